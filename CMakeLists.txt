@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(satlin VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SATLIN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SATLIN_BENCH "Build the benchmarks" OFF)
+option(SATLIN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${SATLIN_WERROR}>:-Werror>)
+
+add_subdirectory(hostlib)
+if(SATLIN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

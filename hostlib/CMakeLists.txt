@@ -1,0 +1,19 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET GLOBAL gmpxx)
+find_package(asmjit REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(satlin ${sources})
+add_library(satlin::satlin ALIAS satlin)
+target_compile_features(satlin PUBLIC cxx_std_20)
+target_include_directories(satlin PUBLIC include PRIVATE src)
+target_link_libraries(satlin
+  PUBLIC PkgConfig::GMP fmt::fmt
+  PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
+          Threads::Threads yaml-cpp)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "satlin/engine/engine.hpp"
+
+namespace satlin {
+
+/// The reference stepper as an Engine. It runs any net, and is never out of space.
+class ExactEngine final : public Engine {
+public:
+    explicit ExactEngine(Net net);
+
+    void reset() override;
+    void set_inputs(std::span<const Rational> inputs) override;
+    Status run(std::uint64_t count) override;
+    Status status() const override;
+    std::uint64_t ticks() const override { return ticks_; }
+    State state() const override { return state_; }
+    Rational value(std::size_t neuron) const override { return state_.at(neuron); }
+
+private:
+    Net net_;
+    State state_;
+    std::vector<Rational> inputs_;
+    std::uint64_t ticks_ = 0;
+};
+
+}  // namespace satlin

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "satlin/net/net.hpp"
+
+namespace satlin {
+
+/// The value of `form`, given the value of every signal by Net::slot.
+Rational evaluate(const Net& net, const Form& form, const std::vector<Rational>& signals);
+
+/// The value of every input, neuron and let, by Net::slot.
+std::vector<Rational> signal_values(const Net& net, const State& state,
+                                    std::span<const Rational> inputs);
+
+/// One tick in exact rationals: the oracle for every engine.
+State step(const Net& net, const State& state, std::span<const Rational> inputs = {});
+
+bool is_halted(const Net& net, const State& state);
+
+}  // namespace satlin

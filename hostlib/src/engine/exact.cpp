@@ -1,0 +1,40 @@
+#include "satlin/engine/exact.hpp"
+
+#include "satlin/net/step.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+
+ExactEngine::ExactEngine(Net net)
+    : net_(std::move(net)), state_(net_.initial_state()), inputs_(net_.inputs.size()) {}
+
+void ExactEngine::reset() {
+    state_ = net_.initial_state();
+    ticks_ = 0;
+}
+
+void ExactEngine::set_inputs(std::span<const Rational> inputs) {
+    if (inputs.size() != inputs_.size()) {
+        throw InputError("{} values were given for {} inputs", inputs.size(), inputs_.size());
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (!Range{}.contains(inputs[i])) {
+            throw InputError("input '{}' is outside [0, 1]", net_.inputs[i].name);
+        }
+    }
+    inputs_.assign(inputs.begin(), inputs.end());
+}
+
+Status ExactEngine::run(std::uint64_t count) {
+    for (; count > 0 && status() == Status::running; --count) {
+        state_ = step(net_, state_, inputs_);
+        ++ticks_;
+    }
+    return status();
+}
+
+Status ExactEngine::status() const {
+    return is_halted(net_, state_) ? Status::halted : Status::running;
+}
+
+}  // namespace satlin

@@ -1,0 +1,116 @@
+#include "satlin/net/builder.hpp"
+
+#include <algorithm>
+
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+
+Signal NetBuilder::declare(const std::string& name, Signal::Kind kind, std::size_t index) {
+    if (name.empty()) throw InputError("a name cannot be empty");
+    if (names_.size() == max_signals) {
+        throw LimitError("a net may have at most {} inputs, neurons and lets", max_signals);
+    }
+    const Signal signal{kind, static_cast<std::uint32_t>(index)};
+    if (!names_.emplace(name, signal).second) throw InputError("'{}' is defined twice", name);
+    return signal;
+}
+
+std::size_t NetBuilder::as_neuron(Signal signal, std::string_view role) const {
+    if (signal.kind != Signal::Kind::neuron) {
+        throw InputError("'{}' is not a neuron, so it cannot {}", net_.name(signal), role);
+    }
+    return signal.index;
+}
+
+Signal NetBuilder::input(std::string name, Bits fraction_bits) {
+    if (fraction_bits < 0 || fraction_bits > max_input_bits) {
+        throw InputError("input '{}' must have 0 to {} fraction bits", name, max_input_bits);
+    }
+    const Signal signal = declare(name, Signal::Kind::input, net_.inputs.size());
+    net_.inputs.push_back({std::move(name), fraction_bits});
+    return signal;
+}
+
+Signal NetBuilder::neuron(std::string name) {
+    const Signal signal = declare(name, Signal::Kind::neuron, net_.neurons.size());
+    net_.neurons.push_back({std::move(name), {}, 0});
+    has_equation_.push_back(false);
+    is_output_.push_back(false);
+    return signal;
+}
+
+Signal NetBuilder::neuron(std::string name, Saturated equation) {
+    const Signal signal = neuron(std::move(name));
+    update(signal, std::move(equation));
+    return signal;
+}
+
+Signal NetBuilder::let(std::string name, Form form) {
+    const Signal signal = declare(name, Signal::Kind::let, net_.lets.size());
+    form.normalise();
+    net_.lets.push_back({std::move(name), std::move(form)});
+    return signal;
+}
+
+void NetBuilder::update(Signal neuron, Saturated equation) {
+    const std::size_t index = as_neuron(neuron, "have an equation");
+    if (has_equation_[index]) throw InputError("'{}' has two equations", net_.name(neuron));
+    has_equation_[index] = true;
+    equation.form.normalise();
+    net_.neurons[index].form = std::move(equation.form);
+}
+
+void NetBuilder::init(Signal neuron, const Rational& value) {
+    const std::size_t index = as_neuron(neuron, "have an initial value");
+    if (!Range{}.contains(value)) {
+        throw InputError("the initial value of '{}' is outside [0, 1]", net_.name(neuron));
+    }
+    net_.neurons[index].init = value;
+}
+
+void NetBuilder::output(Signal neuron) {
+    const std::size_t index = as_neuron(neuron, "be an output");
+    if (is_output_[index]) throw InputError("'{}' is an output twice", net_.name(neuron));
+    is_output_[index] = true;
+    net_.outputs.push_back(index);
+}
+
+void NetBuilder::halt(Signal neuron) {
+    if (net_.halt) throw InputError("a net has only one halt neuron");
+    net_.halt = as_neuron(neuron, "halt the net");
+}
+
+void NetBuilder::stack(std::string name, std::uint32_t base, std::vector<std::uint32_t> digits,
+                       const std::vector<Signal>& copies, Form value) {
+    if (name.empty()) throw InputError("a name cannot be empty");
+    for (const StackClaim& earlier : net_.stacks) {
+        if (earlier.name == name) throw InputError("stack '{}' is declared twice", name);
+    }
+    std::sort(digits.begin(), digits.end());
+    if (base < 2 || digits.empty() || digits.back() >= base ||
+        std::adjacent_find(digits.begin(), digits.end()) != digits.end()) {
+        throw InputError("stack '{}' needs a base of 2 or more and distinct digits below it", name);
+    }
+    if (copies.empty()) throw InputError("stack '{}' needs a neuron to live in", name);
+    value.normalise();
+    StackClaim claim{std::move(name), base, std::move(digits), {}, std::move(value)};
+    for (const Signal copy : copies) claim.copies.push_back(as_neuron(copy, "hold a stack"));
+    net_.stacks.push_back(std::move(claim));
+}
+
+std::optional<Signal> NetBuilder::find(const std::string& name) const {
+    const auto found = names_.find(name);
+    if (found == names_.end()) return std::nullopt;
+    return found->second;
+}
+
+Net NetBuilder::build() && {
+    if (net_.neurons.empty()) throw InputError("the net has no neurons");
+    for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
+        if (!has_equation_[i]) throw InputError("'{}' has no equation", net_.neurons[i].name);
+    }
+    return std::move(net_);
+}
+
+}  // namespace satlin
