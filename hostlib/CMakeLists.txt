@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET GLOBAL gmpxx)
+pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 find_package(asmjit REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)
@@ -16,4 +17,7 @@ target_include_directories(satlin PUBLIC include PRIVATE src)
 target_link_libraries(satlin
   PUBLIC PkgConfig::GMP fmt::fmt
   PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
-          Threads::Threads yaml-cpp)
+          PkgConfig::NETTLE Threads::Threads yaml-cpp)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+satlin_embed(satlin rtl sim/harness)

@@ -1,0 +1,128 @@
+#include "satlin/support/cache.hpp"
+
+#include <fcntl.h>
+#include <nettle/sha2.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <random>
+
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The right to build one entry, in a folder of drafts. The system takes the lock back from a
+/// process that dies, and the next holder clears away what it left.
+class Workshop {
+public:
+    explicit Workshop(fs::path folder) : folder_(std::move(folder)) {
+        // Its last holder removes the folder, so a lock counts only if the folder is still there.
+        while (!lock()) close(lock_);
+    }
+    Workshop(const Workshop&) = delete;
+    Workshop& operator=(const Workshop&) = delete;
+    ~Workshop() {
+        std::error_code left_for_the_next;
+        fs::remove_all(folder_, left_for_the_next);
+        close(lock_);
+    }
+
+    /// The name is new, since a killed build's compiler may still be writing in the last draft.
+    fs::path new_draft() const {
+        fs::path draft = folder_ / fmt::format("{:08x}", std::random_device()());
+        fs::create_directory(draft);
+        return draft;
+    }
+
+private:
+    bool lock() {
+        std::error_code failure;
+        fs::create_directories(folder_, failure);
+        if (failure) refuse(failure.message());
+        lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (lock_ < 0 && errno == ENOENT) return false;
+        if (lock_ < 0) refuse(std::strerror(errno));
+        while (flock(lock_, LOCK_EX) != 0 && errno == EINTR) continue;
+        struct stat held {};
+        struct stat named {};
+        return fstat(lock_, &held) == 0 && stat(folder_.c_str(), &named) == 0 &&
+               held.st_ino == named.st_ino;
+    }
+
+    [[noreturn]] void refuse(const std::string& cause) const {
+        throw LimitError("{}: cannot write the cache: {}; set SATLIN_CACHE to another folder",
+                         folder_.parent_path().string(), cause);
+    }
+
+    fs::path folder_;
+    int lock_ = -1;
+};
+
+fs::path from_environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+fs::path cache_folder() {
+    if (const fs::path own = from_environment("SATLIN_CACHE"); !own.empty()) {
+        return fs::absolute(own);
+    }
+    if (const fs::path xdg = from_environment("XDG_CACHE_HOME"); xdg.is_absolute()) {
+        return xdg / "satlin";
+    }
+    if (const fs::path home = from_environment("HOME"); home.is_absolute()) {
+        return home / ".cache" / "satlin";
+    }
+    throw LimitError("there is no home folder to keep the cache in; set SATLIN_CACHE");
+}
+
+CacheKey& CacheKey::add(std::string_view part) {
+    parts_ += fmt::format("{}:{}", part.size(), part);
+    return *this;
+}
+
+CacheKey& CacheKey::add_tool(const Tool& tool) {
+    const fs::path program = fs::canonical(find_tool(tool));
+    return add(fmt::format("{} {} {}", program.string(), fs::file_size(program),
+                           fs::last_write_time(program).time_since_epoch().count()));
+}
+
+std::string CacheKey::digest() const {
+    sha256_ctx hash{};
+    sha256_init(&hash);
+    sha256_update(&hash, parts_.size(), reinterpret_cast<const std::uint8_t*>(parts_.data()));
+    std::array<std::uint8_t, SHA256_DIGEST_SIZE> bytes{};
+    sha256_digest(&hash, bytes.size(), bytes.data());
+    std::string hex;
+    for (const std::uint8_t byte : bytes) hex += fmt::format("{:02x}", byte);
+    return hex;
+}
+
+fs::path cached(std::string_view kind, const CacheKey& key,
+                const std::function<void(const fs::path&)>& build) {
+    fs::path entry = cache_folder() / fmt::format("{}-{}", kind, key.digest());
+    std::error_code absent;
+    if (fs::is_directory(entry, absent)) return entry;
+
+    const Workshop workshop(entry.string() + ".part");
+    if (fs::is_directory(entry, absent)) return entry;
+    const fs::path draft = workshop.new_draft();
+    build(draft);
+    // Where the file system has no locks, another process may have finished first.
+    std::error_code failure;
+    fs::rename(draft, entry, failure);
+    if (!fs::is_directory(entry, absent)) {
+        throw LimitError("{}: cannot write: {}", entry.string(), failure.message());
+    }
+    return entry;
+}
+
+}  // namespace satlin
