@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "satlin/construct/translation.hpp"
+
+namespace satlin {
+
+/// A Translation in the making, which keeps the landmarks in step with the nodes.
+class Draft {
+public:
+    /// Declares the machine's stacks and outputs.
+    explicit Draft(const Machine& machine);
+
+    StackProgram& program() { return made_.program; }
+    Correspondence& correspondence() { return made_.correspondence; }
+    const std::string& state_name(StateId state) const { return states_[state].name; }
+
+    /// A node that ends a step. It halts, and so reads nothing, if the landmark's state does.
+    NodeId add_landmark(std::string name, Landmark landmark, Read read);
+    /// The halting node for a machine that is stuck in `state`, with its heads on the right halves.
+    NodeId stop(StateId state, bool accepted);
+
+    Translation finish(NodeId start) &&;
+
+private:
+    NodeId mark(NodeId id, const Landmark& landmark);
+
+    const std::vector<MachineState>& states_;
+    Translation made_;
+    std::map<std::pair<StateId, bool>, NodeId> stops_;
+};
+
+/// For a deterministic machine.
+Translation translate_one_tape(const TuringMachine& machine, Draft draft);
+
+}  // namespace satlin
