@@ -7,7 +7,9 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
+find_package(utf8cpp REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(satlin ${sources})
@@ -17,7 +19,7 @@ target_include_directories(satlin PUBLIC include PRIVATE src)
 target_link_libraries(satlin
   PUBLIC PkgConfig::GMP fmt::fmt
   PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
-          PkgConfig::NETTLE Threads::Threads yaml-cpp)
+          PkgConfig::NETTLE Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin rtl sim/harness)

@@ -1,0 +1,99 @@
+#include "formats/json_tree.hpp"
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "formats/text.hpp"
+
+namespace satlin {
+namespace {
+
+using Json = nlohmann::json;
+using Kind = JsonValue::Kind;
+
+constexpr std::size_t max_depth = 32;
+
+/// Tells how far the parser has read, which its events do not.
+class WatchedText : public std::stringbuf {
+public:
+    explicit WatchedText(std::string_view text) : std::stringbuf(std::string(text), std::ios::in) {}
+    std::size_t last_read() const { return std::max<std::ptrdiff_t>(gptr() - eback() - 1, 0); }
+};
+
+/// Takes the events of the library's SAX parser.
+class TreeBuilder {
+public:
+    explicit TreeBuilder(const WatchedText& text) : text_(text) {}
+
+    JsonValue& root() { return open_.front().items.front(); }
+
+    bool null() { return add(Kind::null, {}); }
+    bool boolean(bool /*value*/) { return add(Kind::boolean, {}); }
+    bool number_integer(std::int64_t value) { return add(Kind::number, std::to_string(value)); }
+    bool number_unsigned(std::uint64_t value) { return add(Kind::number, std::to_string(value)); }
+    bool number_float(double /*value*/, const std::string& text) { return add(Kind::number, text); }
+    bool string(const std::string& text) { return add(Kind::string, text); }
+    bool binary(const Json::binary_t& /*value*/) { return false; }
+    bool start_object(std::size_t /*size*/) { return open(Kind::object); }
+    bool start_array(std::size_t /*size*/) { return open(Kind::list); }
+    bool end_object() { return close(); }
+    bool end_array() { return close(); }
+
+    bool key(const std::string& key) {
+        key_ = key;
+        return true;
+    }
+
+    bool parse_error(std::size_t /*offset*/, const std::string& /*token*/,
+                     const Json::exception& error) {
+        // The library's message begins with its own error code and position.
+        std::string_view cause = error.what();
+        const std::size_t dash = cause.find(" - ");
+        cause.remove_prefix(dash != cause.npos ? dash + 3 : cause.find(' ') + 1);
+        throw InputError("bad JSON: {}", cause.substr(0, 200));
+    }
+
+private:
+    bool add(Kind kind, std::string text) {
+        open_.back().items.push_back({kind, text_.last_read(), std::move(key_), std::move(text)});
+        return true;
+    }
+
+    bool open(Kind kind) {
+        if (open_.size() > max_depth) throw LimitError("JSON may nest at most {} deep", max_depth);
+        open_.push_back({kind, text_.last_read(), std::move(key_)});
+        return true;
+    }
+
+    bool close() {
+        open_[open_.size() - 2].items.push_back(std::move(open_.back()));
+        open_.pop_back();
+        return true;
+    }
+
+    const WatchedText& text_;
+    /// The lists and objects not yet closed, inside a holder for the root.
+    std::vector<JsonValue> open_{1};
+    std::string key_;
+};
+
+}  // namespace
+
+JsonValue parse_json(std::string_view text, const std::string& file) {
+    WatchedText watched(text);
+    std::istream stream(&watched);
+    TreeBuilder builder(watched);
+    with_position([&] { return position_in(text, watched.last_read(), file); },
+                  [&] { return Json::sax_parse(stream, &builder); });
+    return std::move(builder.root());
+}
+
+std::string json_string(const std::string& text) {
+    try {
+        return Json(text).dump();
+    } catch (const Json::type_error&) {
+        throw InputError("JSON cannot hold {}, which is not UTF-8", in_quotes(text));
+    }
+}
+
+}  // namespace satlin
