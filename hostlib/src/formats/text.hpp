@@ -39,6 +39,11 @@ std::string in_quotes(std::string_view text);
 
 Position position_in(std::string_view text, std::size_t offset, const std::string& file);
 
+/// Where a fault in the word that replaces a file's own input is.
+inline Position input_option() {
+    return {"--input"};
+}
+
 /// Runs a reader that throws bare causes, and puts `where()` in front of them.
 template <typename Where, typename Read>
 decltype(auto) with_position(const Where& where, const Read& read) {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <ostream>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "satlin/support/error.hpp"
+#include "satlin/support/numbers.hpp"
+
+namespace satlin {
+
+/// One row of a signal file.
+struct SignalRow {
+    /// Exactly as written, in the order of the names that the reader was given.
+    std::vector<Rational> values;
+    /// True of the first row, and of each whose `sequence` differs from the one before.
+    bool starts_sequence = false;
+    /// Empty if there is no such column.
+    std::string sequence;
+};
+
+/// Reads a signal CSV a row at a time, in constant memory; docs/formats.md has the rules.
+///
+///     SignalReader reader(path, names);
+///     for (SignalRow row; reader.next(row);) ...
+class SignalReader {
+public:
+    /// Finds the header, which must have a column for each of `names`.
+    SignalReader(const std::filesystem::path& path, std::vector<std::string> names);
+    SignalReader(SignalReader&&) noexcept;
+    SignalReader& operator=(SignalReader&&) noexcept;
+    ~SignalReader();
+
+    /// False at the end of the file.
+    bool next(SignalRow& row);
+
+    /// The line of the row last read, for the caller's own messages.
+    Position position() const;
+    bool has_sequences() const;
+    /// Names the columns that are not read, for the user to see.
+    const std::vector<std::string>& notes() const;
+
+private:
+    class Table;
+    std::unique_ptr<Table> table_;
+};
+
+/// Writes a header at once, then rows of plain decimals, as `format_decimal` gives them.
+class SignalWriter {
+public:
+    SignalWriter(std::ostream& stream, const std::vector<std::string>& names);
+
+    void write(std::span<const Rational> values);
+
+private:
+    std::ostream& stream_;
+    std::string line_;
+};
+
+}  // namespace satlin

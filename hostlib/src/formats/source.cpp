@@ -1,0 +1,135 @@
+#include "satlin/formats/source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/machine_files.hpp"
+#include "formats/text.hpp"
+#include "satlin/formats/bbchallenge.hpp"
+#include "satlin/formats/net_json.hpp"
+#include "satlin/formats/net_text.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/files.hpp"
+
+namespace satlin {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Reader = Source (*)(const MachineFile&);
+
+template <auto read_net>
+Source read_net_source(const MachineFile& file) {
+    Source source{.content = read_net(file.text, file.name)};
+    if (file.input) {
+        throw InputError("{}: --input is for machines; give a net its inputs with --signal",
+                         file.name);
+    }
+    return source;
+}
+
+Word bbchallenge_word(std::string_view text, const std::vector<std::string>& symbols) {
+    Word word;
+    for (const std::string_view symbol : split_characters(text)) {
+        if (symbol == " ") continue;
+        word.push_back(std::ranges::find(symbols, symbol) - symbols.begin());
+        if (word.back() == symbols.size()) {
+            throw InputError("{} is not one of the machine's symbols: {}", in_quotes(symbol),
+                             fmt::join(symbols, " "));
+        }
+    }
+    return word;
+}
+
+Source read_bbchallenge_source(const MachineFile& file) {
+    TuringMachine machine = read_bbchallenge(file.text, file.name);
+    Word word = with_position(
+        input_option, [&] { return bbchallenge_word(file.input.value_or(""), machine.symbols); });
+    return {{}, Machine(std::move(machine)), {std::move(word)}};
+}
+
+std::string extension_of(const fs::path& path) {
+    return lower_case(path.extension().string());
+}
+
+/// The first line that is not blank or a # comment.
+std::string_view first_statement(std::string_view text) {
+    for (text = trimmed(text); text.starts_with('#');) {
+        text = trimmed(text.substr(std::min(text.find('\n'), text.size())));
+    }
+    return text.substr(0, text.find('\n'));
+}
+
+/// Loose, so that a malformed machine gets the message of its own reader.
+bool looks_like_bbchallenge(std::string_view line) {
+    const std::string word = lower_case(line.substr(0, line.find_first_of(" \t")));
+    if (word.starts_with("---")) return word.size() > 3 || line.size() > 3;
+    if (word.size() < 3 || !is_digit(word[0])) return false;
+    const bool has_move = word[1] == 'l' || word[1] == 'r';
+    return word.size() == line.size() || (has_move && (word.size() == 3 || word.size() >= 6));
+}
+
+/// Whether a line begins with `key`.
+bool has_key(std::string_view text, const std::string& key) {
+    for (std::size_t at = text.find(key); at != text.npos; at = text.find(key, at + 1)) {
+        const std::size_t before = at == 0 ? text.npos : text.find_last_not_of(' ', at - 1);
+        if (before == text.npos || text[before] == '\n') return true;
+    }
+    return false;
+}
+
+Reader reader_for_text(std::string_view text) {
+    const std::string_view line = first_statement(text);
+    if (line.starts_with("<?xml") || line.starts_with("<structure")) return read_jflap;
+    if (line.starts_with('{')) return read_net_source<read_net_json>;
+    if (line.starts_with("satlin")) {
+        const bool is_stack = trimmed(line.substr(6)).starts_with("stack");
+        return is_stack ? read_stack_source : read_net_source<read_net_text>;
+    }
+    if (has_key(text, "source code:") || has_key(text, "table:")) return read_yaml_machine;
+    return looks_like_bbchallenge(line) ? read_bbchallenge_source : read_morphett;
+}
+
+Reader reader_for(std::string_view text, const std::string& file) {
+    const std::string extension = extension_of(file);
+    if (extension == ".net") return read_net_source<read_net_text>;
+    if (extension == ".json") return read_net_source<read_net_json>;
+    if (extension == ".stack") return read_stack_source;
+    if (extension == ".yaml" || extension == ".yml") return read_yaml_machine;
+    if (extension == ".jff" || extension == ".jflap") return read_jflap;
+    return reader_for_text(text);
+}
+
+bool names_a_machine(const std::string& argument) {
+    std::error_code too_long;
+    return !fs::exists(argument, too_long) && argument.find_first_of("./") == argument.npos &&
+           (is_digit(argument[0]) || argument.starts_with("---"));
+}
+
+}  // namespace
+
+Source read_source(std::string_view text, const std::string& file,
+                   const std::optional<std::string>& input_text) {
+    Source source = reader_for(text, file)({text, file, input_text});
+    source.name = fs::path(file).stem().string();
+    return source;
+}
+
+Source load_source(const std::string& argument, const std::optional<std::string>& input_text) {
+    if (!names_a_machine(argument))
+        return read_source(read_text_file(argument), argument, input_text);
+    Source source = read_bbchallenge_source({argument, "machine", input_text});
+    source.name = "machine";
+    return source;
+}
+
+void save_net(const Net& net, const fs::path& path) {
+    const std::string extension = extension_of(path);
+    if (extension != ".net" && extension != ".json") {
+        throw InputError("{}: a net's file must end in .net or .json", path.string());
+    }
+    write_file(path, extension == ".net" ? write_net_text(net) : write_net_json(net));
+}
+
+}  // namespace satlin
