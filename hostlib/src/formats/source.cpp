@@ -101,10 +101,18 @@ Reader reader_for(std::string_view text, const std::string& file) {
     return reader_for_text(text);
 }
 
+/// Whether something like 1R is in the text, which tells a malformed machine from a missing file.
+bool has_rule(std::string_view text) {
+    const auto is_rule = [](char write, char move) {
+        return is_digit(write) && ((move >= 'A' && move <= 'Z') || move == 'l' || move == 'r');
+    };
+    return std::ranges::adjacent_find(text, is_rule) != text.end();
+}
+
 bool names_a_machine(const std::string& argument) {
     std::error_code too_long;
     return !fs::exists(argument, too_long) && argument.find_first_of("./") == argument.npos &&
-           (is_digit(argument[0]) || argument.starts_with("---"));
+           (argument.starts_with("---") || has_rule(std::string_view(argument).substr(0, 6)));
 }
 
 }  // namespace
