@@ -1,0 +1,121 @@
+#include "satlin/datapath/step.hpp"
+
+#include <algorithm>
+
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+Integer total(const Net& net, const Sum& sum, const std::vector<Integer>& signals) {
+    Integer result = sum.constant << sum.constant_shift;
+    for (const Addend& addend : sum.addends) {
+        result += (addend.multiplier * signals[net.slot(addend.source)]) << addend.shift;
+    }
+    return result;
+}
+
+/// Returns false if the tail is out of space.
+bool move_tail(const Tail& tail, std::vector<std::uint32_t>& digits, const Register& copy,
+               const Integer& sum, Integer& value) {
+    if (copy.copy->move == TailMove::fill && !digits.empty()) {
+        value |= digits.back();
+        digits.pop_back();
+    } else if (copy.copy->move == TailMove::spill) {
+        const Bits below = copy.sum.format.fraction - copy.format.fraction - tail.digit_bits;
+        const Integer digit = (sum >> below) - (value << tail.digit_bits);
+        if (digits.empty() && digit == 0) return true;
+        if (digits.size() == tail.capacity) return false;
+        digits.push_back(digit.get_ui());
+    }
+    return true;
+}
+
+}  // namespace
+
+DatapathState reset_state(const Datapath& datapath) {
+    DatapathState state;
+    for (const Register& neuron : datapath.registers) {
+        state.registers.push_back(scaled(neuron.init, neuron.format.fraction).get_num());
+        state.live.push_back(neuron.copy && neuron.copy->initially_live);
+    }
+    for (const Tail& tail : datapath.tails) {
+        state.tails.emplace_back(tail.init.rbegin(), tail.init.rend());
+    }
+    return state;
+}
+
+bool step(const Datapath& datapath, DatapathState& state, std::span<const Integer> inputs) {
+    const Net& net = datapath.net();
+    std::vector<Integer> signals(inputs.begin(), inputs.end());
+    signals.insert(signals.end(), state.registers.begin(), state.registers.end());
+    for (const Sum& let : datapath.lets) signals.push_back(total(net, let, signals));
+
+    DatapathState next = state;
+    std::vector<bool> is_carried(datapath.tails.size());
+    for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
+        const Register& neuron = datapath.registers[i];
+        const Integer one = Integer(1) << neuron.sum.format.fraction;
+        const Integer sum = total(net, neuron.sum, signals);
+        const Integer clamped = sum < 0 ? Integer(0) : std::min(sum, one);
+        const Bits dropped = neuron.sum.format.fraction - neuron.format.fraction;
+        Integer& value = next.registers[i];
+        value = clamped >> dropped;
+        if (neuron.low_bits == LowBits::checked && value << dropped != clamped) return false;
+        if (!neuron.copy) continue;
+
+        const Copy& copy = *neuron.copy;
+        const auto is_live = [&](std::size_t feeder) { return state.live[feeder]; };
+        const bool carried =
+            sum >= 0 && std::any_of(copy.feeders.begin(), copy.feeders.end(), is_live);
+        next.live[i] = carried || (copy.restarts && sum > 0);
+        if (!carried) continue;
+        is_carried[copy.tail] = true;
+        if (!move_tail(datapath.tails[copy.tail], next.tails[copy.tail], neuron, sum, value))
+            return false;
+    }
+    for (std::size_t t = 0; t < next.tails.size(); ++t) {
+        if (!is_carried[t]) next.tails[t].clear();
+    }
+    state = std::move(next);
+    return true;
+}
+
+State neuron_values(const Datapath& datapath, const DatapathState& state) {
+    State values;
+    values.reserve(datapath.registers.size());
+    for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
+        const Register& neuron = datapath.registers[i];
+        Rational value = state.registers[i];
+        if (neuron.copy && state.live[i]) {
+            const std::vector<std::uint32_t>& tail = state.tails[neuron.copy->tail];
+            value += stack_value(Digits(tail.rbegin(), tail.rend()),
+                                 1U << datapath.tails[neuron.copy->tail].digit_bits);
+        }
+        values.push_back(scaled(value, -neuron.format.fraction));
+    }
+    return values;
+}
+
+std::vector<Integer> input_codes(const Datapath& datapath, std::span<const Rational> inputs) {
+    if (inputs.size() != datapath.inputs.size()) {
+        throw InputError("{} values were given for {} inputs", inputs.size(),
+                         datapath.inputs.size());
+    }
+    const Range& range = datapath.plan->input_range;
+    std::vector<Integer> codes;
+    codes.reserve(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        const Rational code = scaled(inputs[i], datapath.inputs[i].fraction);
+        if (code.get_den() != 1 || !range.contains(inputs[i])) {
+            throw InputError("input '{}' is {}, but must be a multiple of 2^-{} in [{}, {}]",
+                             datapath.net().inputs[i].name, inputs[i].get_str(),
+                             datapath.inputs[i].fraction, range.low.get_str(),
+                             range.high.get_str());
+        }
+        codes.push_back(code.get_num());
+    }
+    return codes;
+}
+
+}  // namespace satlin

@@ -1,0 +1,133 @@
+#include "precision/explore/sparse_sums.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace satlin::exploring {
+
+SparseSums::SparseSums(const Net& net)
+    : net_(net),
+      parts_(1 + net.stacks.size()),
+      first_neuron_(net.slot(neuron_signal(0))),
+      first_let_(net.slot(let_signal(0))),
+      readers_(net.slots()),
+      hub_of_(net.slots(), TickGraph::none),
+      group_of_(net.slots()),
+      is_touched_(net.slots()),
+      sums_(net.slots() * parts_) {
+    const auto form_at = [&](std::uint32_t slot) -> const Form& {
+        return slot < first_let_ ? net.neurons[slot - first_neuron_].form
+                                 : net.lets[slot - first_let_].form;
+    };
+    std::vector<std::size_t> fan_out(net.slots());
+    for (std::uint32_t slot = first_neuron_; slot < net.slots(); ++slot) {
+        for (const Term& term : form_at(slot).terms) ++fan_out[net.slot(term.source)];
+    }
+    std::uint32_t hubs = 0;
+    for (std::size_t slot = 0; slot < net.slots(); ++slot) {
+        if (fan_out[slot] > 16 + net.slots() / 32) hub_of_[slot] = hubs++;
+    }
+    hub_values_.resize(hubs * parts_);
+
+    std::map<Base, std::uint32_t> groups;
+    for (std::uint32_t slot = first_neuron_; slot < net.slots(); ++slot) {
+        Base base{to_fixed(form_at(slot).bias), {}};
+        for (const Term& term : form_at(slot).terms) {
+            const std::size_t source = net.slot(term.source);
+            if (hub_of_[source] == TickGraph::none) {
+                readers_[source].emplace_back(slot, to_fixed(term.weight));
+            } else {
+                base.hubs.emplace_back(hub_of_[source], to_fixed(term.weight));
+            }
+        }
+        if (slot >= first_let_ && base != Base{}) always_.push_back(slot);
+        const auto [group, is_new] = groups.emplace(base, bases_.size());
+        if (is_new) bases_.push_back(std::move(base));
+        group_of_[slot] = group->second;
+        group_neurons_.resize(bases_.size());
+        if (slot < first_let_) group_neurons_[group->second].push_back(slot);
+    }
+    group_sums_.resize(bases_.size() * parts_);
+    for (const StackClaim& stack : net.stacks) {
+        for (const std::size_t copy : stack.copies) always_.push_back(first_neuron_ + copy);
+    }
+}
+
+void SparseSums::clear() {
+    for (const std::uint32_t slot : touched_) {
+        is_touched_[slot] = false;
+        std::fill_n(&sums_[slot * parts_], parts_, 0);
+    }
+    touched_.clear();
+    std::fill(hub_values_.begin(), hub_values_.end(), 0);
+    for (const std::uint32_t slot : always_) touch(slot);
+}
+
+void SparseSums::touch(std::uint32_t slot) {
+    if (is_touched_[slot]) return;
+    is_touched_[slot] = true;
+    touched_.push_back(slot);
+    if (slot >= first_let_) waiting_lets_.push(slot);
+}
+
+void SparseSums::add(Signal source, std::size_t part, Fixed amount) {
+    send(net_.slot(source), part, amount);
+}
+
+void SparseSums::send(std::uint32_t slot, std::size_t part, Fixed amount) {
+    if (amount == 0) return;
+    if (hub_of_[slot] != TickGraph::none) hub_values_[hub_of_[slot] * parts_ + part] += amount;
+    for (const auto& [reader, weight] : readers_[slot]) {
+        touch(reader);
+        Fixed& sum = sums_[reader * parts_ + part];
+        sum = plus(sum, times(weight, amount));
+    }
+    work_ += readers_[slot].size();
+}
+
+void SparseSums::add_base(const Base& base, Fixed* form) {
+    form[0] = plus(form[0], base.bias);
+    for (const auto& [hub, weight] : base.hubs) {
+        for (std::size_t part = 0; part < parts_; ++part) {
+            const Fixed value = hub_values_[hub * parts_ + part];
+            if (value != 0) form[part] = plus(form[part], times(weight, value));
+        }
+    }
+    work_ += 1 + base.hubs.size();
+}
+
+void SparseSums::finish_lets() {
+    while (!waiting_lets_.empty()) {
+        const std::uint32_t slot = waiting_lets_.top();
+        waiting_lets_.pop();
+        Fixed* form = &sums_[slot * parts_];
+        add_base(bases_[group_of_[slot]], form);
+        for (std::size_t part = 0; part < parts_; ++part) send(slot, part, form[part]);
+    }
+}
+
+const std::vector<std::uint32_t>& SparseSums::finish(std::span<const KnownTop> stacks) {
+    finish_lets();
+    std::fill(group_sums_.begin(), group_sums_.end(), 0);
+    for (std::size_t group = 0; group < bases_.size(); ++group) {
+        if (group_neurons_[group].empty()) continue;
+        Fixed* form = &group_sums_[group * parts_];
+        add_base(bases_[group], form);
+        if (bounds(form, stacks).high <= 0) continue;
+        for (const std::uint32_t slot : group_neurons_[group]) touch(slot);
+    }
+    candidates_.clear();
+    for (const std::uint32_t slot : touched_) {
+        if (slot >= first_let_) continue;
+        for (std::size_t part = 0; part < parts_; ++part) {
+            Fixed& sum = sums_[slot * parts_ + part];
+            sum = plus(sum, group_sums_[group_of_[slot] * parts_ + part]);
+        }
+        candidates_.push_back(slot - first_neuron_);
+    }
+    std::sort(candidates_.begin(), candidates_.end());
+    work_ += touched_.size();
+    return candidates_;
+}
+
+}  // namespace satlin::exploring

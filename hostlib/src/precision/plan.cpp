@@ -1,0 +1,146 @@
+#include "satlin/precision/plan.hpp"
+
+#include <algorithm>
+
+#include "precision/growth.hpp"
+#include "satlin/net/input_grid.hpp"
+#include "satlin/precision/tick_graph.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+void require_dyadic(const Net& net) {
+    if (const std::optional<Signal> signal = net.first_non_dyadic()) {
+        throw UnmetError(
+            "'{}' has a weight or initial value that is not exact in binary, so no width is exact; "
+            "allow an error with --error",
+            net.name(*signal));
+    }
+}
+
+Plan unsized_plan(Net net, const Range& input_range) {
+    require_dyadic(net);
+    for (const Input& input : net.inputs) input_grid(input, input_range);
+    Plan plan;
+    plan.neurons.resize(net.neurons.size());
+    plan.output_errors.resize(net.outputs.size());
+    plan.net = std::move(net);
+    plan.input_range = input_range;
+    return plan;
+}
+
+std::uint64_t stack_cells(const Plan& plan, const Budget& budget) {
+    std::uint64_t cells = budget.cells.value_or(budget.ticks ? 1 : default_cells);
+    for (std::size_t s = 0; s < plan.graph->stacks.size(); ++s) {
+        const TickGraph::Stack& stack = plan.graph->stacks[s];
+        std::uint64_t depth = stack.init.size();
+        if (depth > budget.cells.value_or(max_cells)) {
+            throw LimitError("stack '{}' starts with {} digits, but has only {} cells",
+                             plan.net.stacks[s].name, depth, budget.cells.value_or(max_cells));
+        }
+        cells = std::max<std::uint64_t>(cells, stack.min_cells);
+        if (budget.cells) continue;
+        for (const TickGraph::Copy& copy : stack.copies) {
+            if (copy.restarts) depth = std::max<std::uint64_t>(depth, stack.window);
+        }
+        cells = std::max(cells, depth + std::min(budget.ticks.value_or(depth), max_cells));
+    }
+    return std::min(cells, max_cells);
+}
+
+void size_from_graph(Plan& plan) {
+    std::vector<TickGraph::Fixed> seen_bits(plan.neurons.size());
+    for (const TickGraph::Node& node : plan.graph->nodes) {
+        for (const auto& [neuron, value] : node.values) seen_bits[neuron] |= value;
+    }
+    for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
+        NeuronPlan& neuron = plan.neurons[i];
+        const Rational bits = to_rational(seen_bits[i]);
+        neuron.fraction_bits = fraction_bits(bits);
+        neuron.reaches_one = bits >= 1;
+        neuron.reason = bits == 0   ? "always 0"
+                        : bits == 1 ? "Boolean"
+                                    : "takes finitely many values";
+    }
+    for (std::size_t s = 0; s < plan.graph->stacks.size(); ++s) {
+        const TickGraph::Stack& stack = plan.graph->stacks[s];
+        for (const TickGraph::Copy& copy : stack.copies) {
+            NeuronPlan& neuron = plan.neurons[copy.neuron];
+            neuron.fraction_bits = static_cast<Bits>(plan.cells) * stack.digit_bits + copy.scale;
+            neuron.low_bits = copy.growth > 0 || copy.restarts ? LowBits::checked : LowBits::zero;
+            neuron.growth = Growth::per_cell;
+            neuron.growth_bits = stack.digit_bits;
+            neuron.reason = fmt::format("holds stack {}", plan.net.stacks[s].name);
+        }
+    }
+}
+
+void size_by_counting(Plan& plan) {
+    const std::vector<Bits> ceilings(plan.neurons.size(), no_ceiling);
+    const std::vector<GrowthBound> bounds =
+        bound_growth(plan.net, std::min(plan.cells, plan.ticks.value_or(max_cells)), ceilings);
+    for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
+        NeuronPlan& neuron = plan.neurons[i];
+        neuron.fraction_bits = bounds[i].bits;
+        if (bounds[i].per_tick == 0) {
+            neuron.reason = bounds[i].bits == 0 ? "Boolean" : "no loop adds bits";
+            continue;
+        }
+        neuron.low_bits = LowBits::checked;
+        neuron.growth = Growth::per_tick;
+        neuron.growth_bits = bounds[i].per_tick;
+        neuron.reason = "a loop adds bits";
+    }
+}
+
+Plan exact_plan(Net net, const Budget& budget) {
+    Plan plan = unsized_plan(std::move(net), budget.input_range);
+    plan.ticks = budget.ticks;
+    auto explored = explore(plan.net, plan.input_range);
+    if (auto* graph = std::get_if<TickGraph>(&explored)) {
+        plan.graph = std::make_shared<const TickGraph>(std::move(*graph));
+        plan.cells = stack_cells(plan, budget);
+        size_from_graph(plan);
+    } else {
+        if (!plan.net.stacks.empty()) plan.unproved_claim = std::get<std::string>(explored);
+        plan.cells =
+            budget.cells.value_or(std::min(budget.ticks.value_or(default_cells), max_cells));
+        size_by_counting(plan);
+    }
+    return plan;
+}
+
+}  // namespace
+
+Rational Plan::error_bound() const {
+    if (output_errors.empty()) return 0;
+    return *std::max_element(output_errors.begin(), output_errors.end());
+}
+
+Plan make_plan(Net net, const Budget& budget) {
+    if (budget.cells == 0U) throw InputError("a stack needs at least one cell");
+    if (budget.cells > max_cells) throw LimitError("a stack may have at most {} cells", max_cells);
+    if (budget.input_bits) {
+        if (*budget.input_bits < 0 || *budget.input_bits > max_input_bits) {
+            throw InputError("an input must have 0 to {} fraction bits", max_input_bits);
+        }
+        for (Input& input : net.inputs) input.fraction_bits = *budget.input_bits;
+    }
+    return exact_plan(std::move(net), budget);
+}
+
+Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {
+    Plan plan = unsized_plan(std::move(net), input_range);
+    plan.exact = false;
+    std::fill(plan.output_errors.begin(), plan.output_errors.end(), 1);
+    for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
+        Rational& init = plan.net.neurons[i].init;
+        init = scaled(floor(scaled(init, fraction_bits)), -fraction_bits);
+        plan.neurons[i] = {
+            .fraction_bits = fraction_bits, .low_bits = LowBits::truncated, .reason = "as asked"};
+    }
+    return plan;
+}
+
+}  // namespace satlin
