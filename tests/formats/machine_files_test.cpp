@@ -112,7 +112,8 @@ TEST_CASE("the file alone fixes the numbers of its symbols", "[formats]") {
 
 TEST_CASE("Morphett wildcards rank by kind, and dropped lines are noted", "[formats]") {
     const Source source = read_source(
-        "* * w r Halted\n* a x r *\n* b x r *\n0 a 1 r 0\n0 a 2 R s ! ; wins\ns * * r t\n0 b b n "
+        "* * w r Halted\n* a x r *\n*\u00A0b x r *\n0 a 1 r 0\n0 a 2 R s ! ; wins\ns * * r t\n0 b "
+        "b n "
         "0\n",
         "f", "z *abb c");
     CHECK(run(source).tape == "z_2bxwc");
@@ -190,6 +191,7 @@ TEST_CASE("a malformed machine file gets its line and cause", "[formats]") {
         {yaml + "0: R\n  tapes: 2", "f:8: 'tapes'"},
         {"source code: \"table:\\r\\n  a: 1\\r\\nblank: xy\"",
          "f:1: line 3 of 'source code': a symbol"},
+        {"table:\n\ta:\n\t\t0: R\n", "indented with tabs"},
         {"table:\n  a:\n", "f:1: the key 'blank' is missing"},
         {"; comment\nq0 1 1 r q0\n", "f:2: the start state is 0"},
         {"some words\n", "f:1: a Morphett rule has 5 words"},
@@ -222,5 +224,6 @@ TEST_CASE("wildcards and nesting have limits", "[formats]") {
     text.insert(text.find("<automaton>"), "<tapes>5</tapes>");
     CHECK(std::get<TuringMachine>(machine_of(read_source(text, "f", "ab"))).rules.size() == 243);
     CHECK_THROWS_AS(read_source(text, "f", "abcdefghijklmnop"), LimitError);
+    CHECK_THROWS_AS(read_source(std::string(9 << 20, ' '), "f.yaml"), LimitError);
     CHECK_THROWS_AS(read_source("table: " + std::string(10'000, '['), "f"), LimitError);
 }

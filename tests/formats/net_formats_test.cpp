@@ -58,12 +58,12 @@ TEST_CASE("decimals are exact whenever they end", "[formats]") {
 
 TEST_CASE("equations and weights describe the same net", "[formats]") {
     const Net equations = text_net(
-        "input D V\r\n"
+        "input D\u00A0V\r\n"
         "top' = sat(4*q - 2)\n\n"
         "q'\t= sat((q + 2*D)/4 + V   # a comment\n - 0.75)\n"
         "output top\nhalt top");
     const Net weights = read_net_json(
-        R"({"satlin": 1, "inputs": [{"name": "D"}, {"name": "V"}],
+        R"({"satlin": 1.0, "inputs": [{"name": "D"}, {"name": "V"}],
             "neurons": [{"name": "top", "bias": -2, "weights": {"q": "4"}},
                         {"name": "q", "bias": "-3/4", "init": "0",
                          "weights": {"q": "1/4", "D": 0.5, "V": "1"}}],

@@ -80,6 +80,7 @@ Source read_automaton(JflapDocument& document, pugi::xml_node structure, bool ha
 }  // namespace
 
 Source read_jflap(const MachineFile& file) {
+    check_file_size(file, 64);
     const std::optional<Spelling> input = given_spelling(file.input);
     JflapDocument document(file);
     const auto read = [&] {

@@ -72,7 +72,7 @@ private:
                              max_block_depth);
         }
         const JflapGraph graph = document_.graph(owner);
-        if (graph.nodes.empty()) return nullptr;
+        if (graph.nodes.empty()) return blocks_[owner] = nullptr;
         JflapBlock& block = machine_.blocks.emplace_back();
         block.initial = graph.initial;
         for (const JflapGraph::Node& node : graph.nodes) {

@@ -5,6 +5,8 @@
 namespace satlin {
 namespace {
 
+constexpr std::size_t max_places = 100'000;
+
 /// A state of the flat machine.
 struct Place {
     /// A state of each block from the outermost inward, as a block and an index into it.
@@ -48,6 +50,9 @@ private:
         }
         const std::string& name = place.state(place.path.size() - 1).name;
         const auto [entry, is_new] = ids_.emplace(std::move(place), places_.size());
+        if (ids_.size() > max_places) {
+            throw LimitError("blocks and variables may expand to at most {} states", max_places);
+        }
         if (is_new) {
             places_.push_back(&entry->first);
             machine_.states.push_back({name, accepts, accepts});

@@ -12,6 +12,7 @@ using Json = nlohmann::json;
 using Kind = JsonValue::Kind;
 
 constexpr std::size_t max_depth = 32;
+constexpr std::size_t max_values = 10'000'000;
 
 /// Tells how far the parser has read, which its events do not.
 class WatchedText : public std::stringbuf {
@@ -54,14 +55,19 @@ public:
     }
 
 private:
+    JsonValue make(Kind kind, std::string text) {
+        if (++count_ > max_values) throw LimitError("JSON may hold at most {} values", max_values);
+        return {kind, text_.last_read(), std::move(key_), std::move(text)};
+    }
+
     bool add(Kind kind, std::string text) {
-        open_.back().items.push_back({kind, text_.last_read(), std::move(key_), std::move(text)});
+        open_.back().items.push_back(make(kind, std::move(text)));
         return true;
     }
 
     bool open(Kind kind) {
         if (open_.size() > max_depth) throw LimitError("JSON may nest at most {} deep", max_depth);
-        open_.push_back({kind, text_.last_read(), std::move(key_)});
+        open_.push_back(make(kind, {}));
         return true;
     }
 
@@ -75,6 +81,7 @@ private:
     /// The lists and objects not yet closed, inside a holder for the root.
     std::vector<JsonValue> open_{1};
     std::string key_;
+    std::size_t count_ = 0;
 };
 
 }  // namespace

@@ -94,6 +94,7 @@ void Lexer::fail_expected(std::string_view what) {
 
 void Lexer::skip_blanks() {
     for (;; ++next_) {
+        while (text_.substr(next_).starts_with(no_break_space)) next_ += no_break_space.size();
         if (at(next_) == '#') next_ = std::min(text_.find('\n', next_), text_.size());
         const char c = at(next_);
         if (c != ' ' && c != '\t' && c != '\r' && (c != '\n' || depth_ == 0)) return;

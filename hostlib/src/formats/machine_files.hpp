@@ -22,6 +22,9 @@ Source read_morphett(const MachineFile& file);
 Source read_jflap(const MachineFile& file);
 Source read_stack_source(const MachineFile& file);
 
+/// Throws LimitError if the file is longer than its format allows.
+void check_file_size(const MachineFile& file, std::size_t megabytes);
+
 /// The limit on rules once wildcards are expanded, those that are overridden included.
 inline constexpr std::size_t max_expanded_rules = 1'000'000;
 

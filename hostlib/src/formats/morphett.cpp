@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::string_view wildcard = "*";
 constexpr std::string_view start_state = "0";
+/// A file with more is taken to be something else.
+constexpr std::size_t max_skipped_lines = 100;
 
 /// A rule as written. All but its move may be the wildcard.
 struct Line {
@@ -42,6 +44,15 @@ Line parse_line(std::size_t number, std::vector<std::string_view> words) {
             words[4]};
 }
 
+std::string with_plain_spaces(std::string_view text) {
+    std::string plain;
+    for (std::size_t at = 0; (at = text.find(no_break_space)) != text.npos;) {
+        plain.append(text.substr(0, at)) += ' ';
+        text.remove_prefix(at + no_break_space.size());
+    }
+    return plain.append(text);
+}
+
 bool is_halting(std::string_view state) {
     return lower_case(state).starts_with("halt");
 }
@@ -64,6 +75,7 @@ public:
         for (const std::string_view text : split(file_.text, '\n')) {
             ++line_;
             with_position([this] { return where(); }, [&] { read_line(text); });
+            if (skipped_ > max_skipped_lines) throw InputError("{}", first_fault_);
         }
         check_start();
         std::optional<Spelling> given = given_spelling(file_.input);
@@ -89,7 +101,7 @@ private:
         try {
             add(parse_line(line_, words));
         } catch (const InputError& error) {
-            if (first_fault_.empty()) first_fault_ = to_string(where()) + ": " + error.what();
+            if (skipped_++ == 0) first_fault_ = to_string(where()) + ": " + error.what();
             note(fmt::format("the line is skipped: {}", error.what()));
         }
     }
@@ -122,7 +134,7 @@ private:
             return entry.second.from == start_state || entry.second.from == wildcard;
         };
         if (std::ranges::any_of(lines_, starts)) return;
-        if (!first_fault_.empty()) throw InputError("{}", first_fault_);
+        if (skipped_ > 0) throw InputError("{}", first_fault_);
         if (lines_.empty()) throw InputError("{}: the file holds no machine or net", file_.name);
         const auto number = [](const auto& entry) { return entry.second.number; };
         const Line& first = std::ranges::min_element(lines_, {}, number)->second;
@@ -178,6 +190,7 @@ private:
     std::map<std::pair<std::string_view, std::string>, Line> lines_;
     NameTable states_;
     NamedSymbols named_{.blank = "_"};
+    std::size_t skipped_ = 0;
     std::string first_fault_;
     Notes notes_;
     TuringMachine machine_;
@@ -187,7 +200,9 @@ private:
 }  // namespace
 
 Source read_morphett(const MachineFile& file) {
-    return MorphettReader(file).read();
+    check_file_size(file, 16);
+    const std::string text = with_plain_spaces(file.text);
+    return MorphettReader({text, file.name, file.input}).read();
 }
 
 }  // namespace satlin

@@ -25,7 +25,8 @@ public:
     std::size_t blamed() const { return blamed_; }
 
     Net read(const JsonValue& root) {
-        check_version(scalar(required(expect(root, Kind::object, "an object"), "satlin")));
+        expect(root, Kind::object, "an object");
+        check_version(format_fraction(number(required(root, "satlin"))));
         check_keys(root, {"satlin", "inputs", "lets", "neurons", "outputs", "halt", "stacks"});
         for (const JsonValue& input : list(find(root, "inputs"))) read_input(input);
         const std::span neurons = list(&required(root, "neurons"));
@@ -52,7 +53,7 @@ private:
     void read_input(const JsonValue& input) {
         check_keys(input, {"name", "fraction_bits"});
         const JsonValue* const bits = find(input, "fraction_bits");
-        const Bits places = bits ? parse_count(scalar(*bits)) : 0;
+        const Bits places = bits ? count(*bits) : 0;
         net_.input(name(required(input, "name")), places);
     }
 
@@ -64,10 +65,10 @@ private:
 
     void read_stack(const JsonValue& stack) {
         check_keys(stack, {"name", "base", "digits", "copies", "bias", "weights"});
-        const std::uint32_t base = parse_count(scalar(required(stack, "base")));
+        const std::uint32_t base = count(required(stack, "base"));
         std::vector<std::uint32_t> digits;
         for (const JsonValue& digit : list(&required(stack, "digits"))) {
-            digits.push_back(parse_count(scalar(digit)));
+            digits.push_back(count(digit));
         }
         std::vector<Signal> copies;
         for (const JsonValue& copy : list(&required(stack, "copies"))) {
@@ -103,6 +104,11 @@ private:
         Rational result = parse_rational(scalar(value));
         budget_.spend(result);
         return result;
+    }
+
+    /// Some writers of JSON spell 4 as 4.0.
+    std::uint32_t count(const JsonValue& value) {
+        return parse_count(format_fraction(number(value)));
     }
 
     const JsonValue& expect(const JsonValue& value, Kind kind, std::string_view what) {

@@ -9,6 +9,9 @@
 
 namespace satlin {
 
+/// Text copied from a web page has these where it seems to have spaces.
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
 inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }

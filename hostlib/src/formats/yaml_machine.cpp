@@ -12,9 +12,6 @@
 namespace satlin {
 namespace {
 
-/// The library's tree takes some hundred times the text's size.
-constexpr std::size_t max_yaml_bytes = 8 << 20;
-
 struct Entry {
     /// A list is joined with commas, as JavaScript does.
     std::string name;
@@ -47,6 +44,15 @@ std::vector<std::string_view> key_symbols(std::string_view key) {
         }
     }
     return symbols;
+}
+
+/// The library's messages do not name the two causes that an editor does not show.
+std::string_view invisible_cause(std::string_view text) {
+    if (text.find("\n\t") != text.npos)
+        return "; the file is indented with tabs, which YAML forbids";
+    if (text.find(no_break_space) != text.npos)
+        return "; the file has no-break spaces, which YAML takes for text";
+    return "";
 }
 
 std::optional<Move> move_named(std::string_view name) {
@@ -95,9 +101,6 @@ private:
     }
 
     Entries parse(std::string text) {
-        if (text.size() > max_yaml_bytes) {
-            throw LimitError("a YAML machine may have at most {} bytes", max_yaml_bytes);
-        }
         text_ = std::move(text);
         try {
             const std::vector<YAML::Node> documents = YAML::LoadAll(text_);
@@ -111,7 +114,7 @@ private:
             throw LimitError("the YAML nests too deeply");
         } catch (const YAML::Exception& error) {
             line_ = error.mark.line + 1;
-            throw InputError("bad YAML: {}", error.msg);
+            throw InputError("bad YAML: {}{}", error.msg, invisible_cause(text_));
         }
     }
 
@@ -296,6 +299,7 @@ private:
 }  // namespace
 
 Source read_yaml_machine(const MachineFile& file) {
+    check_file_size(file, 8);  // the library's tree is many times larger than the text
     return YamlReader(file).read();
 }
 
