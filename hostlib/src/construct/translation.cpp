@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "construct/translators.hpp"
+#include "satlin/machine/determinise.hpp"
 #include "satlin/machine/interpreter.hpp"
-#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -123,7 +123,10 @@ Translation translate(const Machine& machine) {
     if (turing != nullptr && turing->tapes == 1 && !is_nondeterministic(machine)) {
         return translate_one_tape(*turing, Draft(machine));
     }
-    throw LimitError("only deterministic one-tape Turing machines can be translated");
+    const auto* automaton = std::get_if<Automaton>(&machine);
+    if (automaton != nullptr && is_dfa(*automaton))
+        return translate_dfa(*automaton, Draft(machine));
+    return translate_general(machine);
 }
 
 }  // namespace satlin

@@ -17,6 +17,7 @@ public:
     Correspondence& correspondence() { return made_.correspondence; }
     const std::string& state_name(StateId state) const { return states_[state].name; }
 
+    NodeId mark(NodeId id, const Landmark& landmark);
     /// A node that ends a step. It halts, and so reads nothing, if the landmark's state does.
     NodeId add_landmark(std::string name, Landmark landmark, Read read);
     /// The halting node for a machine that is stuck in `state`, with its heads on the right halves.
@@ -25,14 +26,14 @@ public:
     Translation finish(NodeId start) &&;
 
 private:
-    NodeId mark(NodeId id, const Landmark& landmark);
-
-    const std::vector<MachineState>& states_;
+    std::vector<MachineState> states_;
     Translation made_;
     std::map<std::pair<StateId, bool>, NodeId> stops_;
 };
 
 /// For a deterministic machine.
 Translation translate_one_tape(const TuringMachine& machine, Draft draft);
+Translation translate_dfa(const Automaton& dfa, Draft draft);
+Translation translate_general(const Machine& machine);
 
 }  // namespace satlin

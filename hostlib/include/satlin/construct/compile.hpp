@@ -41,6 +41,9 @@ struct CompiledMachine : Construction {
     /// How many steps are done at `tick`, if the machine has not stopped for want of a rule.
     std::uint64_t steps_at(std::uint64_t tick) const;
 
+    /// The value of a streamed net's one input in the tick after `tick`.
+    Rational stream_value(std::uint64_t tick) const;
+
     /// Reads the neurons, in time linear in their number and in the tapes' length. Nothing in the
     /// middle of a step, or for a state that stands for no configuration.
     std::optional<Snapshot> decode(const State& state, std::uint64_t tick) const;

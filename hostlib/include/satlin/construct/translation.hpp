@@ -52,4 +52,8 @@ struct Translation {
 /// has one output, `accept`.
 Translation translate(const Machine& machine);
 
+/// A DFA that has no stack and reads one port, `symbol`: the next symbol's index, in units of the
+/// input's last place, or 1 at the end of the word.
+Translation translate_streamed(const Automaton& dfa);
+
 }  // namespace satlin
