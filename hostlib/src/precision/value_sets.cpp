@@ -61,12 +61,7 @@ ValueSet constant_set(const Rational& value) {
 
 ValueSet input_set(const Input& input, const Range& range) {
     const Bits places = input.fraction_bits;
-    const Integer first = -floor(scaled(-range.low, places));
-    const Integer last = floor(scaled(range.high, places));
-    if (first > last) {
-        throw InputError("input '{}' has no value with {} fraction bits in the input range",
-                         input.name, places);
-    }
+    const auto [first, last] = codes_in_range(input, range);
     ValueSet set{{}, places};
     if (last - first >= most_parts) {
         set.parts = {{{below(scaled(first, -places))}, {above(scaled(last, -places))}}};
@@ -325,6 +320,16 @@ private:
 };
 
 }  // namespace
+
+std::pair<Integer, Integer> codes_in_range(const Input& input, const Range& range) {
+    const Integer first = -floor(scaled(-range.low, input.fraction_bits));
+    const Integer last = floor(scaled(range.high, input.fraction_bits));
+    if (first > last) {
+        throw InputError("input '{}' has no value with {} fraction bits in the input range",
+                         input.name, input.fraction_bits);
+    }
+    return {first, last};
+}
 
 std::vector<NeuronValues> value_sets(const Net& net, const Range& input_range,
                                      std::optional<std::uint64_t> ticks) {

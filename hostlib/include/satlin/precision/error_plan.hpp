@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "satlin/precision/plan.hpp"
+
+namespace satlin {
+
+/// The most fraction bits that a neuron of a bounded-error plan may have.
+inline constexpr Bits max_error_plan_bits = 512;
+
+/// Widths and dyadic weights with which every output stays within `budget.error` of `net`'s, at
+/// every tick of the horizon and for every input sequence in range, and with which the net halts
+/// at the same tick. `net` may have any rational weights. A net with no outputs is bounded on
+/// every neuron. Throws UnmetError, naming a horizon that can be met, if no widths are proved.
+/// docs/error-bounds.md has the methods.
+Plan make_error_plan(Net net, const Budget& budget);
+
+/// One tick of the plan's net, with each neuron cut to its width: what a Datapath computes.
+State truncated_step(const Plan& plan, const State& state, std::span<const Rational> inputs = {});
+
+}  // namespace satlin

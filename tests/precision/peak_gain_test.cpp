@@ -1,0 +1,138 @@
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+#include "satlin/net/builder.hpp"
+#include "satlin/precision/error_plan.hpp"
+#include "satlin/precision/worst_input.hpp"
+#include "support/testing.hpp"
+
+namespace satlin {
+namespace {
+
+using Vector = std::vector<double>;
+/// b0, b1, b2, a0, a1, a2, with a0 = 1.
+using Section = std::array<double, 6>;
+
+/// Each row holds a state's weights on the states and then on the input. The last state is the
+/// output.
+struct LinearSystem {
+    std::vector<Vector> rows;
+
+    /// The sum of each state's magnitudes after a unit pulse in one state or in the input.
+    Vector gains_from(std::size_t source, int ticks) const {
+        Vector gains(rows.size());
+        Vector state(rows.size() + 1);
+        state[source] = 1;
+        for (int tick = 0; tick < ticks; ++tick) {
+            Vector next(state.size());
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+                gains[i] += std::abs(state[i]);
+                for (std::size_t j = 0; j < state.size(); ++j) next[i] += rows[i][j] * state[j];
+            }
+            state = next;
+        }
+        return gains;
+    }
+};
+
+constexpr int settling_ticks = 2000;
+
+Vector combined(double a, const Vector& x, double b, const Vector& y) {
+    Vector result(x.size());
+    for (std::size_t i = 0; i < x.size(); ++i) result[i] = a * x[i] + b * y[i];
+    return result;
+}
+
+/// Transposed direct form II, scaled so that no state goes past 0.9 for an input within 1.
+LinearSystem cascade(const std::vector<Section>& sections) {
+    const std::size_t size = 2 * sections.size() + 1;
+    LinearSystem system;
+    Vector x(size + 1);
+    x.back() = 1;
+    for (const Section& s : sections) {
+        const std::size_t first = system.rows.size();
+        Vector y = combined(s[0], x, 0, x);
+        y[first] += 1;
+        system.rows.push_back(combined(s[1], x, -s[4], y));
+        system.rows.back()[first + 1] += 1;
+        system.rows.push_back(combined(s[2], x, -s[5], y));
+        x = y;
+    }
+    system.rows.push_back(x);
+    const Vector peaks = system.gains_from(size, settling_ticks);
+    for (std::size_t i = 0; i < size; ++i) {
+        for (std::size_t j = 0; j <= size; ++j) {
+            system.rows[i][j] *= (j < size ? peaks[j] : 0.9) / peaks[i];
+        }
+    }
+    return system;
+}
+
+/// Every signal s becomes (s + 1) / 2.
+Net as_net(const LinearSystem& system) {
+    NetBuilder net;
+    std::vector<Signal> signals(system.rows.size());
+    for (std::size_t i = 0; i < signals.size(); ++i) signals[i] = net.neuron(std::to_string(i));
+    net.output(signals.back());
+    signals.push_back(net.input("u", 12));
+    for (std::size_t i = 0; i < system.rows.size(); ++i) {
+        Form form = ratio(1, 2);
+        for (std::size_t j = 0; j < signals.size(); ++j) {
+            form += Rational(system.rows[i][j]) * (signals[j] - ratio(1, 2));
+        }
+        net.update(signals[i], sat(form));
+        net.init(signals[i], ratio(1, 2));
+    }
+    return std::move(net).build();
+}
+
+void check_against_peak_gain(const std::vector<Section>& sections, std::optional<int> ticks) {
+    const LinearSystem system = cascade(sections);
+    double gain = 0;
+    for (std::size_t i = 0; i < system.rows.size(); ++i) {
+        gain += system.gains_from(i, ticks.value_or(settling_ticks)).back();
+    }
+    // With exact weights and one width, half a place of noise in each state gives this many bits.
+    const double figure = std::ceil(std::log2(gain / 2) + 13);
+
+    const Net net = as_net(system);
+    const Plan plan = make_error_plan(net, {.ticks = ticks, .error = scaled(1, -13)});
+    CHECK_THAT(plan.neurons.back().reason, Catch::Contains("peak gain"));
+    for (const NeuronPlan& neuron : plan.neurons) {
+        CHECK(neuron.bits() <= figure + 1);
+        CHECK_FALSE(neuron.saturates);
+    }
+    const MeasuredError found = find_worst_input(net, plan, {.effort = 0.1});
+    CHECK_FALSE(found.refutes(plan));
+    CHECK(found.error > plan.output_errors[0] / 8);
+}
+
+TEST_CASE("resonators get the peak gain's widths, although |A| is unstable") {
+    const double radius = GENERATE(0.9, 0.99);
+    const double angle = GENERATE(0.1, 1.0, 2.8);
+    const Section section{1, 0, -1, 1, -2 * radius * std::cos(angle), radius * radius};
+    check_against_peak_gain({section}, std::nullopt);
+    check_against_peak_gain({section, section}, 50);
+}
+
+TEST_CASE("SciPy's filters get the peak gain's widths for ever") {
+    if (!testing::have_shared()) return;
+    int filters = 0;
+    for (const auto& file : std::filesystem::directory_iterator(testing::shared_dir() / "models")) {
+        if (file.path().extension() != ".sos") continue;
+        std::vector<Section> sections;
+        std::ifstream text(file.path());
+        for (std::string line; std::getline(text, line);) {
+            std::ranges::replace(line, ',', ' ');
+            std::istringstream numbers(line);
+            for (double& number : sections.emplace_back()) numbers >> number;
+        }
+        check_against_peak_gain(sections, std::nullopt);
+        ++filters;
+    }
+    CHECK(filters == 2);
+}
+
+}  // namespace
+}  // namespace satlin
