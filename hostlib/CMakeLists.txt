@@ -21,5 +21,11 @@ target_link_libraries(satlin
   PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
           PkgConfig::NETTLE Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
 
+# Unoptimised, Eigen and these inner loops are many times slower.
+set_source_files_properties(
+  src/precision/error/ellipsoids.cpp src/precision/error/majorant.cpp
+  src/precision/error/response.cpp src/precision/error/twins.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
+
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin rtl sim/harness)

@@ -2,9 +2,11 @@
 
 #include <regex>
 
+#include "satlin/datapath/step.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/support/error.hpp"
 #include "support/error_trials.hpp"
+#include "support/random_net.hpp"
 #include "support/testing.hpp"
 
 namespace satlin {
@@ -122,6 +124,39 @@ TEST_CASE("a bound that cannot be met names the cause and a horizon that can") {
 
     CHECK_THAT(refusal(net, {.error = scaled(1, -600)}), Contains("limit of 512"));
     CHECK_THROWS_AS(make_error_plan(net, {.error = 0}), InputError);
+}
+
+TEST_CASE("an exact plan is preferred where it lasts and is no wider") {
+    NetBuilder builder;
+    const Signal u = builder.input("u"), q = builder.neuron("q");
+    builder.update(q, sat(q / 4 + u / 2 + ratio(1, 4)));
+    builder.output(q);
+    builder.output(builder.neuron("top", sat(4 * q - 2)));
+    const Net net = std::move(builder).build();
+    CHECK(make_plan(net, {.ticks = 3, .error = milli}).exact);
+    CHECK_FALSE(make_plan(net, {.ticks = 30, .error = milli}).exact);
+    CHECK_FALSE(make_plan(net, {.cells = 2, .error = milli}).exact);
+
+    const Plan exact = make_plan(net, {.error = 0});
+    CHECK(exact.neurons[1].reason == "Boolean");
+    CHECK_FALSE(exact.neurons[0].reaches_one);
+    CHECK_FALSE(exact.neurons[0].saturates);
+}
+
+TEST_CASE("a Datapath computes the truncated step") {
+    std::mt19937_64 random(3);
+    for (int i = 0; i < 40; ++i) {
+        const Net net = testing::random_net(random, {.denominator = 7, .input_bits = 5});
+        const Datapath datapath = lower(make_plan(net, {.ticks = 12, .error = milli}));
+        DatapathState state = reset_state(datapath);
+        State expected = datapath.net().initial_state();
+        for (int tick = 0; tick < 12; ++tick) {
+            const std::vector<Rational> inputs = testing::random_inputs(random, net);
+            REQUIRE(step(datapath, state, input_codes(datapath, inputs)));
+            expected = truncated_step(*datapath.plan, expected, inputs);
+            REQUIRE(neuron_values(datapath, state) == expected);
+        }
+    }
 }
 
 TEST_CASE("an integrator needs a bit for each doubling of the horizon") {

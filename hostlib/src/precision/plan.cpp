@@ -4,7 +4,9 @@
 
 #include "precision/growth.hpp"
 #include "satlin/net/input_grid.hpp"
+#include "satlin/precision/error_plan.hpp"
 #include "satlin/precision/tick_graph.hpp"
+#include "satlin/precision/value_sets.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -77,12 +79,18 @@ void size_from_graph(Plan& plan) {
 }
 
 void size_by_counting(Plan& plan) {
-    const std::vector<Bits> ceilings(plan.neurons.size(), no_ceiling);
+    const std::vector<NeuronValues> values = value_sets(plan.net, plan.input_range);
+    std::vector<Bits> ceilings(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        ceilings[i] = values[i].fraction_bits.value_or(no_ceiling);
+    }
     const std::vector<GrowthBound> bounds =
         bound_growth(plan.net, std::min(plan.cells, plan.ticks.value_or(max_cells)), ceilings);
     for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
         NeuronPlan& neuron = plan.neurons[i];
         neuron.fraction_bits = bounds[i].bits;
+        neuron.reaches_one = values[i].reaches_one;
+        neuron.saturates = values[i].saturates();
         if (bounds[i].per_tick == 0) {
             neuron.reason = bounds[i].bits == 0 ? "Boolean" : "no loop adds bits";
             continue;
@@ -94,6 +102,13 @@ void size_by_counting(Plan& plan) {
     }
 }
 
+void find_unsaturated(Plan& plan) {
+    const std::vector<NeuronValues> values = value_sets(plan.net, plan.input_range);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        plan.neurons[i].saturates = values[i].saturates();
+    }
+}
+
 Plan exact_plan(Net net, const Budget& budget) {
     Plan plan = unsized_plan(std::move(net), budget.input_range);
     plan.ticks = budget.ticks;
@@ -102,6 +117,7 @@ Plan exact_plan(Net net, const Budget& budget) {
         plan.graph = std::make_shared<const TickGraph>(std::move(*graph));
         plan.cells = stack_cells(plan, budget);
         size_from_graph(plan);
+        if (plan.graph->stacks.empty()) find_unsaturated(plan);
     } else {
         if (!plan.net.stacks.empty()) plan.unproved_claim = std::get<std::string>(explored);
         plan.cells =
@@ -109,6 +125,29 @@ Plan exact_plan(Net net, const Budget& budget) {
         size_by_counting(plan);
     }
     return plan;
+}
+
+Bits widest_neuron(const Plan& plan) {
+    return std::ranges::max_element(plan.neurons, {}, &NeuronPlan::bits)->bits();
+}
+
+/// The exact plan if it lasts as long as asked and is no wider, and otherwise a rounded one.
+Plan bounded_plan(Net net, const Budget& budget) {
+    if (net.first_non_dyadic()) return make_error_plan(std::move(net), budget);
+    Plan exact = exact_plan(net, budget);
+    // A proved stack keeps only a window in its neurons, and its capacity is a budget of its own.
+    if (exact.graph && !exact.graph->stacks.empty()) return exact;
+    const bool lasts = (budget.ticks && *budget.ticks <= exact.cells) ||
+                       std::ranges::all_of(exact.neurons, [](const NeuronPlan& neuron) {
+                           return neuron.growth == Growth::none;
+                       });
+    try {
+        Plan rounded = make_error_plan(std::move(net), budget);
+        if (!lasts || widest_neuron(rounded) < widest_neuron(exact)) return rounded;
+    } catch (const UnmetError&) {
+        if (!lasts) throw;
+    }
+    return exact;
 }
 
 }  // namespace
@@ -127,7 +166,9 @@ Plan make_plan(Net net, const Budget& budget) {
         }
         for (Input& input : net.inputs) input.fraction_bits = *budget.input_bits;
     }
-    return exact_plan(std::move(net), budget);
+    if (!budget.error || *budget.error == 0) return exact_plan(std::move(net), budget);
+    if (*budget.error < 0) throw InputError("the error allowed cannot be negative");
+    return bounded_plan(std::move(net), budget);
 }
 
 Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {

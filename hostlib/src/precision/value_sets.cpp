@@ -4,9 +4,10 @@
 #include <array>
 #include <cmath>
 #include <queue>
+#include <utility>
 
 #include "precision/interval_union.hpp"
-#include "satlin/support/error.hpp"
+#include "satlin/net/input_grid.hpp"
 
 namespace satlin {
 namespace {
@@ -61,13 +62,13 @@ ValueSet constant_set(const Rational& value) {
 
 ValueSet input_set(const Input& input, const Range& range) {
     const Bits places = input.fraction_bits;
-    const auto [first, last] = codes_in_range(input, range);
+    const auto [first, last] = input_grid(input, range);
     ValueSet set{{}, places};
-    if (last - first >= most_parts) {
+    if (std::cmp_greater_equal(last - first, most_parts)) {
         set.parts = {{{below(scaled(first, -places))}, {above(scaled(last, -places))}}};
         return set;
     }
-    for (Integer code = first; code <= last; ++code) {
+    for (std::int64_t code = first; code <= last; ++code) {
         set.parts.push_back(Interval::around(scaled(code, -places)));
     }
     tidy(set.parts, most_parts);
@@ -320,16 +321,6 @@ private:
 };
 
 }  // namespace
-
-std::pair<Integer, Integer> codes_in_range(const Input& input, const Range& range) {
-    const Integer first = -floor(scaled(-range.low, input.fraction_bits));
-    const Integer last = floor(scaled(range.high, input.fraction_bits));
-    if (first > last) {
-        throw InputError("input '{}' has no value with {} fraction bits in the input range",
-                         input.name, input.fraction_bits);
-    }
-    return {first, last};
-}
 
 std::vector<NeuronValues> value_sets(const Net& net, const Range& input_range,
                                      std::optional<std::uint64_t> ticks) {

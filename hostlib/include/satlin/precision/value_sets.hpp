@@ -23,10 +23,6 @@ struct NeuronValues {
     bool saturates() const { return sum.low < 0 || sum.high > 1; }
 };
 
-/// The least and greatest values of `input` in `range`, in units of its last place.
-/// Throws InputError if it has none.
-std::pair<Integer, Integer> codes_in_range(const Input& input, const Range& range);
-
 /// Abstract interpretation of `net` from its initial state, with every input on its grid and in
 /// `input_range`, for `ticks` or for ever. Each signal is a union of a few intervals, so the gaps
 /// of a Cantor set are seen; how signals vary together is not. Takes near-linear time.

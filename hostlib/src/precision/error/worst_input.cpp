@@ -5,9 +5,9 @@
 #include <random>
 
 #include "precision/error/twins.hpp"
+#include "satlin/net/input_grid.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/precision/error_plan.hpp"
-#include "satlin/precision/value_sets.hpp"
 #include "satlin/support/parallel.hpp"
 
 namespace satlin {
@@ -63,8 +63,7 @@ public:
           states_(length + 1, twins.start()),
           weights_(length + 1, Numbers(net_.slots())) {
         for (const Input& input : net_.inputs) {
-            const auto [first, last] = codes_in_range(input, plan.input_range);
-            limits_.emplace_back(first.get_si(), last.get_si());
+            limits_.push_back(input_grid(input, plan.input_range));
             places_.push_back(std::exp2(-input.fraction_bits));
         }
         for (Codes& tick : codes_) tick = drawn();
@@ -205,7 +204,7 @@ private:
                     const auto move = static_cast<int>(random_() % (2 * jitter + 1)) - jitter;
                     choice[i] = jitter == 0 ? draw(i)
                                             : std::clamp(centre[i] + move, limits_[i].first,
-                                                         limits_[i].second);
+                                                         limits_[i].last);
                 }
             }
             advance(tick, codes_[tick]);
@@ -215,7 +214,7 @@ private:
     const Twins& twins_;
     const Net& net_;
     std::mt19937_64 random_;
-    std::vector<std::pair<std::int64_t, std::int64_t>> limits_;
+    std::vector<InputGrid> limits_;
     Numbers places_;
     std::vector<Codes> codes_;
     std::vector<Twins::State> states_;
