@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "formats/jflap_blocks.hpp"
 
@@ -13,7 +14,9 @@ struct Place {
     std::vector<std::pair<const JflapBlock*, StateId>> path;
     std::map<std::string, Symbol> variables;
 
-    auto operator<=>(const Place&) const = default;
+    bool operator<(const Place& other) const {
+        return std::tie(path, variables) < std::tie(other.path, other.variables);
+    }
 
     const JflapBlock::State& state(std::size_t level) const {
         return path[level].first->states[path[level].second];

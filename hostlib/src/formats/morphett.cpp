@@ -143,20 +143,14 @@ private:
             file_.name, first.number, first.from);
     }
 
-    /// The lines for one state, or for the wildcard.
-    auto lines_from(std::string_view state) const {
-        auto end = lines_.lower_bound({state, ""});
-        const auto begin = end;
-        while (end != lines_.end() && end->first.first == state) ++end;
-        return std::ranges::subrange(begin, end);
-    }
-
     /// Fills the gaps in `chosen` with `state`'s lines: those that name a symbol, then the
     /// wildcard.
     void choose(std::string_view state, NameTable& symbols,
                 std::map<Symbol, const Line*>& chosen) const {
         const Line* any = nullptr;
-        for (const auto& [key, line] : lines_from(state)) {
+        auto entry = lines_.lower_bound({state, ""});
+        for (; entry != lines_.end() && entry->second.from == state; ++entry) {
+            const Line& line = entry->second;
             if (line.read == wildcard) {
                 any = &line;
             } else {
