@@ -25,7 +25,7 @@ SparseSums::SparseSums(const Net& net)
     }
     std::uint32_t hubs = 0;
     for (std::size_t slot = 0; slot < net.slots(); ++slot) {
-        if (fan_out[slot] > 16 + net.slots() / 32) hub_of_[slot] = hubs++;
+        if (fan_out[slot] > 16 + net.slots() / 256) hub_of_[slot] = hubs++;
     }
     hub_values_.resize(hubs * parts_);
 
