@@ -3,9 +3,12 @@
 #include "satlin/engine/exact.hpp"
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/machine/interpreter.hpp"
+#include "satlin/net/step.hpp"
+#include "satlin/run/sparse_stepper.hpp"
 #include "satlin/support/error.hpp"
 #include "support/machine_checks.hpp"
 #include "support/random_machine.hpp"
+#include "support/random_net.hpp"
 #include "support/testing.hpp"
 
 namespace satlin {
@@ -70,6 +73,22 @@ TEST_CASE("run: an engine whose neurons stand for nothing is an error, not a res
     };
     CHECK_THROWS_WITH(run_machine(compile(beaver2()), faulty, {.steps = 1}),
                       Catch::Contains("no configuration"));
+}
+
+TEST_CASE("search: the sparse stepper takes the exact net's ticks") {
+    std::mt19937_64 random(3);
+    for (int trial = 0; trial < 40; ++trial) {
+        const Net net = random_net(random, {.denominator = 3 + trial % 2});
+        SparseStepper stepper(net);
+        State state = net.initial_state();
+        state[0] = scaled(1, -60 * trial);
+        for (int tick = 0; tick < 20; ++tick) {
+            const std::vector<Rational> inputs = random_inputs(random, net);
+            const SparseState next = stepper.step(to_sparse(state), inputs);
+            state = step(net, state, inputs);
+            REQUIRE(next == to_sparse(state));
+        }
+    }
 }
 
 TEST_CASE("search: the guesses of a shortest accepting path are found and replayed") {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "satlin/net/step.hpp"
+#include "satlin/run/sparse_stepper.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -11,18 +11,15 @@ namespace {
 
 constexpr std::size_t max_bytes = 500'000'000;
 
-/// The neurons that are not 0, which are few.
-using SparseState = std::vector<std::pair<std::size_t, Rational>>;
-
 class Searcher {
 public:
     Searcher(const CompiledMachine& compiled, const SearchLimits& limits)
-        : compiled_(compiled), net_(compiled.net), limits_(limits) {}
+        : compiled_(compiled), net_(compiled.net), limits_(limits), stepper_(net_) {}
 
     Search run() {
         if (limits_.ticks < compiled_.lead_ticks) return {};
-        const State start = advance(net_.initial_state(), false, compiled_.lead_ticks);
-        visit(start, {.tick = compiled_.lead_ticks});
+        visit(advance(to_sparse(net_.initial_state()), false, compiled_.lead_ticks),
+              {.tick = compiled_.lead_ticks});
         for (std::size_t at = 0; at < visits_.size(); ++at) {
             // Stopping costs ticks but no step, so paths that tie in ticks may differ in steps.
             if (accepting_ && visits_[at].tick >= visits_[*accepting_].tick) break;
@@ -32,9 +29,9 @@ public:
                 complete_ = false;
                 break;
             }
-            const State state = dense(*visits_[at].state);
+
             for (const bool guess : {false, true}) {
-                visit(advance(state, guess, compiled_.ticks_per_guess),
+                visit(advance(*visits_[at].state, guess, compiled_.ticks_per_guess),
                       {visits_[at].tick + compiled_.ticks_per_guess, at, guess});
             }
         }
@@ -53,33 +50,30 @@ private:
         const SparseState* state = nullptr;
     };
 
-    State advance(State state, bool guess, std::uint64_t ticks) const {
-        const std::vector<Rational> inputs{guess ? 1 : 0};
-        for (; ticks > 0 && !is_halted(net_, state); --ticks) state = step(net_, state, inputs);
-        return state;
+    bool has_halted(const SparseState& state) const {
+        return std::ranges::any_of(state, [&](const auto& entry) {
+            return entry.first == net_.halt && entry.second == 1;
+        });
     }
 
-    State dense(const SparseState& sparse) const {
-        State state(net_.neurons.size());
-        for (const auto& [neuron, value] : sparse) state[neuron] = value;
+    SparseState advance(SparseState state, bool guess, std::uint64_t ticks) {
+        const std::vector<Rational> inputs{guess ? 1 : 0};
+        for (; ticks > 0 && !has_halted(state); --ticks) state = stepper_.step(state, inputs);
         return state;
     }
 
     /// Records the state if it is new.
-    void visit(const State& state, Visit found) {
-        SparseState sparse;
-        std::size_t bytes = sizeof(Visit);
-        for (std::size_t neuron = 0; neuron < state.size(); ++neuron) {
-            if (state[neuron] == 0) continue;
-            sparse.emplace_back(neuron, state[neuron]);
-            bytes += 128 + static_cast<std::size_t>(bit_length(state[neuron].get_den())) / 4;
-        }
-        const auto [place, is_new] = seen_.insert(std::move(sparse));
+    void visit(SparseState state, Visit found) {
+        const auto [place, is_new] = seen_.insert(std::move(state));
         if (!is_new) return;
-        bytes_ += bytes;
+        for (const auto& entry : *place) {
+            bytes_ += 128 + static_cast<std::size_t>(bit_length(entry.second.get_den())) / 4;
+        }
         found.state = &*place;
-        found.halted = is_halted(net_, state);
-        const auto end = found.halted ? compiled_.decode(state, found.tick) : std::nullopt;
+        found.halted = has_halted(*place);
+        const auto end = found.halted
+                             ? compiled_.decode(to_dense(*place, net_.neurons.size()), found.tick)
+                             : std::nullopt;
         found.steps = end ? end->steps : compiled_.steps_at(found.tick);
         if (found.steps > limits_.steps) {
             complete_ = false;
@@ -92,7 +86,7 @@ private:
     }
 
     Search result(SearchVerdict verdict, std::size_t end) const {
- const Visit& last = visits_[end];
+        const Visit& last = visits_[end];
         Search search{verdict, {}, last.tick, last.steps, visits_.size()};
         for (std::size_t at = end; at != 0; at = visits_[at].parent) {
             search.guesses.push_back(visits_[at].guess);
@@ -104,11 +98,12 @@ private:
     const CompiledMachine& compiled_;
     const Net& net_;
     SearchLimits limits_;
+    SparseStepper stepper_;
     std::set<SparseState> seen_;
     std::vector<Visit> visits_;
     std::size_t bytes_ = 0;
- std::optional<std::size_t> accepting_;
- bool complete_ = true;
+    std::optional<std::size_t> accepting_;
+    bool complete_ = true;
 };
 
 }  // namespace
