@@ -132,6 +132,37 @@ TEST_CASE("compile: a streamed automaton reads a symbol a tick, and every neuron
     CHECK(state[compiled.net.neuron_index("accept")] == 1);
 }
 
+/// Accepts if the symbol `place` from the end is b. Its DFA has 2^place states.
+Automaton b_near_the_end(StateId place) {
+    Automaton machine{{{"s"}}, 0, {"a", "b"}, {}, {}, {{0, {0}}, {0, {1}}, {0, {1}, {}, {}, 1}}};
+    for (StateId state = 1; state <= place; ++state) {
+        machine.states.push_back({"p" + std::to_string(state), false, state == place});
+        for (Symbol symbol = 0; symbol < 2 && state < place; ++symbol) {
+            machine.rules.push_back({state, {symbol}, {}, {}, state + 1});
+        }
+    }
+    return machine;
+}
+
+TEST_CASE("compile: an NFA with a huge DFA stays small, and still reads a symbol a tick") {
+    std::mt19937_64 random(9);
+    const Automaton machine = b_near_the_end(30);
+    for (int trial = 0; trial < 20; ++trial) {
+        const MachineInput input = random_input(random, machine, 90);
+        const std::size_t length = input.word.size();
+        const CompiledMachine compiled = compile(machine, input, {.streamed = true});
+        CHECK(compiled.net.neurons.size() < 100);
+        const RunResult result = run_machine(compiled, exact_engine, {.steps = length});
+        CHECK(result.engine->ticks() == length + 2);
+        CHECK(result.end.steps == length);
+        CHECK(result.end.accepted == (length >= 30 && input.word[length - 30] == 1));
+    }
+    CHECK(run_machine(compile(machine, {{1, 0, 1}}, {.streamed = true}), exact_engine).end.state == "{s,p1,p3}");
+    const CompiledMachine guessing = compile(machine, {Word(31, 1)});
+    CHECK(guessing.guess);
+    CHECK(run_machine(guessing, exact_engine).end.accepted);
+}
+
 TEST_CASE("compile: deterministic pushdown automata agree with the interpreter") {
     std::mt19937_64 random(6);
     for (const Method method : all_methods) {

@@ -4,8 +4,7 @@
 #include <bit>
 
 #include "construct/compact_layout.hpp"
-#include "satlin/net/builder.hpp"
-#include "satlin/support/error.hpp"
+#include "construct/unique_names.hpp"
 
 namespace satlin {
 namespace {
@@ -37,13 +36,6 @@ public:
     }
 
 private:
-    /// The machine's own names may repeat, or be ones that the construction uses.
-    std::string unique(const std::string& wanted) {
-        std::string name = wanted.empty() ? "state" : wanted;
-        while (net_.find(name)) name = fmt::format("{}_{}", wanted, ++repeats_[wanted] + 1);
-        return name;
-    }
-
     bool is_rest(NodeId id) const { return program_.rests && id == program_.start; }
 
     /// The form whose value is `weight` of the action being taken.
@@ -128,14 +120,14 @@ private:
         const Node& node = program_.nodes[id];
         CompactLayout::NodeNeurons& neurons = layout_.nodes[id];
         neurons.read = node.read;
-        const std::string name = unique(node.name);
+        const std::string name = unique_(node.name);
         const bool is_halt_neuron = node.halts && halting_nodes_ == 1;
         neurons.levels.push_back({0, is_halt_neuron || is_rest(id) ? halt_ : net_.neuron(name)});
         for (Symbol value = 1; value < node.actions.size(); ++value) {
             // A pop needs every level to learn its digit. A port needs only those that matter.
             const bool matters = node.actions[value] != node.actions[value - 1];
             if (node.read.from == Read::From::port && !matters) continue;
-            const Signal level = net_.neuron(unique(fmt::format("{}_ge{}", name, value)));
+            const Signal level = net_.neuron(unique_(fmt::format("{}_ge{}", name, value)));
             neurons.levels.push_back({value, level});
         }
         if (node.halts && !is_halt_neuron) neurons.flags.push_back(halt_);
@@ -151,7 +143,7 @@ private:
             if (!is_rest(id)) nowhere_else -= layout_.nodes[id].levels[0].signal;
         }
         layout_.nodes[program_.start].levels[0].signal =
-            net_.let(unique(program_.nodes[program_.start].name), std::move(nowhere_else));
+            net_.let(unique_(program_.nodes[program_.start].name), std::move(nowhere_else));
     }
 
     /// The stack after its pending pop: each level above 0 stands for 2 of the popped digit.
@@ -173,7 +165,7 @@ private:
     void define_stack(std::uint32_t index) {
         const CompactLayout::StackNeurons& stack = layout_.stacks[index];
         const std::string& name = program_.stacks[index].name;
-        const Signal value = net_.let(unique(name), stack_form(index));
+        const Signal value = net_.let(unique_(name), stack_form(index));
         values_.push_back(value);
         const auto gate_and_digit = [&](const Action& action) -> long {
             if (const auto symbol = action.pushed_on(index)) return stack.base + 2 * *symbol;
@@ -214,7 +206,7 @@ private:
     void define_levels(NodeId id, Form entry) {
         const Node& node = program_.nodes[id];
         const auto& levels = layout_.nodes[id].levels;
-        if (levels.size() > 1) entry = net_.let(unique("enter_" + node.name), std::move(entry));
+        if (levels.size() > 1) entry = net_.let(unique_("enter_" + node.name), std::move(entry));
         for (const auto& [value, signal] : levels) {
             if (value == 0) {
                 if (!is_rest(id)) net_.update(signal, sat(entry));
@@ -248,7 +240,7 @@ private:
     const StackProgram& program_;
     NetBuilder net_;
     CompactLayout layout_;
-    std::unordered_map<std::string, std::size_t> repeats_;
+    UniqueNames unique_{net_};
     std::vector<PortValue> ports_;
     std::vector<Signal> values_;
     std::vector<Signal> outputs_;

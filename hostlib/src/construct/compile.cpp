@@ -1,12 +1,15 @@
 #include "satlin/construct/compile.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "satlin/construct/binary.hpp"
 #include "satlin/construct/compact.hpp"
 #include "satlin/construct/lines.hpp"
 #include "satlin/construct/paper.hpp"
+#include "satlin/construct/parallel.hpp"
 #include "satlin/machine/determinise.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -19,11 +22,41 @@ PaperOptions paper_options(const CompileOptions& options) {
     return {net, options.printed_base};
 }
 
-/// A finite automaton whose DFA would be too large is left to guess, as a pushdown one does.
-Machine runnable(const Machine& machine) {
+/// A finite automaton whose DFA would be too large follows all paths at once if it is streamed.
+/// Otherwise it is left to guess, as a pushdown automaton does.
+Machine runnable(const Machine& machine, bool streamed) {
     const auto* automaton = std::get_if<Automaton>(&machine);
-    std::optional<Automaton> dfa = automaton != nullptr ? determinise(*automaton) : std::nullopt;
-    return dfa ? Machine(std::move(*dfa)) : machine;
+    std::optional<Automaton> nfa = automaton != nullptr ? letterwise(*automaton) : std::nullopt;
+    if (!nfa) return machine;
+    const std::size_t max_states = streamed ? 16 + 4 * nfa->states.size() : max_subset_transitions;
+    return determinise(*nfa, max_states).value_or(*nfa);
+}
+
+void build_parallel(CompiledMachine& compiled, const Automaton& nfa) {
+    ParallelNet made = parallel_net(nfa);
+    compiled.net = std::move(made.net);
+    compiled.members = std::move(made.members);
+    compiled.lead_ticks = 1;
+}
+
+Word unread(const CompiledMachine& compiled, std::uint64_t steps) {
+    const Word& word = compiled.input.word;
+    return {word.begin() + std::min<std::uint64_t>(steps, word.size()), word.end()};
+}
+
+Snapshot decode_parallel(const CompiledMachine& compiled, const State& state, std::uint64_t tick) {
+    const auto is_set = [&](std::size_t neuron) { return state.at(neuron) == 1; };
+    std::vector<StateId> active;
+    for (StateId id = 0; id < compiled.members.size(); ++id) {
+        if (std::ranges::any_of(compiled.members[id], is_set)) active.push_back(id);
+    }
+    const bool halted = is_halted(compiled.net, state);
+    const std::uint64_t steps = compiled.steps_at(halted ? tick - 1 : tick);
+    const Configuration first{active.empty() ? 0 : active[0], {}, {unread(compiled, steps)}};
+    Snapshot snapshot = make_snapshot(compiled.machine, first, steps, halted);
+    snapshot.state = set_name(std::get<Automaton>(compiled.machine), active);
+    snapshot.accepted = is_set(compiled.net.outputs.back());
+    return snapshot;
 }
 
 void build_formal(CompiledMachine& compiled, const CompileOptions& options) {
@@ -55,12 +88,8 @@ void build_direct(CompiledMachine& compiled, const StackMachine& machine,
 }
 
 void build_translated(CompiledMachine& compiled, const CompileOptions& options) {
-    const auto* automaton = std::get_if<Automaton>(&compiled.machine);
-    const bool streams = options.method == Method::compact && automaton != nullptr &&
-                         is_dfa(*automaton) &&
-                         options.streamed.value_or(compiled.input.word.empty());
-    auto [program, correspondence] =
-        streams ? translate_streamed(*automaton) : translate(compiled.machine);
+    auto [program, correspondence] = compiled.feed == Feed::stream
+        ? translate_streamed(std::get<Automaton>(compiled.machine)) : translate(compiled.machine);
     Construction& made = compiled;
     if (options.method == Method::compact) {
         made = compact_net(program);
@@ -72,7 +101,6 @@ void build_translated(CompiledMachine& compiled, const CompileOptions& options) 
     }
     made.lead_ticks += correspondence.lead_moves * made.ticks_per_step;
     made.ticks_per_step *= correspondence.moves_per_step;
-    compiled.feed = streams ? Feed::stream : Feed::initial_state;
     compiled.correspondence = std::move(correspondence);
 }
 
@@ -94,17 +122,15 @@ std::uint64_t CompiledMachine::steps_at(std::uint64_t tick) const {
 }
 
 std::optional<Snapshot> CompiledMachine::decode(const State& state, std::uint64_t tick) const {
-    if (!encoding) return std::nullopt;
+    if (!members.empty()) return decode_parallel(*this, state, tick);
+if (!encoding) return std::nullopt;
     std::optional<StackConfiguration> stacks = encoding->decode(state);
     if (!stacks) return std::nullopt;
     const std::optional<Landmark>& landmark = correspondence.landmarks.at(stacks->state);
     std::optional<Configuration> configuration = correspondence.lift(std::move(*stacks));
     if (!landmark || !configuration) return std::nullopt;
     const std::uint64_t steps = steps_at(landmark->stuck && tick > 0 ? tick - 1 : tick);
-    if (feed == Feed::stream) {
-        const std::size_t read = std::min<std::uint64_t>(steps, input.word.size());
-        configuration->stacks = {Word(input.word.begin() + read, input.word.end())};
-    }
+    if (feed == Feed::stream) configuration->stacks = {unread(*this, steps)};
     Snapshot snapshot = make_snapshot(machine, std::move(*configuration), steps, landmark->halted);
     snapshot.accepted = landmark->accepted;
     return snapshot;
@@ -141,11 +167,16 @@ CompiledMachine compile(const Machine& machine, const MachineInput& input,
     if (options.lines && input.head != 0) {
         throw InputError("on lines the head starts at the first symbol, and cannot be placed");
     }
-    CompiledMachine compiled{.machine = runnable(machine), .input = input};
+    const bool streamed = options.method == Method::compact && !options.lines && options.streamed.value_or(input.word.empty());
+CompiledMachine compiled{.machine = runnable(machine, streamed), .input = input};
+const auto* automaton = std::get_if<Automaton>(&compiled.machine);
+if (streamed && automaton != nullptr && is_letterwise(*automaton)) compiled.feed = Feed::stream;
     const auto* stack_machine = std::get_if<StackMachine>(&compiled.machine);
     if (options.lines) {
         build_formal(compiled, options);
-    } else if (stack_machine != nullptr && options.method != Method::compact) {
+    } else if (compiled.feed == Feed::stream && !is_dfa(*automaton)) {
+build_parallel(compiled, *automaton);
+} else if (stack_machine != nullptr && options.method != Method::compact) {
         build_direct(compiled, *stack_machine, options);
     } else {
         build_translated(compiled, options);

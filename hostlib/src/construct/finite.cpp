@@ -18,6 +18,11 @@ void add_states(const Automaton& dfa, Draft& draft, Read read) {
 
 }  // namespace
 
+Input symbol_input(const Automaton& automaton) {
+const std::size_t last = std::max<std::size_t>(automaton.symbols.size(), 1) - 1;
+return {"symbol", static_cast<Bits>(std::bit_width(last))};
+}
+
 Translation translate_dfa(const Automaton& dfa, Draft draft) {
     add_states(dfa, draft, Read::stack(0));
     const Transitions table = transitions_of(dfa);
@@ -35,9 +40,7 @@ Translation translate_dfa(const Automaton& dfa, Draft draft) {
 Translation translate_streamed(const Automaton& dfa) {
     Draft draft(dfa);
     draft.program().stacks.clear();
-    const auto bits =
-        static_cast<Bits>(std::bit_width(std::max<std::size_t>(dfa.symbols.size(), 1) - 1));
-    draft.program().ports = {{{"symbol", bits}}};
+    draft.program().ports = {{symbol_input(dfa)}};
     add_states(dfa, draft, Read::port(0));
     const Transitions table = transitions_of(dfa);
     for (StateId state = 0; state < dfa.states.size(); ++state) {

@@ -31,6 +31,9 @@ private:
     std::map<std::pair<StateId, bool>, NodeId> stops_;
 };
 
+/// The input on which a streamed automaton reads. Its value 1 is past every symbol's index.
+Input symbol_input(const Automaton& automaton);
+
 /// For a deterministic machine.
 Translation translate_one_tape(const TuringMachine& machine, Draft draft);
 Translation translate_dfa(const Automaton& dfa, Draft draft);

@@ -11,104 +11,122 @@
 namespace satlin {
 namespace {
 
-/// The most states in all subsets together, and the most cells in a table of transitions.
+/// The most states in all closures or subsets together, and the most cells in a table.
 constexpr std::size_t max_members = 4'000'000;
 
 using Subset = std::set<StateId>;
+/// For each state, the symbol and the target of each rule that leaves it.
+using Moves = std::vector<std::vector<std::pair<Symbol, StateId>>>;
 
-/// An automaton whose labels have at most one symbol.
-struct Letterwise {
-    std::vector<MachineState> states;
-    std::vector<std::vector<std::pair<Symbol, StateId>>> moves;
-    std::vector<std::vector<StateId>> free_moves;
+/// The rules that read something, a symbol at a time. Adds the states inside longer labels.
+Moves split_labels(const std::vector<AutomatonRule>& rules, std::vector<MachineState>& states) {
+    Moves moves(states.size());
+    for (const AutomatonRule& rule : rules) {
+        StateId at = rule.from;
+        for (std::size_t read = 1; read < rule.read.size(); ++read) {
+            moves[at].emplace_back(rule.read[read - 1], states.size());
+            at = static_cast<StateId>(states.size());
+            states.push_back({fmt::format("{}+{}", states[rule.from].name, read)});
+            moves.emplace_back();
+        }
+        if (!rule.read.empty()) moves[at].emplace_back(rule.read.back(), rule.to);
+    }
+    return moves;
+}
 
-    explicit Letterwise(const Automaton& automaton)
-        : states(automaton.states), moves(states.size()), free_moves(states.size()) {
-        for (const AutomatonRule& rule : automaton.rules) {
-            if (rule.read.empty()) free_moves[rule.from].push_back(rule.to);
-            StateId at = rule.from;
-            for (std::size_t i = 1; i <= rule.read.size(); ++i) {
-                const StateId next = i == rule.read.size() ? rule.to : add_inner(rule.from, i);
-                moves[at].emplace_back(rule.read[i - 1], next);
-                at = next;
-            }
+Subset closure(StateId start, const std::vector<std::vector<StateId>>& free_moves) {
+    Subset reached{start};
+    for (std::vector<StateId> open{start}; !open.empty();) {
+        const StateId state = open.back();
+        open.pop_back();
+        for (const StateId next : free_moves[state]) {
+            if (reached.insert(next).second) open.push_back(next);
         }
     }
-
-    /// A state `read` symbols into a label that leaves `from`.
-    StateId add_inner(StateId from, std::size_t read) {
-        states.push_back({fmt::format("{}+{}", states[from].name, read)});
-        moves.emplace_back();
-        free_moves.emplace_back();
-        return static_cast<StateId>(states.size() - 1);
-    }
-
-    Subset closure(Subset subset) const {
-        for (std::vector<StateId> open(subset.begin(), subset.end()); !open.empty();) {
-            const StateId state = open.back();
-            open.pop_back();
-            for (const StateId next : free_moves[state]) {
-                if (subset.insert(next).second) open.push_back(next);
-            }
-        }
-        return subset;
-    }
-
-    MachineState merged(const Subset& subset) const {
-        MachineState state;
-        std::vector<std::string_view> names;
-        for (const StateId member : subset) {
-            names.emplace_back(states[member].name);
-            state.accepts = state.accepts || states[member].accepts;
-        }
-        state.name = fmt::format("{}", fmt::join(names, ","));
-        if (subset.size() > 1) state.name = "{" + state.name + "}";
-        return state;
-    }
-};
+    return reached;
+}
 
 }  // namespace
 
-bool is_dfa(const Automaton& automaton) {
-    std::set<std::pair<StateId, Symbol>> seen;
-    return automaton.stack_symbols.empty() &&
-           std::ranges::all_of(automaton.rules, [&](const AutomatonRule& rule) {
-               return rule.read.size() == 1 && seen.emplace(rule.from, rule.read[0]).second;
-           });
+bool is_letterwise(const Automaton& automaton) {
+    const auto reads_one = [](const AutomatonRule& rule) { return rule.read.size() == 1; };
+    return automaton.stack_symbols.empty() && std::ranges::all_of(automaton.rules, reads_one);
 }
 
-std::optional<Automaton> determinise(const Automaton& automaton) {
+bool is_dfa(const Automaton& automaton) {
+    std::set<std::pair<StateId, Symbol>> seen;
+    const auto is_new = [&](const AutomatonRule& rule) {
+        return seen.emplace(rule.from, rule.read[0]).second;
+    };
+    return is_letterwise(automaton) && std::ranges::all_of(automaton.rules, is_new);
+}
+
+std::optional<Automaton> letterwise(const Automaton& automaton) {
     if (!automaton.stack_symbols.empty()) return std::nullopt;
-    if (is_dfa(automaton)) return automaton;
-    const Letterwise nfa(automaton);
-    Automaton dfa{.symbols = automaton.symbols};
+    Automaton made{automaton.states, automaton.start, automaton.symbols};
+    const Moves moves = split_labels(automaton.rules, made.states);
+    std::vector<std::vector<StateId>> free_moves(made.states.size());
+    for (const AutomatonRule& rule : automaton.rules) {
+        if (rule.read.empty()) free_moves[rule.from].push_back(rule.to);
+    }
+    std::size_t work = 0;
+    for (StateId from = 0; from < made.states.size(); ++from) {
+        std::set<std::pair<Symbol, StateId>> reachable;
+        for (const StateId member : closure(from, free_moves)) {
+            reachable.insert(moves[member].begin(), moves[member].end());
+            if (made.states[member].accepts) made.states[from].accepts = true;
+            work += 1 + moves[member].size() + free_moves[member].size();
+        }
+        if (work > max_members) return std::nullopt;
+        for (const auto& [symbol, to] : reachable) {
+            made.rules.push_back({.from = from, .read = {symbol}, .to = to});
+        }
+    }
+    return made;
+}
+
+std::optional<Automaton> determinise(const Automaton& nfa, std::size_t max_states) {
+    if (is_dfa(nfa)) return nfa;
+    Moves moves(nfa.states.size());
+    for (const AutomatonRule& rule : nfa.rules) moves[rule.from].emplace_back(rule.read[0], rule.to);
+    Automaton dfa{.symbols = nfa.symbols};
     std::map<Subset, StateId> ids;
     std::vector<const Subset*> subsets;
-    std::size_t members = 0;
-    const auto state_for = [&](Subset subset) {
-        const auto [place, is_new] = ids.try_emplace(nfa.closure(std::move(subset)), ids.size());
-        members += place->first.size();
+    const auto accepts = [&](StateId member) { return nfa.states[member].accepts; };
+    const auto state_for = [&](const Subset& subset) {
+        const auto [place, is_new] = ids.try_emplace(subset, ids.size());
         if (is_new) {
             subsets.push_back(&place->first);
-            dfa.states.push_back(nfa.merged(place->first));
+            dfa.states.push_back({.name = set_name(nfa, {subset.begin(), subset.end()}),
+                                  .accepts = std::ranges::any_of(subset, accepts)});
         }
         return place->second;
     };
-    dfa.start = state_for({automaton.start});
+    dfa.start = state_for({nfa.start});
+    std::size_t work = 0;
     for (StateId from = 0; from < subsets.size(); ++from) {
         std::map<Symbol, Subset> targets;
         for (const StateId member : *subsets[from]) {
-            for (const auto& [symbol, next] : nfa.moves[member]) targets[symbol].insert(next);
+            for (const auto& [symbol, next] : moves[member]) targets[symbol].insert(next);
+            work += moves[member].size();
         }
-        for (auto& [symbol, target] : targets) {
-            dfa.rules.push_back(
-                {.from = from, .read = {symbol}, .to = state_for(std::move(target))});
+        for (const auto& [symbol, target] : targets) {
+            dfa.rules.push_back({.from = from, .read = {symbol}, .to = state_for(target)});
         }
-        if (subsets.size() * dfa.symbols.size() > max_subset_transitions || members > max_members) {
+        if (subsets.size() > max_states || work > max_members ||
+            subsets.size() * dfa.symbols.size() > max_subset_transitions) {
             return std::nullopt;
         }
     }
     return dfa;
+}
+
+std::string set_name(const Automaton& automaton, const std::vector<StateId>& members) {
+    if (members.size() == 1) return automaton.states[members[0]].name;
+    std::vector<std::string_view> names;
+    names.reserve(members.size());
+    for (const StateId member : members) names.emplace_back(automaton.states[member].name);
+    return fmt::format("{{{}}}", fmt::join(names, ","));
 }
 
 Transitions transitions_of(const Automaton& dfa) {

@@ -139,6 +139,11 @@ std::uint64_t tick_for_verdict(const CompiledMachine& compiled, std::uint64_t st
     return compiled.tick_after(steps == for_ever ? steps : steps + 1);
 }
 
+bool has_no_next_step(const CompiledMachine& compiled, const Snapshot& at) {
+if (!compiled.members.empty()) return at.steps == compiled.input.word.size();
+return successors(compiled.machine, at.configuration).empty();
+}
+
 RunResult run_searched(const CompiledMachine& compiled, const EngineFactory& make_engine,
                        const RunOptions& options) {
  const SearchLimits limits{options.ticks.value_or(for_ever), options.steps.value_or(for_ever), options.search_states};
@@ -171,7 +176,7 @@ RunResult run_machine(const CompiledMachine& compiled, const EngineFactory& make
     Driver driver(compiled, *result.engine, options, {});
     result.end = driver.run(limit);
     // Stopping costs ticks but no step, so a limit on steps allows them.
-    if (options.steps && successors(compiled.machine, result.end.configuration).empty()) {
+    if (options.steps && has_no_next_step(compiled, result.end)) {
         result.end = driver.finish(std::min(ticks, tick_for_verdict(compiled, steps)), result.end);
     }
     result.status = result.engine->status();

@@ -26,12 +26,15 @@ enum class Feed : std::uint8_t { initial_state, stream, lines };
 ///
 /// A formal net has no encoding, so it has no steps either: its answer comes on its lines.
 struct CompiledMachine : Construction {
-    /// The machine that the net runs: the source, or a finite automaton's deterministic form.
+    /// The machine that the net runs: the source, or a finite automaton's DFA or letterwise form.
     Machine machine;
     MachineInput input;
     Feed feed = Feed::initial_state;
     Correspondence correspondence;
-    /// The place in `net.inputs` of a nondeterministic net's guess line.
+    /// For a parallel_net, which has no encoding either: the neurons of each state. Its snapshots
+/// name the set of states, and have the first of them in their configuration.
+std::vector<std::vector<std::size_t>> members;
+/// The place in `net.inputs` of a nondeterministic net's guess line.
     std::optional<std::size_t> guess;
     /// The ticks for which each guess is held.
     std::uint64_t ticks_per_guess = 1;
