@@ -157,7 +157,8 @@ TEST_CASE("compile: an NFA with a huge DFA stays small, and still reads a symbol
         CHECK(result.end.steps == length);
         CHECK(result.end.accepted == (length >= 30 && input.word[length - 30] == 1));
     }
-    CHECK(run_machine(compile(machine, {{1, 0, 1}}, {.streamed = true}), exact_engine).end.state == "{s,p1,p3}");
+    CHECK(run_machine(compile(machine, {{1, 0, 1}}, {.streamed = true}), exact_engine).end.state ==
+          "{s,p1,p3}");
     const CompiledMachine guessing = compile(machine, {Word(31, 1)});
     CHECK(guessing.guess);
     CHECK(run_machine(guessing, exact_engine).end.accepted);

@@ -89,7 +89,8 @@ void build_direct(CompiledMachine& compiled, const StackMachine& machine,
 
 void build_translated(CompiledMachine& compiled, const CompileOptions& options) {
     auto [program, correspondence] = compiled.feed == Feed::stream
-        ? translate_streamed(std::get<Automaton>(compiled.machine)) : translate(compiled.machine);
+                                         ? translate_streamed(std::get<Automaton>(compiled.machine))
+                                         : translate(compiled.machine);
     Construction& made = compiled;
     if (options.method == Method::compact) {
         made = compact_net(program);
@@ -123,7 +124,7 @@ std::uint64_t CompiledMachine::steps_at(std::uint64_t tick) const {
 
 std::optional<Snapshot> CompiledMachine::decode(const State& state, std::uint64_t tick) const {
     if (!members.empty()) return decode_parallel(*this, state, tick);
-if (!encoding) return std::nullopt;
+    if (!encoding) return std::nullopt;
     std::optional<StackConfiguration> stacks = encoding->decode(state);
     if (!stacks) return std::nullopt;
     const std::optional<Landmark>& landmark = correspondence.landmarks.at(stacks->state);
@@ -167,16 +168,17 @@ CompiledMachine compile(const Machine& machine, const MachineInput& input,
     if (options.lines && input.head != 0) {
         throw InputError("on lines the head starts at the first symbol, and cannot be placed");
     }
-    const bool streamed = options.method == Method::compact && !options.lines && options.streamed.value_or(input.word.empty());
-CompiledMachine compiled{.machine = runnable(machine, streamed), .input = input};
-const auto* automaton = std::get_if<Automaton>(&compiled.machine);
-if (streamed && automaton != nullptr && is_letterwise(*automaton)) compiled.feed = Feed::stream;
+    const bool streamed = options.method == Method::compact && !options.lines &&
+                          options.streamed.value_or(input.word.empty());
+    CompiledMachine compiled{.machine = runnable(machine, streamed), .input = input};
+    const auto* automaton = std::get_if<Automaton>(&compiled.machine);
+    if (streamed && automaton != nullptr && is_letterwise(*automaton)) compiled.feed = Feed::stream;
     const auto* stack_machine = std::get_if<StackMachine>(&compiled.machine);
     if (options.lines) {
         build_formal(compiled, options);
     } else if (compiled.feed == Feed::stream && !is_dfa(*automaton)) {
-build_parallel(compiled, *automaton);
-} else if (stack_machine != nullptr && options.method != Method::compact) {
+        build_parallel(compiled, *automaton);
+    } else if (stack_machine != nullptr && options.method != Method::compact) {
         build_direct(compiled, *stack_machine, options);
     } else {
         build_translated(compiled, options);

@@ -19,8 +19,8 @@ void add_states(const Automaton& dfa, Draft& draft, Read read) {
 }  // namespace
 
 Input symbol_input(const Automaton& automaton) {
-const std::size_t last = std::max<std::size_t>(automaton.symbols.size(), 1) - 1;
-return {"symbol", static_cast<Bits>(std::bit_width(last))};
+    const std::size_t last = std::max<std::size_t>(automaton.symbols.size(), 1) - 1;
+    return {"symbol", static_cast<Bits>(std::bit_width(last))};
 }
 
 Translation translate_dfa(const Automaton& dfa, Draft draft) {

@@ -36,7 +36,8 @@ ParallelNet parallel_net(const Automaton& nfa) {
         has_read[least - 1] -= has_read[least];
     }
     std::map<std::pair<StateId, Symbol>, std::vector<StateId>> sources;
-    for (const AutomatonRule& rule : nfa.rules) sources[{rule.to, rule.read[0]}].push_back(rule.from);
+    for (const AutomatonRule& rule : nfa.rules)
+        sources[{rule.to, rule.read[0]}].push_back(rule.from);
     for (StateId state = 0; state < nfa.states.size(); ++state) sources[{state, end}] = {state};
 
     std::vector<std::vector<std::size_t>> members(nfa.states.size());

@@ -88,7 +88,8 @@ std::optional<Automaton> letterwise(const Automaton& automaton) {
 std::optional<Automaton> determinise(const Automaton& nfa, std::size_t max_states) {
     if (is_dfa(nfa)) return nfa;
     Moves moves(nfa.states.size());
-    for (const AutomatonRule& rule : nfa.rules) moves[rule.from].emplace_back(rule.read[0], rule.to);
+    for (const AutomatonRule& rule : nfa.rules)
+        moves[rule.from].emplace_back(rule.read[0], rule.to);
     Automaton dfa{.symbols = nfa.symbols};
     std::map<Subset, StateId> ids;
     std::vector<const Subset*> subsets;

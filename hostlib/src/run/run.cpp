@@ -140,14 +140,15 @@ std::uint64_t tick_for_verdict(const CompiledMachine& compiled, std::uint64_t st
 }
 
 bool has_no_next_step(const CompiledMachine& compiled, const Snapshot& at) {
-if (!compiled.members.empty()) return at.steps == compiled.input.word.size();
-return successors(compiled.machine, at.configuration).empty();
+    if (!compiled.members.empty()) return at.steps == compiled.input.word.size();
+    return successors(compiled.machine, at.configuration).empty();
 }
 
 RunResult run_searched(const CompiledMachine& compiled, const EngineFactory& make_engine,
                        const RunOptions& options) {
- const SearchLimits limits{options.ticks.value_or(for_ever), options.steps.value_or(for_ever), options.search_states};
- RunResult result{.search = search_guesses(compiled, limits)};
+    const SearchLimits limits{options.ticks.value_or(for_ever), options.steps.value_or(for_ever),
+                              options.search_states};
+    RunResult result{.search = search_guesses(compiled, limits)};
     const Search& search = *result.search;
     result.engine = make_engine(compiled.net);
     result.end = Driver(compiled, *result.engine, options, search.guesses).run(search.ticks);
@@ -167,10 +168,9 @@ RunResult run_machine(const CompiledMachine& compiled, const EngineFactory& make
                       const RunOptions& options) {
     if (compiled.feed == Feed::lines) return run_formal(compiled, make_engine, options);
     if (compiled.guess) return run_searched(compiled, make_engine, options);
- const std::uint64_t ticks = options.ticks.value_or(for_ever);
+    const std::uint64_t ticks = options.ticks.value_or(for_ever);
     const std::uint64_t steps = options.steps.value_or(for_ever);
     const std::uint64_t limit = std::min(ticks, compiled.tick_after(steps));
-    
 
     RunResult result{.engine = make_engine(compiled.net)};
     Driver driver(compiled, *result.engine, options, {});

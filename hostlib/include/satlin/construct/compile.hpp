@@ -32,9 +32,9 @@ struct CompiledMachine : Construction {
     Feed feed = Feed::initial_state;
     Correspondence correspondence;
     /// For a parallel_net, which has no encoding either: the neurons of each state. Its snapshots
-/// name the set of states, and have the first of them in their configuration.
-std::vector<std::vector<std::size_t>> members;
-/// The place in `net.inputs` of a nondeterministic net's guess line.
+    /// name the set of states, and have the first of them in their configuration.
+    std::vector<std::vector<std::size_t>> members;
+    /// The place in `net.inputs` of a nondeterministic net's guess line.
     std::optional<std::size_t> guess;
     /// The ticks for which each guess is held.
     std::uint64_t ticks_per_guess = 1;
