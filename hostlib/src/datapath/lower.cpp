@@ -64,7 +64,7 @@ private:
                                                     : TailMove::fill;
             target.format = {std::max<Bits>(fraction, 1), fraction};
             target.low_bits = LowBits::zero;
-            target.init = scaled(floor(scaled(target.init, fraction)), -fraction);
+            target.init = rounded_down(target.init, fraction);
             target.copy = {datapath_.tails.size(), move, copy.feeders, copy.restarts,
                            plan.graph->nodes.front().holders[index].neuron == copy.neuron};
         }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "satlin/support/error.hpp"
+#include "satlin/net/input_grid.hpp"
 
 namespace satlin {
 namespace {
@@ -98,22 +98,11 @@ State neuron_values(const Datapath& datapath, const DatapathState& state) {
 }
 
 std::vector<Integer> input_codes(const Datapath& datapath, std::span<const Rational> inputs) {
-    if (inputs.size() != datapath.inputs.size()) {
-        throw InputError("{} values were given for {} inputs", inputs.size(),
-                         datapath.inputs.size());
-    }
-    const Range& range = datapath.plan->input_range;
+    check_inputs(datapath.net(), datapath.plan->input_range, inputs);
     std::vector<Integer> codes;
     codes.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-        const Rational code = scaled(inputs[i], datapath.inputs[i].fraction);
-        if (code.get_den() != 1 || !range.contains(inputs[i])) {
-            throw InputError("input '{}' is {}, but must be a multiple of 2^-{} in [{}, {}]",
-                             datapath.net().inputs[i].name, inputs[i].get_str(),
-                             datapath.inputs[i].fraction, range.low.get_str(),
-                             range.high.get_str());
-        }
-        codes.push_back(code.get_num());
+        codes.emplace_back(input_code(datapath.net().inputs[i], inputs[i]));
     }
     return codes;
 }

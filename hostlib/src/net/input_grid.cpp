@@ -19,4 +19,23 @@ InputGrid input_grid(const Input& input, const Range& range) {
     return {first.get_si(), last.get_si()};
 }
 
+void check_inputs(const Net& net, const Range& range, std::span<const Rational> values) {
+    if (values.size() != net.inputs.size()) {
+        throw InputError("{} values were given for {} inputs", values.size(), net.inputs.size());
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const Input& input = net.inputs[i];
+        if (!is_dyadic(values[i]) || fraction_bits(values[i]) > input.fraction_bits ||
+            !range.contains(values[i])) {
+            throw InputError("input '{}' is {}, but must be a multiple of 2^-{} in [{}, {}]",
+                             input.name, values[i].get_str(), input.fraction_bits,
+                             range.low.get_str(), range.high.get_str());
+        }
+    }
+}
+
+std::int64_t input_code(const Input& input, const Rational& value) {
+    return value.get_num().get_si() << (input.fraction_bits - fraction_bits(value));
+}
+
 }  // namespace satlin

@@ -177,7 +177,7 @@ Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {
     std::fill(plan.output_errors.begin(), plan.output_errors.end(), 1);
     for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
         Rational& init = plan.net.neurons[i].init;
-        init = scaled(floor(scaled(init, fraction_bits)), -fraction_bits);
+        init = rounded_down(init, fraction_bits);
         plan.neurons[i] = {
             .fraction_bits = fraction_bits, .low_bits = LowBits::truncated, .reason = "as asked"};
     }

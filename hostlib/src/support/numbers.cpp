@@ -46,6 +46,10 @@ Integer floor(const Rational& value) {
     return result;
 }
 
+Rational rounded_down(const Rational& value, Bits places) {
+    return scaled(floor(scaled(value, places)), -places);
+}
+
 Rational saturate(const Rational& value) {
     if (value <= 0) return 0;
     if (value >= 1) return 1;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "satlin/net/net.hpp"
 
 namespace satlin {
@@ -12,5 +14,11 @@ struct InputGrid {
 
 /// Throws InputError if the range leaves [0, 1] or holds no point of the input's grid.
 InputGrid input_grid(const Input& input, const Range& range);
+
+/// Throws InputError unless there is a value for each input, on its grid and in range.
+void check_inputs(const Net& net, const Range& range, std::span<const Rational> values);
+
+/// A value that is on the input's grid, in units of its last place.
+std::int64_t input_code(const Input& input, const Rational& value);
 
 }  // namespace satlin

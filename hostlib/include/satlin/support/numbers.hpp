@@ -34,6 +34,9 @@ Bits bit_length(const Integer& value);
 
 Integer floor(const Rational& value);
 
+/// The greatest multiple of 2^-places that is not above the value.
+Rational rounded_down(const Rational& value, Bits places);
+
 /// The clamp to [0, 1].
 Rational saturate(const Rational& value);
 

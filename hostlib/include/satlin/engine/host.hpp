@@ -1,0 +1,55 @@
+#pragma once
+
+#include "satlin/engine/engine.hpp"
+#include "satlin/precision/plan.hpp"
+
+namespace satlin {
+
+/// Runs a net on this computer by the quickest path that gives its plan's values. It starts at
+/// once, and switches to native code when a run has gone on long enough to repay it.
+class HostEngine final : public Engine {
+public:
+    enum class Path : std::uint8_t {
+        graph,    ///< Follows the plan's TickGraph: a tick costs the same at any depth of stack.
+        words,    ///< Sums in machine words.
+        wide,     ///< Likewise, with big numbers for the low bits of neurons that are not clamped.
+        rational  ///< The exact stepper, for weights that are not dyadic or are very long.
+    };
+
+    /// Unless the budget gives cells, storage grows as needed, up to `max_cells`. A net that is not
+    /// exact in binary runs in rationals unless the budget allows an error.
+    explicit HostEngine(Net net, Budget budget = {});
+    explicit HostEngine(Plan plan);
+
+    Path path() const { return path_; }
+    /// Null if the net is not exact in binary and no error was allowed.
+    const std::shared_ptr<const Plan>& plan() const { return plan_; }
+
+    /// Goes on from `state`, which `reset` then returns to, with the tick count at 0. Widths depend
+    /// on where a net starts, so this plans afresh. It needs an engine that was made from a net.
+    void set_state(const State& state);
+
+    void reset() override { engine_->reset(); }
+    void set_inputs(std::span<const Rational> inputs) override;
+    Status run(std::uint64_t count) override { return engine_->run(count); }
+    Status status() const override { return engine_->status(); }
+    std::uint64_t ticks() const override { return engine_->ticks(); }
+    State state() const override { return engine_->state(); }
+    Rational value(std::size_t neuron) const override { return engine_->value(neuron); }
+
+private:
+    void start(Plan plan);
+
+    std::optional<Budget> budget_;
+    /// Only where the plan does not hold the source net.
+    std::optional<Net> source_;
+    std::shared_ptr<const Plan> plan_;
+    Path path_ = Path::rational;
+    std::unique_ptr<Engine> engine_;
+    std::vector<Rational> inputs_;
+};
+
+/// "graph", "words", "wide" or "rational".
+std::string_view to_string(HostEngine::Path path);
+
+}  // namespace satlin
