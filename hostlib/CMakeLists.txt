@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET GLOBAL gmpxx)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
+pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET GLOBAL z3)
 find_package(asmjit REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)
@@ -19,7 +20,7 @@ target_include_directories(satlin PUBLIC include PRIVATE src)
 target_link_libraries(satlin
   PUBLIC PkgConfig::GMP fmt::fmt
   PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
-          PkgConfig::NETTLE Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
+          PkgConfig::NETTLE PkgConfig::Z3 Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set_source_files_properties(

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "satlin/support/numbers.hpp"
+
+namespace satlin {
+
+/// From the weakest to the strongest, so that a chain's verdict is the least of its links'.
+enum class Verdict : std::uint8_t {
+    refuted,  ///< The two sides differ.
+    unknown,  ///< A limit was reached, or no method applies.
+    tested,   ///< They agreed on the inputs that were tried, which were not all.
+    proved    ///< They agree on every input, under the conditions that the method states.
+};
+
+std::string_view to_string(Verdict verdict);
+
+/// A run in which the two sides differ.
+struct Counterexample {
+    /// A machine's input, as `--input` takes it.
+    std::optional<std::string> word;
+    /// The inputs, a row a tick, for a net that has any.
+    std::vector<std::vector<Rational>> signal;
+    /// They first differ after this many ticks; 0 is the initial state.
+    std::uint64_t tick = 0;
+    std::string neuron;
+    /// The reference's value.
+    Rational expected;
+    /// The value in what was checked.
+    Rational actual;
+};
+
+struct CheckResult {
+    Verdict verdict = Verdict::unknown;
+    /// A sentence for the user: the method and its conditions, or what stopped it.
+    std::string method;
+    /// Only with `refuted`.
+    std::optional<Counterexample> counterexample;
+};
+
+/// A check that reaches a limit gives `unknown`.
+struct CheckLimits {
+    using Clock = std::chrono::steady_clock;
+
+    /// The default is none.
+    std::optional<Clock::time_point> deadline;
+
+    /// With a deadline this long from now.
+    static CheckLimits within(std::chrono::milliseconds time) { return {Clock::now() + time}; }
+
+    bool expired() const { return deadline && Clock::now() >= *deadline; }
+    /// For a solver's or a process's own timer, and so at least 1 ms. None without a deadline.
+    std::optional<std::chrono::milliseconds> time_left() const;
+};
+
+/// The result of a check that its deadline stopped.
+CheckResult out_of_time();
+
+}  // namespace satlin
