@@ -3,6 +3,7 @@
 #include <random>
 
 #include "satlin/net/step.hpp"
+#include "satlin/precision/plan.hpp"
 #include "satlin/support/error.hpp"
 #include "support/testing.hpp"
 
@@ -315,4 +316,22 @@ TEST_CASE("formal paper nets answer several words in a row", "[paper]") {
         }
     }
     CHECK(answers > 100);
+}
+
+TEST_CASE("paper nets have stacks that can be proved", "[paper]") {
+    Random random(8);
+    for (int trial = 0; trial < 18; ++trial) {
+        const std::size_t stacks = trial < 2 ? 3 : 1 + trial % 2;
+        const StackMachine machine =
+            random_total_machine({stacks, 3, trial % 3 != 0, trial % 5 > 2}, random);
+        for (const PaperNet kind : all_nets) {
+            Construction built = paper_net(machine, {kind});
+            built.net.set_initial_state(built.encoding->start({random_bits(0, random)}));
+            for (const Net& net : {built.net, formal_paper_net(machine, {kind})}) {
+                const Plan plan = make_plan(net);
+                CAPTURE(trial, kind, net.inputs.size(), plan.unproved_claim);
+                CHECK(plan.graph);
+            }
+        }
+    }
 }

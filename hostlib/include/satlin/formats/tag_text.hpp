@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "satlin/machine/tag_system.hpp"
+
+namespace satlin {
+
+/// Reads productions such as `a -> baH`, and the word as `input: baab`, which `input_text`
+/// replaces. A letter is one character, and H halts. `#` starts a comment. Messages name `file`.
+TagSystem read_tag_system(std::string_view text, const std::string& file,
+                          const std::optional<std::string>& input_text = std::nullopt);
+
+}  // namespace satlin
