@@ -32,7 +32,7 @@ struct Target {
     StateId state = 0;
     End end = End::none;
 
-    auto operator<=>(const Target&) const = default;
+    auto operator<=>(const Target&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// An action, by its place, and the moves of its step up to and including it.

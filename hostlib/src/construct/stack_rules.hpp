@@ -13,7 +13,7 @@ struct StackChange {
     /// The symbol to push, or the stack to which the top is transferred.
     std::uint32_t argument = 0;
 
-    auto operator<=>(const StackChange&) const = default;
+    auto operator<=>(const StackChange&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// A rule of any kind of machine, in terms of its program's stacks and symbols.

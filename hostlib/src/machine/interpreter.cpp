@@ -12,7 +12,7 @@ struct Working {
     StateId state = 0;
     std::vector<Word> stacks;
 
-    auto operator<=>(const Working&) const = default;
+    auto operator<=>(const Working&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 Working to_working(const Configuration& configuration) {
