@@ -23,10 +23,9 @@ target_link_libraries(satlin
           PkgConfig::NETTLE PkgConfig::Z3 Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
 
 # Unoptimised, Eigen and these inner loops are many times slower.
-set_source_files_properties(
-  src/precision/error/ellipsoids.cpp src/precision/error/majorant.cpp
-  src/precision/error/response.cpp src/precision/error/twins.cpp
-  PROPERTIES COMPILE_OPTIONS -O2)
+set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)
+list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
+set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin rtl sim/harness)

@@ -180,6 +180,14 @@ TEST_CASE("a rotation that saturates is bounded for ever by a Lyapunov function"
     CHECK_FALSE(find_worst_input(net, plan, {.effort = 0.05}).refutes(plan));
 }
 
+TEST_CASE("a dense net whose |A| is far from stable is bounded for ever") {
+    std::mt19937_64 random(1);
+    const Net net = testing::dense_net(random, 32, ratio(18, 100));
+    const Plan plan = make_error_plan(net, {.error = milli});
+    CHECK(widest(plan) <= 17);
+    CHECK_FALSE(find_worst_input(net, plan, {.effort = 0.05}).refutes(plan));
+}
+
 TEST_CASE("ellipsoids beat magnitudes on a dense net") {
     std::mt19937_64 random(1);
     const Net net = testing::dense_net(random, 16, ratio(1, 2));
@@ -188,6 +196,16 @@ TEST_CASE("ellipsoids beat magnitudes on a dense net") {
     // A row of |A| sums to about 4, which costs 2 bits a tick.
     CHECK(widest(plan) < 30);
     CHECK_FALSE(find_worst_input(net, plan, {.effort = 0.05}).refutes(plan));
+}
+
+TEST_CASE("affine forms find a range that intervals and linearity both miss") {
+    NetBuilder builder;
+    const Signal u = builder.input("u", 8);
+    const Signal ramp = builder.neuron("ramp", sat(u / 3 - ratio(1, 30)));
+    const Signal twin = builder.neuron("twin", sat(u / 3));
+    builder.output(builder.neuron("gap", sat(10 * twin - 10 * ramp)));
+    const Plan plan = make_error_plan(std::move(builder).build(), {.ticks = 4, .error = milli});
+    CHECK_FALSE(plan.neurons[2].reaches_one);
 }
 
 TEST_CASE("long chains of neurons and of lets are planned") {

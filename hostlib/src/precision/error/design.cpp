@@ -152,7 +152,7 @@ Survey::Survey(const FlatRows& flat_rows, const Budget& budget)
         ranges.push_back(span_of(values[i].range));
         sums.push_back(span_of(values[i].sum));
     }
-    narrow_linear_sums(rows, std::move(analog), ticks, ranges, sums);
+    narrow_sums(rows, std::move(analog), ticks, ranges, sums);
 }
 
 double Survey::halt_gap() const {

@@ -176,8 +176,12 @@ std::string obstacle(const Survey& survey, const Design& design, const Offer& of
     if (offer.ticks == longest_offer) {
         return fmt::format("rounding errors in '{}' are not proved to die away", name);
     }
-    return fmt::format("the bound on the error in '{}' grows by about {:.2g} bits a tick", name,
-                       offer.bits_per_tick);
+    std::string growth =
+        fmt::format("the bound on the error in '{}' grows by about {:.2g} bits a tick", name,
+                    offer.bits_per_tick);
+    if (design.system.size() <= max_dense_neurons) return growth;
+    return fmt::format("{} (past {} rounded neurons, errors are not seen to cancel)", growth,
+                       max_dense_neurons);
 }
 
 [[noreturn]] void refuse(const Survey& survey, const Design& design, const Budget& budget) {

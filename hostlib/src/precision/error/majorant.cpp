@@ -130,6 +130,7 @@ Majorant discounted(Majorant graph, double doublings, std::uint64_t ticks) {
     for (auto& edges : graph) {
         for (Edge& edge : edges) {
             edge.gain *= std::exp2(-rate * edge.lag) * (1 + roundoff(std::lround(doublings)));
+            edge.gain += std::numeric_limits<double>::min();
         }
     }
     return graph;

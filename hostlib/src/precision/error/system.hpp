@@ -113,9 +113,9 @@ struct Span {
     double margin() const { return std::min(low, (1 - high) * (1 - roundoff(0))); }
 };
 
-/// Narrows `sums` by the peak gain from the inputs, for as many of `neurons` as that proves linear.
-/// `values` holds every input and neuron, by slot.
-void narrow_linear_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
-                        const std::vector<Span>& values, std::vector<Span>& sums);
+/// Narrows the `sums` of `neurons`: by affine forms over a short horizon, and by the peak gain from
+/// the inputs for as many as that proves linear. `values` holds every input and neuron, by slot.
+void narrow_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
+                 const std::vector<Span>& values, std::vector<Span>& sums);
 
 }  // namespace satlin::error_bounds

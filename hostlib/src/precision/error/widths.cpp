@@ -11,6 +11,10 @@ namespace {
 constexpr int tuning_sweeps = 200;
 /// Over a longer horizon, one ellipsoid for all ticks may be the better.
 constexpr std::uint64_t short_horizon = 32;
+constexpr std::size_t most_focused_neurons = 96;
+constexpr int most_focuses = 16;
+/// In bits.
+constexpr double focus_gain = 0.7;
 constexpr int halvings = 6;
 
 }  // namespace
@@ -30,8 +34,22 @@ Widths::Widths(const ErrorSystem& system, Effort effort)
     const bool is_short = system.ticks && *system.ticks <= short_horizon;
     if (!is_short) consider(lyapunov_gain(system));
     // An error that has settled gains little from being followed tick by tick.
-    if (is_short || amplifies(16 * static_cast<double>(system.size()))) {
-        consider(ellipsoid_gain(system, effort == Effort::full ? tuning_sweeps : 0));
+    if (!is_short && !amplifies(16 * static_cast<double>(system.size()))) return;
+    consider(ellipsoid_gain(system, effort == Effort::full ? tuning_sweeps : 0));
+    if (is_short && effort == Effort::full) focus_ellipsoids();
+}
+
+/// Ellipsoids tuned for one error alone bound it a little better, which may save a bit.
+void Widths::focus_ellipsoids() {
+    const double goal = std::ceil(uniform_bits()) - 1;
+    if (system_.size() > most_focused_neurons || uniform_bits() > goal + focus_gain) return;
+    for (int i = 0; i < most_focuses && uniform_bits() > goal; ++i) {
+        const std::size_t place = hardest();
+        ErrorSystem focused = system_;
+        std::ranges::fill(focused.tolerances, infinity);
+        focused.tolerances[place] = system_.tolerances[place];
+        consider(ellipsoid_gain(focused, tuning_sweeps));
+        if (std::log2(focused.excess(errors_)) > goal) return;
     }
 }
 
@@ -89,12 +107,13 @@ bool Widths::suffices(const std::vector<Bits>& bits) const {
 }
 
 Numbers Widths::influence() const {
+    // Scaled so that they stay finite: the total is near 1 for a neuron of full width.
+    const double scale = std::exp2(-uniform_bits());
     Numbers total(system_.size());
     for (const std::size_t gain : used_) {
         Numbers weights(total.size());
         for (std::size_t i = 0; i < total.size(); ++i) {
-            // Scaled so that they stay finite: the total is near 1 for a neuron of full width.
-            if (best_[i] == gain) weights[i] = std::exp2(-uniform_bits()) / system_.tolerances[i];
+            if (best_[i] == gain) weights[i] = scale / system_.tolerances[i];
         }
         const Numbers part = gains_[gain].influence(weights);
         for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i] * system_.noise[i];

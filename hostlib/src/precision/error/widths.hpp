@@ -29,6 +29,7 @@ public:
 
 private:
     void consider(std::optional<Gain> gain);
+    void focus_ellipsoids();
     bool suffices(const std::vector<Bits>& bits) const;
     Numbers influence() const;
 
