@@ -217,8 +217,7 @@ Plan make_error_plan(Net net, const Budget& budget) {
 State truncated_step(const Plan& plan, const State& state, std::span<const Rational> inputs) {
     State next = step(plan.net, state, inputs);
     for (std::size_t i = 0; i < next.size(); ++i) {
-        const Bits places = plan.neurons[i].fraction_bits;
-        next[i] = scaled(floor(scaled(next[i], places)), -places);
+        next[i] = rounded_down(next[i], plan.neurons[i].fraction_bits);
     }
     return next;
 }

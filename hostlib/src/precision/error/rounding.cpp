@@ -51,8 +51,8 @@ public:
           depths_(let_depths(net)),
           allowances_(net.lets.size()),
           signals_(net.slots(), {ratio(1, 2), ratio(1, 2), 0}) {
-        const Rational low = -nearest_above(-input_range.low);
-        const Rational high = nearest_above(input_range.high);
+        const Rational low = -rounded_up(-input_range.low);
+        const Rational high = rounded_up(input_range.high);
         std::fill_n(signals_.begin(), net.inputs.size(),
                     Reach{(low + high) / 2, (high - low) / 2, 0});
     }
@@ -92,11 +92,10 @@ private:
         Rational error;
     };
 
-    /// Dyadic and short, so that sums of these stay cheap whatever the weights' denominators.
-    static Rational nearest_above(const Rational& value) {
+    /// To 32 significant bits, so that sums of these stay cheap whatever the weights' denominators.
+    static Rational rounded_up(const Rational& value) {
         if (value == 0) return 0;
-        const Bits places = 32 - exponent_above(abs(value));
-        return scaled(-floor(scaled(-value, places)), -places);
+        return -rounded_down(-value, 32 - exponent_above(abs(value)));
     }
 
     const Reach& of(const Term& term) const { return signals_[net_.slot(term.source)]; }
@@ -108,11 +107,11 @@ private:
         };
         Rational weight;
         for (const Term& term : form.terms) {
-            if (is_rounded(term)) weight += nearest_above(abs(term.weight));
+            if (is_rounded(term)) weight += rounded_up(abs(term.weight));
         }
         if (weight == 0) return allowance;
         Rational own = has_short_terms(form) ? 0 : Rational(allowance / depth_of(form, depths_));
-        const Rational each = -nearest_above((own - allowance) / weight);
+        const Rational each = -rounded_up((own - allowance) / weight);
         for (const Term& term : form.terms) {
             if (!is_rounded(term)) continue;
             std::optional<Rational>& theirs = allowances_[term.source.index];
@@ -130,10 +129,10 @@ private:
             if (change == 0) continue;
             term.weight -= change;
             form.bias += change * of(term).centre;
-            error += nearest_above(abs(change)) * of(term).radius;
+            error += rounded_up(abs(change)) * of(term).radius;
         }
         const Rational bias = std::exchange(form.bias, nearest(form.bias, places));
-        error += nearest_above(abs(bias - form.bias));
+        error += rounded_up(abs(bias - form.bias));
         form.normalise();
         return {std::move(form), std::move(error)};
     }
@@ -143,16 +142,16 @@ private:
         Rational inherited;
         Rational radius = 1;
         for (const Term& term : form.terms) {
-            if (of(term).error != 0) inherited += nearest_above(abs(term.weight)) * of(term).error;
+            if (of(term).error != 0) inherited += rounded_up(abs(term.weight)) * of(term).error;
             radius += of(term).radius;
         }
-        if (has_short_terms(form)) return nearest_above(inherited);
+        if (has_short_terms(form)) return rounded_up(inherited);
         // On average a weight moves by a quarter of a place.
         for (Bits places = exponent_above(radius / allowance) - 3;; ++places) {
             auto [rounded, error] = on_grid(form, places);
             if (error > allowance) continue;
             form = std::move(rounded);
-            return nearest_above(inherited + error);
+            return rounded_up(inherited + error);
         }
     }
 
@@ -165,7 +164,7 @@ private:
 }  // namespace
 
 Rational nearest(const Rational& value, Bits places) {
-    return scaled(floor(scaled(value, places) + ratio(1, 2)), -places);
+    return rounded_down(value + scaled(1, -places - 1), places);
 }
 
 std::vector<bool> has_short_weights(const Net& net) {
