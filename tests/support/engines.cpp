@@ -7,8 +7,8 @@
 
 namespace satlin::testing {
 
-Net machine_net(std::string_view machine) {
-    return compile(read_bbchallenge(machine, "machine")).net;
+Net machine_net(std::string_view machine, const MachineInput& input) {
+    return compile(read_bbchallenge(machine, "machine"), input).net;
 }
 
 void require_same_run(Engine& engine, Engine& reference, const Net& net, std::uint64_t ticks,

@@ -1,0 +1,358 @@
+#include "satlin/emit/verilog.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "emit/verilog_sum.hpp"
+#include "satlin/formats/net_text.hpp"
+
+namespace satlin {
+namespace {
+
+using verilog::constant;
+using verilog::joined;
+
+constexpr std::string_view indent = "    ";
+constexpr Bits peek_bits = 32;
+
+std::string range(Bits width) {
+    return width == 1 ? "" : fmt::format("[{}:0] ", width - 1);
+}
+
+std::string describe(const Format& format) {
+    return fmt::format("{} {}, {} after the point", format.width,
+                       format.is_signed    ? "signed bits"
+                       : format.width == 1 ? "bit"
+                                           : "bits",
+                       format.fraction);
+}
+
+std::string any_of(std::vector<std::string> signals) {
+    return joined(std::move(signals), " |", "1'b0");
+}
+
+Bits stored_bits(const Tail& tail) {
+    return tail.digit_bits - unstored_bits(tail);
+}
+
+/// A tail's initial digits as one number, with the bottom digit lowest.
+Integer packed_digits(const Tail& tail) {
+    std::string binary = "0";
+    for (const std::uint32_t digit : tail.init) {
+        binary += fmt::format("{:0{}b}", digit >> unstored_bits(tail), stored_bits(tail));
+    }
+    return Integer(binary, 2);
+}
+
+/// A tail's outputs, and the signals that its copies send it.
+struct TailWires {
+    std::string top, depth, peeked;
+    std::vector<std::string> keep, spill, fill, digits;
+};
+
+/// Prints the top module: ports, state, shared forms, neurons, tails, control and the peek port.
+class TopPrinter {
+public:
+    TopPrinter(const Datapath& datapath, ArrayNames names)
+        : datapath_(datapath),
+          net_(datapath.net()),
+          names_(std::move(names)),
+          is_read_(net_.slots()) {}
+
+    std::string text() && {
+        print_ports();
+        print_state();
+        for (std::size_t i = 0; i < net_.lets.size(); ++i) print_let(i);
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) print_neuron(i);
+        for (std::size_t i = 0; i < tails_.size(); ++i) print_tail(i);
+        print_control();
+        print_peek();
+        print_unused();
+        print("endmodule\n\n`default_nettype wire\n");
+        return std::move(text_);
+    }
+
+private:
+    template <typename... Args>
+    void print(fmt::format_string<Args...> format, Args&&... args) {
+        fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    }
+
+    template <typename... Args>
+    void comment(fmt::format_string<Args...> format, Args&&... args) {
+        text_ += comment_lines(fmt::format(format, std::forward<Args>(args)...), indent);
+    }
+
+    /// Declares a new wire, named after its role and its owner.
+    std::string wire(std::string_view role, const std::string& owner, Bits width = 1) {
+        std::string name = names_.identifiers.claim(fmt::format("{}_{}", role, owner));
+        print("    wire {}{};\n", range(width), name);
+        return name;
+    }
+
+    const std::string& name_of(Signal signal) const {
+        if (signal.kind == Signal::Kind::input) return names_.input_ports[signal.index];
+        return (signal.kind == Signal::Kind::neuron ? names_.neurons : names_.lets)[signal.index];
+    }
+
+    void print_sum(const std::string& name, const Sum& sum) {
+        for (const Addend& addend : sum.addends) {
+            const Bits top = datapath_.format(addend.source).width + addend.shift;
+            if (top <= sum.format.width) is_read_[net_.slot(addend.source)] = true;
+        }
+        print("    wire {}{} ={};\n", range(sum.format.width), name,
+              verilog::sum_expression(datapath_, sum, [&](Signal s) { return name_of(s); }));
+    }
+
+    void print_ports() {
+        print(
+            R"(// A net of {} neurons as a parallel array, which takes one tick a clock. Written by satlin.
+`default_nettype none
+
+module {} (
+    input  wire  i_clk,
+    // Synchronous. Afterwards, o_loading is high while stacks regain their initial digits.
+    input  wire  i_rst,
+    output logic o_loading,
+    // A tick is tried in each cycle in which both of these are high.
+    input  wire  i_tick,
+    output logic o_ready,
+    output logic o_halted,
+    // The last tick tried did not fit, and changed nothing. Stays high until reset.
+    output logic o_out_of_space,
+)",
+            net_.neurons.size(), names_.module);
+        for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
+            const Range& allowed = datapath_.plan->input_range;
+            comment("Input {}: {}. It must lie in [{}, {}].", format_name(net_.inputs[i].name),
+                    describe(datapath_.inputs[i]), allowed.low.get_str(), allowed.high.get_str());
+            print("    input  wire  {}{},\n", range(datapath_.inputs[i].width),
+                  names_.input_ports[i]);
+        }
+        for (std::size_t i = 0; i < net_.outputs.size(); ++i) {
+            const Register& neuron = datapath_.registers[net_.outputs[i]];
+            comment("Output {}: {}.{}", format_name(net_.neurons[net_.outputs[i]].name),
+                    describe(neuron.format), neuron.copy ? " Its stack's tail is left out." : "");
+            print("    output logic {}{},\n", range(neuron.format.width), names_.output_ports[i]);
+        }
+        print(
+            R"(    // Hold these three for three clocks to read the state. The items are listed below.
+    input  wire  i_peek,
+    input  wire  [31:0] i_peek_item,
+    input  wire  [31:0] i_peek_index,
+    output logic [31:0] o_peek_data
+);
+    /* verilator lint_off PINCONNECTEMPTY */
+    wire take;
+
+)");
+    }
+
+    void print_state() {
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
+            const Register& neuron = datapath_.registers[i];
+            print("    wire {}{};\n", range(neuron.format.width), names_.neurons[i]);
+            if (neuron.copy) print("    wire {};\n", names_.live_bits[i]);
+        }
+        for (const Tail& tail : datapath_.tails) {
+            tails_.push_back({.top = wire("top", tail.name, stored_bits(tail))});
+        }
+        for (std::size_t i = 0; i < net_.outputs.size(); ++i) {
+            print("    assign {} = {};\n", names_.output_ports[i], names_.neurons[net_.outputs[i]]);
+        }
+    }
+
+    void print_let(std::size_t index) {
+        const Let& let = net_.lets[index];
+        print("\n");
+        comment("let {} = {}", format_name(let.name), format_form(net_, let.form));
+        comment("It has {}.", describe(datapath_.lets[index].format));
+        print_sum(names_.lets[index], datapath_.lets[index]);
+    }
+
+    /// The bits at the end of the sum that must be 0.
+    Bits checked_bits(const Register& neuron) const {
+        if (neuron.low_bits != LowBits::checked) return 0;
+        const bool spills = neuron.copy && neuron.copy->move == TailMove::spill;
+        return neuron.sum.format.fraction - neuron.format.fraction -
+               (spills ? datapath_.tails[neuron.copy->tail].digit_bits : 0);
+    }
+
+    void print_neuron(std::size_t index) {
+        const Register& neuron = datapath_.registers[index];
+        const Format& format = neuron.format;
+        const std::string& name = names_.neurons[index];
+        print("\n");
+        comment("{}' = sat({})", format_name(net_.neurons[index].name),
+                format_form(net_, net_.neurons[index].form));
+        comment("It has {}. Its sum has {}.", describe(format), describe(neuron.sum.format));
+        const std::string sum = names_.identifiers.claim("sum_" + name);
+        print_sum(sum, neuron.sum);
+
+        const Bits checked = checked_bits(neuron);
+        const std::string no_room = checked > 0 ? no_room_.emplace_back(wire("no_room", name)) : "";
+        const auto [stack_parameters, stack_ports] = connect_to_tail(index);
+        print(R"(    {} #(
+        .WIDTH({}), .FRACTION({}), .SUM_WIDTH({}), .SUM_FRACTION({}), .CHECKED({}), .INIT({}){}
+    ) {} (
+        .i_clk, .i_rst, .i_take(take), .i_sum({}), .o_no_room({}), .o_value({}){}
+    );
+)",
+              neuron.copy ? "satlin_stack_neuron" : "satlin_neuron", format.width, format.fraction,
+              neuron.sum.format.width, neuron.sum.format.fraction, checked,
+              constant(floor(scaled(neuron.init, format.fraction)), format.width), stack_parameters,
+              names_.identifiers.claim("u_" + name), sum, no_room, name, stack_ports);
+    }
+
+    /// The further parameters and ports of a neuron that is a copy of a stack.
+    std::pair<std::string, std::string> connect_to_tail(std::size_t index) {
+        const std::optional<Copy>& copy = datapath_.registers[index].copy;
+        if (!copy) return {};
+        const Tail& tail = datapath_.tails[copy->tail];
+        TailWires& wires = tails_[copy->tail];
+        const bool spills = copy->move == TailMove::spill;
+        const bool fills = copy->move == TailMove::fill;
+
+        const std::string carried = wires.keep.emplace_back(wire("carried", names_.neurons[index]));
+        std::string spilled;
+        if (fills) wires.fill.push_back(carried);
+        if (spills) {
+            wires.spill.push_back(carried);
+            spilled = wire("spilled", names_.neurons[index], stored_bits(tail));
+            wires.digits.push_back(spilled);
+        }
+        std::vector<std::string> feeders(copy->feeders.size());
+        std::ranges::transform(copy->feeders, feeders.begin(),
+                               [&](auto i) { return names_.live_bits[i]; });
+        return {fmt::format(",\n        .DIGIT_BITS({}), .ZERO_BITS({}), .SPILLS({:d}), "
+                            ".FILLS({:d}), .RESTARTS({:d}), .INIT_LIVE({:d})",
+                            tail.digit_bits, unstored_bits(tail), spills, fills, copy->restarts,
+                            copy->initially_live),
+                fmt::format(",\n        .i_fed({}), .o_live({}),"
+                            "\n        .o_carried({}), .i_top({}), .o_spilled({})",
+                            any_of(feeders), names_.live_bits[index], carried, wires.top, spilled)};
+    }
+
+    void print_tail(std::size_t index) {
+        const Tail& tail = datapath_.tails[index];
+        TailWires& wires = tails_[index];
+        const Bits width = stored_bits(tail);
+        print("\n");
+        comment("The tail of stack {}: digits of {} bits, with {} in RAM.", format_name(tail.name),
+                tail.digit_bits, width);
+        loading_.push_back(wire("loading", tail.name));
+        no_room_.push_back(wire("no_room", tail.name));
+        wires.depth = wire("depth", tail.name, peek_bits);
+        wires.peeked = wire("peeked", tail.name, width);
+        const std::string init =
+            tail.init.empty()
+                ? ""
+                : fmt::format(", .INIT_DIGITS({}),\n        .INIT({})", tail.init.size(),
+                              constant(packed_digits(tail), width * tail.init.size()));
+        print(R"(    satlin_tail #(
+        .WIDTH({}), .CAPACITY({}){}
+    ) {} (
+        .i_clk, .i_rst, .o_loading({}), .i_take(take), .o_no_room({}),
+        .i_keep({}),
+        .i_spill({}), .i_digit({}),
+        .i_fill({}), .o_top({}),
+        .o_depth({}), .i_peek, .i_peek_index, .o_peek_digit({})
+    );
+)",
+              width, tail.capacity, init, names_.tail_instances[index], loading_.back(),
+              no_room_.back(), any_of(wires.keep), any_of(wires.spill), any_of(wires.digits),
+              any_of(wires.fill), wires.top, wires.depth, wires.peeked);
+    }
+
+    /// A register is at most 1, so its integer bit tells whether it is 1.
+    std::string halted() const {
+        if (!net_.halt) return "1'b0";
+        const Format& format = datapath_.registers[*net_.halt].format;
+        const std::string& name = names_.neurons[*net_.halt];
+        if (format.width == format.fraction) return "1'b0";
+        return format.width == 1 ? name : fmt::format("{}[{}]", name, format.fraction);
+    }
+
+    void print_control() {
+        print(R"(
+    assign o_halted = {};
+    assign o_loading = {};
+    satlin_control u_control (
+        .i_clk, .i_rst, .i_tick, .o_ready, .i_hold(o_halted || o_loading || i_peek),
+        .i_no_room({}),
+        .o_take(take), .o_out_of_space
+    );
+)",
+              halted(), any_of(loading_), any_of(no_room_));
+    }
+
+    void print_peek() {
+        print(R"(
+    // A neuron is read in words of 32 bits, with the lowest at index 0. Each tail has two items:
+    // its depth, and its digits, with the bottom one at index 0.
+    always_ff @(posedge i_clk) if (i_peek) case (i_peek_item)
+)");
+        std::size_t item = 0;
+        const auto print_item = [&](const std::string& word) {
+            print("        {}: o_peek_data <= {};\n", item++, word);
+        };
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
+            const Register& neuron = datapath_.registers[i];
+            const std::string& name = names_.neurons[i];
+            const bool is_wide = neuron.format.width + (neuron.copy ? 1 : 0) > peek_bits;
+            print_item(fmt::format(
+                "32'({}{})",
+                neuron.copy ? fmt::format("{{{}, {}}}", names_.live_bits[i], name) : name,
+                is_wide ? " >> (i_peek_index * 32)" : ""));
+        }
+        for (std::size_t i = 0; i < tails_.size(); ++i) {
+            print_item(tails_[i].depth);
+            print_item(
+                fmt::format("32'({}) << {}", tails_[i].peeked, unstored_bits(datapath_.tails[i])));
+        }
+        print("        default: o_peek_data <= 0;\n    endcase\n");
+    }
+
+    /// Tells lint that signals which no sum reads in full are meant to be so.
+    void print_unused() {
+        std::vector<std::string> unused{"1'b0", "i_peek_index"};
+        for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
+            if (!is_read_[i]) unused.push_back("|" + names_.input_ports[i]);
+        }
+        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
+            if (!is_read_[net_.slot(let_signal(i))]) unused.push_back("|" + names_.lets[i]);
+        }
+        print("\n    wire unused = &{{{}}};\n", verilog::wrapped(unused, ","));
+    }
+
+    const Datapath& datapath_;
+    const Net& net_;
+    ArrayNames names_;
+    std::vector<TailWires> tails_;
+    std::vector<std::string> loading_;
+    std::vector<std::string> no_room_;
+    /// By slot: whether some sum reads all of the signal's bits.
+    std::vector<bool> is_read_;
+    std::string text_;
+};
+
+}  // namespace
+
+std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name) {
+    array_size(datapath);
+    const ArrayNames names(datapath, name);
+    std::vector<EmittedFile> files{{names.module + ".sv", TopPrinter(datapath, names).text()},
+                                   library_file("rtl/satlin_control.sv"),
+                                   library_file("rtl/satlin_neuron.sv")};
+    if (!datapath.tails.empty()) {
+        files.push_back(library_file("rtl/satlin_stack_neuron.sv"));
+        files.push_back(library_file("rtl/satlin_tail.sv"));
+        files.push_back(library_file("rtl/satlin_tail_loader.sv"));
+    }
+    std::ranges::move(emit_systemc(datapath, names, files), std::back_inserter(files));
+    return files;
+}
+
+}  // namespace satlin

@@ -1,0 +1,93 @@
+#include "satlin/emit/verilog.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+void check_tail(const Tail& tail) {
+    if (tail.capacity > max_tail_digits) {
+        throw LimitError("stack '{}' has {} cells, and the parallel array's limit is {}", tail.name,
+                         tail.capacity, max_tail_digits);
+    }
+    const Bits bits = static_cast<Bits>(tail.init.size()) * (tail.digit_bits - unstored_bits(tail));
+    if (bits > max_vector_bits) {
+        throw LimitError("stack '{}' starts with {} bits, and the parallel array's limit is {}",
+                         tail.name, bits, max_vector_bits);
+    }
+}
+
+}  // namespace
+
+ArraySize array_size(const Datapath& datapath) {
+    ArraySize size;
+    const auto count = [&](const Sum& sum, Signal signal) {
+        if (sum.format.width > max_vector_bits) {
+            throw LimitError(
+                "'{}' needs a sum of {} bits, and the parallel array's limit is {}; ask for fewer "
+                "cells or ticks, or allow an error",
+                datapath.net().name(signal), sum.format.width, max_vector_bits);
+        }
+        size.addends += sum.addends.size() + 1;
+        size.adder_bits += static_cast<Bits>(sum.addends.size() + 1) * sum.format.width;
+    };
+    for (std::size_t i = 0; i < datapath.lets.size(); ++i) count(datapath.lets[i], let_signal(i));
+    for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
+        count(datapath.registers[i].sum, neuron_signal(i));
+    }
+    for (const Tail& tail : datapath.tails) check_tail(tail);
+    if (size.addends > max_array_addends) {
+        throw LimitError("the net has {} weights and biases, and the parallel array's limit is {}",
+                         size.addends, max_array_addends);
+    }
+    if (size.adder_bits > max_adder_bits) {
+        throw LimitError(
+            "the net needs {} bits of adders, and the parallel array's limit is {}; ask for fewer "
+            "cells or ticks, or allow an error",
+            size.adder_bits, max_adder_bits);
+    }
+    return size;
+}
+
+ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
+    : identifiers{"satlin_control",
+                  "satlin_neuron",
+                  "satlin_stack_neuron",
+                  "satlin_tail",
+                  "satlin_tail_loader",
+                  "i_clk",
+                  "i_rst",
+                  "i_tick",
+                  "o_ready",
+                  "o_loading",
+                  "o_halted",
+                  "o_out_of_space",
+                  "i_peek",
+                  "i_peek_item",
+                  "i_peek_index",
+                  "o_peek_data",
+                  "u_control",
+                  "take",
+                  "unused"},
+      module(identifiers.claim(name)) {
+    const Net& net = datapath.net();
+    const auto claim_all = [&](const auto& items, const std::string& prefix) {
+        std::vector<std::string> claimed;
+        claimed.reserve(items.size());
+        for (const auto& item : items) claimed.push_back(identifiers.claim(prefix + item.name));
+        return claimed;
+    };
+    // Ports choose first, since other designs depend on their names.
+    input_ports = claim_all(net.inputs, "i_");
+    for (const std::size_t neuron : net.outputs) {
+        output_ports.push_back(identifiers.claim("o_" + net.neurons[neuron].name));
+    }
+    neurons = claim_all(net.neurons, "");
+    lets = claim_all(net.lets, "");
+    for (std::size_t i = 0; i < neurons.size(); ++i) {
+        live_bits.push_back(datapath.registers[i].copy ? identifiers.claim("live_" + neurons[i])
+                                                       : "");
+    }
+    tail_instances = claim_all(datapath.tails, "u_tail_");
+}
+
+}  // namespace satlin

@@ -1,0 +1,107 @@
+// The digits of a stack below its window: one spill or fill in every clock, in any order.
+//
+// The top digit is in a register and the others are in a single-port RAM with a synchronous read,
+// the bottom one at address 0. The RAM is always addressed at the second digit from the top: it
+// is written there in the cycle after a push, and read there in every other, ready for a pop.
+//
+// The requests come from the neurons' sums, late in the cycle. They therefore set only a few
+// flags, and the address counter catches up with them in the next cycle.
+`default_nettype none
+
+module satlin_tail #(
+    // The stored bits of a digit.
+    parameter int WIDTH = 1,
+    parameter int CAPACITY = 4,
+    // The contents after reset, with the bottom digit lowest. Loading takes a clock a digit.
+    parameter int INIT_DIGITS = 0,
+    parameter logic [(INIT_DIGITS > 0 ? INIT_DIGITS * WIDTH : 1)-1:0] INIT = 0
+) (
+    input  wire              i_clk,
+    input  wire              i_rst,
+    // No tick may be taken until this falls.
+    output logic             o_loading,
+    // The requests below take effect at the end of this cycle.
+    input  wire              i_take,
+    // Some neuron carries the stack on. If none does, the tail is emptied.
+    input  wire              i_keep,
+    input  wire              i_spill,
+    input  wire  [WIDTH-1:0] i_digit,
+    input  wire              i_fill,
+    // This cycle's spill does not fit, so the tick must not be taken.
+    output logic             o_no_room,
+    // 0 while the tail is empty.
+    output logic [WIDTH-1:0] o_top,
+    output logic [     31:0] o_depth,
+    // Between ticks: digit `i_peek_index` from the bottom, valid from the third cycle of a peek.
+    input  wire              i_peek,
+    input  wire  [     31:0] i_peek_index,
+    output logic [WIDTH-1:0] o_peek_digit
+);
+    localparam int NEEDED = CAPACITY > 3 ? CAPACITY - 1 : 2;
+    localparam int ADDRESS_BITS = $clog2(NEEDED);
+    // A few spare words cost no block of RAM, and save a simulator its range checks.
+    localparam int WORDS = 2 ** ADDRESS_BITS - NEEDED < 16 ? 2 ** ADDRESS_BITS : NEEDED;
+    localparam int PLACE_BITS = ADDRESS_BITS + 1;
+
+    wire loaded;
+    wire [WIDTH-1:0] loaded_digit;
+    if (INIT_DIGITS > 0) begin : g_loader
+        satlin_tail_loader #(.WIDTH(WIDTH), .DIGITS(INIT_DIGITS), .INIT(INIT)) u_loader (
+            .i_clk, .i_rst, .o_busy(o_loading), .o_valid(loaded), .o_digit(loaded_digit)
+        );
+    end else begin : g_starts_empty
+        assign {o_loading, loaded, loaded_digit} = 0;
+        wire unused = &{1'b0, INIT};
+    end
+
+    logic empty;
+    logic full;
+    // What the last cycle did.
+    logic pushed;
+    logic popped;
+    logic popped_from_ram;
+
+    // A zero on an empty tail is what a fill would give anyway.
+    wire push = loaded || (i_take && i_spill && (!empty || |i_digit));
+    wire pop = i_take && i_fill;
+    wire clear = i_take && !i_keep;
+    assign o_no_room = i_spill && full;
+
+    // The second digit's address, which is the depth less 2. It means nothing while `empty`.
+    logic [PLACE_BITS-1:0] last_place;
+    wire [PLACE_BITS-1:0] place = last_place + {{ADDRESS_BITS{popped}}, popped || pushed};
+    wire one_digit = place[PLACE_BITS-1];
+    wire one_free = empty ? CAPACITY == 1 : place == PLACE_BITS'(CAPACITY - 3);
+    assign o_depth = empty ? 0 : 32'($signed(place)) + 2;
+
+    always_ff @(posedge i_clk) begin
+        empty <= i_rst || clear || (empty && !push) || (pop && one_digit);
+        full <= !i_rst && !clear && !pop && (full || (push && one_free));
+        pushed <= push;
+        popped <= pop;
+        popped_from_ram <= pop && !pushed;
+        last_place <= empty ? PLACE_BITS'(-2) : place;
+    end
+
+    logic [WIDTH-1:0] ram[WORDS];
+    logic [WIDTH-1:0] read_digit;
+    // The top digit, unless the last cycle popped it from the RAM.
+    logic [WIDTH-1:0] held;
+    // In the cycle after a push: the digit that it covered, on its way to the RAM.
+    logic [WIDTH-1:0] covered;
+    wire [WIDTH-1:0] top = popped_from_ram ? read_digit : held;
+    assign o_top = empty ? 0 : top;
+
+    wire [ADDRESS_BITS-1:0] address =
+        i_peek && !pushed ? i_peek_index[ADDRESS_BITS-1:0] : place[ADDRESS_BITS-1:0];
+    assign o_peek_digit = one_digit || i_peek_index > 32'(place) ? top : read_digit;
+
+    always_ff @(posedge i_clk) begin
+        held <= loaded ? loaded_digit : push ? i_digit : pop ? covered : top;
+        covered <= top;
+        if (pushed) ram[address] <= covered;
+        else read_digit <= ram[address];
+    end
+endmodule
+
+`default_nettype wire
