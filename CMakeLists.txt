@@ -18,6 +18,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${SATLIN_WERROR}>:-Werror>)
 
 add_subdirectory(hostlib)
+add_subdirectory(sim)
 if(SATLIN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,9 @@
+find_package(Threads REQUIRED)
+
+# The files in harness/ are compiled at run time, with each net's RTL, so nothing here links
+# Verilator or SystemC.
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(satlin_sim ${sources})
+add_library(satlin::sim ALIAS satlin_sim)
+target_include_directories(satlin_sim PUBLIC include PRIVATE .)
+target_link_libraries(satlin_sim PUBLIC satlin PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

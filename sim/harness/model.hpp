@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace satlin::sim {
+
+/// Where a simulator keeps a register or a RAM.
+struct Probe {
+    const void* data = nullptr;
+    std::size_t size = 0;
+};
+
+struct StatusPins {
+    bool loading = false;
+    bool halted = false;
+    bool out_of_space = false;
+};
+
+/// An array in a simulator, with `i_tick` tied high. It lives in a library that is built for one
+/// net, whose only symbol is `satlin_make_model`.
+class Model {
+public:
+    virtual ~Model() = default;
+
+    virtual void set_reset(bool level) = 0;
+    virtual void set_input(std::size_t index, std::uint64_t code) = 0;
+
+    /// Gives one clock, and then more while `o_ready` is high, up to `count` in all.
+    /// Returns how many it gave.
+    virtual std::uint64_t clock(std::uint64_t count) = 0;
+
+    virtual StatusPins pins() const = 0;
+    /// One of the variables that the library was built to show. Reading it takes no clock.
+    virtual Probe probe(std::size_t index) const = 0;
+};
+
+}  // namespace satlin::sim
+
+extern "C" [[gnu::visibility("default")]] satlin::sim::Model* satlin_make_model();

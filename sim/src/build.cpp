@@ -1,0 +1,223 @@
+#include "build.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <future>
+#include <iterator>
+#include <sstream>
+
+#include "satlin/emit/verilog.hpp"
+#include "satlin/support/cache.hpp"
+#include "satlin/support/error.hpp"
+#include "satlin/support/files.hpp"
+
+namespace satlin::sim {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+
+const Tool verilator{"verilator", "verilator"};
+const Tool compiler{"c++", "g++"};
+
+/// Above this many addends, full optimisation costs more time than it is likely to save.
+constexpr std::size_t large_array = 2000;
+
+Arguments words(const std::string& text) {
+    std::istringstream stream(text);
+    return {std::istream_iterator<std::string>(stream), {}};
+}
+
+Arguments operator+(Arguments left, const Arguments& right) {
+    left.insert(left.end(), right.begin(), right.end());
+    return left;
+}
+
+Arguments systemc_setting(const std::string& which) {
+    const ProcessResult result = run_process({"pkg-config", "pkg-config"}, {which, "systemc"});
+    if (result.status != 0) {
+        throw LimitError(
+            "SystemC is not installed; on Debian or Ubuntu: sudo apt install libsystemc-dev");
+    }
+    return words(result.output);
+}
+
+/// How one simulator's models are built.
+struct Recipe {
+    Arguments verilate;
+    Arguments compile;
+    Arguments link;
+    /// The headers that every model includes, which are compiled once.
+    std::string prefix = "#include <verilated.h>\n#include <verilated_dpi.h>\n";
+    std::string harness;
+    std::string version;
+};
+
+const Arguments common_flags = words(
+    "-std=c++17 -w -pipe -fPIC -fvisibility=hidden -fcf-protection=none -fno-stack-protector");
+
+Recipe recipe_for(Simulator simulator) {
+    // Inlining every module gives each variable a place in one object. Wide arithmetic stays in
+    // loops, and functions stay small, to keep the C++ compiler's time linear.
+    Recipe recipe{words("-O3 --inline-mult 0 --x-assign fast --x-initial fast --expand-limit 4 "
+                        "--output-split 0 --output-split-cfuncs 4000 --no-decoration --no-MMD "
+                        "--no-skip-identical -Wno-fatal --Mdir . --top-module") +
+                      Arguments{top_module},
+                  common_flags};
+    if (simulator == Simulator::verilator) {
+        recipe.verilate.emplace_back("--cc");
+        recipe.harness = "verilator_model.hpp";
+        return recipe;
+    }
+    recipe.verilate.emplace_back("--sc");
+    recipe.compile = recipe.compile + systemc_setting("--cflags");
+    recipe.link = systemc_setting("--libs");
+    recipe.prefix = "#include <systemc.h>\n" + recipe.prefix + "#include <verilated_sc.h>\n";
+    recipe.harness = "systemc_model.hpp";
+    recipe.version = fmt::format("{}", fmt::join(systemc_setting("--modversion"), " "));
+    return recipe;
+}
+
+CacheKey key_of(const Arguments& settings) {
+    const char* root = std::getenv("VERILATOR_ROOT");
+    CacheKey key;
+    key.add_tool(verilator).add_tool(compiler).add(root != nullptr ? root : "");
+    for (const std::string& setting : settings) key.add(setting);
+    return key;
+}
+
+Arguments verilator_includes() {
+    std::string root = run_checked(verilator, {"--getenv", "VERILATOR_ROOT"});
+    root.erase(root.find_last_not_of('\n') + 1);
+    return {"-I" + root + "/include", "-I" + root + "/include/vltstd"};
+}
+
+/// Verilator's runtime, which every model links. No time is spent in it, so it is not optimised.
+fs::path runtime_object(const Arguments& includes) {
+    const std::string source = "#include <verilated.cpp>\n#include <verilated_threads.cpp>\n";
+    // The array has no delays, so it has no use for the time, and SystemC's can stay apart.
+    const Arguments command = common_flags + includes + words("-DVL_TIME_CONTEXT -c runtime.cpp");
+    return cached("verilator-runtime", key_of(command).add(source),
+                  [&](const fs::path& folder) {
+                      write_file(folder / "runtime.cpp", source);
+                      run_checked(compiler, command, {folder});
+                  }) /
+           "runtime.o";
+}
+
+/// Returns the header, which has its precompiled form beside it.
+fs::path prefix_header(const Recipe& recipe, const Arguments& flags) {
+    const Arguments command = flags + words("-x c++-header prefix.h -o prefix.h.gch");
+    const CacheKey key = key_of(command).add(recipe.prefix).add(recipe.version);
+    return cached("verilator-headers", key,
+                  [&](const fs::path& folder) {
+                      write_file(folder / "prefix.h", recipe.prefix);
+                      run_checked(compiler, command, {folder});
+                  }) /
+           "prefix.h";
+}
+
+/// Verilator's name for a variable in a module that it inlined.
+std::string member_name(const std::string& path) {
+    std::string name;
+    for (const char c : fmt::format("{}.{}", top_module, path)) {
+        name += c == '.' ? "__DOT__" : std::string(1, c);
+    }
+    return name;
+}
+
+/// Keeps Verilator from optimising the probed variables away.
+EmittedFile probe_settings(const std::vector<std::string>& probe_paths) {
+    std::string text = "`verilator_config\n";
+    for (const std::string& path : probe_paths) {
+        const std::size_t dot = path.find('.');
+        const bool in_tail = dot != std::string::npos;
+        text += fmt::format("public_flat_rd -module \"{}\" -var \"{}\"\n",
+                            in_tail ? "satlin_tail" : top_module,
+                            in_tail ? path.substr(dot + 1) : path);
+    }
+    return {"probes.vlt", text};
+}
+
+/// What the harness must know about one net.
+EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_paths) {
+    std::string text = "static const std::size_t places[][2] = {\n";
+    for (const std::string& path : probe_paths) {
+        text += fmt::format("{{offsetof(Vnet___024root, {0}), sizeof(Vnet___024root::{0})}},\n",
+                            member_name(path));
+    }
+    text += "{}};\n";
+    for (const auto& [kind, ports] :
+         {std::pair{"input", &names.input_ports}, std::pair{"output", &names.output_ports}}) {
+        text += fmt::format("template <class A, class F> void for_each_{}(A& a, F f) {{\n", kind);
+        for (const std::string& port : *ports) text += fmt::format("f(a.{});\n", port);
+        text += "}\n";
+    }
+    return {"glue.hpp", text};
+}
+
+/// One source file that includes all of Verilator's, so that the headers are read once.
+std::string unity_source(const fs::path& folder, const std::string& harness) {
+    std::vector<std::string> sources;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        if (entry.path().extension() == ".cpp") sources.push_back(entry.path().filename().string());
+    }
+    std::ranges::sort(sources);
+    sources.insert(sources.begin(), "multiply.hpp");
+    sources.insert(sources.end(), {"glue.hpp", harness});
+    return fmt::format("#include \"{}\"\n", fmt::join(sources, "\"\n#include \""));
+}
+
+void build(const fs::path& folder, const std::vector<EmittedFile>& files, const Recipe& recipe) {
+    const fs::path work = folder / "work";
+    write_files(work, files);
+    const Arguments includes = verilator_includes();
+    const Arguments flags = recipe.compile + includes + Arguments{"-DVL_TIME_CONTEXT"};
+    // These two cost nothing after the first build.
+    auto runtime = std::async(std::launch::async, runtime_object, includes);
+    auto prefix = std::async(std::launch::async, prefix_header, recipe, flags);
+
+    Arguments sources{"probes.vlt"};
+    for (const EmittedFile& file : files) {
+        if (file.name.ends_with(".sv")) sources.push_back(file.name);
+    }
+    run_checked(verilator, recipe.verilate + sources, {work});
+    write_file(work / "model.cpp", unity_source(work, recipe.harness));
+    run_checked(compiler, flags + Arguments{"-include", prefix.get(), "-c", "model.cpp"}, {work});
+    run_checked(compiler,
+                words("-shared -s -pthread -o ../model.so model.o") + Arguments{runtime.get()} +
+                    recipe.link,
+                {work});
+    fs::remove_all(work);
+}
+
+}  // namespace
+
+fs::path build_model(const Datapath& datapath, Simulator simulator,
+                     const std::vector<std::string>& probe_paths, const SimOptions& options) {
+    Recipe recipe = recipe_for(simulator);
+    const bool is_large = array_size(datapath).addends > large_array;
+    recipe.compile.emplace_back(!options.optimise ? "-O0" : is_large ? "-Og" : "-O2");
+
+    std::vector<EmittedFile> files = emit_verilog(datapath, top_module);
+    if (options.edit) options.edit(files);
+    files.push_back(probe_settings(probe_paths));
+    files.push_back(glue(ArrayNames(datapath, top_module), probe_paths));
+    for (const std::string& name :
+         Arguments{"model.hpp", "common.hpp", "multiply.hpp", recipe.harness}) {
+        files.push_back(library_file("sim/harness/" + name));
+    }
+
+    CacheKey key = key_of(recipe.verilate + recipe.compile + recipe.link).add(recipe.version);
+    for (const EmittedFile& file : files) key.add(file.name).add(file.text);
+    return cached("model", key,
+                  [&](const fs::path& folder) {
+                      if (options.on_build) options.on_build();
+                      build(folder, files, recipe);
+                  }) /
+           "model.so";
+}
+
+}  // namespace satlin::sim

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "satlin/sim/rtl_engine.hpp"
+
+namespace satlin::sim {
+
+enum class Simulator : std::uint8_t { verilator, systemc };
+
+/// The top module's name in every build. The harness depends on it.
+inline constexpr const char* top_module = "net";
+
+/// Returns a shared library, in the cache, that makes the array's Model. Its probes are the
+/// variables at `probe_paths` below the top module, such as "q" or "u_tail_left.ram".
+std::filesystem::path build_model(const Datapath& datapath, Simulator simulator,
+                                  const std::vector<std::string>& probe_paths,
+                                  const SimOptions& options);
+
+}  // namespace satlin::sim

@@ -1,0 +1,86 @@
+#include "probes.hpp"
+
+#include <array>
+
+#include "build.hpp"
+#include "satlin/emit/verilog.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::sim {
+namespace {
+
+enum TailProbe : std::uint8_t { depth_probe, top_probe, pushed_probe, covered_probe, ram_probe };
+constexpr std::array tail_variables{"o_depth", "top", "pushed", "covered", "ram"};
+
+/// Element `index` of an array of numbers of 1, 2 or 4 bytes.
+std::uint32_t element(const void* data, std::size_t size, std::size_t index) {
+    if (size == 1) return static_cast<const std::uint8_t*>(data)[index];
+    if (size == 2) return static_cast<const std::uint16_t*>(data)[index];
+    return static_cast<const std::uint32_t*>(data)[index];
+}
+
+std::uint32_t number(const Probe& probe) {
+    return element(probe.data, probe.size, 0);
+}
+
+}  // namespace
+
+Probes::Probes(const Datapath& datapath) : datapath_(datapath) {
+    const ArrayNames names(datapath, top_module);
+    for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
+        neurons_.push_back(paths_.size());
+        paths_.push_back(names.neurons[i]);
+        if (datapath.registers[i].copy) paths_.push_back(names.live_bits[i]);
+    }
+    for (const std::string& instance : names.tail_instances) {
+        tails_.push_back(paths_.size());
+        for (const char* variable : tail_variables) paths_.push_back(instance + "." + variable);
+    }
+}
+
+Integer Probes::read_register(const Model& model, std::size_t neuron) const {
+    const Probe probe = model.probe(neurons_.at(neuron));
+    // Verilator keeps up to 64 bits in one integer, and more in words of 32, lowest first.
+    const std::size_t word = probe.size <= 8 ? probe.size : 4;
+    Integer value;
+    mpz_import(value.get_mpz_t(), probe.size / word, -1, word, 0, 0, probe.data);
+    return value;
+}
+
+bool Probes::is_live(const Model& model, std::size_t neuron) const {
+    return datapath_.registers.at(neuron).copy && number(model.probe(neurons_[neuron] + 1)) != 0;
+}
+
+DatapathState Probes::read_state(const Model& model) const {
+    DatapathState state;
+    state.registers.reserve(neurons_.size());
+    for (std::size_t i = 0; i < neurons_.size(); ++i) {
+        state.registers.push_back(read_register(model, i));
+        state.live.push_back(is_live(model, i));
+    }
+    for (std::size_t t = 0; t < tails_.size(); ++t) state.tails.push_back(read_tail(model, t));
+    return state;
+}
+
+std::vector<std::uint32_t> Probes::read_tail(const Model& model, std::size_t tail) const {
+    const auto probe = [&](TailProbe which) { return model.probe(tails_[tail] + which); };
+    const Tail& shape = datapath_.tails[tail];
+    const std::size_t depth = number(probe(depth_probe));
+    if (depth > shape.capacity) {
+        throw LimitError("the RTL is faulty: stack '{}' has a tail of {} digits, with room for {}",
+                         shape.name, depth, shape.capacity);
+    }
+    if (depth == 0) return {};
+
+    const Probe top = probe(top_probe);
+    const Probe ram = probe(ram_probe);
+    std::vector<std::uint32_t> digits(depth);
+    for (std::size_t i = 0; i + 1 < depth; ++i) digits[i] = element(ram.data, top.size, i);
+    digits.back() = number(top);
+    if (depth > 1 && number(probe(pushed_probe)) != 0)
+        digits[depth - 2] = number(probe(covered_probe));
+    for (std::uint32_t& digit : digits) digit <<= unstored_bits(shape);
+    return digits;
+}
+
+}  // namespace satlin::sim
