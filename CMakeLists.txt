@@ -1,8 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(satlin VERSION 0.1.0 LANGUAGES C CXX)
 
-option(SATLIN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(SATLIN_BENCH "Build the benchmarks" OFF)
+option(SATLIN_TESTS "Build the tests, and offer the target `benchmarks`" ${PROJECT_IS_TOP_LEVEL})
 option(SATLIN_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -19,7 +18,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 
 add_subdirectory(hostlib)
 add_subdirectory(sim)
+add_subdirectory(cli)
 if(SATLIN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

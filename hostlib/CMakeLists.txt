@@ -28,4 +28,4 @@ list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
 set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-satlin_embed(satlin rtl sim/harness)
+satlin_embed(satlin firmware/net rtl sim/harness)

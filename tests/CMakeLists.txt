@@ -1,12 +1,21 @@
 find_package(Catch2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 include(Catch)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(satlin_tests ${sources})
-target_include_directories(satlin_tests PRIVATE .)
-target_link_libraries(satlin_tests PRIVATE satlin satlin_sim Catch2::Catch2)
 # The time goes into the library, so optimising the tests would only slow the build.
-target_compile_options(satlin_tests PRIVATE -O0)
-target_compile_definitions(satlin_tests PRIVATE SATLIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support EXCLUDE REGEX _test.cpp)
+add_library(satlin_test_support STATIC ${support})
+target_include_directories(satlin_test_support PUBLIC .)
+target_link_libraries(satlin_test_support PUBLIC satlin_sim Catch2::Catch2 nlohmann_json::nlohmann_json)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SATLIN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SATLIN_COMMAND=\"${PROJECT_BINARY_DIR}/satlin\"")
+
+file(GLOB sources CONFIGURE_DEPENDS main.cpp */*_test.cpp)
+add_executable(satlin_tests ${sources})
+target_link_libraries(satlin_tests PRIVATE satlin_test_support)
+add_dependencies(satlin_tests satlin_cli)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)

@@ -1,15 +1,9 @@
 #include "support/engines.hpp"
 
-#include "satlin/construct/compile.hpp"
-#include "satlin/formats/bbchallenge.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
 
 namespace satlin::testing {
-
-Net machine_net(std::string_view machine, const MachineInput& input) {
-    return compile(read_bbchallenge(machine, "machine"), input).net;
-}
 
 void require_same_run(Engine& engine, Engine& reference, const Net& net, std::uint64_t ticks,
                       std::mt19937_64& random) {

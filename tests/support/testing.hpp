@@ -6,14 +6,9 @@
 #include <vector>
 
 #include "satlin/net/net.hpp"
+#include "support/paths.hpp"
 
 namespace satlin::testing {
-
-/// The checkout, for tests that read examples/ or rtl/.
-std::filesystem::path source_dir();
-
-/// The corpus of public files: $SATLIN_SHARED, or `shared` beside the checkout.
-std::filesystem::path shared_dir();
 
 /// False, after telling CTest to show the test as skipped, when the corpus is absent.
 bool have_shared();

@@ -19,6 +19,15 @@ InputGrid input_grid(const Input& input, const Range& range) {
     return {first.get_si(), last.get_si()};
 }
 
+Net with_input_bits(Net net, std::optional<Bits> bits) {
+    if (!bits) return net;
+    if (*bits < 0 || *bits > max_input_bits) {
+        throw InputError("an input must have 0 to {} fraction bits", max_input_bits);
+    }
+    for (Input& input : net.inputs) input.fraction_bits = *bits;
+    return net;
+}
+
 void check_inputs(const Net& net, const Range& range, std::span<const Rational> values) {
     if (values.size() != net.inputs.size()) {
         throw InputError("{} values were given for {} inputs", values.size(), net.inputs.size());

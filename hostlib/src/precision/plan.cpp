@@ -160,12 +160,7 @@ Rational Plan::error_bound() const {
 Plan make_plan(Net net, const Budget& budget) {
     if (budget.cells == 0U) throw InputError("a stack needs at least one cell");
     if (budget.cells > max_cells) throw LimitError("a stack may have at most {} cells", max_cells);
-    if (budget.input_bits) {
-        if (*budget.input_bits < 0 || *budget.input_bits > max_input_bits) {
-            throw InputError("an input must have 0 to {} fraction bits", max_input_bits);
-        }
-        for (Input& input : net.inputs) input.fraction_bits = *budget.input_bits;
-    }
+    net = with_input_bits(std::move(net), budget.input_bits);
     if (!budget.error || *budget.error == 0) return exact_plan(std::move(net), budget);
     if (*budget.error < 0) throw InputError("the error allowed cannot be negative");
     return bounded_plan(std::move(net), budget);

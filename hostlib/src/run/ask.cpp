@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "run/pace.hpp"
+#include "satlin/run/pace.hpp"
 #include "satlin/run/run.hpp"
 #include "satlin/support/error.hpp"
 

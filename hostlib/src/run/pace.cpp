@@ -1,4 +1,4 @@
-#include "run/pace.hpp"
+#include "satlin/run/pace.hpp"
 
 namespace satlin {
 

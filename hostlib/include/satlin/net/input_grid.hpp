@@ -15,6 +15,9 @@ struct InputGrid {
 /// Throws InputError if the range leaves [0, 1] or holds no point of the input's grid.
 InputGrid input_grid(const Input& input, const Range& range);
 
+/// `net` with every input given these fraction bits, if there are any.
+Net with_input_bits(Net net, std::optional<Bits> bits);
+
 /// Throws InputError unless there is a value for each input, on its grid and in range.
 void check_inputs(const Net& net, const Range& range, std::span<const Rational> values);
 

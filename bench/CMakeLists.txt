@@ -1,0 +1,14 @@
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(satlin_bench_support ${support})
+target_include_directories(satlin_bench_support PUBLIC .)
+target_link_libraries(satlin_bench_support PUBLIC satlin_test_support)
+
+# Each file is a program that prints its own figures.
+add_custom_target(benchmarks)
+file(GLOB programs CONFIGURE_DEPENDS *.cpp)
+foreach(program IN LISTS programs)
+  get_filename_component(name ${program} NAME_WE)
+  add_executable(bench_${name} ${program})
+  target_link_libraries(bench_${name} PRIVATE satlin_bench_support)
+  add_dependencies(benchmarks bench_${name})
+endforeach()

@@ -1,0 +1,20 @@
+// The Verilated array with tails in RAM, beside the same net in flat full-width registers.
+
+#include "satlin/sim/rtl_engine.hpp"
+#include "satlin/support/error.hpp"
+#include "support/beaver.hpp"
+#include "support/measure.hpp"
+
+using namespace satlin;
+using namespace satlin::bench;
+
+int main() {
+    const Plan plan =
+        make_plan(testing::machine_net(testing::five_state_beaver), {.cells = 12'289});
+    const double windowed = tick_time(*make_verilator_engine(lower(plan)), for_ever);
+    const double flat = tick_time(*make_verilator_engine(lower(plan, Layout::flat)), 20'000);
+    const double systemc = tick_time(*make_systemc_engine(lower(plan)), 1'000'000);
+    fmt::print("Verilator, window and tail: {:.1f} ns a tick\n", windowed);
+    fmt::print("Verilator, flat: {:.0f} ns a tick, {:.0f} times as long\n", flat, flat / windowed);
+    fmt::print("SystemC, window and tail: {:.0f} ns a tick\n", systemc);
+}

@@ -1,0 +1,126 @@
+#include <nlohmann/json.hpp>
+
+#include "plan_options.hpp"
+#include "report.hpp"
+#include "satlin/support/error.hpp"
+#include "source_options.hpp"
+
+namespace satlin::cli {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string growth_text(const NeuronPlan& neuron) {
+    if (neuron.growth == Growth::none) return "none";
+    return fmt::format("{} bit{} a {}", neuron.growth_bits, neuron.growth_bits == 1 ? "" : "s",
+                       neuron.growth == Growth::per_cell ? "cell" : "tick");
+}
+
+/// `full` has the accumulators that the widths call for, and `built` what is left of them once
+/// the stacks' tails are in RAM.
+void report_neurons(Report& report, const Datapath& full, const Datapath& built) {
+    const Plan& plan = *full.plan;
+    Rows rows{{"neuron", "bits", "fraction", "accumulator", "as built", "growth", "why"}};
+    for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
+        const NeuronPlan& neuron = plan.neurons[i];
+        const std::string& name = plan.net.neurons[i].name;
+        const Bits accumulator = full.registers[i].sum.format.width;
+        const Register& window = built.registers[i];
+        if (nlohmann::json* json = report.json()) {
+            (*json)["neurons"].push_back({{"name", name},
+                                          {"bits", neuron.bits()},
+                                          {"fraction_bits", neuron.fraction_bits},
+                                          {"accumulator_bits", accumulator},
+                                          {"built_bits", window.format.width},
+                                          {"built_accumulator_bits", window.sum.format.width},
+                                          {"boolean", neuron.fraction_bits == 0},
+                                          {"saturates", neuron.saturates},
+                                          {"growth", growth_text(neuron)},
+                                          {"reason", neuron.reason}});
+            continue;
+        }
+        rows.push_back({name, std::to_string(neuron.bits()), std::to_string(neuron.fraction_bits),
+                        std::to_string(accumulator),
+                        fmt::format("{}, {}", window.format.width, window.sum.format.width),
+                        growth_text(neuron),
+                        neuron.reason + (neuron.saturates ? "" : "; never saturates")});
+    }
+    report.table(rows);
+}
+
+void report_lets(Report& report, const Datapath& full, const Datapath& built) {
+    Rows rows{{"let", "bits", "fraction", "as built"}};
+    for (std::size_t i = 0; i < full.lets.size(); ++i) {
+        const std::string& name = full.net().lets[i].name;
+        const Format& format = full.lets[i].format;
+        const Bits built_bits = built.lets[i].format.width;
+        if (nlohmann::json* json = report.json()) {
+            (*json)["lets"].push_back({{"name", name},
+                                       {"bits", format.width},
+                                       {"fraction_bits", format.fraction},
+                                       {"built_bits", built_bits}});
+        }
+        rows.push_back({name, std::to_string(format.width), std::to_string(format.fraction),
+                        std::to_string(built_bits)});
+    }
+    if (rows.size() > 1) report.table(rows);
+}
+
+void report_tails(Report& report, const Datapath& built) {
+    Rows rows{{"tail in RAM", "digits", "bits a digit"}};
+    for (const Tail& tail : built.tails) {
+        const Bits stored = tail.digit_bits - tail.zero_bits;
+        if (nlohmann::json* json = report.json()) {
+            (*json)["tails"].push_back(
+                {{"name", tail.name}, {"digits", tail.capacity}, {"digit_bits", stored}});
+        }
+        rows.push_back({tail.name, std::to_string(tail.capacity), std::to_string(stored)});
+    }
+    if (rows.size() > 1) report.table(rows);
+}
+
+/// What the widths are proved for.
+void report_conditions(Report& report, const Plan& plan) {
+    const auto some_grow = [&](Growth growth) {
+        return std::any_of(plan.neurons.begin(), plan.neurons.end(),
+                           [&](const NeuronPlan& n) { return n.growth == growth; });
+    };
+    std::optional<std::uint64_t> ticks = plan.ticks;
+    if (some_grow(Growth::per_tick)) ticks = std::min(plan.cells, ticks.value_or(plan.cells));
+    if (some_grow(Growth::per_cell)) report.count("cells", plan.cells);
+    if (ticks) report.count("ticks", *ticks);
+}
+
+class Analyze final : public Command {
+public:
+    void declare(Options& options) override {
+        source_.declare(options);
+        plan_.declare(options);
+        options.examples({"satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289",
+                          "satlin analyze filter.net --input-bits 12 --error 2^-12"});
+    }
+
+    Exit run(Report& report) override {
+        const Loaded loaded = source_.load_with_word_inside();
+        const Datapath full = lower(plan_.plan(loaded.net()), Layout::flat);
+        const Datapath built = lower(*full.plan);
+        report_accuracy(report, *full.plan);
+        report_conditions(report, *full.plan);
+        report_neurons(report, full, built);
+        report_lets(report, full, built);
+        report_tails(report, built);
+        return Exit::done;
+    }
+
+private:
+    SourceOptions source_;
+    PlanOptions plan_;
+};
+
+}  // namespace
+
+CommandEntry analyze_command() {
+    return {"analyze", "Derive each neuron's width from the weights", std::make_shared<Analyze>()};
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,83 @@
+#include "plan_options.hpp"
+
+#include <cmath>
+
+#include "report.hpp"
+#include "satlin/formats/number_text.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::cli {
+namespace {
+
+constexpr Bits default_error_bits = 16;
+
+Range parse_range(const std::string& text) {
+    const std::size_t colon = text.find(':');
+    if (colon == std::string::npos) throw InputError("'{}' is not of the form LO:HI", text);
+    Range range{parse_rational(text.substr(0, colon)), parse_rational(text.substr(colon + 1))};
+    if (range.low > range.high) throw InputError("in '{}', LO is above HI", text);
+    return range;
+}
+
+}  // namespace
+
+void PlanOptions::declare(Options& options, const std::string& ticks_help) {
+    options.heading("Precision");
+    options.count(
+        "--cells", budget.cells,
+        fmt::format(
+            "Each stack's capacity (default {}, or what --ticks can fill; on the host, as needed)",
+            default_cells));
+    options.count("--ticks", budget.ticks, ticks_help);
+    options.add("--error", "E", "Round, keeping each output within E of the exact net's",
+                [this](const std::string& text) {
+                    const Rational error = parse_rational(text);
+                    if (error < 0) throw InputError("an error cannot be negative");
+                    budget.error = error;
+                });
+    options.add("--input-range", "LO:HI", "The range of every input (default 0:1)",
+                [this](const std::string& text) { budget.input_range = parse_range(text); });
+    options.add("--input-bits", "N", "Every input's fraction bits, in place of the net's own",
+                [this](const std::string& text) {
+                    const Rational bits = parse_rational(text);
+                    if (bits.get_den() != 1 || bits < 0 || bits > max_input_bits) {
+                        throw InputError("'{}' is not a whole number from 0 to {}", text,
+                                         max_input_bits);
+                    }
+                    budget.input_bits = bits.get_num().get_si();
+                });
+}
+
+void PlanOptions::declare_layout(Options& options) {
+    options.flag("--flat", flat, "Keep stacks in full-width registers, with no tails in RAM");
+}
+
+Plan PlanOptions::plan(const Net& net) const {
+    Budget wanted = budget;
+    if (const std::optional<Signal> inexact = net.first_non_dyadic(); inexact && !wanted.error) {
+        note(fmt::format("'{}' is not exact in binary, so this is for --error 2^-{}",
+                         net.name(*inexact), default_error_bits));
+        wanted.error = scaled(1, -default_error_bits);
+    }
+    Plan result = make_plan(net, wanted);
+    note_unproved_claim(result);
+    return result;
+}
+
+void report_accuracy(Report& report, const Plan& plan) {
+    report.truth("exact", plan.exact);
+    report.number("error_bound", rounded_up(plan.error_bound()));
+}
+
+void note_unproved_claim(const Plan& plan) {
+    if (plan.unproved_claim.empty()) return;
+    note("the net's stacks are not proved, so it takes the general wide path: " +
+         plan.unproved_claim);
+}
+
+double rounded_up(const Rational& value) {
+    const double nearby = value.get_d();
+    return Rational(nearby) < value ? std::nextafter(nearby, HUGE_VAL) : nearby;
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "command.hpp"
+#include "satlin/datapath/datapath.hpp"
+
+namespace satlin::cli {
+
+/// The options of every command that needs a Plan.
+struct PlanOptions {
+    void declare(Options& options,
+                 const std::string& ticks_help = "How many ticks to cover (default for ever)");
+    /// For commands that go on to a Datapath.
+    void declare_layout(Options& options);
+
+    /// A net that is not exact in binary gets a default error, and the user is told.
+    Plan plan(const Net& net) const;
+    Datapath datapath(const Net& net) const { return lower(plan(net), layout()); }
+    Layout layout() const { return flat ? Layout::flat : Layout::windowed; }
+
+    Budget budget;
+    bool flat = false;
+};
+
+/// Says whether the plan is exact, and its error bound.
+void report_accuracy(Report& report, const Plan& plan);
+
+/// Tells the user if the net's stack claims were not proved.
+void note_unproved_claim(const Plan& plan);
+
+/// The least double that is not below the value, so that a bound stays one.
+double rounded_up(const Rational& value);
+
+}  // namespace satlin::cli

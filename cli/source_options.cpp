@@ -1,0 +1,55 @@
+#include "source_options.hpp"
+
+#include <algorithm>
+
+#include "report.hpp"
+#include "satlin/formats/source.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::cli {
+namespace {
+
+/// In the order of Method.
+const std::vector<std::string> method_names{"compact", "four-level", "two-level", "real-time"};
+
+}  // namespace
+
+void SourceOptions::declare(Options& options) {
+    options.required("SRC", "", argument,
+                     "A net or machine file, or a machine in bbchallenge notation");
+    options.heading("Machines");
+    options.text("--input", "WORD", input, "The input word, in place of the file's own");
+    options.choice("--construction", method_names, construction, "How the machine becomes a net");
+    options.flag("--printed-base", printed_base,
+                 "With real-time: the paper's base 10p^2, not a power of two");
+    options.flag("--lines", lines,
+                 "Take words on inputs D and V, and answer on outputs data and valid");
+}
+
+Loaded SourceOptions::load(std::optional<bool> streamed) const {
+    const auto method = static_cast<Method>(
+        std::find(method_names.begin(), method_names.end(), construction) - method_names.begin());
+    if (printed_base && method != Method::real_time) {
+        throw InputError("--printed-base needs --construction real-time");
+    }
+    Source source = load_source(argument, input);
+    for (const std::string& text : source.notes) note(text);
+    if (const Machine* machine = std::get_if<Machine>(&source.content)) {
+        return {source.name,
+                compile(*machine, source.input,
+                        {method, printed_base, lines || lines_for_a_machine, streamed})};
+    }
+    if (method != Method::compact || lines) {
+        throw InputError(
+            "{}: this is already a net, and --construction and --lines are for machines", argument);
+    }
+    return {source.name, std::get<Net>(std::move(source.content))};
+}
+
+Loaded SourceOptions::load_with_word_inside() const {
+    if (!input) return load();
+    if (lines) throw InputError("a net built with --lines starts empty, so it cannot hold --input");
+    return load(false);
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "command.hpp"
+#include "satlin/construct/compile.hpp"
+
+namespace satlin::cli {
+
+/// A source as a net, with the machine that it was compiled from, if any.
+struct Loaded {
+    std::string name;
+    std::variant<Net, CompiledMachine> content;
+
+    const CompiledMachine* machine() const { return std::get_if<CompiledMachine>(&content); }
+    const Net& net() const {
+        return machine() != nullptr ? machine()->net : std::get<Net>(content);
+    }
+};
+
+/// SRC, and how to turn it into a net.
+struct SourceOptions {
+    void declare(Options& options);
+    /// The word may be left for the caller to send on the net's inputs.
+    Loaded load(std::optional<bool> streamed = std::nullopt) const;
+    /// For a net that is written out: the word goes into its initial state.
+    Loaded load_with_word_inside() const;
+
+    std::string argument;
+    std::optional<std::string> input;
+    std::string construction = "compact";
+    bool printed_base = false;
+    bool lines = false;
+    /// Like `lines`, but no error for a source that is a net.
+    bool lines_for_a_machine = false;
+};
+
+}  // namespace satlin::cli

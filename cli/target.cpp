@@ -1,0 +1,120 @@
+#include "target.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "report.hpp"
+#include "satlin/emit/verilog.hpp"
+#include "satlin/engine/datapath.hpp"
+#include "satlin/engine/exact.hpp"
+#include "satlin/engine/host.hpp"
+#include "satlin/engine/vcd.hpp"
+#include "satlin/net/input_grid.hpp"
+#include "satlin/sim/rtl_engine.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::cli {
+namespace {
+
+/// Below this, a simulator's build takes longer than its run.
+constexpr std::uint64_t short_run = 100'000;
+
+State least_inputs(const Net& net, const Range& range) {
+    State values;
+    for (const Input& input : net.inputs)
+        values.push_back(scaled(input_grid(input, range).first, -input.fraction_bits));
+    return values;
+}
+
+}  // namespace
+
+void Target::declare(Options& options) {
+    options.heading("Target");
+    options.choice("--on", {"host", "exact", "verilator", "systemc"}, name_, "Where to run");
+    options.flag("--cosim", cosim_, "Compare every neuron with the exact net's at every tick");
+    options.text("--vcd", "FILE", vcd_path_, "Write a waveform of every neuron");
+    plan.declare(options, "Stop after this many ticks (default no limit)");
+    plan.declare_layout(options);
+}
+
+std::unique_ptr<Engine> Target::start(const Net& source) {
+    const Net* net = &source;
+    std::optional<Net> regridded;
+    if (plan.budget.input_bits)
+        net = &regridded.emplace(with_input_bits(source, plan.budget.input_bits));
+    if (plan.flat && (name_ == "host" || name_ == "exact"))
+        throw InputError("--flat is for simulated hardware");
+
+    std::unique_ptr<Engine> engine = name_ == "host"    ? start_host(*net)
+                                     : name_ == "exact" ? start_exact(*net)
+                                                        : start_simulator(*net);
+    if (plan_) cells_ = plan_->cells;
+    if (cosim_) {
+        // A rounded net is not meant to equal the exact one, but must equal its Datapath.
+        std::unique_ptr<Engine> reference = plan_ && !plan_->exact
+                                                ? std::make_unique<DatapathEngine>(lower(*plan_))
+                                                : start_exact(*net);
+        auto both = std::make_unique<LockstepEngine>(std::move(engine), std::move(reference));
+        lockstep_ = both.get();
+        engine = std::move(both);
+    }
+    if (vcd_path_)
+        engine =
+            std::make_unique<VcdEngine>(std::move(engine), *net, vcd_.emplace(*vcd_path_).stream());
+    engine->set_inputs(least_inputs(*net, plan.budget.input_range));
+    return engine;
+}
+
+std::unique_ptr<Engine> Target::start_exact(const Net& net) const {
+    if (name_ == "exact" && (plan.budget.cells || plan.budget.error)) {
+        note(
+            "the exact engine neither rounds nor runs out of cells, so --cells and --error do not "
+            "limit it");
+    }
+    return std::make_unique<ExactEngine>(net);
+}
+
+std::unique_ptr<Engine> Target::start_host(const Net& net) {
+    auto engine = std::make_unique<HostEngine>(net, plan.budget);
+    plan_ = engine->plan();
+    if (plan_) {
+        note_unproved_claim(*plan_);
+    } else {
+        note(
+            "the net is not exact in binary, so it runs in exact rationals; --error allows "
+            "rounding");
+    }
+    return engine;
+}
+
+std::unique_ptr<Engine> Target::start_simulator(const Net& net) {
+    Plan chosen = plan.plan(net);
+    if (!plan.budget.cells && plan.budget.ticks && chosen.exact) {
+        // RAM is cheap, and keeping to one size spares a build for each --ticks. Registers are not.
+        const bool has_tails = chosen.graph && !plan.flat;
+        Budget budget = plan.budget;
+        budget.cells = has_tails
+                           ? std::clamp(std::bit_ceil(chosen.cells), default_cells, max_tail_digits)
+                       : chosen.graph ? chosen.cells
+                                      : std::min(chosen.cells, default_cells);
+        if (budget.cells != chosen.cells) chosen = make_plan(net, budget);
+    }
+    const Datapath datapath = lower(std::move(chosen), plan.layout());
+    plan_ = datapath.plan;
+    SimOptions options;
+    options.optimise = !cosim_ && plan.budget.ticks.value_or(for_ever) > short_run;
+    options.on_build = [] { note("building the model, which is kept for later runs"); };
+    return name_ == "verilator" ? make_verilator_engine(datapath, options)
+                                : make_systemc_engine(datapath, options);
+}
+
+void Target::finish(Report& report, const Net& net) {
+    if (plan_ && !plan_->exact) report_accuracy(report, *plan_);
+    if (vcd_) vcd_->commit();
+    if (lockstep_ == nullptr) return;
+    report.text("cosim", differs() ? describe(*lockstep_->difference(), net)
+                                   : "every neuron agreed at every tick");
+    report.truth("agrees", !differs());
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "plan_options.hpp"
+#include "satlin/engine/lockstep.hpp"
+#include "satlin/support/files.hpp"
+
+namespace satlin::cli {
+
+/// Where a net runs, and what watches it there.
+class Target {
+public:
+    void declare(Options& options);
+
+    /// The engine must not outlive this, and must be alive when the members below are called.
+    std::unique_ptr<Engine> start(const Net& source);
+
+    /// Whether co-simulation has found a difference.
+    bool differs() const { return lockstep_ != nullptr && lockstep_->difference(); }
+    std::uint64_t cells() const { return cells_; }
+    /// Reports on accuracy and co-simulation, and closes the trace.
+    void finish(Report& report, const Net& net);
+
+    PlanOptions plan;
+
+private:
+    std::unique_ptr<Engine> start_host(const Net& net);
+    std::unique_ptr<Engine> start_simulator(const Net& net);
+    std::unique_ptr<Engine> start_exact(const Net& net) const;
+
+    std::string name_ = "host";
+    bool cosim_ = false;
+    std::optional<std::string> vcd_path_;
+
+    /// Null if the engine is exact and has no plan.
+    std::shared_ptr<const Plan> plan_;
+    std::uint64_t cells_ = max_cells;
+    const LockstepEngine* lockstep_ = nullptr;
+    std::optional<OutputFile> vcd_;
+};
+
+}  // namespace satlin::cli

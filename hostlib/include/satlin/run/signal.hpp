@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "satlin/engine/engine.hpp"
+#include "satlin/formats/signal_csv.hpp"
+
+namespace satlin {
+
+struct SignalOptions {
+    /// Of every input.
+    Range input_range;
+    /// The most ticks to take in each sequence. Its later rows are checked, but not run.
+    std::uint64_t ticks = for_ever;
+    /// Called with the ticks so far, now and then.
+    std::function<void(std::uint64_t)> on_progress;
+};
+
+struct SignalResult {
+    /// In all sequences.
+    std::uint64_t ticks = 0;
+    /// Samples that were off their input's grid, and so were rounded to nearest.
+    std::uint64_t rounded_samples = 0;
+    /// Rows that came after the net halted or reached the limit on ticks.
+    std::uint64_t unused_rows = 0;
+};
+
+/// Feeds `net`'s engine a row a tick, and writes the outputs after each. A new sequence resets the
+/// engine. Stops if it is out of space. Throws InputError for a sample outside the range.
+SignalResult run_signal(Engine& engine, const Net& net, SignalReader& reader, std::ostream& output,
+                        const SignalOptions& options = {});
+
+}  // namespace satlin

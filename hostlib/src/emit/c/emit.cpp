@@ -1,0 +1,205 @@
+#include <fmt/format.h>
+
+#include "emit/c/layout.hpp"
+#include "satlin/datapath/step.hpp"
+#include "satlin/emit/c.hpp"
+#include "satlin/formats/net_text.hpp"
+#include "satlin/net/step.hpp"
+
+namespace satlin {
+namespace {
+
+using c::StateLayout;
+using c::Variable;
+
+constexpr std::string_view header_text = R"({accuracy}#ifndef SATLIN_{name}_INCLUDED
+#define SATLIN_{name}_INCLUDED
+
+#include "satlin_net.h"
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+#define {name}_INPUTS {input_count}
+#define {name}_NEURONS {neuron_count}
+#define {name}_TAILS {tail_count}
+
+// An input or neuron with f fraction bits is its value times 2^f.
+{inputs}typedef {input_type} {name}_input;
+
+typedef struct {{
+{members}    satlin_status status;
+}} {name}_state;
+
+// Puts the net at tick 0. Call it first, and again to reset.
+void {name}_init({name}_state *s);
+
+// Takes one tick. `inputs` has {name}_INPUTS values, and may be NULL if that is 0.
+satlin_status {name}_step({name}_state *s, const {name}_input *inputs);
+
+// Any part of the state, by number: 32 bits of a neuron, counting words from the lowest; whether
+// a tail's digits follow that neuron's last place; and a tail's digits, counting from the bottom.
+uint32_t {name}_word(const {name}_state *s, uint32_t neuron, uint32_t word);
+int {name}_is_live(const {name}_state *s, uint32_t neuron);
+uint32_t {name}_tail_height(const {name}_state *s, uint32_t tail);
+uint32_t {name}_tail_digit(const {name}_state *s, uint32_t tail, uint32_t place);
+
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)";
+
+std::string group(std::string_view comment, const std::string& members, std::string_view name) {
+    if (members.empty()) return "";
+    return fmt::format("    // {}\n    struct {{\n{}    }} {};\n", comment, members, name);
+}
+
+std::string state_members(const Datapath& datapath, const StateLayout& layout) {
+    std::string neurons, live, tails, sums;
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        const Variable& neuron = layout.registers[i];
+        neurons +=
+            fmt::format("        {}  // {}: {}, {} fraction bits\n", neuron.declaration(), i,
+                        comment_text(datapath.net().neurons[i].name), neuron.format.fraction);
+        if (datapath.registers[i].copy) live += fmt::format("        uint8_t {};\n", neuron.member);
+    }
+    for (const c::PackedTail& tail : layout.tails) {
+        tails += fmt::format(
+            "        struct {{\n            uint32_t height;\n            uint8_t digits[{}];\n    "
+            "    }} {};\n",
+            tail.bytes, tail.member);
+    }
+    for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
+        for (const Variable& sum : *list) {
+            if (sum.is_wide) sums += fmt::format("        {}\n", sum.declaration());
+        }
+    }
+    return group("The neurons. An array is one number, lowest word first.", neurons, "x") +
+           group("Which neurons go on into a tail.", live, "live") +
+           group("The digits of each stack that lie below its neuron.", tails, "tails") +
+           group("Working space.", sums, "sums");
+}
+
+std::string header(const Datapath& datapath, const StateLayout& layout) {
+    const Net& net = datapath.net();
+    std::string inputs;
+    for (std::size_t i = 0; i < net.inputs.size(); ++i) {
+        inputs += fmt::format("// inputs[{}]: {}, {} fraction bits\n", i,
+                              comment_text(net.inputs[i].name), net.inputs[i].fraction_bits);
+    }
+    const std::string accuracy =
+        datapath.plan->exact
+            ? "Every neuron is exact."
+            : fmt::format(
+                  "Each output is within {:.3g} of the exact net's{}.",
+                  datapath.plan->error_bound().get_d() * 1.005,
+                  datapath.plan->ticks ? fmt::format(" for {} ticks", *datapath.plan->ticks) : "");
+    using fmt::arg;
+    return fmt::format(
+        header_text, arg("name", layout.prefix),
+        arg("accuracy", comment_lines("A saturated-linear net, emitted by satlin. " + accuracy)),
+        arg("input_count", net.inputs.size()), arg("neuron_count", net.neurons.size()),
+        arg("tail_count", layout.tails.size()), arg("inputs", inputs),
+        arg("input_type", layout.input_type), arg("members", state_members(datapath, layout)));
+}
+
+std::string constant_array(std::string_view type, const std::vector<std::uint32_t>& values) {
+    std::string text = fmt::format("        static const {} init[] = {{", type);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        text += fmt::format("{}{}u,", i % 8 == 0 ? "\n            " : " ", values[i]);
+    }
+    return text + "\n        };\n";
+}
+
+std::string init_tail(const Tail& tail, const c::PackedTail& packed) {
+    std::string text =
+        fmt::format("    s->tails.{}.height = {}u;\n", packed.member, tail.init.size());
+    if (tail.init.empty()) return text;
+    std::vector<std::uint32_t> bytes((tail.init.size() * packed.stored_bits + 7) / 8);
+    for (std::size_t bit = 0; bit < tail.init.size() * packed.stored_bits; ++bit) {
+        const std::uint32_t digit = tail.init.rbegin()[bit / packed.stored_bits] >> tail.zero_bits;
+        bytes[bit / 8] |= (digit >> bit % packed.stored_bits & 1) << bit % 8;
+    }
+    return text + fmt::format(
+                      "    {{\n{}        for (size_t i = 0; i < sizeof init; ++i) "
+                      "s->tails.{}.digits[i] = init[i];\n    }}\n",
+                      constant_array("uint8_t", bytes), packed.member);
+}
+
+std::string init_function(const Datapath& datapath, const StateLayout& layout) {
+    const DatapathState start = reset_state(datapath);
+    std::string text = fmt::format("void {0}_init({0}_state *s) {{\n", layout.prefix);
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        const Variable& neuron = layout.registers[i];
+        const std::vector<std::uint32_t> words = c::words_of(start.registers[i]);
+        if (!neuron.is_wide) {
+            text += fmt::format("    {} = {}u;\n", neuron.text, start.registers[i].get_str());
+        } else if (words.empty()) {
+            text += fmt::format("    satlin_fill({}, NULL, 0);\n", neuron.array());
+        } else {
+            text += fmt::format("    {{\n{}        satlin_fill({}, init, {});\n    }}\n",
+                                constant_array("uint32_t", words), neuron.array(), words.size());
+        }
+        if (datapath.registers[i].copy)
+            text += fmt::format("    s->live.{} = {};\n", neuron.member, int{start.live[i]});
+    }
+    for (std::size_t t = 0; t < layout.tails.size(); ++t)
+        text += init_tail(datapath.tails[t], layout.tails[t]);
+    const bool halted = is_halted(datapath.net(), datapath.net().initial_state());
+    return text + fmt::format("    s->status = SATLIN_{};\n}}\n", halted ? "HALTED" : "RUNNING");
+}
+
+std::string read_functions(const Datapath& datapath, const StateLayout& layout) {
+    std::string words, live, heights, digits;
+    const auto add = [](std::string& cases, std::size_t number, const std::string& value) {
+        cases += fmt::format("    case {}: return {};\n", number, value);
+    };
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        const Variable& neuron = layout.registers[i];
+        const std::string word = neuron.is_wide ? neuron.text + "[word]"
+                                 : neuron.words() == 1
+                                     ? neuron.text
+                                     : fmt::format("(uint32_t)({} >> 32 * word)", neuron.text);
+        add(words, i, fmt::format("word < {} ? {} : 0", neuron.words(), word));
+        if (datapath.registers[i].copy) add(live, i, "s->live." + neuron.member);
+    }
+    for (std::size_t t = 0; t < layout.tails.size(); ++t) {
+        const std::string tail = "s->tails." + layout.tails[t].member;
+        add(heights, t, tail + ".height");
+        add(digits, t,
+            fmt::format("place < {0}.height ? satlin_tail_get({0}.digits, {1}, place) << {2} : 0",
+                        tail, layout.tails[t].stored_bits, datapath.tails[t].zero_bits));
+    }
+    const auto function = [&](std::string_view type, std::string_view name, std::string_view key,
+                              std::string_view extra, const std::string& cases) {
+        return fmt::format(
+            "\n{0} {1}_{2}(const {1}_state *s, uint32_t {3}{4}) {{\n    (void)s{5};\n    switch "
+            "({3}) {{\n{6}    default: return 0;\n    }}\n}}\n",
+            type, layout.prefix, name, key,
+            extra.empty() ? "" : fmt::format(", uint32_t {}", extra),
+            extra.empty() ? "" : fmt::format(", (void){}", extra), cases);
+    };
+    return function("uint32_t", "word", "neuron", "word", words) +
+           function("int", "is_live", "neuron", "", live) +
+           function("uint32_t", "tail_height", "tail", "", heights) +
+           function("uint32_t", "tail_digit", "tail", "place", digits);
+}
+
+}  // namespace
+
+std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name) {
+    const StateLayout layout(datapath, name);
+    const std::string source =
+        fmt::format("#include \"{}.h\"\n\n#include \"satlin_arithmetic.h\"\n\n{}\n{}{}",
+                    layout.prefix, init_function(datapath, layout),
+                    c::step_function(datapath, layout), read_functions(datapath, layout));
+    return {{layout.prefix + ".h", header(datapath, layout)},
+            {layout.prefix + ".c", source},
+            library_file("firmware/net/satlin_net.h"),
+            library_file("firmware/net/satlin_arithmetic.h")};
+}
+
+}  // namespace satlin

@@ -1,0 +1,93 @@
+#include "emit/c/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "satlin/emit/c.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::c {
+namespace {
+
+std::string unsigned_type(Bits width) {
+    return fmt::format("uint{}_t", std::bit_ceil<std::uint64_t>(std::max<Bits>(width, 8)));
+}
+
+}  // namespace
+
+std::string Variable::array() const {
+    return fmt::format("{}, {}", text, words());
+}
+
+std::string Variable::type() const {
+    return unsigned_type(format.width);
+}
+
+std::string Variable::declaration() const {
+    if (is_wide) return fmt::format("uint32_t {}[{}];", member, words());
+    return fmt::format("{} {};", type(), member);
+}
+
+StateLayout::StateLayout(const Datapath& datapath, const std::string& name)
+    : prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_tail", "stdint",
+                         "stddef"}
+                 .claim(name)) {
+    const Net& net = datapath.net();
+    Identifiers identifiers{"s", "inputs"};
+    const SignalNames names(net, identifiers);
+    Bits state_bits = 0;
+
+    Bits input_width = 1;
+    for (const Format& format : datapath.inputs) {
+        inputs.push_back({fmt::format("inputs[{}]", inputs.size()), "", format});
+        input_width = std::max(input_width, format.width);
+    }
+    input_type = unsigned_type(input_width);
+    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
+        const Format& format = datapath.registers[i].format;
+        registers.push_back(
+            {"s->x." + names.neurons[i], names.neurons[i], format, format.width > 64});
+        state_bits += format.width;
+    }
+    // The final underscore keeps a sum apart from every other name.
+    const auto place = [&](const Sum& sum, const std::string& own) {
+        const auto reads_wide = [&](const Addend& addend) {
+            return (*this)[addend.source].is_wide;
+        };
+        const bool is_wide = sum.format.width > 64 ||
+                             std::any_of(sum.addends.begin(), sum.addends.end(), reads_wide);
+        state_bits += sum.format.width;
+        return Variable{is_wide ? "s->sums." + own : own + "_", own, sum.format, is_wide};
+    };
+    for (std::size_t i = 0; i < net.lets.size(); ++i)
+        lets.push_back(place(datapath.lets[i], names.lets[i]));
+    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
+        sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
+    }
+    Identifiers tail_names;
+    for (const Tail& tail : datapath.tails) {
+        const auto bits =
+            static_cast<Bits>(std::bit_ceil<std::uint64_t>(tail.digit_bits - tail.zero_bits));
+        tails.push_back({tail_names.claim(tail.name), bits, (tail.capacity * bits + 7) / 8});
+        state_bits += static_cast<Bits>(tail.capacity) * bits;
+    }
+    if (state_bits > max_c_state_bits) {
+        throw LimitError(
+            "the state would take {} bits, and C takes at most {}; ask for fewer --cells or "
+            "--ticks",
+            state_bits, max_c_state_bits);
+    }
+}
+
+const Variable& StateLayout::operator[](Signal signal) const {
+    if (signal.kind == Signal::Kind::input) return inputs[signal.index];
+    return signal.kind == Signal::Kind::neuron ? registers[signal.index] : lets[signal.index];
+}
+
+std::vector<std::uint32_t> words_of(const Integer& value) {
+    std::vector<std::uint32_t> words((bit_length(value) + 31) / 32);
+    if (!words.empty()) mpz_export(words.data(), nullptr, -1, 4, 0, 0, value.get_mpz_t());
+    return words;
+}
+
+}  // namespace satlin::c

@@ -1,0 +1,133 @@
+#include "support/command.hpp"
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/files.hpp"
+#include "support/engines.hpp"
+#include "support/scratch_dir.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+using nlohmann::json;
+
+namespace {
+
+const std::string beaver(five_state_beaver);
+const std::string small_beaver = "1RB1LB_1LA0LC_1RZ1LD_1RD0RA";
+
+std::string saved(const ScratchDir& dir, const std::string& name, std::string_view text) {
+    write_file(dir.path() / name, text);
+    return dir.path() / name;
+}
+
+void require_refusal(const std::vector<std::string>& arguments, int status,
+                     const std::string& cause) {
+    const ProcessResult result = command(arguments);
+    CAPTURE(arguments);
+    CHECK_THAT(result.output, Catch::Contains(cause));
+    CHECK(result.status == status);
+}
+
+}  // namespace
+
+TEST_CASE("the command runs the five-state busy beaver to its end") {
+    const json result = command_json({"run", beaver});
+    CHECK(result["status"] == "halted");
+    CHECK(result["ticks"] == 47'176'870);
+    CHECK(result["steps"] == 47'176'870);
+    CHECK(result["nonblank"] == 4098);
+    CHECK(result["neurons"] <= 21);
+}
+
+TEST_CASE("every target gives the same result, and the same status when it is out of cells") {
+    const json expected = command_json({"run", small_beaver, "--dump", "--on", "exact"});
+    CHECK(expected["tape"] == "10111111111111");
+    const json cramped = command_json({"run", small_beaver, "--dump", "--cells", "7"}, 3);
+    CHECK(cramped["status"] == "out-of-space");
+    CHECK(command_json({"run", small_beaver, "--dump"}) == expected);
+    CHECK(command_json({"run", small_beaver, "--dump", "--ticks", "500", "--on", "verilator"}) ==
+          expected);
+    CHECK(command_json({"run", small_beaver, "--dump", "--ticks", "500", "--cells", "7", "--on",
+                        "verilator"},
+                       3) == cramped);
+    CHECK(command_json({"run", small_beaver, "--cosim", "--on", "systemc"})["agrees"] == true);
+}
+
+TEST_CASE("a compiled file runs as its machine did, in both formats") {
+    const ScratchDir dir;
+    const json direct =
+        command_json({"run", small_beaver, "--input", "101", "--ticks", "9", "--dump"});
+    CHECK(direct["status"] == "running");
+    for (const std::string file : {dir.path() / "a.net", dir.path() / "a.json"}) {
+        CHECK(command_json({"compile", small_beaver, "--input", "101", "-o", file})["neurons"] ==
+              direct["neurons"]);
+        CHECK(command_json({"run", file, "--ticks", "9", "--dump"})["values"] == direct["values"]);
+    }
+}
+
+TEST_CASE("analyze gives widths for the cells or ticks asked") {
+    const auto widest = [](const json& result) {
+        int most = 0;
+        for (const json& neuron : result["neurons"])
+            most = std::max<int>(most, neuron["fraction_bits"]);
+        return most;
+    };
+    const json result = command_json({"analyze", beaver, "--cells", "100"});
+    CHECK(result["exact"] == true);
+    CHECK(result["error_bound"] == 0);
+    CHECK(widest(result) == 202);
+    CHECK(widest(command_json(
+              {"analyze", source_dir() / "examples/stack_top.net", "--ticks", "10"})) == 20);
+}
+
+TEST_CASE("a net that is not exact in binary is never rounded silently") {
+    const ScratchDir dir;
+    const std::string net = saved(dir, "third.net", "satlin 1\nx' = sat(x/3 + 1/3)\noutput x\n");
+    CHECK(command_json({"run", net, "--ticks", "3", "--dump"})["values"]["x"] == "13/27");
+    const json rounded = command_json({"run", net, "--ticks", "3", "--error", "0.01"});
+    CHECK(rounded["exact"] == false);
+    CHECK(rounded["error_bound"] <= 0.01);
+    CHECK(command_json({"emit", net, "--to", "c", "-o", dir.path()})["error_bound"] > 0);
+}
+
+TEST_CASE("a signal is run a row a tick, with a reset for each sequence") {
+    const ScratchDir dir;
+    const std::string net =
+        saved(dir, "mean.net", "satlin 1\ninput u:2\nx' = sat(x/2 + u/2)\noutput x\n");
+    const std::string signal = saved(dir, "in.csv", "sequence,u\na,1\na,0.5\nb,0.3\n");
+    const std::string output = dir.path() / "out.csv";
+    const json result = command_json({"run", net, "--signal", signal, "-o", output});
+    CHECK(result["ticks"] == 3);
+    CHECK(result["rounded_samples"] == 1);
+    CHECK(read_text_file(output) == "x\n0.5\n0.5\n0.125\n");
+
+    std::filesystem::remove(output);
+    require_refusal({"run", net, "--signal", signal, "-o", output, "--input-range", "0.4:1"}, 2,
+                    "in.csv:4: input 'u' is 0.3");
+    CHECK(std::distance(std::filesystem::directory_iterator(dir.path()), {}) == 2);
+}
+
+TEST_CASE("emit writes the files that it lists") {
+    const ScratchDir dir;
+    for (const std::string language : {"verilog", "c"}) {
+        const json files =
+            command_json({"emit", beaver, "--to", language, "-o", dir.path() / language})["files"];
+        CHECK(files.size() > 1);
+        for (const json& file : files)
+            CHECK(std::filesystem::file_size(file.get<std::string>()) > 0);
+    }
+}
+
+TEST_CASE("bad input and usage get their place, their cause and status 2") {
+    const ScratchDir dir;
+    require_refusal({"run", "1RB1LB_1XA1RZ"}, 2, ":1:9: ");
+    require_refusal({"run", saved(dir, "bad.net", "satlin 1\n\nx' = sat(y)\n")}, 2,
+                    "bad.net:3:10: ");
+    require_refusal({"run", saved(dir, "bad.json", "{\"satlin\": 1,\n\"neurons\": [}")}, 2,
+                    "bad.json:2");
+    require_refusal({"run", dir.path() / "absent.net"}, 2, "absent.net");
+    require_refusal({"run", beaver, "--ticks", "-1"}, 2, "--ticks");
+    require_refusal({"run", beaver, "--on", "paper"}, 2, "'paper' is not one of");
+    require_refusal({"emit", beaver, "-o", dir.path()}, 2, "--to is required");
+    require_refusal({"analyze", beaver, "--cells", "1e12"}, 3, "at most");
+    require_refusal({}, 2, "Usage");
+}

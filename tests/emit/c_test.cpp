@@ -1,0 +1,160 @@
+#include "satlin/emit/c.hpp"
+
+#include <dlfcn.h>
+
+#include <fmt/core.h>
+
+#include "satlin/construct/compile.hpp"
+#include "satlin/datapath/step.hpp"
+#include "satlin/formats/net_text.hpp"
+#include "satlin/formats/source.hpp"
+#include "satlin/support/cache.hpp"
+#include "support/engines.hpp"
+#include "support/random_net.hpp"
+#include "support/testing.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+
+namespace {
+
+// All nets go into one library, through a C++ file that gives each the same interface.
+constexpr std::string_view adapter = R"(
+#include "{0}.h"
+static {0}_state {0}_instance;
+extern "C" uint32_t {0}_call(int what, uint32_t a, uint32_t b, const uint64_t* given) {{
+    {0}_input inputs[{0}_INPUTS + 1] = {{}};
+    {0}_state* s = &{0}_instance;
+    for (uint32_t i = 0; given != NULL && i != {0}_INPUTS; ++i) inputs[i] = ({0}_input)given[i];
+    switch (what) {{
+    case 0: {0}_init(s); return s->status;
+    case 1: return {0}_step(s, inputs);
+    case 2: return {0}_word(s, a, b);
+    case 3: return (uint32_t){0}_is_live(s, a);
+    case 4: return {0}_tail_height(s, a);
+    default: return {0}_tail_digit(s, a, b);
+    }}
+}}
+)";
+using Call = std::uint32_t(int, std::uint32_t, std::uint32_t, const std::uint64_t*);
+enum What { init, take_tick, word, is_live, height, digit };
+enum CStatus { running, halted, out_of_space, bad_input };
+
+std::vector<Call*> build(const std::vector<Datapath>& datapaths) {
+    std::vector<EmittedFile> files{{"all.c"}, {"adapter.cpp"}};
+    CacheKey key;
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        const std::string name = fmt::format("net{}", i);
+        const std::vector<EmittedFile> emitted = emit_c(datapaths[i], name);
+        files.insert(files.end(), emitted.begin(), emitted.end() - (i == 0 ? 0 : 2));
+        files[0].text += fmt::format("#include \"{}.c\"\n", name);
+        files[1].text += fmt::format(adapter, name);
+    }
+    for (const EmittedFile& file : files) key.add(file.text);
+    const auto folder = cached("c-test", key, [&](const std::filesystem::path& draft) {
+        write_files(draft, files);
+        run_checked(
+            {"cc", "gcc"},
+            {"-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fPIC", "-c", "all.c"},
+            {draft});
+        run_checked(
+            {"c++", "g++"},
+            {"-Wall", "-Werror", "-fPIC", "-shared", "adapter.cpp", "all.o", "-o", "nets.so"},
+            {draft});
+    });
+    void* library = dlopen((folder / "nets.so").c_str(), RTLD_NOW);
+    REQUIRE(library != nullptr);
+    std::vector<Call*> calls;
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        calls.push_back(
+            reinterpret_cast<Call*>(dlsym(library, fmt::format("net{}_call", i).c_str())));
+    }
+    return calls;
+}
+
+DatapathState read_state(const Datapath& datapath, Call* call) {
+    DatapathState state;
+    for (std::uint32_t i = 0; i < datapath.registers.size(); ++i) {
+        Integer value;
+        for (auto n = static_cast<std::uint32_t>(datapath.registers[i].format.width / 32 + 1);
+             n-- > 0;) {
+            value = (value << 32) + call(word, i, n, nullptr);
+        }
+        state.registers.push_back(value);
+        state.live.push_back(call(is_live, i, 0, nullptr) != 0);
+    }
+    for (std::uint32_t t = 0; t < datapath.tails.size(); ++t) {
+        std::vector<std::uint32_t>& digits = state.tails.emplace_back(call(height, t, 0, nullptr));
+        for (std::uint32_t i = 0; i < digits.size(); ++i) digits[i] = call(digit, t, i, nullptr);
+    }
+    return state;
+}
+
+std::uint32_t require_same_as_datapath(const Datapath& datapath, Call* call,
+                                       std::mt19937_64& random) {
+    DatapathState expected = reset_state(datapath);
+    std::uint32_t status = call(init, 0, 0, nullptr);
+    for (int tick = 0; tick < 400 && status == running; ++tick) {
+        CAPTURE(tick);
+        const std::vector<Integer> inputs =
+            input_codes(datapath, random_inputs(random, datapath.net()));
+        std::vector<std::uint64_t> codes(inputs.size());
+        std::transform(inputs.begin(), inputs.end(), codes.begin(),
+                       [](const Integer& n) { return n.get_ui(); });
+        status = call(take_tick, 0, 0, codes.data());
+        REQUIRE(step(datapath, expected, inputs) == (status != out_of_space));
+        REQUIRE(read_state(datapath, call) == expected);
+    }
+    return status;
+}
+
+Net compiled(const std::string& machine, const std::string& input,
+             const CompileOptions& options = {}) {
+    const Source source = load_source(machine, input);
+    return compile(std::get<Machine>(source.content), source.input, options).net;
+}
+
+}  // namespace
+
+TEST_CASE("emitted C steps as the Datapath does") {
+    std::mt19937_64 random(1);
+    const Net beaver = machine_net(five_state_beaver);
+    const Net odd_names = read_net_text(
+        "satlin 1\ninput \"*/ int\"\nlet s = x/2\nstatus' = sat(s + \"*/ int\"/4)\nx' = sat(1 - "
+        "status)\n"
+        "inputs' = sat(x)\ncarried0' = sat(inputs)\nUINT32_MAX' = sat(x)\nnet0_INPUTS' = "
+        "sat(x)\nSATLIN_HALTED' = sat(x)",
+        "net");
+    std::vector<Datapath> datapaths{
+        lower(make_plan(odd_names, {.cells = 30})),
+        lower(make_plan(machine_net("1RB1LB_1LA0LC_1RZ1LD_1RD0RA"))),
+        lower(make_plan(beaver, {.cells = 9})),
+        lower(make_plan(beaver, {.cells = 100}), Layout::flat),
+        lower(make_plan(compiled("1RB3RB---3LA1RA_2LA3RA4LB0LB0LA", "1234012344321"))),
+        lower(make_plan(compiled("1RB1LB_1LA1RZ", "1011", {Method::real_time}))),
+        lower(make_plan(compiled("1RB1LB_1LA1RZ", "", {.lines = true}))),
+        lower(
+            make_plan(compiled("1RB1LB_1LA1RZ", "", {.method = Method::two_level, .lines = true}))),
+    };
+    for (int trial = 0; trial < 24; ++trial) {
+        Net net =
+            random_net(random, {.denominator = trial % 2 == 0 ? 8 : 1 << 20, .input_bits = trial});
+        if (trial % 8 == 0) net.lets[0].form.terms.at(0).weight += scaled(1, -70);
+        datapaths.push_back(lower(trial % 3 == 0 ? make_plan(net, {.cells = 20})
+                                                 : truncating_plan(net, 4 * trial)));
+        if (trial < 6)
+            datapaths.push_back(lower(make_plan(mutated(random, beaver), {.cells = 40})));
+    }
+    const std::vector<Call*> calls = build(datapaths);
+    std::vector<std::uint32_t> statuses;
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        CAPTURE(i);
+        statuses.push_back(require_same_as_datapath(datapaths[i], calls[i], random));
+    }
+    CHECK(statuses[1] == halted);
+    CHECK(statuses[2] == out_of_space);
+
+    const std::uint64_t too_high = 2;
+    calls[0](init, 0, 0, nullptr);
+    CHECK(calls[0](take_tick, 0, 0, &too_high) == bad_input);
+}
