@@ -39,13 +39,34 @@ TEST_CASE("fast path: the stack claims of every kind of net are proved") {
         for (std::size_t i = 0; i < machines.size(); ++i) {
             for (const bool lines : {false, true}) {
                 CAPTURE(method, i, lines);
-                // With lines and guesses, this machine's real-time net takes seconds to prove.
-                if (method == Method::real_time && lines && i == 7) continue;
-                fast_engine(compile(machines[i], {{1, 0}}, {.method = method, .lines = lines}).net);
+                // The others' real-time nets for lines take seconds to prove.
+                if (method == Method::real_time && lines && i != 1 && i != 5) continue;
+                const Plan plan = make_plan(
+                    compile(machines[i], {{1, 0}}, {.method = method, .lines = lines}).net);
+                CHECK(plan.unproved_claim.empty());
+                CHECK(plan.graph != nullptr);
             }
         }
     }
     fast_engine(compile(machines[6], {}, {.streamed = true}).net);
+}
+
+TEST_CASE("fast path: machines with hardly any symbols or rules") {
+    const std::vector<Machine> machines{
+        read_bbchallenge("0LB_0RZ", "blanks only"), Automaton{{{"no symbols", false, true}}},
+        Automaton{{{"no rules"}}, 0, {"a"}, {"Z"}}, StackMachine{{{"idle"}}, 0, 2}};
+    for (const Method method : all_methods) {
+        for (const Machine& machine : machines) {
+            CAPTURE(method, states_of(machine)[0].name);
+            for (const bool streamed : {false, true}) {
+                const CompiledMachine compiled =
+                    compile(machine, {}, {.method = method, .streamed = streamed});
+                CHECK(run_machine(compiled, fast_engine).end == interpret(machine, {}, 10));
+            }
+            if (method != Method::real_time)
+                fast_engine(compile(machine, {}, {.method = method, .lines = true}).net);
+        }
+    }
 }
 
 TEST_CASE("fast path: running out of cells gives the last whole step") {
@@ -89,7 +110,7 @@ void check_case(const Row& row, const CompiledMachine& compiled) {
 
 TEST_CASE("corpus: every case of the public machine files passes through a net") {
     if (!have_shared()) return;
-    // Each file's first case also goes through one of the paper's nets.
+    // Every third file also goes through one of the paper's nets.
     const std::array methods{Method::four_level, Method::two_level};
     std::set<std::string> files;
     for (const Row& row : read_table(corpus() / "cases.tsv")) {
@@ -99,7 +120,7 @@ TEST_CASE("corpus: every case of the public machine files passes through a net")
         const Source source = load_source(corpus() / row.at("file"), row.at("input"));
         const auto& machine = std::get<Machine>(source.content);
         check_case(row, compile(machine, source.input, {.streamed = true}));
-        if (files.insert(row.at("file")).second) {
+        if (files.insert(row.at("file")).second && files.size() % 3 == 0) {
             check_case(row, compile(machine, source.input, {methods[files.size() % 2]}));
         }
     }

@@ -1,7 +1,7 @@
 #include "satlin/run/search.hpp"
 
 #include <algorithm>
-#include <set>
+#include <unordered_set>
 
 #include "satlin/run/sparse_stepper.hpp"
 #include "satlin/support/error.hpp"
@@ -10,6 +10,31 @@ namespace satlin {
 namespace {
 
 constexpr std::size_t max_bytes = 500'000'000;
+
+/// The memory of one entry of a state, less its digits.
+constexpr std::size_t entry_bytes = 128;
+
+/// A digit costs far more time than memory. Charged so, even after it is freed, a stack that grows
+/// for ever ends the search in seconds.
+constexpr std::size_t digit_charge = 4;
+
+std::string_view numerator_bytes(const Rational& value) {
+    const mpz_srcptr number = value.get_num_mpz_t();
+    return {reinterpret_cast<const char*>(mpz_limbs_read(number)),
+            mpz_size(number) * sizeof(mp_limb_t)};
+}
+
+struct StateHash {
+    std::size_t operator()(const SparseState& state) const {
+        std::size_t hash = 0;
+        for (const auto& [neuron, value] : state) {
+            hash = hash * 1'000'003 + neuron;
+            hash = hash * 1'000'003 + static_cast<std::size_t>(bit_length(value.get_den()));
+            hash ^= std::hash<std::string_view>{}(numerator_bytes(value));
+        }
+        return hash;
+    }
+};
 
 class Searcher {
 public:
@@ -24,7 +49,7 @@ public:
             // Stopping costs ticks but no step, so paths that tie in ticks may differ in steps.
             if (accepting_ && visits_[at].tick >= visits_[*accepting_].tick) break;
             if (visits_[at].halted) continue;
-            if (visits_.size() >= limits_.states || bytes_ > max_bytes ||
+            if (configurations_ >= limits_.states || bytes_ > max_bytes ||
                 limits_.ticks - visits_[at].tick < compiled_.ticks_per_guess) {
                 complete_ = false;
                 break;
@@ -33,6 +58,11 @@ public:
             for (const bool guess : {false, true}) {
                 visit(advance(*visits_[at].state, guess, compiled_.ticks_per_guess),
                       {visits_[at].tick + compiled_.ticks_per_guess, at, guess});
+            }
+            // A path that repeats does so at the end of a step, so only those states are kept.
+            if (!ends_step(visits_[at].tick)) {
+                bytes_ -= entry_bytes * visits_[at].state->size();
+                seen_.erase(seen_.find(*visits_[at].state));
             }
         }
         if (accepting_) return result(SearchVerdict::accepted, *accepting_);
@@ -50,6 +80,10 @@ private:
         const SparseState* state = nullptr;
     };
 
+    bool ends_step(std::uint64_t tick) const {
+        return compiled_.tick_after(compiled_.steps_at(tick)) == tick;
+    }
+
     bool has_halted(const SparseState& state) const {
         return std::ranges::any_of(state, [&](const auto& entry) {
             return entry.first == net_.halt && entry.second == 1;
@@ -66,9 +100,13 @@ private:
     void visit(SparseState state, Visit found) {
         const auto [place, is_new] = seen_.insert(std::move(state));
         if (!is_new) return;
+        bytes_ += sizeof(Visit);
         for (const auto& entry : *place) {
-            bytes_ += 128 + static_cast<std::size_t>(bit_length(entry.second.get_den())) / 4;
+            bytes_ +=
+                entry_bytes +
+                digit_charge * static_cast<std::size_t>(bit_length(entry.second.get_den())) / 8;
         }
+        configurations_ += ends_step(found.tick) ? 1 : 0;
         found.state = &*place;
         found.halted = has_halted(*place);
         const auto end = found.halted
@@ -87,7 +125,7 @@ private:
 
     Search result(SearchVerdict verdict, std::size_t end) const {
         const Visit& last = visits_[end];
-        Search search{verdict, {}, last.tick, last.steps, visits_.size()};
+        Search search{verdict, {}, last.tick, last.steps, configurations_};
         for (std::size_t at = end; at != 0; at = visits_[at].parent) {
             search.guesses.push_back(visits_[at].guess);
         }
@@ -99,9 +137,10 @@ private:
     const Net& net_;
     SearchLimits limits_;
     SparseStepper stepper_;
-    std::set<SparseState> seen_;
+    std::unordered_set<SparseState, StateHash> seen_;
     std::vector<Visit> visits_;
     std::size_t bytes_ = 0;
+    std::size_t configurations_ = 0;
     std::optional<std::size_t> accepting_;
     bool complete_ = true;
 };

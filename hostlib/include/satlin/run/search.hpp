@@ -9,7 +9,8 @@ struct SearchLimits {
     /// The longest path to follow.
     std::uint64_t ticks = for_ever;
     std::uint64_t steps = for_ever;
-    /// The most states to visit. The search also stops when they fill about 500 MB.
+    /// The most states to visit at the ends of steps. Large states end the search sooner,
+    /// before they fill 500 MB.
     std::size_t states = 100'000;
 };
 
@@ -32,7 +33,7 @@ struct Search {
     /// That path's length.
     std::uint64_t ticks = 0;
     std::uint64_t steps = 0;
-    /// How many states were visited.
+    /// How many states were visited at the ends of steps.
     std::size_t states = 0;
 };
 
