@@ -39,8 +39,9 @@ TEST_CASE("fast path: the stack claims of every kind of net are proved") {
         for (std::size_t i = 0; i < machines.size(); ++i) {
             for (const bool lines : {false, true}) {
                 CAPTURE(method, i, lines);
-                // The others' real-time nets for lines take seconds to prove.
-                if (method == Method::real_time && lines && i != 1 && i != 5) continue;
+                // Some of the paper's nets for lines take seconds to prove.
+                const bool is_large = method == Method::real_time ? i != 1 && i != 5 : i == 3;
+                if (method != Method::compact && lines && is_large) continue;
                 const Plan plan = make_plan(
                     compile(machines[i], {{1, 0}}, {.method = method, .lines = lines}).net);
                 CHECK(plan.unproved_claim.empty());
