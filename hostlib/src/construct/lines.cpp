@@ -57,9 +57,10 @@ public:
             for (const Symbol symbol : automaton->initial_stack) push_first({1, symbol + 1});
         }
         if (!has_tape_) return;
-// The word is loaded on the right half, even if the machine starts as if it had moved left.
-if (program_.nodes[machine_start_].read == Read::stack(0)) machine_start_ = copy_of(machine_start_, "begin", Read::stack(word_));
-add_bottom(program_, 0);
+        // The word is loaded on the right half, even if the machine starts as if it had moved left.
+        if (program_.nodes[machine_start_].read == Read::stack(0))
+            machine_start_ = copy_of(machine_start_, "begin", Read::stack(word_));
+        add_bottom(program_, 0);
         add_bottom(program_, 1);
     }
 
@@ -151,14 +152,15 @@ private:
     }
 
     NodeId copy_of(NodeId like, std::string name, Read read) {
-const NodeId node = program_.add(std::move(name), read);
-program_.nodes[node].actions = program_.nodes[like].actions;
-return node;
-}
+        const NodeId node = program_.add(std::move(name), read);
+        program_.nodes[node].actions = program_.nodes[like].actions;
+        return node;
+    }
 
-/// A node that drops the blanks on top, and acts as `like` on anything else.
+    /// A node that drops the blanks on top, and acts as `like` on anything else.
     NodeId skip_blanks(NodeId like) {
-        const NodeId node = copy_of(like, program_.nodes[like].name + "_trim", program_.nodes[like].read);
+        const NodeId node =
+            copy_of(like, program_.nodes[like].name + "_trim", program_.nodes[like].read);
         program_.nodes[node].actions[1] = {node};
         return node;
     }
