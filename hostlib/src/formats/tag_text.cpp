@@ -3,6 +3,7 @@
 #include <map>
 
 #include "formats/text.hpp"
+#include "satlin/formats/text_file.hpp"
 
 namespace satlin {
 namespace {
@@ -114,9 +115,6 @@ private:
 
 TagSystem read_tag_system(std::string_view text, const std::string& file,
                           const std::optional<std::string>& input_text) {
-    if (text.size() > max_text_bytes) {
-        throw LimitError("{}: a tag system may have at most {} bytes", file, max_text_bytes);
-    }
     TagReader reader;
     Position position{file};
     for (const std::string_view line : split(text, '\n')) {
@@ -127,6 +125,18 @@ TagSystem read_tag_system(std::string_view text, const std::string& file,
         with_position(input_option, [&] { reader.set_word(*input_text, input_option()); });
     }
     return std::move(reader).finish(file);
+}
+
+std::optional<TagSystem> load_tag_system(const std::string& argument,
+                                         const std::optional<std::string>& input_text) {
+    if (lower_case(argument).ends_with(".tag")) {
+        return read_tag_system(read_text_file(argument, max_text_bytes), argument, input_text);
+    }
+    std::error_code too_long;
+    if (argument.find("->") == argument.npos || std::filesystem::exists(argument, too_long)) {
+        return std::nullopt;
+    }
+    return read_tag_system(argument, "productions", input_text);
 }
 
 }  // namespace satlin

@@ -39,8 +39,8 @@ public:
     const Net& net() const { return net_; }
     const Machine& machine() const { return machine_; }
 
-    /// How many moves the program has. Each is a digit of a stack.
-    std::size_t program_length() const { return program_length_; }
+    /// The most digits that a stack holds in the first lap.
+    std::size_t cells() const { return cells_; }
     /// The ticks in a lap that moves the head right, and in one that moves it left.
     std::uint64_t right_lap() const { return 2 * program_length_ - 6; }
     std::uint64_t left_lap() const { return 2 * program_length_ - 2; }
@@ -53,6 +53,7 @@ private:
     /// By the value of the state register, with the running flag set and with it clear.
     std::vector<Place> running_, halted_;
     std::size_t program_length_ = 0;
+    std::size_t cells_ = 0;
     Net net_;
 };
 

@@ -11,4 +11,8 @@ namespace satlin {
 TagSystem read_tag_system(std::string_view text, const std::string& file,
                           const std::optional<std::string>& input_text = std::nullopt);
 
+/// Loads a .tag file, or productions given in place of a file's name. Nothing for anything else.
+std::optional<TagSystem> load_tag_system(const std::string& argument,
+                                         const std::optional<std::string>& input_text);
+
 }  // namespace satlin

@@ -116,7 +116,11 @@ UniversalMachine::UniversalMachine(TuringMachine machine, const MachineInput& in
         step_program(workspace, table.rows.empty() ? std::vector<Row>(1) : table.rows);
     program_length_ = program.size();
     const Tape tape = start_configuration(machine_, input).tapes[0];
-    net_ = walker_net(program, lay_out(workspace, table.start, tape));
+    const DataCells cells = lay_out(workspace, table.start, tape);
+    net_ = walker_net(program, cells);
+    // The walk strays less than a workspace beyond the data, which is on every second cell.
+    const std::size_t span = cells.left.size() + cells.right.size() + 2 * workspace.scanned();
+    cells_ = std::max(program.size(), 2 * span);
 }
 
 std::optional<UniversalMachine::Lap> UniversalMachine::decode(const State& state) const {
