@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "satlin/machine/interpreter.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/precision/plan.hpp"
 #include "satlin/support/error.hpp"
@@ -66,23 +67,12 @@ Word random_bits(std::size_t least, Random& random) {
     return word;
 }
 
-void take_step(const StackMachine& machine, StackConfiguration& now, bool guess) {
-    const auto applies = [&](const StackRule& rule) {
-        for (std::size_t i = 0; i < machine.stacks; ++i) {
-            const Word& stack = now.stacks[i];
-            const Top top = stack.empty() ? Top::empty : stack[0] == 1 ? Top::one : Top::zero;
-            if (rule.tops[i].value_or(top) != top) return false;
-        }
-        return rule.from == now.state && rule.guess.value_or(guess) == guess;
-    };
-    const StackRule& rule = *std::ranges::find_if(machine.rules, applies);
-    now.state = rule.to;
-    for (std::size_t i = 0; i < machine.stacks; ++i) {
-        Word& stack = now.stacks[i];
-        if (rule.ops[i] == StackOp::push0) stack.insert(stack.begin(), 0);
-        if (rule.ops[i] == StackOp::push1) stack.insert(stack.begin(), 1);
-        if (rule.ops[i] == StackOp::pop && !stack.empty()) stack.erase(stack.begin());
-    }
+// The interpreter's step, with the guess line held.
+void take_step(StackMachine machine, StackConfiguration& now, bool guess) {
+    std::erase_if(machine.rules, [&](const StackRule& rule) { return rule.guess == !guess; });
+    for (StackRule& rule : machine.rules) rule.guess.reset();
+    const Configuration next = successors(machine, {now.state, {}, now.stacks}).at(0);
+    now = {next.state, next.stacks};
 }
 
 State after(const Net& net, State state, std::uint64_t ticks, bool guess = false) {
