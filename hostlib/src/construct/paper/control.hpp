@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "satlin/machine/machine.hpp"
 #include "satlin/net/form.hpp"
@@ -29,7 +30,10 @@ struct Product {
     std::vector<Reading> readings;
     bool guess = false;
 
-    auto operator<=>(const Product&) const = default;
+    bool operator<(const Product& other) const {
+        return std::tie(state, readings, guess) <
+               std::tie(other.state, other.readings, other.guess);
+    }
 
     /// How many stacks it reads.
     std::size_t degree() const;
