@@ -66,6 +66,7 @@ CommandEntry compile_command();
 CommandEntry run_command();
 CommandEntry analyze_command();
 CommandEntry emit_command();
+CommandEntry universal_command();
 
 /// Parses the arguments and runs the command that they name.
 Exit dispatch(const std::vector<CommandEntry>& commands, int argc, char** argv);
