@@ -37,10 +37,10 @@ module satlin_tail #(
     input  wire  [     31:0] i_peek_index,
     output logic [WIDTH-1:0] o_peek_digit
 );
-    localparam int NEEDED = CAPACITY > 3 ? CAPACITY - 1 : 2;
+    localparam int NEEDED = CAPACITY > 5 ? CAPACITY - 1 : 4;
     localparam int ADDRESS_BITS = $clog2(NEEDED);
-    // A few spare words cost no block of RAM, and save a simulator its range checks.
-    localparam int WORDS = 2 ** ADDRESS_BITS - NEEDED < 16 ? 2 ** ADDRESS_BITS : NEEDED;
+    // A few spare digits cost no block of RAM, and save a simulator its range checks.
+    localparam int DIGITS = 2 ** ADDRESS_BITS - NEEDED < 16 ? 2 ** ADDRESS_BITS : NEEDED;
     localparam int PLACE_BITS = ADDRESS_BITS + 1;
 
     wire loaded;
@@ -71,7 +71,11 @@ module satlin_tail #(
     logic [PLACE_BITS-1:0] last_place;
     wire [PLACE_BITS-1:0] place = last_place + {{ADDRESS_BITS{popped}}, popped || pushed};
     wire one_digit = place[PLACE_BITS-1];
-    wire one_free = empty ? CAPACITY == 1 : place == PLACE_BITS'(CAPACITY - 3);
+    // This is `place == CAPACITY - 3`, without waiting for the adder.
+    wire one_free = empty ? CAPACITY == 1
+                  : pushed ? last_place == PLACE_BITS'(CAPACITY - 4)
+                  : popped ? last_place == PLACE_BITS'(CAPACITY - 2)
+                  : last_place == PLACE_BITS'(CAPACITY - 3);
     assign o_depth = empty ? 0 : 32'($signed(place)) + 2;
 
     always_ff @(posedge i_clk) begin
@@ -83,8 +87,7 @@ module satlin_tail #(
         last_place <= empty ? PLACE_BITS'(-2) : place;
     end
 
-    logic [WIDTH-1:0] ram[WORDS];
-    logic [WIDTH-1:0] read_digit;
+    wire [WIDTH-1:0] read_digit;
     // The top digit, unless the last cycle popped it from the RAM.
     logic [WIDTH-1:0] held;
     // In the cycle after a push: the digit that it covered, on its way to the RAM.
@@ -92,15 +95,16 @@ module satlin_tail #(
     wire [WIDTH-1:0] top = popped_from_ram ? read_digit : held;
     assign o_top = empty ? 0 : top;
 
-    wire [ADDRESS_BITS-1:0] address =
-        i_peek && !pushed ? i_peek_index[ADDRESS_BITS-1:0] : place[ADDRESS_BITS-1:0];
+    wire peeking = i_peek && !pushed && !o_loading;
+    satlin_tail_ram #(.WIDTH(WIDTH), .ADDRESS_BITS(ADDRESS_BITS), .DIGITS(DIGITS)) u_ram (
+        .i_clk, .i_address(peeking ? i_peek_index[ADDRESS_BITS-1:0] : place[ADDRESS_BITS-1:0]),
+        .i_write(pushed), .i_digit(covered), .o_digit(read_digit)
+    );
     assign o_peek_digit = one_digit || i_peek_index > 32'(place) ? top : read_digit;
 
     always_ff @(posedge i_clk) begin
         held <= loaded ? loaded_digit : push ? i_digit : pop ? covered : top;
         covered <= top;
-        if (pushed) ram[address] <= covered;
-        else read_digit <= ram[address];
     end
 endmodule
 

@@ -22,9 +22,6 @@ using Arguments = std::vector<std::string>;
 const Tool verilator{"verilator", "verilator"};
 const Tool compiler{"c++", "g++"};
 
-/// Above this many addends, full optimisation costs more time than it is likely to save.
-constexpr std::size_t large_array = 2000;
-
 Arguments words(const std::string& text) {
     std::istringstream stream(text);
     return {std::istream_iterator<std::string>(stream), {}};
@@ -80,6 +77,13 @@ Recipe recipe_for(Simulator simulator) {
     return recipe;
 }
 
+/// Only wide arithmetic gains from full optimisation, and only a small net can afford it. Narrow
+/// logic runs faster without, since the compiler then spills fewer registers.
+const char* optimisation(const Datapath& datapath) {
+    constexpr std::size_t large_array = 2000;
+    return datapath.widest_sum() > 64 && array_size(datapath).addends < large_array ? "-O2" : "-Og";
+}
+
 CacheKey key_of(const Arguments& settings) {
     const char* root = std::getenv("VERILATOR_ROOT");
     CacheKey key;
@@ -132,10 +136,10 @@ std::string member_name(const std::string& path) {
 EmittedFile probe_settings(const std::vector<std::string>& probe_paths) {
     std::string text = "`verilator_config\n";
     for (const std::string& path : probe_paths) {
-        const std::size_t dot = path.find('.');
+        const std::size_t dot = path.rfind('.');
         const bool in_tail = dot != std::string::npos;
         text += fmt::format("public_flat_rd -module \"{}\" -var \"{}\"\n",
-                            in_tail ? "satlin_tail" : top_module,
+                            in_tail ? "satlin_tail*" : top_module,
                             in_tail ? path.substr(dot + 1) : path);
     }
     return {"probes.vlt", text};
@@ -198,8 +202,7 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
 fs::path build_model(const Datapath& datapath, Simulator simulator,
                      const std::vector<std::string>& probe_paths, const SimOptions& options) {
     Recipe recipe = recipe_for(simulator);
-    const bool is_large = array_size(datapath).addends > large_array;
-    recipe.compile.emplace_back(!options.optimise ? "-O0" : is_large ? "-Og" : "-O2");
+    recipe.compile.emplace_back(options.optimise ? optimisation(datapath) : "-O0");
 
     std::vector<EmittedFile> files = emit_verilog(datapath, top_module);
     if (options.edit) options.edit(files);

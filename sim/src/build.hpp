@@ -12,7 +12,7 @@ enum class Simulator : std::uint8_t { verilator, systemc };
 inline constexpr const char* top_module = "net";
 
 /// Returns a shared library, in the cache, that makes the array's Model. Its probes are the
-/// variables at `probe_paths` below the top module, such as "q" or "u_tail_left.ram".
+/// variables at `probe_paths` below the top module, such as "q" or "u_tail_left.top".
 std::filesystem::path build_model(const Datapath& datapath, Simulator simulator,
                                   const std::vector<std::string>& probe_paths,
                                   const SimOptions& options);

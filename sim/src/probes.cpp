@@ -10,7 +10,7 @@ namespace satlin::sim {
 namespace {
 
 enum TailProbe : std::uint8_t { depth_probe, top_probe, pushed_probe, covered_probe, ram_probe };
-constexpr std::array tail_variables{"o_depth", "top", "pushed", "covered", "ram"};
+constexpr std::array tail_variables{"o_depth", "top", "pushed", "covered", "u_ram.words"};
 
 /// Element `index` of an array of numbers of 1, 2 or 4 bytes.
 std::uint32_t element(const void* data, std::size_t size, std::size_t index) {
@@ -75,7 +75,11 @@ std::vector<std::uint32_t> Probes::read_tail(const Model& model, std::size_t tai
     const Probe top = probe(top_probe);
     const Probe ram = probe(ram_probe);
     std::vector<std::uint32_t> digits(depth);
-    for (std::size_t i = 0; i + 1 < depth; ++i) digits[i] = element(ram.data, top.size, i);
+    const bool is_paired = stored_bits(shape) == 1;
+    for (std::size_t i = 0; i + 1 < depth; ++i) {
+        digits[i] =
+            is_paired ? element(ram.data, 1, i / 2) >> (i % 2) & 1 : element(ram.data, top.size, i);
+    }
     digits.back() = number(top);
     if (depth > 1 && number(probe(pushed_probe)) != 0)
         digits[depth - 2] = number(probe(covered_probe));

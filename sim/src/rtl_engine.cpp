@@ -10,6 +10,7 @@
 #include "build.hpp"
 #include "probes.hpp"
 #include "satlin/emit/verilog.hpp"
+#include "satlin/net/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -129,8 +130,8 @@ private:
     std::vector<Integer> lowest_codes() const {
         std::vector<Integer> codes;
         codes.reserve(datapath_.inputs.size());
-        for (const Format& input : datapath_.inputs) {
-            codes.emplace_back(-floor(-scaled(datapath_.plan->input_range.low, input.fraction)));
+        for (const Input& input : datapath_.net().inputs) {
+            codes.emplace_back(input_grid(input, datapath_.plan->input_range).first);
         }
         return codes;
     }

@@ -185,7 +185,8 @@ TEST_CASE("Tails go to block RAM, with only the bits that vary") {
 }
 
 TEST_CASE("What Yosys makes of an array has the datapath's values at its ports") {
-    const Tail tail{"tail", 3, 1, 6, {2, 6, 0, 4}};
+    const Tail tail =
+        GENERATE(Tail{"wide", 3, 1, 6, {2, 6, 0, 4}}, Tail{"paired", 2, 1, 7, {2, 0, 2}});
     std::mt19937_64 random(4);
     const Datapath datapath = testing::side_by_side(
         {testing::driven_stack(tail),
@@ -195,7 +196,7 @@ TEST_CASE("What Yosys makes of an array has the datapath's values at its ports")
     int overflows = 0;
     for (int run = 0; run < 8; ++run) {
         bench.reset();
-        for (int tick = 0; tick < 30; ++tick) {
+        for (int tick = 0; tick < 50; ++tick) {
             std::vector<Rational> inputs = testing::random_inputs(random, datapath.net());
             std::ranges::copy(testing::random_stack_inputs(random, tail), inputs.begin());
             const bool fits = bench.tick(inputs);

@@ -117,7 +117,7 @@ TEST_CASE("The paper's nets, and nets with lines, give exact values in RTL") {
 TEST_CASE("Truncating plans and every order of spills and fills follow the datapath") {
     const std::vector<Tail> tails{
         {"one", 2, 0, 1, {3}},         {"two", 2, 1, 2},
-        {"three", 3, 1, 3, {2, 0, 6}}, {"five", 1, 0, 5},
+        {"three", 3, 1, 3, {2, 0, 6}}, {"seven", 1, 0, 7, {1, 0, 0, 1, 1}},
         {"eight", 9, 0, 8, {300, 5}},  {"ten", 20, 2, 10, {0, 4, 1 << 19}}};
     std::mt19937_64 random(2);
     std::vector<Datapath> parts;
@@ -140,7 +140,7 @@ TEST_CASE("Truncating plans and every order of spills and fills follow the datap
             return values;
         };
         int overflows = 0;
-        for (int run = 0; run < 12; ++run) {
+        for (int run = 0; run < 24; ++run) {
             overflows += check_steps(*engine, all, 100, inputs) == Status::out_of_space ? 1 : 0;
         }
         CHECK(overflows > 0);
@@ -203,12 +203,12 @@ TEST_CASE("Registers of 70,000 bits with wide, signed weights are exact in RTL")
 
 TEST_CASE("Co-simulation finds the tick and neuron of a fault planted in the RTL") {
     const Datapath datapath = lower(make_plan(machine_net(five_state_beaver), {.cells = 40}));
-    // The RAM's word 5 is stuck at 0, which shows once a 1 there is no longer on its way in.
+    // The RAM's digit 5 is stuck at 0, which shows once a 1 there is no longer on its way in.
     SimOptions faulty = quick;
     faulty.edit = [](std::vector<EmittedFile>& files) {
         std::string& text = std::ranges::find(files, "satlin_tail.sv", &EmittedFile::name)->text;
-        const std::string write = "ram[address] <= ";
-        text.insert(text.find(write) + write.size(), "address == 5 ? 0 : ");
+        const std::string write = ".i_digit(";
+        text.insert(text.find(write) + write.size(), "place == 5 ? 0 : ");
     };
     std::uint64_t tick = 0;
     std::optional<std::size_t> neuron;

@@ -81,8 +81,8 @@ std::vector<Rational> random_stack_inputs(std::mt19937_64& random, const Tail& t
     std::vector<Rational> inputs(5);
     const Bits stored = tail.digit_bits - tail.zero_bits;
     inputs[0] = scaled(random() % (1UL << stored), -stored);
-    const std::uint64_t choice = random() % 32;
-    if (choice < 31) inputs[choice < 4 ? 1 : choice < 18 ? 2 : choice < 29 ? 3 : 4] = 1;
+    std::discrete_distribution<std::size_t> weights{1, 12, 64, 48, 3};
+    if (const std::size_t move = weights(random); move != 0) inputs[move] = 1;
     return inputs;
 }
 

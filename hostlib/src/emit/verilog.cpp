@@ -33,10 +33,6 @@ std::string any_of(std::vector<std::string> signals) {
     return joined(std::move(signals), " |", "1'b0");
 }
 
-Bits stored_bits(const Tail& tail) {
-    return tail.digit_bits - unstored_bits(tail);
-}
-
 /// A tail's initial digits as one number, with the bottom digit lowest.
 Integer packed_digits(const Tail& tail) {
     std::string binary = "0";
@@ -350,6 +346,7 @@ std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::strin
         files.push_back(library_file("rtl/satlin_stack_neuron.sv"));
         files.push_back(library_file("rtl/satlin_tail.sv"));
         files.push_back(library_file("rtl/satlin_tail_loader.sv"));
+        files.push_back(library_file("rtl/satlin_tail_ram.sv"));
     }
     std::ranges::move(emit_systemc(datapath, names, files), std::back_inserter(files));
     return files;

@@ -9,7 +9,7 @@ void check_tail(const Tail& tail) {
         throw LimitError("stack '{}' has {} cells, and the parallel array's limit is {}", tail.name,
                          tail.capacity, max_tail_digits);
     }
-    const Bits bits = static_cast<Bits>(tail.init.size()) * (tail.digit_bits - unstored_bits(tail));
+    const Bits bits = static_cast<Bits>(tail.init.size()) * stored_bits(tail);
     if (bits > max_vector_bits) {
         throw LimitError("stack '{}' starts with {} bits, and the parallel array's limit is {}",
                          tail.name, bits, max_vector_bits);
@@ -54,6 +54,7 @@ ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
                   "satlin_stack_neuron",
                   "satlin_tail",
                   "satlin_tail_loader",
+                  "satlin_tail_ram",
                   "i_clk",
                   "i_rst",
                   "i_tick",

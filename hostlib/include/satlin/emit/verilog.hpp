@@ -44,6 +44,10 @@ inline Bits unstored_bits(const Tail& tail) {
     return std::min(tail.zero_bits, tail.digit_bits - 1);
 }
 
+inline Bits stored_bits(const Tail& tail) {
+    return tail.digit_bits - unstored_bits(tail);
+}
+
 /// The parallel array, which docs/hardware.md describes. The first file is the top module, named
 /// after `name`. Then come the modules that it needs, and `emit_systemc`'s files.
 std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name);
