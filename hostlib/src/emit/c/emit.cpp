@@ -12,8 +12,8 @@ namespace {
 using c::StateLayout;
 using c::Variable;
 
-constexpr std::string_view header_text = R"({accuracy}#ifndef SATLIN_{name}_INCLUDED
-#define SATLIN_{name}_INCLUDED
+constexpr std::string_view header_text = R"({accuracy}#ifndef SATLIN_{name}_H_
+#define SATLIN_{name}_H_
 
 #include "satlin_net.h"
 
@@ -21,9 +21,7 @@ constexpr std::string_view header_text = R"({accuracy}#ifndef SATLIN_{name}_INCL
 extern "C" {{
 #endif
 
-#define {name}_INPUTS {input_count}
-#define {name}_NEURONS {neuron_count}
-#define {name}_TAILS {tail_count}
+enum {{ {name}_INPUTS = {input_count}, {name}_NEURONS = {neuron_count}, {name}_TAILS = {tail_count} }};
 
 // An input or neuron with f fraction bits is its value times 2^f.
 {inputs}typedef {input_type} {name}_input;

@@ -33,7 +33,8 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name)
                          "stddef"}
                  .claim(name)) {
     const Net& net = datapath.net();
-    Identifiers identifiers{"s", "inputs"};
+    Identifiers identifiers{"SATLIN_NET_H", "SATLIN_ARITHMETIC_H",
+                            fmt::format("SATLIN_{}_H", prefix)};
     const SignalNames names(net, identifiers);
     Bits state_bits = 0;
 

@@ -10,30 +10,44 @@ SparseSums::SparseSums(const Net& net)
       parts_(1 + net.stacks.size()),
       first_neuron_(net.slot(neuron_signal(0))),
       first_let_(net.slot(let_signal(0))),
-      readers_(net.slots()),
-      hub_of_(net.slots(), TickGraph::none),
+      fan_out_(net.slots()),
+      activity_(net.slots()),
       group_of_(net.slots()),
       is_touched_(net.slots()),
       sums_(net.slots() * parts_) {
-    const auto form_at = [&](std::uint32_t slot) -> const Form& {
-        return slot < first_let_ ? net.neurons[slot - first_neuron_].form
-                                 : net.lets[slot - first_let_].form;
-    };
-    std::vector<std::size_t> fan_out(net.slots());
     for (std::uint32_t slot = first_neuron_; slot < net.slots(); ++slot) {
-        for (const Term& term : form_at(slot).terms) ++fan_out[net.slot(term.source)];
+        for (const Term& term : form_at(slot).terms) ++fan_out_[net.slot(term.source)];
     }
-    std::uint32_t hubs = 0;
-    for (std::size_t slot = 0; slot < net.slots(); ++slot) {
-        if (fan_out[slot] > 16 + net.slots() / 256) hub_of_[slot] = hubs++;
-    }
-    hub_values_.resize(hubs * parts_);
+}
 
+const Form& SparseSums::form_at(std::uint32_t slot) const {
+    return slot < first_let_ ? net_.neurons[slot - first_neuron_].form
+                             : net_.lets[slot - first_let_].form;
+}
+
+void SparseSums::find_hubs() {
+    std::vector<std::uint32_t> hub_of(net_.slots(), TickGraph::none);
+    std::uint32_t hubs = 0;
+    for (std::size_t slot = 0; slot < net_.slots(); ++slot) {
+        if (fan_out_[slot] > 16 && 6 * activity_[slot] > states_) hub_of[slot] = hubs++;
+    }
+    next_review_ = 4 * work_ + 50 * net_.slots();
+    if (hub_of == hub_of_) return;
+    hub_of_ = std::move(hub_of);
+    hub_values_.resize(hubs * parts_);
+    group_by_hubs();
+}
+
+void SparseSums::group_by_hubs() {
+    readers_.assign(net_.slots(), {});
+    bases_.clear();
+    group_neurons_.clear();
+    always_.clear();
     std::map<Base, std::uint32_t> groups;
-    for (std::uint32_t slot = first_neuron_; slot < net.slots(); ++slot) {
+    for (std::uint32_t slot = first_neuron_; slot < net_.slots(); ++slot) {
         Base base{to_fixed(form_at(slot).bias), {}};
         for (const Term& term : form_at(slot).terms) {
-            const std::size_t source = net.slot(term.source);
+            const std::size_t source = net_.slot(term.source);
             if (hub_of_[source] == TickGraph::none) {
                 readers_[source].emplace_back(slot, to_fixed(term.weight));
             } else {
@@ -48,7 +62,7 @@ SparseSums::SparseSums(const Net& net)
         if (slot < first_let_) group_neurons_[group->second].push_back(slot);
     }
     group_sums_.resize(bases_.size() * parts_);
-    for (const StackClaim& stack : net.stacks) {
+    for (const StackClaim& stack : net_.stacks) {
         for (const std::size_t copy : stack.copies) always_.push_back(first_neuron_ + copy);
     }
 }
@@ -59,6 +73,8 @@ void SparseSums::clear() {
         std::fill_n(&sums_[slot * parts_], parts_, 0);
     }
     touched_.clear();
+    if (work_ >= next_review_) find_hubs();
+    ++states_;
     std::fill(hub_values_.begin(), hub_values_.end(), 0);
     for (const std::uint32_t slot : always_) touch(slot);
 }
@@ -76,6 +92,7 @@ void SparseSums::add(Signal source, std::size_t part, Fixed amount) {
 
 void SparseSums::send(std::uint32_t slot, std::size_t part, Fixed amount) {
     if (amount == 0) return;
+    ++activity_[slot];
     if (hub_of_[slot] != TickGraph::none) hub_values_[hub_of_[slot] * parts_ + part] += amount;
     for (const auto& [reader, weight] : readers_[slot]) {
         touch(reader);

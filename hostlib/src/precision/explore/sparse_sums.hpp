@@ -7,8 +7,8 @@
 namespace satlin::exploring {
 
 /// Applies a net's weights to a state that is affine in its stacks, at a cost that follows the
-/// active neurons. Most signals push their value to their readers. The few that nearly everything
-/// reads, the hubs, are pulled instead, once for each group of neurons that read them alike.
+/// active neurons. Most signals push their value to their readers. The hubs, which are widely read
+/// and seldom 0, are pulled instead, once for each group of neurons that read them alike.
 class SparseSums {
 public:
     explicit SparseSums(const Net& net);
@@ -42,6 +42,9 @@ private:
         auto operator<=>(const Base&) const = default;
     };
 
+    const Form& form_at(std::uint32_t slot) const;
+    void find_hubs();
+    void group_by_hubs();
     void touch(std::uint32_t slot);
     void send(std::uint32_t slot, std::size_t part, Fixed amount);
     void add_base(const Base& base, Fixed* form);
@@ -54,6 +57,9 @@ private:
 
     // By slot.
     std::vector<std::vector<Link>> readers_;
+    std::vector<std::uint32_t> fan_out_;
+    /// How often each was not 0.
+    std::vector<std::uint64_t> activity_;
     std::vector<std::uint32_t> hub_of_;
     std::vector<std::uint32_t> group_of_;
     std::vector<bool> is_touched_;
@@ -69,6 +75,9 @@ private:
     std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> waiting_lets_;
     std::vector<std::uint32_t> candidates_;
     std::uint64_t work_ = 0;
+    std::uint64_t states_ = 0;
+    /// The work after which the hubs are chosen again.
+    std::uint64_t next_review_ = 0;
 };
 
 }  // namespace satlin::exploring
