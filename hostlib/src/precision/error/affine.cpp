@@ -4,7 +4,8 @@
 namespace satlin::error_bounds {
 namespace {
 
-constexpr double most_edges = 2e6;
+/// Past this many, sums are no longer kept short.
+constexpr double most_edges = 4e5;
 
 /// Turns sums of |H(k)| into edges. A sum over several k acts at the least of them, which is sound
 /// because the bounds only grow with time.

@@ -7,7 +7,10 @@ namespace satlin::error_bounds {
 namespace {
 
 /// In multiplications.
-constexpr double tuning_work = 1.5e9;
+constexpr double tuning_work = 5e9;
+/// Over a few ticks no other method comes near, so they may take longer.
+constexpr double few_ticks_work = 4e10;
+constexpr std::uint64_t few_ticks = 32;
 constexpr std::uint64_t most_ticks = 2048;
 constexpr double idle_share = 0.4;
 
@@ -77,7 +80,7 @@ private:
 std::optional<Gain> ellipsoid_gain(const ErrorSystem& system, int sweeps) {
     if (!system.ticks || *system.ticks > most_ticks) return std::nullopt;
     const double work = static_cast<double>(*system.ticks + 1) * work_per_tick(system);
-    if (work > ellipsoid_work) return std::nullopt;
+    if (work > (*system.ticks <= few_ticks ? few_ticks_work : ellipsoid_work)) return std::nullopt;
     sweeps = static_cast<int>(std::min<double>(sweeps, tuning_work / (2 * work)));
     Tube tube(system, *system.ticks);
     Tuner tuner(system);

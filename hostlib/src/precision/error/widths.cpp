@@ -11,7 +11,7 @@ namespace {
 constexpr int tuning_sweeps = 200;
 /// Over a longer horizon, one ellipsoid for all ticks may be the better.
 constexpr std::uint64_t short_horizon = 32;
-constexpr std::size_t most_focused_neurons = 96;
+constexpr std::size_t most_focused_neurons = 64;
 constexpr int most_focuses = 16;
 /// In bits.
 constexpr double focus_gain = 0.7;
