@@ -2,7 +2,10 @@
 
 #include "plan_options.hpp"
 #include "report.hpp"
+#include "satlin/formats/signal_csv.hpp"
+#include "satlin/precision/worst_input.hpp"
 #include "satlin/support/error.hpp"
+#include "satlin/support/files.hpp"
 #include "source_options.hpp"
 
 namespace satlin::cli {
@@ -91,11 +94,39 @@ void report_conditions(Report& report, const Plan& plan) {
     if (ticks) report.count("ticks", *ticks);
 }
 
+void report_errors(Report& report, const Plan& plan, const MeasuredError& found) {
+    report.number("error_found", found.error.get_d());
+    report.count("error_found_at_tick", found.inputs.size());
+    Rows rows{{"output", "bound proved", "error found"}};
+    for (std::size_t i = 0; i < found.output_errors.size(); ++i) {
+        const std::string& name = plan.net.neurons[plan.net.outputs[i]].name;
+        const double bound = rounded_up(plan.output_errors[i]);
+        const double error = found.output_errors[i].get_d();
+        if (nlohmann::json* json = report.json()) {
+            (*json)["outputs"].push_back(
+                {{"name", name}, {"error_bound", bound}, {"error_found", error}});
+        }
+        rows.push_back({name, fmt::format("{:.4g}", bound), fmt::format("{:.4g}", error)});
+    }
+    report.table(rows);
+}
+
+void write_signal(const std::string& path, const Net& net, const InputSequence& signal) {
+    std::vector<std::string> names(net.inputs.size());
+    std::ranges::transform(net.inputs, names.begin(), &Input::name);
+    OutputFile file(path);
+    SignalWriter writer(file.stream(), names);
+    for (const std::vector<Rational>& tick : signal) writer.write(tick);
+    file.commit();
+}
+
 class Analyze final : public Command {
 public:
     void declare(Options& options) override {
         source_.declare(options);
         plan_.declare(options);
+        options.text("--worst-input", "FILE.csv", worst_input_,
+                     "Save the signal with the largest error found, for run --signal");
         options.examples({"satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289",
                           "satlin analyze filter.net --input-bits 12 --error 2^-12"});
     }
@@ -104,15 +135,33 @@ public:
         const Loaded loaded = source_.load_with_word_inside();
         const Datapath full = lower(plan_.plan(loaded.net()), Layout::flat);
         const Datapath built = lower(*full.plan);
+        const std::optional<MeasuredError> found = search(loaded.net(), *full.plan);
         report_accuracy(report, *full.plan);
         report_conditions(report, *full.plan);
+        if (found) report_errors(report, *full.plan, *found);
         report_neurons(report, full, built);
         report_lets(report, full, built);
         report_tails(report, built);
-        return Exit::done;
+        if (!found || !found->refutes(*full.plan)) return Exit::done;
+        note("the input found breaks the bound, which is a fault in satlin");
+        return Exit::refuted;
     }
 
 private:
+    /// None if there is no error to look for.
+    std::optional<MeasuredError> search(const Net& source, const Plan& plan) const {
+        std::optional<MeasuredError> found;
+        if (!plan.exact && !source.outputs.empty()) found = find_worst_input(source, plan);
+        if (!worst_input_) return found;
+        if (!found || source.inputs.empty()) {
+            throw InputError(
+                "--worst-input needs a net that has inputs and outputs and is rounded");
+        }
+        write_signal(*worst_input_, source, found->inputs);
+        return found;
+    }
+
+    std::optional<std::string> worst_input_;
     SourceOptions source_;
     PlanOptions plan_;
 };

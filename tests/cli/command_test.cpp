@@ -79,6 +79,30 @@ TEST_CASE("analyze gives widths for the cells or ticks asked") {
               {"analyze", source_dir() / "examples/stack_top.net", "--ticks", "10"})) == 20);
 }
 
+TEST_CASE("analyze shows the error found beside the bound, and run replays it") {
+    const ScratchDir dir;
+    const std::string net =
+        saved(dir, "leak.net", "satlin 1\ninput u\nx' = sat(0.9*x + u/10)\noutput x\n");
+    const std::string worst = dir.path() / "worst.csv";
+    const json result = command_json(
+        {"analyze", net, "--error", "0.01", "--input-bits", "8", "--worst-input", worst});
+    const double found = result["error_found"];
+    CHECK(found <= result["error_bound"]);
+    CHECK(2 * found > result["error_bound"]);
+    const auto replay = [&](const std::string& target) {
+        const json run =
+            command_json({"run", net, "--error", "0.01", "--input-bits", "8", "--dump", "--signal",
+                          worst, "-o", dir.path() / "out.csv", "--on", target});
+        return Rational(run["values"]["x"].get<std::string>());
+    };
+    CHECK(Rational(abs(replay("host") - replay("exact"))).get_d() == found);
+
+    require_refusal({"analyze", beaver, "--worst-input", worst}, 2, "is rounded");
+    const std::string wild =
+        saved(dir, "wild.net", "satlin 1\ninput u\nx' = sat(3*x + u/3 - 0.2)\noutput x\n");
+    require_refusal({"analyze", wild, "--error", "0.01"}, 1, "ticks can be met");
+}
+
 TEST_CASE("a net that is not exact in binary is never rounded silently") {
     const ScratchDir dir;
     const std::string net = saved(dir, "third.net", "satlin 1\nx' = sat(x/3 + 1/3)\noutput x\n");

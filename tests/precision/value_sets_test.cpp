@@ -23,7 +23,7 @@ bool holds_on_a_run(std::mt19937_64& random, const Net& net,
         for (std::size_t i = 0; i < state.size(); ++i) {
             const Rational sum = evaluate(net, net.neurons[i].form, signals);
             if (!allows(values[i], state[i]) || !allows(values[i], saturate(sum))) return false;
-            if (sum > -1 && sum < 2 && !values[i].sum.contains(sum)) return false;
+            if (!values[i].sum.contains(std::clamp<Rational>(sum, -1, 2))) return false;
             state[i] = saturate(sum);
         }
     }

@@ -51,11 +51,12 @@ public:
 
     void go_back(Tuner& tuner, double stride) {
         Matrix cost = tuner.cost(shape_);
-        for (auto tick = ticks_.rbegin(); tick != ticks_.rend(); ++tick) {
-            add_idle_cost(cost, tick->diagonal, idle_share / static_cast<double>(ticks_.size()));
-            const Vector wanted = cheapest_widths(tick->noise / std::sqrt(size_), cost);
-            tick->widths = tick->widths.cwiseSqrt().cwiseProduct(wanted.cwiseSqrt());
-            if (tick->passage) cost = tick->passage->pull_back(cost, tick->multipliers, stride);
+        for (std::size_t i = ticks_.size(); i-- > 0;) {
+            Tick& tick = ticks_[i];
+            add_idle_cost(cost, tick.diagonal, idle_share / static_cast<double>(ticks_.size()));
+            const Vector wanted = cheapest_widths(tick.noise / std::sqrt(size_), cost);
+            tick.widths = tick.widths.cwiseSqrt().cwiseProduct(wanted.cwiseSqrt());
+            if (tick.passage) cost = tick.passage->pull_back(cost, tick.multipliers, stride);
         }
     }
 
