@@ -103,7 +103,7 @@ Identifiers::Identifiers(std::initializer_list<std::string_view> taken) {
 }
 
 std::string Identifiers::claim(std::string_view text) {
-    const std::string stem = stem_of(text);
+    std::string stem = stem_of(text);
     const auto [entry, is_new] = taken_.emplace(stem, 1);
     if (is_new && !is_reserved(stem)) return stem;
     for (std::size_t& number = entry->second;;) {
