@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report.hpp"
+#include "satlin/check/machine.hpp"
 #include "satlin/formats/number_text.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/run/pace.hpp"
@@ -25,6 +26,10 @@ void report_values(Report& report, const Net& net, const State& state) {
 }
 
 void report_machine(Report& report, const CompiledMachine& compiled, const RunResult& result) {
+    if (result.is_lost) {
+        note("the neurons stand for no configuration of the machine, so there is no state or tape");
+        return;
+    }
     if (compiled.feed != Feed::lines) {
         report.count("steps", result.end.steps);
         report.text("state", result.end.state);
@@ -53,6 +58,8 @@ public:
         options.text("-o,--output", "OUT.csv", output_, "Where --signal writes the outputs");
         options.flag("--dump", dump_, "Print every neuron's last value");
         source_.declare(options);
+        options.text("--net", "NET", net_,
+                     "Run this net's weights on the machine's input, and decode them");
         options.count("--steps", steps_, "Stop after this many of the machine's steps");
         options.flag("--trace", trace_, "Print each step, decoded from the neurons");
         options.count("--search-states", search_states_,
@@ -67,11 +74,11 @@ public:
     Exit run(Report& report) override {
         if (signal_.has_value() != output_.has_value())
             throw InputError("--signal and -o go together");
-        if (signal_ && (source_.input || steps_ || trace_)) {
+        if (signal_ && ((source_.input && !net_) || steps_ || trace_)) {
             throw InputError("--signal cannot go with --input, --steps or --trace");
         }
         source_.lines_for_a_machine = signal_.has_value();
-        const Loaded loaded = source_.load();
+        const Loaded loaded = net_ ? load_edited(load_net(*net_)) : source_.load();
         if (signal_) return run_on_signal(report, loaded.net());
         if (loaded.machine() != nullptr) return run_as_machine(report, *loaded.machine());
         if (steps_ || trace_)
@@ -86,12 +93,20 @@ public:
 private:
     const std::optional<std::uint64_t>& ticks() const { return target_.plan.budget.ticks; }
 
+    Loaded load_edited(const Net& net) const {
+        Loaded loaded = source_.load_like(net);
+        if (loaded.machine() == nullptr) throw InputError("--net needs a machine as SRC");
+        loaded.content = with_weights(*loaded.machine(), net);
+        return loaded;
+    }
+
     Exit run_as_machine(Report& report, const CompiledMachine& compiled) {
         RunOptions options{ticks(),
                            steps_,
                            search_states_.value_or(SearchLimits{}.states),
                            {},
-                           std::ref(progress_)};
+                           std::ref(progress_),
+                           net_.has_value()};
         if (trace_) {
             options.on_step = [&](const Snapshot& snapshot) {
                 const std::string text = render(compiled.machine, snapshot);
@@ -159,6 +174,7 @@ private:
 
     SourceOptions source_;
     Target target_;
+    std::optional<std::string> net_;
     std::optional<std::string> signal_;
     std::optional<std::string> output_;
     std::optional<std::uint64_t> steps_;

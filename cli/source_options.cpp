@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report.hpp"
+#include "satlin/check/machine.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/support/error.hpp"
 
@@ -44,6 +45,28 @@ Loaded SourceOptions::load(std::optional<bool> streamed) const {
             "{}: this is already a net, and --construction and --lines are for machines", argument);
     }
     return {source.name, std::get<Net>(std::move(source.content))};
+}
+
+Loaded SourceOptions::load_like(const Net& net) const {
+    const Source source = load_source(argument, input);
+    const Machine* machine = std::get_if<Machine>(&source.content);
+    if (machine == nullptr) return load();
+    const CompileOptions found = recognise_construction(*machine, net);
+    SourceOptions like = *this;
+    like.lines = lines || found.lines;
+    like.lines_for_a_machine = false;
+    if (construction == method_names[0])
+        like.construction = method_names[static_cast<std::size_t>(found.method)];
+    if (like.construction == method_names.back())
+        like.printed_base = printed_base || found.printed_base;
+    return like.load(found.streamed);
+}
+
+Net load_net(const std::string& file) {
+    Source source = load_source(file);
+    for (const std::string& text : source.notes) note(text);
+    if (Net* net = std::get_if<Net>(&source.content)) return std::move(*net);
+    throw InputError("{}: this is a machine, where a net is needed", file);
 }
 
 Loaded SourceOptions::load_with_word_inside() const {

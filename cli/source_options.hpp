@@ -23,6 +23,8 @@ struct SourceOptions {
     Loaded load(std::optional<bool> streamed = std::nullopt) const;
     /// For a net that is written out: the word goes into its initial state.
     Loaded load_with_word_inside() const;
+    /// A machine is compiled as `net` was, going by its names where the options do not say.
+    Loaded load_like(const Net& net) const;
 
     std::string argument;
     std::optional<std::string> input;
@@ -32,5 +34,8 @@ struct SourceOptions {
     /// Like `lines`, but no error for a source that is a net.
     bool lines_for_a_machine = false;
 };
+
+/// Throws InputError if the file holds a machine.
+Net load_net(const std::string& file);
 
 }  // namespace satlin::cli

@@ -36,7 +36,10 @@ public:
         } else if (engine_.status() == Status::out_of_space) {
             return before_running_out();
         } else if (limit >= compiled_.lead_ticks) {
-            throw Error("at tick {} the neurons stand for no configuration", engine_.ticks());
+            if (!options_.may_get_lost) {
+                throw Error("at tick {} the neurons stand for no configuration", engine_.ticks());
+            }
+            is_lost_ = true;
         }
         return finish(limit, std::move(end));
     }
@@ -48,6 +51,8 @@ public:
         if (engine_.status() != Status::halted) return end;
         return snapshot_at(limit).value_or(end);
     }
+
+    bool is_lost() const { return is_lost_; }
 
 private:
     bool is_running() const { return engine_.status() == Status::running; }
@@ -107,6 +112,7 @@ private:
     const RunOptions& options_;
     std::vector<bool> guesses_;
     Pace pace_;
+    bool is_lost_ = false;
 };
 
 RunResult run_formal(const CompiledMachine& compiled, const EngineFactory& make_engine,
@@ -151,9 +157,11 @@ RunResult run_searched(const CompiledMachine& compiled, const EngineFactory& mak
     RunResult result{.search = search_guesses(compiled, limits)};
     const Search& search = *result.search;
     result.engine = make_engine(compiled.net);
-    result.end = Driver(compiled, *result.engine, options, search.guesses).run(search.ticks);
+    Driver driver(compiled, *result.engine, options, search.guesses);
+    result.end = driver.run(search.ticks);
+    result.is_lost = driver.is_lost();
     result.status = result.engine->status();
-    if (result.status == Status::out_of_space) return result;
+    if (result.status == Status::out_of_space || result.is_lost) return result;
     if (result.end.accepted != (search.verdict == SearchVerdict::accepted)) {
         throw Error("the engine and the exact net disagree on the same guesses");
     }
@@ -175,8 +183,9 @@ RunResult run_machine(const CompiledMachine& compiled, const EngineFactory& make
     RunResult result{.engine = make_engine(compiled.net)};
     Driver driver(compiled, *result.engine, options, {});
     result.end = driver.run(limit);
+    result.is_lost = driver.is_lost();
     // Stopping costs ticks but no step, so a limit on steps allows them.
-    if (options.steps && has_no_next_step(compiled, result.end)) {
+    if (options.steps && !result.is_lost && has_no_next_step(compiled, result.end)) {
         result.end = driver.finish(std::min(ticks, tick_for_verdict(compiled, steps)), result.end);
     }
     result.status = result.engine->status();

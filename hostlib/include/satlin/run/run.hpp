@@ -19,6 +19,8 @@ struct RunOptions {
     std::function<void(const Snapshot&)> on_step;
     /// Called with the ticks so far, a few times a second in a long run.
     std::function<void(std::uint64_t)> on_progress;
+    /// For edited weights: neurons that come to stand for no configuration are no error.
+    bool may_get_lost = false;
 };
 
 struct RunResult {
@@ -31,6 +33,8 @@ struct RunResult {
     std::optional<Search> search;
     /// As the run left it, with its ticks and its neurons' values.
     std::unique_ptr<Engine> engine;
+    /// With `may_get_lost`: the last whole step left no configuration, so `end` means nothing.
+    bool is_lost = false;
 };
 
 /// Runs a machine's net on its input, however the net takes that input. The engine is made once.

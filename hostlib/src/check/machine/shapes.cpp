@@ -119,7 +119,9 @@ std::optional<Landmark> Shapes::read(const Shape& shape) const {
         }
     }
     const std::optional<StackConfiguration> decoded = edited_.encoding->decode(state);
-    if (!decoded || decoded->stacks != as_encoded(compiled_, words)) return std::nullopt;
+    std::vector<Word> expected = as_encoded(compiled_, words);
+    if (compiled_.correspondence.has_tapes) std::ranges::for_each(expected, drop_trailing_zeros);
+    if (!decoded || decoded->stacks != expected) return std::nullopt;
     return compiled_.correspondence.landmarks.at(decoded->state);
 }
 
