@@ -26,6 +26,12 @@ static inline void satlin_tail_put(uint8_t* tail, unsigned bits, uint32_t place,
     for (i = 0; i < bits / 8; ++i) tail[place * (bits / 8) + i] = (uint8_t)(digit >> 8 * i);
 }
 
+/* The digit `depth` below the top. A stack has zeros below its bottom. */
+static inline uint32_t satlin_stack_peek(const uint8_t* stack, unsigned bits, uint32_t height,
+                                         uint32_t depth) {
+    return depth < height ? satlin_tail_get(stack, bits, height - 1 - depth) : 0;
+}
+
 /* A wide number is an array of words in two's complement, lowest first. */
 
 static inline void satlin_fill(uint32_t* wide, size_t count, const uint32_t* words, size_t given) {

@@ -29,6 +29,7 @@ extern "C" uint32_t {0}_call(int what, uint32_t a, uint32_t b, const uint64_t* g
     switch (what) {{
     case 0: {0}_init(s); return s->status;
     case 1: return {0}_step(s, inputs);
+    case 6: {0}_run(s, inputs, a); return (uint32_t)s->ticks;
     case 2: return {0}_word(s, a, b);
     case 3: return (uint32_t){0}_is_live(s, a);
     case 4: return {0}_tail_height(s, a);
@@ -37,15 +38,15 @@ extern "C" uint32_t {0}_call(int what, uint32_t a, uint32_t b, const uint64_t* g
 }}
 )";
 using Call = std::uint32_t(int, std::uint32_t, std::uint32_t, const std::uint64_t*);
-enum What { init, take_tick, word, is_live, height, digit };
+enum What { init, take_tick, word, is_live, height, digit, run_ticks };
 enum CStatus { running, halted, out_of_space, bad_input };
 
-std::vector<Call*> build(const std::vector<Datapath>& datapaths) {
+std::vector<Call*> build(const std::vector<Datapath>& datapaths, CForm form) {
     std::vector<EmittedFile> files{{"all.c"}, {"adapter.cpp"}};
     CacheKey key;
     for (std::size_t i = 0; i < datapaths.size(); ++i) {
         const std::string name = fmt::format("net{}", i);
-        const std::vector<EmittedFile> emitted = emit_c(datapaths[i], name);
+        const std::vector<EmittedFile> emitted = emit_c_as(datapaths[i], name, form);
         files.insert(files.end(), emitted.begin(), emitted.end() - (i == 0 ? 0 : 2));
         files[0].text += fmt::format("#include \"{}.c\"\n", name);
         files[1].text += fmt::format(adapter, name);
@@ -108,6 +109,25 @@ std::uint32_t require_same_as_datapath(const Datapath& datapath, Call* call,
     return status;
 }
 
+void require_same_in_bursts(const Datapath& datapath, Call* call, std::mt19937_64& random) {
+    DatapathState expected = reset_state(datapath);
+    const std::optional<std::size_t> halt = datapath.net().halt;
+    const std::vector<Integer> inputs =
+        input_codes(datapath, random_inputs(random, datapath.net()));
+    std::vector<std::uint64_t> codes;
+    for (const Integer& input : inputs) codes.push_back(input.get_ui());
+    call(init, 0, 0, nullptr);
+    std::uint32_t ticks = 0;
+    for (const std::uint32_t count : {0, 7, 1, 150}) {
+        for (std::uint32_t i = 0; i < count; ++i) {
+            if (halt && neuron_values(datapath, expected)[*halt] == 1) break;
+            ticks += step(datapath, expected, inputs) ? 1 : 0;
+        }
+        REQUIRE(call(run_ticks, count, 0, codes.data()) == ticks);
+        REQUIRE(read_state(datapath, call) == expected);
+    }
+}
+
 Net compiled(const std::string& machine, const std::string& input,
              const CompileOptions& options = {}) {
     const Source source = load_source(machine, input);
@@ -145,12 +165,19 @@ TEST_CASE("emitted C steps as the Datapath does") {
         if (trial < 6)
             datapaths.push_back(lower(make_plan(mutated(random, beaver), {.cells = 40})));
     }
-    const std::vector<Call*> calls = build(datapaths);
+    const CForm form = GENERATE(CForm::fastest, CForm::sums);
+    // The random nets have no graph, so once is enough for them.
+    if (form == CForm::sums)
+        std::erase_if(datapaths, [](const Datapath& d) { return !d.plan->graph; });
+    const std::vector<Call*> calls = build(datapaths, form);
     std::vector<std::uint32_t> statuses;
     for (std::size_t i = 0; i < datapaths.size(); ++i) {
         CAPTURE(i);
         statuses.push_back(require_same_as_datapath(datapaths[i], calls[i], random));
+        require_same_in_bursts(datapaths[i], calls[i], random);
     }
+    if (form == CForm::sums) return;
+    CHECK_THAT(emit_c(datapaths[2], "net")[1].text, Catch::Contains("goto node1;"));
     CHECK(statuses[1] == halted);
     CHECK(statuses[2] == out_of_space);
 

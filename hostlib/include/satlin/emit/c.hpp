@@ -11,4 +11,11 @@ inline constexpr Bits max_c_state_bits = Bits{1} << 33;
 /// and the two headers that all nets share. Throws LimitError past `max_c_state_bits`.
 std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name);
 
+enum class CForm : std::uint8_t {
+    fastest,  ///< Jumps along the Plan's tick graph, if it has one of a fitting size.
+    sums      ///< Works out each of the Datapath's sums in every tick.
+};
+
+std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form);
+
 }  // namespace satlin

@@ -27,14 +27,19 @@ enum {{ {name}_INPUTS = {input_count}, {name}_NEURONS = {neuron_count}, {name}_T
 {inputs}typedef {input_type} {name}_input;
 
 typedef struct {{
-{members}    satlin_status status;
-}} {name}_state;
+    satlin_status status;
+    // The ticks taken since init.
+    uint64_t ticks;
+{members}}} {name}_state;
 
 // Puts the net at tick 0. Call it first, and again to reset.
 void {name}_init({name}_state *s);
 
 // Takes one tick. `inputs` has {name}_INPUTS values, and may be NULL if that is 0.
 satlin_status {name}_step({name}_state *s, const {name}_input *inputs);
+
+// Takes up to `count` ticks with these inputs, and stops where `step` would.
+satlin_status {name}_run({name}_state *s, const {name}_input *inputs, uint32_t count);
 
 // Any part of the state, by number: 32 bits of a neuron, counting words from the lowest; whether
 // a tail's digits follow that neuron's last place; and a tail's digits, counting from the bottom.
@@ -75,9 +80,12 @@ std::string state_members(const Datapath& datapath, const StateLayout& layout) {
             if (sum.is_wide) sums += fmt::format("        {}\n", sum.declaration());
         }
     }
-    return group("The neurons. An array is one number, lowest word first.", neurons, "x") +
+    return (layout.follows_graph ? "    // The place in the tick graph.\n    uint32_t node;\n"
+                                 : "") +
+           group("The neurons, to be read only. An array is one number, lowest word first.",
+                 neurons, "x") +
            group("Which neurons go on into a tail.", live, "live") +
-           group("The digits of each stack that lie below its neuron.", tails, "tails") +
+           group("The stacks' storage, which tail_height and tail_digit read.", tails, "tails") +
            group("Working space.", sums, "sums");
 }
 
@@ -104,27 +112,19 @@ std::string header(const Datapath& datapath, const StateLayout& layout) {
         arg("input_type", layout.input_type), arg("members", state_members(datapath, layout)));
 }
 
-std::string constant_array(std::string_view type, const std::vector<std::uint32_t>& values) {
-    std::string text = fmt::format("        static const {} init[] = {{", type);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        text += fmt::format("{}{}u,", i % 8 == 0 ? "\n            " : " ", values[i]);
-    }
-    return text + "\n        };\n";
-}
-
-std::string init_tail(const Tail& tail, const c::PackedTail& packed) {
+std::string init_tail(const c::PackedTail& packed) {
     std::string text =
-        fmt::format("    s->tails.{}.height = {}u;\n", packed.member, tail.init.size());
-    if (tail.init.empty()) return text;
-    std::vector<std::uint32_t> bytes((tail.init.size() * packed.stored_bits + 7) / 8);
-    for (std::size_t bit = 0; bit < tail.init.size() * packed.stored_bits; ++bit) {
-        const std::uint32_t digit = tail.init.rbegin()[bit / packed.stored_bits] >> tail.zero_bits;
+        fmt::format("    s->tails.{}.height = {}u;\n", packed.member, packed.init.size());
+    if (packed.init.empty()) return text;
+    std::vector<std::uint32_t> bytes((packed.init.size() * packed.stored_bits + 7) / 8);
+    for (std::size_t bit = 0; bit < packed.init.size() * packed.stored_bits; ++bit) {
+        const std::uint32_t digit = packed.init[bit / packed.stored_bits];
         bytes[bit / 8] |= (digit >> bit % packed.stored_bits & 1) << bit % 8;
     }
     return text + fmt::format(
-                      "    {{\n{}        for (size_t i = 0; i < sizeof init; ++i) "
+                      "    {{\n{}    for (size_t i = 0; i < sizeof init; ++i) "
                       "s->tails.{}.digits[i] = init[i];\n    }}\n",
-                      constant_array("uint8_t", bytes), packed.member);
+                      c::constant_array("init", bytes), packed.member);
 }
 
 std::string init_function(const Datapath& datapath, const StateLayout& layout) {
@@ -138,14 +138,15 @@ std::string init_function(const Datapath& datapath, const StateLayout& layout) {
         } else if (words.empty()) {
             text += fmt::format("    satlin_fill({}, NULL, 0);\n", neuron.array());
         } else {
-            text += fmt::format("    {{\n{}        satlin_fill({}, init, {});\n    }}\n",
-                                constant_array("uint32_t", words), neuron.array(), words.size());
+            text += fmt::format("    {{\n{}    satlin_fill({}, init, {});\n    }}\n",
+                                c::constant_array("init", words, 32), neuron.array(), words.size());
         }
         if (datapath.registers[i].copy)
             text += fmt::format("    s->live.{} = {};\n", neuron.member, int{start.live[i]});
     }
-    for (std::size_t t = 0; t < layout.tails.size(); ++t)
-        text += init_tail(datapath.tails[t], layout.tails[t]);
+    for (const c::PackedTail& tail : layout.tails) text += init_tail(tail);
+    if (layout.follows_graph) text += "    s->node = 0;\n";
+    text += "    s->ticks = 0;\n";
     const bool halted = is_halted(datapath.net(), datapath.net().initial_state());
     return text + fmt::format("    s->status = SATLIN_{};\n}}\n", halted ? "HALTED" : "RUNNING");
 }
@@ -166,6 +167,15 @@ std::string read_functions(const Datapath& datapath, const StateLayout& layout) 
     }
     for (std::size_t t = 0; t < layout.tails.size(); ++t) {
         const std::string tail = "s->tails." + layout.tails[t].member;
+        if (layout.follows_graph) {
+            const std::uint64_t window = datapath.plan->cells - datapath.tails[t].capacity;
+            add(heights, t, fmt::format("{0}.height > {1} ? {0}.height - {1} : 0", tail, window));
+            add(digits, t,
+                fmt::format("place < {0}_tail_height(s, {1}) ? {0}_digit{1}_(s, {2}.height - 1 - "
+                            "place) : 0",
+                            layout.prefix, t, tail));
+            continue;
+        }
         add(heights, t, tail + ".height");
         add(digits, t,
             fmt::format("place < {0}.height ? satlin_tail_get({0}.digits, {1}, place) << {2} : 0",
@@ -189,11 +199,17 @@ std::string read_functions(const Datapath& datapath, const StateLayout& layout) 
 }  // namespace
 
 std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name) {
-    const StateLayout layout(datapath, name);
-    const std::string source =
-        fmt::format("#include \"{}.h\"\n\n#include \"satlin_arithmetic.h\"\n\n{}\n{}{}",
-                    layout.prefix, init_function(datapath, layout),
-                    c::step_function(datapath, layout), read_functions(datapath, layout));
+    return emit_c_as(datapath, name, CForm::fastest);
+}
+
+std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form) {
+    const StateLayout layout(datapath, name, form);
+    const std::string ticks = layout.follows_graph ? c::graph_neuron_functions(datapath, layout) +
+                                                         c::graph_run_functions(datapath, layout)
+                                                   : c::sum_run_functions(datapath, layout);
+    const std::string source = fmt::format(
+        "#include \"{}.h\"\n\n#include \"satlin_arithmetic.h\"\n\n{}\n{}{}", layout.prefix,
+        init_function(datapath, layout), ticks, read_functions(datapath, layout));
     return {{layout.prefix + ".h", header(datapath, layout)},
             {layout.prefix + ".c", source},
             library_file("firmware/net/satlin_net.h"),

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "satlin/emit/c.hpp"
+#include "satlin/net/input_grid.hpp"
+#include "satlin/precision/tick_graph.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::c {
@@ -11,6 +12,28 @@ namespace {
 
 std::string unsigned_type(Bits width) {
     return fmt::format("uint{}_t", std::bit_ceil<std::uint64_t>(std::max<Bits>(width, 8)));
+}
+
+PackedTail packed(std::string member, Bits bits, std::uint64_t capacity) {
+    bits = static_cast<Bits>(std::bit_ceil<std::uint64_t>(bits));
+    return {std::move(member), bits, (capacity * bits + 7) / 8};
+}
+
+PackedTail packed_tail(std::string member, const Tail& tail) {
+    PackedTail result = packed(std::move(member), tail.digit_bits - tail.zero_bits, tail.capacity);
+    for (auto digit = tail.init.rbegin(); digit != tail.init.rend(); ++digit)
+        result.init.push_back(*digit >> tail.zero_bits);
+    return result;
+}
+
+PackedTail packed_stack(std::string member, const TickGraph::Stack& stack, std::uint64_t cells) {
+    PackedTail result = packed(std::move(member), bit_length(stack.symbols.size() - 1), cells);
+    for (auto digit = stack.init.rbegin(); digit != stack.init.rend(); ++digit) {
+        if (*digit == 0 && result.init.empty()) continue;
+        result.init.push_back(std::ranges::lower_bound(stack.symbols, *digit) -
+                              stack.symbols.begin());
+    }
+    return result;
 }
 
 }  // namespace
@@ -28,8 +51,9 @@ std::string Variable::declaration() const {
     return fmt::format("{} {};", type(), member);
 }
 
-StateLayout::StateLayout(const Datapath& datapath, const std::string& name)
-    : prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_tail", "stdint",
+StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CForm form)
+    : follows_graph(form == CForm::fastest && can_follow_graph(datapath)),
+      prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_tail", "stdint",
                          "stddef"}
                  .claim(name)) {
     const Net& net = datapath.net();
@@ -55,6 +79,7 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name)
         const auto reads_wide = [&](const Addend& addend) {
             return (*this)[addend.source].is_wide;
         };
+        if (follows_graph) return Variable{};
         const bool is_wide = sum.format.width > 64 ||
                              std::any_of(sum.addends.begin(), sum.addends.end(), reads_wide);
         state_bits += sum.format.width;
@@ -67,10 +92,12 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name)
     }
     Identifiers tail_names;
     for (const Tail& tail : datapath.tails) {
-        const auto bits =
-            static_cast<Bits>(std::bit_ceil<std::uint64_t>(tail.digit_bits - tail.zero_bits));
-        tails.push_back({tail_names.claim(tail.name), bits, (tail.capacity * bits + 7) / 8});
-        state_bits += static_cast<Bits>(tail.capacity) * bits;
+        std::string member = tail_names.claim(tail.name);
+        const Plan& plan = *datapath.plan;
+        tails.push_back(follows_graph ? packed_stack(std::move(member),
+                                                     plan.graph->stacks[tails.size()], plan.cells)
+                                      : packed_tail(std::move(member), tail));
+        state_bits += static_cast<Bits>(8 * tails.back().bytes);
     }
     if (state_bits > max_c_state_bits) {
         throw LimitError(
@@ -83,6 +110,31 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name)
 const Variable& StateLayout::operator[](Signal signal) const {
     if (signal.kind == Signal::Kind::input) return inputs[signal.index];
     return signal.kind == Signal::Kind::neuron ? registers[signal.index] : lets[signal.index];
+}
+
+std::string entry_checks(const Datapath& datapath) {
+    const Net& net = datapath.net();
+    std::string text = "    if (s->status != SATLIN_RUNNING) return s->status;\n";
+    if (net.inputs.empty()) text += "    (void)inputs;\n";
+    for (std::size_t i = 0; i < net.inputs.size(); ++i) {
+        const InputGrid grid = input_grid(net.inputs[i], datapath.plan->input_range);
+        const std::string too_low =
+            grid.first == 0 ? "" : fmt::format("inputs[{}] < {}u || ", i, grid.first);
+        text += fmt::format("    if ({}inputs[{}] > {}u) return SATLIN_BAD_INPUT;\n", too_low, i,
+                            grid.last);
+    }
+    return text;
+}
+
+std::string constant_array(std::string_view name, const std::vector<std::uint32_t>& values,
+                           Bits least_width) {
+    std::string items = values.empty() ? "0" : "";
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        items += fmt::format("{}{}u,", i % 8 == 0 ? "\n        " : " ", values[i]);
+        least_width = std::max<Bits>(least_width, std::bit_width(values[i]));
+    }
+    return fmt::format("    static const {} {}[] = {{{}\n    }};\n", unsigned_type(least_width),
+                       name, items);
 }
 
 std::vector<std::uint32_t> words_of(const Integer& value) {

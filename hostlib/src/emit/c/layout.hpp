@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/datapath/datapath.hpp"
+#include "satlin/emit/c.hpp"
 #include "satlin/emit/names.hpp"
 
 namespace satlin::c {
@@ -23,19 +23,23 @@ struct Variable {
     std::string declaration() const;
 };
 
-/// How a tail's digits are packed in bytes.
+/// How a tail's digits are packed in bytes. A net that follows its graph keeps the whole stack
+/// there, each digit as its place among the stack's symbols.
 struct PackedTail {
     std::string member;
     Bits stored_bits = 1;
     std::uint64_t bytes = 1;
+    /// As stored at reset, bottom first.
+    std::vector<std::uint32_t> init;
 };
 
 /// Where everything in a Datapath lives in the emitted C.
 struct StateLayout {
-    StateLayout(const Datapath& datapath, const std::string& name);
+    StateLayout(const Datapath& datapath, const std::string& name, CForm form);
 
     const Variable& operator[](Signal signal) const;
 
+    bool follows_graph = false;
     /// Of the files, types and functions.
     std::string prefix;
     /// The C type of an input.
@@ -48,8 +52,22 @@ struct StateLayout {
     std::vector<PackedTail> tails;
 };
 
-/// The definition of the step function.
-std::string step_function(const Datapath& datapath, const StateLayout& layout);
+/// The definitions of `step` and `run`, as sums.
+std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout);
+
+/// Whether the net has a tick graph that is worth following.
+bool can_follow_graph(const Datapath& datapath);
+/// The private functions that write the neurons from a node and the stacks.
+std::string graph_neuron_functions(const Datapath& datapath, const StateLayout& layout);
+/// The definitions of `step` and `run`, as jumps.
+std::string graph_run_functions(const Datapath& datapath, const StateLayout& layout);
+
+/// The statements that return if the net has stopped or an input is out of range.
+std::string entry_checks(const Datapath& datapath);
+
+/// A function's own table, of the least type that holds the values.
+std::string constant_array(std::string_view name, const std::vector<std::uint32_t>& values,
+                           Bits least_width = 8);
 
 /// The 32-bit words of a value that is not negative, lowest first; none for 0.
 std::vector<std::uint32_t> words_of(const Integer& value);

@@ -1,6 +1,5 @@
 #include "emit/c/layout.hpp"
 #include "satlin/formats/net_text.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::c {
@@ -37,8 +36,7 @@ public:
     std::string write() && {
         text_ = fmt::format("satlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n",
                             layout_.prefix);
-        line("if (s->status != SATLIN_RUNNING) return s->status;");
-        check_inputs();
+        text_ += entry_checks(datapath_);
         for (std::size_t i = 0; i < net_.lets.size(); ++i) {
             comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
                                 format_form(net_, net_.lets[i].form)));
@@ -53,6 +51,7 @@ public:
             const Variable& halt = layout_.sums[*net_.halt];
             line("if ({} != 0) s->status = SATLIN_HALTED;", bits_from(halt, halt.format.fraction));
         }
+        line("++s->ticks;");
         line("return s->status;");
         return std::move(text_) + "}\n";
     }
@@ -64,16 +63,6 @@ private:
     }
 
     void comment(const std::string& words) { text_ += '\n' + comment_lines(words, "    "); }
-
-    void check_inputs() {
-        if (net_.inputs.empty()) line("(void)inputs;");
-        for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
-            const InputGrid grid = input_grid(net_.inputs[i], datapath_.plan->input_range);
-            const std::string too_low =
-                grid.first == 0 ? "" : fmt::format("inputs[{}] < {}u || ", i, grid.first);
-            line("if ({}inputs[{}] > {}u) return SATLIN_BAD_INPUT;", too_low, i, grid.last);
-        }
-    }
 
     void add_up(const Variable& target, const Sum& sum) {
         if (target.is_wide) return add_up_wide(target, sum);
@@ -208,8 +197,15 @@ private:
 
 }  // namespace
 
-std::string step_function(const Datapath& datapath, const StateLayout& layout) {
-    return StepWriter(datapath, layout).write();
+std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout) {
+    return StepWriter(datapath, layout).write() + fmt::format(R"(
+satlin_status {0}_run({0}_state *s, const {0}_input *inputs, uint32_t count) {{
+{1}    while (count-- != 0 && {0}_step(s, inputs) == SATLIN_RUNNING) continue;
+    return s->status;
+}}
+)",
+                                                              layout.prefix,
+                                                              entry_checks(datapath));
 }
 
 }  // namespace satlin::c
