@@ -66,6 +66,8 @@ CommandEntry compile_command();
 CommandEntry run_command();
 CommandEntry analyze_command();
 CommandEntry emit_command();
+CommandEntry build_command();
+CommandEntry flash_command();
 CommandEntry universal_command();
 
 /// Parses the arguments and runs the command that they name.

@@ -187,7 +187,8 @@ private:
 }  // namespace
 
 CommandEntry run_command() {
-    return {"run", "Run a net on the host or in simulated hardware", std::make_shared<Run>()};
+    return {"run", "Run a net on the host, in simulated hardware or on a board",
+            std::make_shared<Run>()};
 }
 
 }  // namespace satlin::cli

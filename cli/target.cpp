@@ -1,5 +1,7 @@
 #include "target.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -9,7 +11,9 @@
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/engine/vcd.hpp"
+#include "satlin/link/engine.hpp"
 #include "satlin/net/input_grid.hpp"
+#include "satlin/sim/emulator.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 #include "satlin/support/error.hpp"
 
@@ -18,6 +22,8 @@ namespace {
 
 /// Below this, a simulator's build takes longer than its run.
 constexpr std::uint64_t short_run = 100'000;
+
+const std::vector<std::string> engines{"host", "exact", "verilator", "systemc"};
 
 State least_inputs(const Net& net, const Range& range) {
     State values;
@@ -30,11 +36,26 @@ State least_inputs(const Net& net, const Range& range) {
 
 void Target::declare(Options& options) {
     options.heading("Target");
-    options.choice("--on", {"host", "exact", "verilator", "systemc"}, name_, "Where to run");
+    const std::string targets =
+        fmt::format("{}, {}", fmt::join(engines, ", "), fmt::join(built_in_boards(), ", "));
+    options.add("--on", "TARGET", targets + ", or a board file (default host)",
+                [this, targets](const std::string& given) {
+                    name_ = given;
+                    if (is_board() && !std::filesystem::is_regular_file(given) &&
+                        std::ranges::count(built_in_boards(), given) == 0) {
+                        throw InputError("'{}' is not one of {}, or a board file", given, targets);
+                    }
+                });
+    options.text("--port", "DEVICE", port_, "A real board's serial port (default an emulator)");
+    board_.declare(options);
     options.flag("--cosim", cosim_, "Compare every neuron with the exact net's at every tick");
     options.text("--vcd", "FILE", vcd_path_, "Write a waveform of every neuron");
     plan.declare(options, "Stop after this many ticks (default no limit)");
     plan.declare_layout(options);
+}
+
+bool Target::is_board() const {
+    return std::ranges::count(engines, name_) == 0;
 }
 
 std::unique_ptr<Engine> Target::start(const Net& source) {
@@ -44,9 +65,12 @@ std::unique_ptr<Engine> Target::start(const Net& source) {
         net = &regridded.emplace(with_input_bits(source, plan.budget.input_bits));
     if (plan.flat && (name_ == "host" || name_ == "exact"))
         throw InputError("--flat is for simulated hardware");
+    if (!is_board() && (port_ || board_.any_given()))
+        throw InputError("--port, --pins, --tick and --rate are for a board");
 
     std::unique_ptr<Engine> engine = name_ == "host"    ? start_host(*net)
                                      : name_ == "exact" ? start_exact(*net)
+                                     : is_board()       ? start_board(*net)
                                                         : start_simulator(*net);
     if (plan_) cells_ = plan_->cells;
     if (cosim_) {
@@ -108,7 +132,31 @@ std::unique_ptr<Engine> Target::start_simulator(const Net& net) {
                                 : make_systemc_engine(datapath, options);
 }
 
+std::unique_ptr<Engine> Target::start_board(const Net& net) {
+    if (port_ && board_.any_given())
+        throw InputError("--pins, --tick and --rate are fixed when a real board is flashed");
+    const Board board = board_.board(name_, net);
+    // An exact net is the one that `flash` built, however soon the run is to stop.
+    PlanOptions lasting = plan;
+    if (!plan.budget.error && !net.first_non_dyadic()) lasting.budget.ticks.reset();
+    const Datapath datapath = lasting.datapath(net);
+    plan_ = datapath.plan;
+    Emulation far_end;
+    if (port_) {
+        far_end = {open_serial_port(*port_, board.baud), "on " + *port_};
+    } else {
+        const ImageOptions options = board_.image_options();
+        far_end = emulate(board, build_image(datapath, board, options), options);
+    }
+    ran_on_ = fmt::format("{}, {}", board.title, far_end.description);
+    return make_link_engine(datapath, LinkClient(std::move(far_end.transport)));
+}
+
 void Target::finish(Report& report, const Net& net) {
+    if (is_board()) {
+        report.text("board", ran_on_);
+        report.truth("emulated", !port_);
+    }
     if (plan_ && !plan_->exact) report_accuracy(report, *plan_);
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;

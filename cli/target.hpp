@@ -1,5 +1,6 @@
 #pragma once
 
+#include "board_options.hpp"
 #include "plan_options.hpp"
 #include "satlin/engine/lockstep.hpp"
 #include "satlin/support/files.hpp"
@@ -14,6 +15,7 @@ public:
     /// The engine must not outlive this, and must be alive when the members below are called.
     std::unique_ptr<Engine> start(const Net& source);
 
+    bool is_board() const;
     /// Whether co-simulation has found a difference.
     bool differs() const { return lockstep_ != nullptr && lockstep_->difference(); }
     std::uint64_t cells() const { return cells_; }
@@ -25,9 +27,14 @@ public:
 private:
     std::unique_ptr<Engine> start_host(const Net& net);
     std::unique_ptr<Engine> start_simulator(const Net& net);
+    std::unique_ptr<Engine> start_board(const Net& net);
     std::unique_ptr<Engine> start_exact(const Net& net) const;
 
     std::string name_ = "host";
+    BoardOptions board_;
+    std::optional<std::string> port_;
+    /// Which board ran the net, and whether it was emulated.
+    std::string ran_on_;
     bool cosim_ = false;
     std::optional<std::string> vcd_path_;
 

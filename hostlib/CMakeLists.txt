@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET GLOBAL gmpxx)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
+pkg_check_modules(SERIALPORT REQUIRED IMPORTED_TARGET GLOBAL libserialport)
 pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET GLOBAL z3)
 find_package(asmjit REQUIRED)
 find_package(Eigen3 REQUIRED)
@@ -16,11 +17,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(satlin ${sources})
 add_library(satlin::satlin ALIAS satlin)
 target_compile_features(satlin PUBLIC cxx_std_20)
-target_include_directories(satlin PUBLIC include PRIVATE src)
+target_include_directories(satlin PUBLIC include ${PROJECT_SOURCE_DIR}/firmware PRIVATE src)
 target_link_libraries(satlin
   PUBLIC PkgConfig::GMP fmt::fmt
   PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
-          PkgConfig::NETTLE PkgConfig::Z3 Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
+          PkgConfig::NETTLE PkgConfig::SERIALPORT
+          PkgConfig::Z3 Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)
@@ -28,4 +30,4 @@ list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
 set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-satlin_embed(satlin firmware/net rtl sim/harness)
+satlin_embed(satlin boards firmware/link firmware/net rtl sim/harness)

@@ -1,0 +1,53 @@
+#include "board_options.hpp"
+
+#include <fmt/format.h>
+
+#include "report.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::cli {
+
+void BoardOptions::declare(Options& options) {
+    options.text("--pins", "FILE", pins, "Move lines to other pins");
+    options.choice("--tick", {"timer", "strobe"}, tick, "What makes the board tick on its own");
+    options.count("--rate", rate, "The timer's ticks a second");
+}
+
+Board BoardOptions::board(const std::string& name, const Net& net) const {
+    Board result = load_board(name);
+    if (pins) remap_pins(result, *pins, net);
+    return result;
+}
+
+ImageOptions BoardOptions::image_options() const {
+    if (rate && tick != "timer") throw InputError("--rate is for --tick timer");
+    if (rate == 0U) throw InputError("--rate must be at least 1");
+    return {tick == "timer" ? TickSource::timer : TickSource::strobe, rate, note};
+}
+
+void ImageRequest::declare(Options& options) {
+    options.required("--board", "BOARD", board_name,
+                     fmt::format("{}, or a board file", fmt::join(built_in_boards(), ", ")));
+    board.declare(options);
+    source.declare(options);
+    plan.declare(options);
+    plan.declare_layout(options);
+}
+
+ImageRequest::Result ImageRequest::build(Report& report) const {
+    const ImageOptions options = board.image_options();
+    const Loaded loaded = source.load_with_word_inside();
+    Result result{loaded.name, board.board(board_name, loaded.net())};
+    const Datapath datapath = plan.datapath(loaded.net());
+    result.image = build_image(datapath, result.board, options);
+    report.text("board", result.board.title);
+    for (const auto& [key, figure] : result.image.figures) {
+        if (const auto* count = std::get_if<std::uint64_t>(&figure)) report.count(key, *count);
+        if (const auto* number = std::get_if<double>(&figure)) report.number(key, *number);
+        if (const auto* text = std::get_if<std::string>(&figure)) report.text(key, *text);
+    }
+    report_accuracy(report, *datapath.plan);
+    return result;
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "command.hpp"
+#include "plan_options.hpp"
+#include "satlin/board/image.hpp"
+#include "source_options.hpp"
+
+namespace satlin::cli {
+
+/// How a net sits on a board.
+struct BoardOptions {
+    void declare(Options& options);
+    bool any_given() const { return pins || rate || tick != "timer"; }
+
+    /// The board of this name or in this file, with --pins applied.
+    Board board(const std::string& name, const Net& net) const;
+    ImageOptions image_options() const;
+
+    std::optional<std::string> pins;
+    std::string tick = "timer";
+    std::optional<std::uint64_t> rate;
+};
+
+/// The way from SRC to an image, which `build` and `flash` share.
+struct ImageRequest {
+    struct Result {
+        std::string name;
+        Board board;
+        Image image;
+    };
+
+    void declare(Options& options);
+    /// Reports the image's figures.
+    Result build(Report& report) const;
+
+    std::string board_name;
+    BoardOptions board;
+    SourceOptions source;
+    PlanOptions plan;
+};
+
+}  // namespace satlin::cli

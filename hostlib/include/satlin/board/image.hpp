@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "satlin/board/board.hpp"
+#include "satlin/datapath/datapath.hpp"
+
+namespace satlin {
+
+/// What makes a board tick while no computer has taken it over.
+enum class TickSource : std::uint8_t { timer, strobe };
+
+struct ImageOptions {
+    TickSource tick = TickSource::timer;
+    /// The timer's ticks a second. By default each kind of board chooses.
+    std::optional<std::uint64_t> rate;
+    /// Told what the user should know, such as that a slow step has begun.
+    std::function<void(const std::string&)> note = [](const std::string&) {};
+};
+
+/// A net built for a board. Its files are in the cache, all named net.*.
+struct Image {
+    using Figure = std::variant<std::uint64_t, double, std::string>;
+
+    /// The bitstream or the ELF file.
+    std::filesystem::path file;
+    /// What else the user gets a copy of.
+    std::vector<std::filesystem::path> companions;
+    /// What `satlin build` reports, in order.
+    std::vector<std::pair<std::string, Figure>> figures;
+};
+
+/// Throws LimitError, naming what is short, if the net does not fit.
+Image build_image(const Datapath& datapath, const Board& board, const ImageOptions& options = {});
+
+}  // namespace satlin

@@ -1,0 +1,106 @@
+#include <fcntl.h>
+#include <libserialport.h>
+#include <poll.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "satlin/link/transport.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+/// An open device, which is closed with the last copy.
+struct Handle {
+    int descriptor = -1;
+    std::shared_ptr<void> owner;
+};
+
+[[noreturn]] void fail(const std::string& device) {
+    throw LimitError("{}: {}{}", device, std::strerror(errno),
+                     errno == EACCES ? "; on Debian or Ubuntu, join the group dialout" : "");
+}
+
+Handle open_uart(const std::string& device, unsigned baud) {
+    const auto check = [&](sp_return result) {
+        if (result == SP_ERR_FAIL) fail(device);
+        if (result != SP_OK) throw LimitError("{}: this is not a serial port", device);
+    };
+    sp_port* port = nullptr;
+    check(sp_get_port_by_name(device.c_str(), &port));
+    Handle handle{.owner = {port, [](sp_port* opened) {
+                                sp_close(opened);
+                                sp_free_port(opened);
+                            }}};
+    check(sp_open(port, SP_MODE_READ_WRITE));
+    check(sp_set_baudrate(port, static_cast<int>(baud)));
+    check(sp_set_bits(port, 8));
+    check(sp_set_parity(port, SP_PARITY_NONE));
+    check(sp_set_stopbits(port, 1));
+    check(sp_set_flowcontrol(port, SP_FLOWCONTROL_NONE));
+    check(sp_get_port_handle(port, &handle.descriptor));
+    return handle;
+}
+
+/// Emulators and network bridges offer these. libserialport refuses them, as they have no UART.
+Handle open_pseudo_terminal(const std::string& device) {
+    const int descriptor = open(device.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) fail(device);
+    Handle handle{descriptor, {nullptr, [descriptor](void*) { close(descriptor); }}};
+    termios settings{};
+    if (tcgetattr(descriptor, &settings) != 0) fail(device);
+    cfmakeraw(&settings);
+    if (tcsetattr(descriptor, TCSANOW, &settings) != 0) fail(device);
+    return handle;
+}
+
+class SerialPort final : public Transport {
+public:
+    SerialPort(std::string device, Handle handle)
+        : device_(std::move(device)), handle_(std::move(handle)) {
+        tcflush(handle_.descriptor, TCIOFLUSH);
+    }
+
+    /// What the device will not take is lost, like any other byte on a bad line.
+    void send(std::span<const std::uint8_t> bytes) override {
+        if (write(handle_.descriptor, bytes.data(), bytes.size()) < 0 && errno != EAGAIN) {
+            unplugged();
+        }
+    }
+
+    std::optional<std::uint8_t> receive(std::chrono::milliseconds patience) override {
+        pollfd wanted{handle_.descriptor, POLLIN};
+        if (poll(&wanted, 1, static_cast<int>(patience.count())) <= 0) return {};
+        std::uint8_t byte = 0;
+        if (read(handle_.descriptor, &byte, 1) == 1) return byte;
+        if ((wanted.revents & (POLLHUP | POLLERR)) != 0) unplugged();
+        return {};
+    }
+
+private:
+    [[noreturn]] void unplugged() const {
+        throw LimitError("{}: the device has gone; see that the board is plugged in", device_);
+    }
+
+    std::string device_;
+    Handle handle_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> open_serial_port(const std::string& device, unsigned baud) {
+    std::error_code error;
+    const std::filesystem::path path = std::filesystem::canonical(device, error);
+    if (error) {
+        throw LimitError("{}: no such device; plug the board in, and look in /dev/serial/by-id",
+                         device);
+    }
+    const bool is_pseudo = path.parent_path() == "/dev/pts";
+    return std::make_unique<SerialPort>(
+        device, is_pseudo ? open_pseudo_terminal(path) : open_uart(path, baud));
+}
+
+}  // namespace satlin
