@@ -24,6 +24,21 @@ module satlin_control (
     assign o_take = tried && !i_no_room;
 
     always_ff @(posedge i_clk) o_out_of_space <= !i_rst && (o_out_of_space || (tried && i_no_room));
+
+`ifdef FORMAL
+    logic f_started = 0;
+    always_ff @(posedge i_clk) begin
+        f_started <= 1;
+        // A tick is taken only if it is asked for, fits, and nothing holds the array.
+        if (o_take) assert (i_tick && !i_no_room && !i_hold && !o_out_of_space);
+        // Each tick that is tried is either taken or reported, and the report stays until reset.
+        if (f_started) begin
+            assert (o_out_of_space == $past(!i_rst && (o_out_of_space || (i_tick && o_ready && !o_take))));
+        end
+        cover (o_take);
+        cover (f_started && $rose(o_out_of_space));
+    end
+`endif
 endmodule
 
 `default_nettype wire

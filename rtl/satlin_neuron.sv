@@ -49,6 +49,26 @@ module satlin_neuron #(
 
     // Whatever lies below the last place and is not checked is zero, or is meant to be dropped.
     wire unused = &{1'b0, i_sum};
+
+`ifdef FORMAL
+    localparam int F_DROPPED = SUM_FRACTION - FRACTION;
+    wire signed [SUM_WIDTH:0] f_sum = $signed(i_sum);
+    wire signed [SUM_WIDTH:0] f_one = (SUM_WIDTH + 1)'(1) << SUM_FRACTION;
+    wire [SUM_WIDTH:0] f_saturated = f_sum < 0 ? 0 : f_sum > f_one ? f_one : f_sum;
+    logic f_started = 0;
+    logic [SUM_WIDTH:0] f_expected;
+    always_ff @(posedge i_clk) begin
+        f_started <= 1;
+        if (WIDTH == FRACTION) assume (f_sum < f_one);
+        f_expected <= i_rst ? INIT : i_take ? f_saturated >> F_DROPPED : o_value;
+        // The register follows the clamp as two full comparisons define it.
+        if (f_started) assert (o_value == f_expected);
+        // There is no room exactly when the clamped sum has a checked bit set.
+        assert (o_no_room == ((f_saturated & ((1 << CHECKED) - 1)) != 0));
+        cover (i_take && f_sum < 0);
+        cover (i_take && f_sum > 0 && f_sum < f_one);
+    end
+`endif
 endmodule
 
 `default_nettype wire

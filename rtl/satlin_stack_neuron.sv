@@ -63,6 +63,30 @@ module satlin_stack_neuron #(
     ) u_window (
         .i_clk, .i_rst, .i_take, .i_sum(i_sum | filled), .o_no_room, .o_value
     );
+
+`ifdef FORMAL
+    logic f_started = 0;
+    wire f_carried = i_fed && $signed(i_sum) >= 0;
+    // With no integer bit in the register, the sum stays below 1.
+    wire [SUM_WIDTH-1:0] f_window = i_sum >> LAST_PLACE;
+    always_ff @(posedge i_clk) begin
+        f_started <= 1;
+        assume (negative || i_sum >> SUM_FRACTION == 0);
+        if (FILLS && f_carried) assume (f_window[DIGIT_BITS-1:0] == 0);
+        // A spill loses no stored bit: the digit is what lies just below the window.
+        if (SPILLS && f_carried) assert ((i_sum << STORED_BITS) >> LAST_PLACE == {f_window, o_spilled});
+        // A neuron that is not carried leaves the tail alone.
+        if (!f_carried) assert (!o_carried && o_spilled == 0);
+        if (f_started && $past(i_take && !i_rst)) begin
+            // The neuron is live exactly when the stack came to it or began in it.
+            assert (o_live == $past(f_carried || (RESTARTS && $signed(i_sum) > 0)));
+            // A fill adds the tail's top digit in the window's last place.
+            if ($past(f_carried)) assert (o_value == $past(f_window + (FILLS ? i_top << ZERO_BITS : 0)));
+            cover (o_live && o_value != 0);
+            cover (!o_live);
+        end
+    end
+`endif
 endmodule
 
 `default_nettype wire

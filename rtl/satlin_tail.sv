@@ -106,6 +106,50 @@ module satlin_tail #(
         held <= loaded ? loaded_digit : push ? i_digit : pop ? covered : top;
         covered <= top;
     end
+
+`ifdef FORMAL
+    // A plain stack in a shift register, with its top lowest. It covers the RAM and the loader too.
+    logic [CAPACITY*WIDTH-1:0] f_digits, f_init;
+    logic [$clog2(CAPACITY+1)-1:0] f_depth;
+    logic [$clog2(INIT_DIGITS+2)-1:0] f_to_load;
+    logic f_started = 0;
+    always_comb begin
+        f_init = 0;
+        for (int i = 0; i < INIT_DIGITS; i++) f_init = {f_init, INIT[i*WIDTH+:WIDTH]};
+    end
+    always_ff @(posedge i_clk) begin
+        f_started <= 1;
+        if (!f_started) assume (i_rst);
+        if (i_take) assume (!o_loading && !o_no_room && !i_peek && !(i_spill && i_fill));
+        if (i_spill || i_fill) assume (i_keep);
+
+        f_to_load <= i_rst && INIT_DIGITS > 0 ? INIT_DIGITS + 1 : f_to_load - (f_to_load != 0);
+        if (i_rst && INIT_DIGITS == 0) f_to_load <= 0;
+        if (i_rst) begin
+            f_digits <= f_init;
+            f_depth <= INIT_DIGITS;
+        end else if (i_take && !i_keep) begin
+            {f_digits, f_depth} <= 0;
+        end else if (i_take && i_spill && (f_depth != 0 || i_digit != 0)) begin
+            f_digits <= {f_digits, i_digit};
+            f_depth <= f_depth + 1'b1;
+        end else if (i_take && i_fill && f_depth != 0) begin
+            f_digits <= f_digits >> WIDTH;
+            f_depth <= f_depth - 1'b1;
+        end
+
+        // Loading takes a clock a digit, and one more.
+        if (f_started) assert (o_loading == (f_to_load != 0));
+        if (f_started && !o_loading) begin
+            // The top digit and the depth are the plain stack's, whatever the order of moves.
+            assert (o_top == f_digits[WIDTH-1:0] && o_depth == f_depth);
+            // A spill is refused exactly when the tail is full.
+            assert (o_no_room == (i_spill && f_depth == CAPACITY));
+            cover (o_no_room);
+            cover (popped_from_ram && push && o_top != 0);
+        end
+    end
+`endif
 endmodule
 
 `default_nettype wire
