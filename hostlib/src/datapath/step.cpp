@@ -46,17 +46,30 @@ DatapathState reset_state(const Datapath& datapath) {
 }
 
 bool step(const Datapath& datapath, DatapathState& state, std::span<const Integer> inputs) {
+    return take_sums(datapath, state, register_sums(datapath, state, inputs));
+}
+
+std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState& state,
+                                   std::span<const Integer> inputs) {
     const Net& net = datapath.net();
     std::vector<Integer> signals(inputs.begin(), inputs.end());
     signals.insert(signals.end(), state.registers.begin(), state.registers.end());
     for (const Sum& let : datapath.lets) signals.push_back(total(net, let, signals));
 
+    std::vector<Integer> sums;
+    sums.reserve(datapath.registers.size());
+    for (const Register& neuron : datapath.registers)
+        sums.push_back(total(net, neuron.sum, signals));
+    return sums;
+}
+
+bool take_sums(const Datapath& datapath, DatapathState& state, std::span<const Integer> sums) {
     DatapathState next = state;
     std::vector<bool> is_carried(datapath.tails.size());
     for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
         const Register& neuron = datapath.registers[i];
         const Integer one = Integer(1) << neuron.sum.format.fraction;
-        const Integer sum = total(net, neuron.sum, signals);
+        const Integer& sum = sums[i];
         const Integer clamped = sum < 0 ? Integer(0) : std::min(sum, one);
         const Bits dropped = neuron.sum.format.fraction - neuron.format.fraction;
         Integer& value = next.registers[i];

@@ -55,11 +55,18 @@ public:
         : datapath_(datapath),
           net_(datapath.net()),
           names_(std::move(names)),
+          logic_(reduce_to_logic(datapath)),
           is_read_(net_.slots()) {}
 
     std::string text() && {
         print_ports();
         print_state();
+        if (logic_) {
+            print("\n");
+            comment(
+                "The net has few states, so each sum is given as logic that has its clamped value "
+                "in all of them.");
+        }
         for (std::size_t i = 0; i < net_.lets.size(); ++i) print_let(i);
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) print_neuron(i);
         for (std::size_t i = 0; i < tails_.size(); ++i) print_tail(i);
@@ -100,6 +107,16 @@ private:
         }
         print("    wire {}{} ={};\n", range(sum.format.width), name,
               verilog::sum_expression(datapath_, sum, [&](Signal s) { return name_of(s); }));
+    }
+
+    void print_logic(const std::string& name, const SumLogic& logic) {
+        const auto bit_name = [&](const StateBit& of) {
+            const Bits width = datapath_.format(of.signal).width;
+            if (of.bit == width) return names_.live_bits[of.signal.index];
+            return name_of(of.signal) + (width == 1 ? "" : fmt::format("[{}]", of.bit));
+        };
+        print("    wire {}{} ={};\n", range(static_cast<Bits>(logic.size())), name,
+              verilog::logic_expression(logic, bit_name));
     }
 
     void print_ports() {
@@ -164,6 +181,7 @@ module {} (
         const Let& let = net_.lets[index];
         print("\n");
         comment("let {} = {}", format_name(let.name), format_form(net_, let.form));
+        if (logic_) return;
         comment("It has {}.", describe(datapath_.lets[index].format));
         print_sum(names_.lets[index], datapath_.lets[index]);
     }
@@ -185,7 +203,11 @@ module {} (
                 format_form(net_, net_.neurons[index].form));
         comment("It has {}. Its sum has {}.", describe(format), describe(neuron.sum.format));
         const std::string sum = names_.identifiers.claim("sum_" + name);
-        print_sum(sum, neuron.sum);
+        if (logic_) {
+            print_logic(sum, (*logic_)[index]);
+        } else {
+            print_sum(sum, neuron.sum);
+        }
 
         const Bits checked = checked_bits(neuron);
         const std::string no_room = checked > 0 ? no_room_.emplace_back(wire("no_room", name)) : "";
@@ -317,7 +339,7 @@ module {} (
         for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
             if (!is_read_[i]) unused.push_back("|" + names_.input_ports[i]);
         }
-        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
+        for (std::size_t i = 0; i < net_.lets.size() && !logic_; ++i) {
             if (!is_read_[net_.slot(let_signal(i))]) unused.push_back("|" + names_.lets[i]);
         }
         print("\n    wire unused = &{{{}}};\n", verilog::wrapped(unused, ","));
@@ -326,6 +348,8 @@ module {} (
     const Datapath& datapath_;
     const Net& net_;
     ArrayNames names_;
+    /// If there is any, it stands in for every sum, and the lets need no wires.
+    std::optional<std::vector<SumLogic>> logic_;
     std::vector<TailWires> tails_;
     std::vector<std::string> loading_;
     std::vector<std::string> no_room_;

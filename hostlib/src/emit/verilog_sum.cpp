@@ -99,6 +99,22 @@ private:
     std::vector<std::string> subtracted_;
 };
 
+std::string cover_expression(const Cover& cover,
+                             const std::function<std::string(const StateBit&)>& name_of) {
+    std::vector<std::string> products;
+    for (const std::vector<Literal>& product : cover.products) {
+        std::vector<std::string> literals;
+        literals.reserve(product.size());
+        for (const auto& [bit, level] : product)
+            literals.push_back((level ? "" : "~") + name_of(bit));
+        const std::string text = joined(std::move(literals), " &", "1'b1");
+        products.push_back(product.size() > 1 && cover.products.size() > 1 ? "(" + text + ")"
+                                                                           : text);
+    }
+    const std::string text = joined(std::move(products), " |", "1'b0");
+    return cover.inverted ? "~(" + text + ")" : text;
+}
+
 }  // namespace
 
 std::string constant(const Integer& value, Bits width, Bits shift) {
@@ -115,6 +131,20 @@ std::string sum_expression(const Datapath& datapath, const Sum& sum,
     }
     addends.add_constant(sum.constant, sum.constant_shift);
     return std::string(new_line) + std::move(addends).expression();
+}
+
+std::string logic_expression(const SumLogic& logic,
+                             const std::function<std::string(const StateBit&)>& name_of) {
+    const auto is_zero = [](const Cover& cover) {
+        return cover.products.empty() && !cover.inverted;
+    };
+    std::vector<std::string> parts;
+    for (auto bit = logic.rbegin(); bit != logic.rend();) {
+        const auto zeros = std::find_if_not(bit, logic.rend(), is_zero) - bit;
+        parts.push_back(zeros > 0 ? constant(0, zeros) : cover_expression(*bit, name_of));
+        bit += std::max<Bits>(zeros, 1);
+    }
+    return fmt::format("{}{{{}}}", new_line, wrapped(parts, ","));
 }
 
 std::string wrapped(std::span<const std::string> parts, std::string_view separator) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "satlin/datapath/datapath.hpp"
+#include "satlin/datapath/logic.hpp"
 
 namespace satlin::verilog {
 
@@ -14,6 +14,10 @@ std::string constant(const Integer& value, Bits width, Bits shift = 0);
 /// An expression for the sum, modulo 2^width, that starts on a new line.
 std::string sum_expression(const Datapath& datapath, const Sum& sum,
                            const std::function<std::string(Signal)>& name_of);
+
+/// An expression for the sum's bits, that starts on a new line.
+std::string logic_expression(const SumLogic& logic,
+                             const std::function<std::string(const StateBit&)>& name_of);
 
 /// The parts in lines of about 100 columns, with the separator after each but the last.
 std::string wrapped(std::span<const std::string> parts, std::string_view separator);

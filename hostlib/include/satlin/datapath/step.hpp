@@ -23,6 +23,11 @@ DatapathState reset_state(const Datapath& datapath);
 /// formats. Returns false, and changes nothing, if the tick is out of space.
 bool step(const Datapath& datapath, DatapathState& state, std::span<const Integer> inputs = {});
 
+/// The two halves of `step`: every register's sum, and then all that follows from the sums.
+std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState& state,
+                                   std::span<const Integer> inputs);
+bool take_sums(const Datapath& datapath, DatapathState& state, std::span<const Integer> sums);
+
 /// Every neuron's value: its register and, if it is live, its tail.
 State neuron_values(const Datapath& datapath, const DatapathState& state);
 
