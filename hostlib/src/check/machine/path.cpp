@@ -45,8 +45,10 @@ void add_range(Range& range, const Rational& slope, const Range& of) {
 /// The clamps of one tick that depend on the stacks.
 class Clamps {
 public:
-    Clamps(const Net& net, std::size_t max_depth, std::vector<Path>& next)
-        : net_(net), max_depth_(max_depth), next_(next) {}
+    Clamps(const Net& net, std::size_t max_depth, std::size_t most, std::vector<Path>& next)
+        : net_(net), max_depth_(max_depth), next_(next) {
+        sums_.reserve(most);
+    }
 
     void add(std::size_t neuron, Affine sum) { sums_.emplace_back(neuron, std::move(sum)); }
 
@@ -117,12 +119,14 @@ void tick(Path path, Summer& summer, const Net& net, std::span<const Rational> i
     }
     std::vector<Sum> sums = summer.sums(path.constants, varying, inputs);
     path.constants.clear();
-    Clamps clamps(net, max_depth, next);
-    for (const Sum& sum : sums) {
+    path.constants.reserve(sums.size());
+    Clamps clamps(net, max_depth, sums.size(), next);
+    for (Sum& sum : sums) {
         if (!sum.terms.empty()) {
             clamps.add(sum.neuron, to_affine(sum, path.flows));
         } else if (sum.constant > 0) {
-            path.constants.emplace_back(sum.neuron, saturate(sum.constant));
+            if (sum.constant > 1) sum.constant = 1;
+            path.constants.emplace_back(sum.neuron, std::move(sum.constant));
         }
     }
     path.flows.clear();

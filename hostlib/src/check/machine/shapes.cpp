@@ -92,11 +92,21 @@ Path Shapes::open(const Shape& shape) const {
     return path;
 }
 
-std::vector<Rational> Shapes::factors(const SparseState& constants) const {
+std::optional<StackConfiguration> Shapes::decode(const SparseState& state) {
+    std::unique_lock lock(mutex_);
+    if (spare_.empty()) spare_.emplace_back(edited_.net);
+    Densifier dense = std::move(spare_.back());
+    spare_.pop_back();
+    lock.unlock();
+    std::optional<StackConfiguration> decoded = edited_.encoding->decode(dense.of(state));
+    lock.lock();
+    spare_.push_back(std::move(dense));
+    return decoded;
+}
+
+std::vector<Rational> Shapes::measure_factors(const SparseState& constants) {
     std::vector<Rational> found(codes_.size(), 1);
-    if (!is_set(constants, compiled_.net.halt)) return found;
-    std::optional<StackConfiguration> halted =
-        edited_.encoding->decode(to_dense(constants, stack_in_.size()));
+    std::optional<StackConfiguration> halted = decode(constants);
     if (!halted) return found;
     std::vector<Word> words;
     words.reserve(codes_.size());
@@ -109,29 +119,41 @@ std::vector<Rational> Shapes::factors(const SparseState& constants) const {
 }
 
 /// The other neurons depend on a stack only through `alike`, so one example speaks for all.
-std::optional<Landmark> Shapes::read(const Shape& shape) const {
+std::optional<Landmark> Shapes::read(const Shape& shape) {
     const std::vector<Rational> scales = factors(shape.constants);
     const std::vector<Word> words = examples(shape);
-    State state = to_dense(shape.constants, stack_in_.size());
+    SparseState state = shape.constants;
     for (std::size_t i = 0; i < codes_.size(); ++i) {
         if (const std::optional<std::size_t> holder = shape.stacks[i].holder) {
-            state[*holder] = scales[i] * codes_[i].value(words[i]);
+            state.emplace_back(*holder, scales[i] * codes_[i].value(words[i]));
         }
     }
-    const std::optional<StackConfiguration> decoded = edited_.encoding->decode(state);
+    const std::optional<StackConfiguration> decoded = decode(state);
     std::vector<Word> expected = as_encoded(compiled_, words);
     if (compiled_.correspondence.has_tapes) std::ranges::for_each(expected, drop_trailing_zeros);
     if (!decoded || decoded->stacks != expected) return std::nullopt;
     return compiled_.correspondence.landmarks.at(decoded->state);
 }
 
-std::optional<Landmark> Shapes::landmark(const Shape& shape) {
+template <typename Key, typename Value>
+Value Shapes::remembered(std::map<Key, Value>& table, const Key& key,
+                         Value (Shapes::*compute)(const Key&)) {
     std::unique_lock lock(mutex_);
-    if (const auto found = landmarks_.find(shape); found != landmarks_.end()) return found->second;
+    if (const auto found = table.find(key); found != table.end()) return found->second;
     lock.unlock();
-    std::optional<Landmark> made = read(shape);
+    Value made = (this->*compute)(key);
     lock.lock();
-    return landmarks_.try_emplace(shape, made).first->second;
+    table.try_emplace(key, made);
+    return made;
+}
+
+std::optional<Landmark> Shapes::landmark(const Shape& shape) {
+    return remembered(landmarks_, shape, &Shapes::read);
+}
+
+std::vector<Rational> Shapes::factors(const SparseState& constants) {
+    if (!is_set(constants, compiled_.net.halt)) return std::vector<Rational>(codes_.size(), 1);
+    return remembered(factors_, constants, &Shapes::measure_factors);
 }
 
 }  // namespace satlin::proof

@@ -43,13 +43,18 @@ public:
     /// Nothing if its states stand for no configuration.
     std::optional<Landmark> landmark(const Shape& shape);
     /// By stack: the holder's value over the stack's code. It is 1 unless the net has halted.
-    std::vector<Rational> factors(const SparseState& constants) const;
+    std::vector<Rational> factors(const SparseState& constants);
 
 private:
     std::vector<Word> examples(const Shape& shape) const;
     std::vector<Cells> start_tops(std::size_t stack, const Word& content) const;
     Shape start_shape(Shape shape) const;
-    std::optional<Landmark> read(const Shape& shape) const;
+    std::vector<Rational> measure_factors(const SparseState& constants);
+    std::optional<Landmark> read(const Shape& shape);
+    std::optional<StackConfiguration> decode(const SparseState& state);
+    template <typename Key, typename Value>
+    Value remembered(std::map<Key, Value>& table, const Key& key,
+                     Value (Shapes::*compute)(const Key&));
 
     const CompiledMachine& compiled_;
     const CompiledMachine& edited_;
@@ -57,6 +62,9 @@ private:
     std::vector<std::optional<std::size_t>> stack_in_;
     std::mutex mutex_;
     std::map<Shape, std::optional<Landmark>> landmarks_;
+    std::map<SparseState, std::vector<Rational>> factors_;
+    /// Those that no thread is using.
+    std::vector<Densifier> spare_;
 };
 
 }  // namespace satlin::proof

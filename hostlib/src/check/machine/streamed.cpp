@@ -96,9 +96,8 @@ private:
         return place;
     }
 
-    bool agrees(const Place& place, const SparseState& state) const {
-        const std::optional<Snapshot> seen =
-            edited_.decode(to_dense(state, edited_.net.neurons.size()), 1);
+    bool agrees(const Place& place, const SparseState& state) {
+        const std::optional<Snapshot> seen = edited_.decode(dense_.of(state), 1);
         return seen && seen->state == set_name(automaton_, place.states) &&
                seen->halted == place.halted && seen->accepted == place.accepted &&
                is_set(state, edited_.net.halt) == place.halted;
@@ -121,6 +120,7 @@ private:
     const Automaton& automaton_;
     Symbol end_;
     Summer summer_;
+    Densifier dense_{edited_.net};
     std::map<std::pair<StateId, Symbol>, std::vector<StateId>> targets_;
     std::set<std::pair<Place, SparseState>, std::less<>> seen_;
     std::vector<Visit> visits_;

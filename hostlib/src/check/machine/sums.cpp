@@ -9,6 +9,9 @@ constexpr Bits point = 16;
 /// Stands for any bound beyond it. With weights of 31 bits, no sum of products passes 2^110.
 constexpr std::int64_t huge = std::int64_t{1} << 56;
 
+/// With this many terms for each signal that is not 0, a form is searched and not scanned.
+constexpr std::size_t long_form = 8;
+
 using Division = void (*)(mpz_ptr, mpz_srcptr, mpz_srcptr);
 
 std::int64_t to_fixed(const Rational& value, Division divide, Integer& scratch) {
@@ -36,6 +39,7 @@ Readers::Readers(const Net& source) : net(source), neurons(net.slots()), lets(ne
         }
     }
     for (std::uint32_t i = 0; i < net.lets.size(); ++i) {
+        let_has_bias.push_back(net.lets[i].form.bias != 0 ? 1 : 0);
         for (const Term& term : net.lets[i].form.terms) lets[net.slot(term.source)].push_back(i);
     }
 }
@@ -44,7 +48,6 @@ Summer::Summer(const Readers& readers)
     : readers_(readers),
       net_(readers.net),
       places_(net_.slots()),
-      let_is_read_(net_.lets.size()),
       is_visited_(net_.neurons.size()),
       ceilings_(net_.neurons.size()) {}
 
@@ -81,27 +84,38 @@ void Summer::spread(std::size_t slot, const Rational& low, const Rational& high)
     }
 }
 
+void Summer::add(Sum& sum, const Rational& weight, const Sum& value) {
+    if (value.constant == 1) {
+        sum.constant += weight;
+    } else if (value.constant != 0) {
+        product_ = weight * value.constant;
+        sum.constant += product_;
+    }
+    for (const auto& [index, factor] : value.terms) {
+        product_ = weight * factor;
+        const auto same =
+            std::ranges::find(sum.terms, index, &decltype(sum.terms)::value_type::first);
+        if (same == sum.terms.end()) {
+            sum.terms.emplace_back(index, product_);
+        } else {
+            same->second += product_;
+        }
+    }
+}
+
 void Summer::evaluate(const Form& form, Sum& sum) {
     sum.constant = form.bias;
-    for (const auto& [source, weight] : form.terms) {
-        const std::uint32_t place = places_[net_.slot(source)];
-        if (place == 0) continue;
-        const Sum& value = values_[place - 1];
-        if (value.constant == 1) {
-            sum.constant += weight;
-        } else if (value.constant != 0) {
-            product_ = weight * value.constant;
-            sum.constant += product_;
+    const auto slot_of = [&](const Term& term) { return net_.slot(term.source); };
+    if (form.terms.size() < long_form * used_) {
+        for (const Term& term : form.terms) {
+            const std::uint32_t place = places_[slot_of(term)];
+            if (place != 0) add(sum, term.weight, values_[place - 1]);
         }
-        for (const auto& [index, factor] : value.terms) {
-            product_ = weight * factor;
-            const auto same =
-                std::ranges::find(sum.terms, index, &decltype(sum.terms)::value_type::first);
-            if (same == sum.terms.end()) {
-                sum.terms.emplace_back(index, product_);
-            } else {
-                same->second += product_;
-            }
+    } else {
+        for (const Sum& value : std::span(values_).first(used_)) {
+            const auto term = std::ranges::lower_bound(form.terms, value.neuron, {}, slot_of);
+            if (term != form.terms.end() && slot_of(*term) == value.neuron)
+                add(sum, term->weight, value);
         }
     }
     std::erase_if(sum.terms, [](const auto& term) { return term.second == 0; });
@@ -110,11 +124,10 @@ void Summer::evaluate(const Form& form, Sum& sum) {
 void Summer::evaluate_lets(const std::vector<Varying>& varying) {
     Range range;
     for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-        const Form& form = net_.lets[i].form;
-        if (std::exchange(let_is_read_[i], 0) == 0 && form.bias == 0) continue;
+        if (let_is_read_[i] == 0) continue;
         const std::size_t slot = net_.slot(let_signal(i));
         Sum& value = fresh(slot);
-        evaluate(form, value);
+        evaluate(net_.lets[i].form, value);
         if (value.terms.empty()) {
             if (value.constant != 0) spread(slot, value.constant, value.constant);
             continue;
@@ -136,6 +149,7 @@ std::vector<Sum> Summer::sums(const SparseState& constants, const std::vector<Va
         fresh(slot).constant = value;
         spread(slot, value, value);
     };
+    let_is_read_ = readers_.let_has_bias;
     for (const std::uint32_t neuron : readers_.unprompted) visit(neuron);
     for (std::size_t i = 0; i < inputs.size(); ++i) set(i, inputs[i]);
     for (const auto& [neuron, value] : constants) set(net_.slot(neuron_signal(neuron)), value);
@@ -170,6 +184,16 @@ SparseState Summer::step(const SparseState& state, std::span<const Rational> inp
         if (sum.constant > 0) next.emplace_back(sum.neuron, std::move(sum.constant));
     }
     return next;
+}
+
+const State& Densifier::of(const SparseState& sparse) {
+    for (const std::size_t neuron : set_) state_[neuron] = 0;
+    set_.clear();
+    for (const auto& [neuron, value] : sparse) {
+        state_[neuron] = value;
+        set_.push_back(neuron);
+    }
+    return state_;
 }
 
 bool is_set(const SparseState& state, std::optional<std::size_t> neuron) {

@@ -36,6 +36,7 @@ struct Readers {
     std::vector<std::int64_t> biases;
     /// The neurons that can be above 0 while all that they read is 0.
     std::vector<std::uint32_t> unprompted;
+    std::vector<std::uint8_t> let_has_bias;
 };
 
 /// A tick's sums, for a net in which nearly every neuron is 0. It visits only the readers of the
@@ -57,6 +58,7 @@ private:
     Sum& fresh(std::size_t slot);
     void spread(std::size_t slot, const Rational& low, const Rational& high);
     void visit(std::uint32_t neuron);
+    void add(Sum& sum, const Rational& weight, const Sum& value);
     void evaluate(const Form& form, Sum& sum);
     void evaluate_lets(const std::vector<Varying>& varying);
 
@@ -75,7 +77,20 @@ private:
     Integer rounded_;
 };
 
-/// The value of a neuron in a sparse state is 1.
+/// Turns sparse states into dense ones, without making a number for every neuron each time.
+class Densifier {
+public:
+    explicit Densifier(const Net& net) : state_(net.neurons.size()) {}
+
+    /// Valid until the next call.
+    const State& of(const SparseState& sparse);
+
+private:
+    State state_;
+    std::vector<std::size_t> set_;
+};
+
+/// Whether there is such a neuron, and it is 1.
 bool is_set(const SparseState& state, std::optional<std::size_t> neuron);
 
 }  // namespace satlin::proof

@@ -95,25 +95,23 @@ private:
         return {std::move(run_), cost_};
     }
 
-    std::optional<Snapshot> decode(const CompiledMachine& machine, const SparseState& state) {
-        cost_ += 1 + machine.net.neurons.size() / neurons_a_tick;
-        return machine.decode(to_dense(state, machine.net.neurons.size()), tick());
-    }
-
     /// Whether the net's state is one that may follow `now`, which it then replaces.
     bool follows(Configuration& now, bool on_time, bool halted) {
         const Machine& machine = edited_.machine;
         const bool is_start = tick() <= edited_.lead_ticks;
         const std::vector<Configuration> next =
             is_start ? std::vector{now} : successors(machine, now);
-        const std::optional<Snapshot> seen = decode(edited_, state_);
+        const std::optional<Snapshot> seen = edited_.decode(dense_.of(state_), tick());
+        cost_ += 1 + edited_.net.neurons.size() / neurons_a_tick;
         if (!seen) {
             run_.what = "its neurons stand for no configuration";
         } else if (seen->halted != halted) {
             run_.what = halted ? "it halts too soon" : "it fails to halt";
         } else if (!is_allowed(*seen, now, next, on_time)) {
             run_.what = "it is not where the machine is";
-        } else if (twin_summer_ && state_ != twin_ && seen != decode(compiled_, twin_)) {
+        } else if (twin_summer_ && state_ != twin_ &&
+                   seen !=
+                       compiled_.decode(to_dense(twin_, compiled_.net.neurons.size()), tick())) {
             run_.what = "it takes another rule than the guesses choose";
         } else {
             now = seen->configuration;
@@ -155,6 +153,7 @@ private:
     const CompiledMachine& compiled_;
     const CompiledMachine& edited_;
     Summer summer_;
+    Densifier dense_{edited_.net};
     SparseState state_;
     std::optional<Summer> twin_summer_;
     SparseState twin_;
