@@ -1,7 +1,7 @@
 #include "plan_options.hpp"
 #include "report.hpp"
 #include "satlin/emit/c.hpp"
-#include "satlin/emit/verilog.hpp"
+#include "satlin/emit/core.hpp"
 #include "satlin/support/error.hpp"
 #include "source_options.hpp"
 
@@ -15,6 +15,7 @@ public:
         options.required("-o,--output", "DIR", folder_, "The folder to write in");
         options.text("--name", "NAME", name_,
                      "What to call the module or functions (default the file's name)");
+        options.count("--lanes", lanes_, "Fold the array onto this many multipliers");
         source_.declare(options);
         plan_.declare(options);
         plan_.declare_layout(options);
@@ -23,10 +24,20 @@ public:
     }
 
     Exit run(Report& report) override {
+        if (lanes_ && language_ != "verilog") throw InputError("--lanes is for --to verilog");
         const Loaded loaded = source_.load_with_word_inside();
         const Datapath datapath = plan_.datapath(loaded.net());
-        const auto emit = language_ == "c" ? emit_c : emit_verilog;
-        report.files(write_files(folder_, emit(datapath, name_.value_or(loaded.name))));
+        const std::string name = name_.value_or(loaded.name);
+        std::optional<FoldedArray> folded;
+        if (lanes_) folded = fold(datapath, *lanes_);
+        report.files(write_files(folder_, language_ == "c" ? emit_c(datapath, name)
+                                                           : emit_core(datapath, name, folded)));
+        if (folded) {
+            const FoldedNeeds needs = folded_needs(folded->shape);
+            report.count("clocks_per_tick", folded->clocks_per_tick);
+            report.count("dsp_blocks", needs.dsp_blocks);
+            report.count("ram_blocks", needs.ram_blocks);
+        }
         report_accuracy(report, *datapath.plan);
         return Exit::done;
     }
@@ -37,6 +48,7 @@ private:
     std::string language_;
     std::string folder_;
     std::optional<std::string> name_;
+    std::optional<std::uint64_t> lanes_;
 };
 
 }  // namespace

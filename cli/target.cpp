@@ -48,6 +48,7 @@ void Target::declare(Options& options) {
                 });
     options.text("--port", "DEVICE", port_, "A real board's serial port (default an emulator)");
     board_.declare(options);
+    options.count("--lanes", lanes_, "Fold the array onto this many multipliers");
     options.flag("--cosim", cosim_, "Compare every neuron with the exact net's at every tick");
     options.text("--vcd", "FILE", vcd_path_, "Write a waveform of every neuron");
     plan.declare(options, "Stop after this many ticks (default no limit)");
@@ -65,6 +66,7 @@ std::unique_ptr<Engine> Target::start(const Net& source) {
         net = &regridded.emplace(with_input_bits(source, plan.budget.input_bits));
     if (plan.flat && (name_ == "host" || name_ == "exact"))
         throw InputError("--flat is for simulated hardware");
+    if (lanes_ && name_ != "verilator") throw InputError("--lanes is for --on verilator");
     if (!is_board() && (port_ || board_.any_given()))
         throw InputError("--port, --pins, --tick and --rate are for a board");
 
@@ -128,6 +130,12 @@ std::unique_ptr<Engine> Target::start_simulator(const Net& net) {
     SimOptions options;
     options.optimise = !cosim_ && plan.budget.ticks.value_or(for_ever) > short_run;
     options.on_build = [] { note("building the model, which is kept for later runs"); };
+    if (lanes_) {
+        const FoldedArray array = fold(datapath, *lanes_);
+        clocks_per_tick_ = array.clocks_per_tick;
+        options.optimise = true;
+        return make_folded_engine(datapath, array, options);
+    }
     return name_ == "verilator" ? make_verilator_engine(datapath, options)
                                 : make_systemc_engine(datapath, options);
 }
@@ -157,6 +165,7 @@ void Target::finish(Report& report, const Net& net) {
         report.text("board", ran_on_);
         report.truth("emulated", !port_);
     }
+    if (lanes_) report.count("clocks_per_tick", clocks_per_tick_);
     if (plan_ && !plan_->exact) report_accuracy(report, *plan_);
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;

@@ -35,6 +35,8 @@ private:
     std::optional<std::string> port_;
     /// Which board ran the net, and whether it was emulated.
     std::string ran_on_;
+    std::optional<std::uint64_t> lanes_;
+    std::uint64_t clocks_per_tick_ = 0;
     bool cosim_ = false;
     std::optional<std::string> vcd_path_;
 

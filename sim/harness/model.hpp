@@ -35,6 +35,16 @@ public:
     virtual Probe probe(std::size_t index) const = 0;
 };
 
+/// A folded array, which has no probes. Outside reset, each of `clock`'s counts is a whole tick, or
+/// the whole of loading.
+class FoldedModel : public Model {
+public:
+    virtual void write(std::uint32_t address, std::uint16_t data) = 0;
+    virtual std::uint32_t peek(std::uint32_t item, std::uint32_t index) = 0;
+    /// For how many clocks the last tick kept `o_busy` high.
+    virtual std::uint64_t busy_clocks() const = 0;
+};
+
 }  // namespace satlin::sim
 
 extern "C" [[gnu::visibility("default")]] satlin::sim::Model* satlin_make_model();

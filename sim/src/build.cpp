@@ -197,14 +197,9 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     fs::remove_all(work);
 }
 
-}  // namespace
-
-fs::path build_model(const Datapath& datapath, Simulator simulator,
-                     const std::vector<std::string>& probe_paths, const SimOptions& options) {
-    Recipe recipe = recipe_for(simulator);
-    recipe.compile.emplace_back(options.optimise ? optimisation(datapath) : "-O0");
-
-    std::vector<EmittedFile> files = emit_verilog(datapath, top_module);
+fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
+                      const Recipe& recipe, const std::vector<std::string>& probe_paths,
+                      const SimOptions& options) {
     if (options.edit) options.edit(files);
     files.push_back(probe_settings(probe_paths));
     files.push_back(glue(ArrayNames(datapath, top_module), probe_paths));
@@ -221,6 +216,24 @@ fs::path build_model(const Datapath& datapath, Simulator simulator,
                       build(folder, files, recipe);
                   }) /
            "model.so";
+}
+
+}  // namespace
+
+fs::path build_model(const Datapath& datapath, Simulator simulator,
+                     const std::vector<std::string>& probe_paths, const SimOptions& options) {
+    Recipe recipe = recipe_for(simulator);
+    recipe.compile.emplace_back(options.optimise ? optimisation(datapath) : "-O0");
+    return cached_model(emit_verilog(datapath, top_module), datapath, recipe, probe_paths, options);
+}
+
+fs::path build_model(const Datapath& datapath, const FoldedShape& shape,
+                     const SimOptions& options) {
+    Recipe recipe = recipe_for(Simulator::verilator);
+    recipe.compile.emplace_back(options.optimise ? "-Og" : "-O0");
+    recipe.harness = "folded_model.hpp";
+    return cached_model(emit_folded(datapath, {.shape = shape}, top_module), datapath, recipe, {},
+                        options);
 }
 
 }  // namespace satlin::sim

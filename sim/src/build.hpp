@@ -17,4 +17,9 @@ std::filesystem::path build_model(const Datapath& datapath, Simulator simulator,
                                   const std::vector<std::string>& probe_paths,
                                   const SimOptions& options);
 
+/// The same for a FoldedModel of this shape, under Verilator. Its rows start blank, so one build
+/// serves every net whose ports have the same names.
+std::filesystem::path build_model(const Datapath& datapath, const FoldedShape& shape,
+                                  const SimOptions& options);
+
 }  // namespace satlin::sim

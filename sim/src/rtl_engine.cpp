@@ -54,18 +54,11 @@ auto* model_maker(const std::filesystem::path& library) {
     return reinterpret_cast<decltype(&satlin_make_model)>(symbol);
 }
 
-class RtlEngine final : public Engine {
+/// All of an engine but how its model is built and read.
+class RtlEngine : public Engine {
 public:
-    RtlEngine(Datapath datapath, Simulator simulator, const SimOptions& options)
-        : datapath_(std::move(datapath)),
-          simulator_(simulator),
-          stack_bytes_(stack_bytes(datapath_)),
-          probes_(datapath_) {
-        auto* const make = model_maker(build_model(datapath_, simulator, probes_.paths(), options));
-        simulate([&] { model_.reset(make()); });
-        set_codes(lowest_codes());
-        reset();
-    }
+    RtlEngine(Datapath datapath, Simulator simulator)
+        : datapath_(std::move(datapath)), simulator_(simulator) {}
 
     ~RtlEngine() override {
         const auto turn = take_turn();
@@ -104,12 +97,16 @@ public:
 
     std::uint64_t ticks() const override { return ticks_; }
 
-    State state() const override { return neuron_values(datapath_, probes_.read_state(*model_)); }
+protected:
+    const Datapath& datapath() const { return datapath_; }
+    sim::Model& model() const { return *model_; }
 
-    Rational value(std::size_t neuron) const override {
-        if (probes_.is_live(*model_, neuron)) return state()[neuron];
-        return scaled(probes_.read_register(*model_, neuron),
-                      -datapath_.registers[neuron].format.fraction);
+    /// The model needs `stack_bytes` of stack, and a reset.
+    void load(const std::filesystem::path& library, std::size_t stack_bytes) {
+        stack_bytes_ = stack_bytes;
+        auto* const make = model_maker(library);
+        simulate([&] { model_.reset(make()); });
+        set_codes(lowest_codes());
     }
 
 private:
@@ -143,20 +140,107 @@ private:
 
     const Datapath datapath_;
     const Simulator simulator_;
-    const std::size_t stack_bytes_;
-    const sim::Probes probes_;
+    std::size_t stack_bytes_ = 0;
     std::unique_ptr<sim::Model> model_;
     std::uint64_t ticks_ = 0;
+};
+
+class ParallelEngine final : public RtlEngine {
+public:
+    ParallelEngine(const Datapath& source, Simulator simulator, const SimOptions& options)
+        : RtlEngine(source, simulator), probes_(datapath()) {
+        load(sim::build_model(source, simulator, probes_.paths(), options), stack_bytes(source));
+        reset();
+    }
+
+    State state() const override { return neuron_values(datapath(), probes_.read_state(model())); }
+
+    Rational value(std::size_t neuron) const override {
+        if (probes_.is_live(model(), neuron)) return state()[neuron];
+        return scaled(probes_.read_register(model(), neuron),
+                      -datapath().registers[neuron].format.fraction);
+    }
+
+private:
+    const sim::Probes probes_;
+};
+
+class FoldedEngine final : public RtlEngine {
+public:
+    FoldedEngine(const Datapath& source, const FoldedArray& array, const SimOptions& options)
+        : RtlEngine(source, Simulator::verilator),
+          first_tail_item_(array.shape.neurons),
+          clocks_per_tick_(array.clocks_per_tick) {
+        load(sim::build_model(source, array.shape, options), 0);
+        for (const auto& [address, data] : weight_image(array)) folded().write(address, data);
+        reset();
+    }
+
+    Status run(std::uint64_t count) override {
+        const std::uint64_t before = ticks();
+        const Status status = RtlEngine::run(count);
+        if (ticks() > before && folded().busy_clocks() + 1 != clocks_per_tick_) {
+            throw LimitError("the RTL is faulty: a tick took {} clocks, not {}",
+                             folded().busy_clocks() + 1, clocks_per_tick_);
+        }
+        return status;
+    }
+
+    State state() const override {
+        DatapathState state;
+        for (std::size_t i = 0; i < datapath().registers.size(); ++i) {
+            auto [bits, is_live] = read_neuron(i);
+            state.registers.push_back(std::move(bits));
+            state.live.push_back(is_live);
+        }
+        for (std::size_t t = 0; t < datapath().tails.size(); ++t) {
+            const std::size_t item = first_tail_item_ + 2 * t;
+            Digits& digits = state.tails.emplace_back(
+                std::min<std::uint64_t>(folded().peek(item, 0), datapath().tails[t].capacity));
+            for (std::size_t i = 0; i < digits.size(); ++i) digits[i] = folded().peek(item + 1, i);
+        }
+        return neuron_values(datapath(), state);
+    }
+
+    Rational value(std::size_t neuron) const override {
+        const auto [bits, is_live] = read_neuron(neuron);
+        if (is_live) return state()[neuron];
+        return scaled(bits, -datapath().registers[neuron].format.fraction);
+    }
+
+private:
+    sim::FoldedModel& folded() const { return static_cast<sim::FoldedModel&>(model()); }
+
+    /// The register and its live bit.
+    std::pair<Integer, bool> read_neuron(std::size_t neuron) const {
+        const Register& target = datapath().registers.at(neuron);
+        const Bits width = target.format.width;
+        Integer bits;
+        for (Bits word = (width - (target.copy ? 0 : 1)) / 32; word >= 0; --word) {
+            bits = (bits << 32) + folded().peek(neuron, word);
+        }
+        const bool is_live = target.copy && bits >> width != 0;
+        if (is_live) bits -= Integer(1) << width;
+        return {bits, is_live};
+    }
+
+    const std::size_t first_tail_item_;
+    const std::uint64_t clocks_per_tick_;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_verilator_engine(const Datapath& datapath, const SimOptions& options) {
-    return std::make_unique<RtlEngine>(datapath, Simulator::verilator, options);
+    return std::make_unique<ParallelEngine>(datapath, Simulator::verilator, options);
 }
 
 std::unique_ptr<Engine> make_systemc_engine(const Datapath& datapath, const SimOptions& options) {
-    return std::make_unique<RtlEngine>(datapath, Simulator::systemc, options);
+    return std::make_unique<ParallelEngine>(datapath, Simulator::systemc, options);
+}
+
+std::unique_ptr<Engine> make_folded_engine(const Datapath& datapath, const FoldedArray& array,
+                                           const SimOptions& options) {
+    return std::make_unique<FoldedEngine>(datapath, array, options);
 }
 
 }  // namespace satlin

@@ -9,6 +9,7 @@
 #include "satlin/support/files.hpp"
 #include "satlin/support/process.hpp"
 #include "support/arrays.hpp"
+#include "support/emitted.hpp"
 #include "support/engines.hpp"
 #include "support/random_net.hpp"
 #include "support/scratch_dir.hpp"
@@ -18,32 +19,7 @@ namespace satlin {
 namespace {
 
 using Catch::Contains;
-
-/// An array's files in a folder, with the tools that read them.
-struct Emitted : testing::ScratchDir {
-    Emitted(const Datapath& datapath, const std::string& name) {
-        for (const auto& file : write_files(path(), emit_verilog(datapath, name))) {
-            if (file.extension() == ".sv") sources.push_back(file.filename());
-        }
-    }
-
-    std::string lint() const {
-        std::vector<std::string> arguments{"--lint-only", "-Wall", "--top-module", top()};
-        arguments.insert(arguments.end(), sources.begin(), sources.end());
-        return run_process({"verilator", "verilator"}, arguments, {path()}).output;
-    }
-
-    /// Any warning is an error.
-    std::string yosys(const std::string& script) const {
-        const std::string read =
-            fmt::format("read_verilog -sv {}; hierarchy -top {}; ", fmt::join(sources, " "), top());
-        return run_checked({"yosys", "yosys"}, {"-q", "-e", ".", "-p", read + script}, {path()});
-    }
-
-    std::string top() const { return std::filesystem::path(sources.front()).stem(); }
-
-    std::vector<std::string> sources;
-};
+using testing::Emitted;
 
 /// A Verilog testbench that drives only the ports, and expects what `step` gives.
 class Testbench {
@@ -171,7 +147,7 @@ TEST_CASE("Arrays are lint-clean, and Yosys reads them with no warning") {
          {lower(make_plan(testing::hostile_net())), lower(make_plan(machine)),
           lower(make_plan(machine, {.cells = 100}), Layout::flat),
           lower(make_plan(testing::random_net(random, {.denominator = 1024}), {.ticks = 20}))}) {
-        const Emitted emitted(datapath, "module");
+        const Emitted emitted(emit_verilog(datapath, "module"));
         CHECK(emitted.lint().empty());
         CHECK_NOTHROW(emitted.yosys("proc; check -assert"));
     }
@@ -180,7 +156,7 @@ TEST_CASE("Arrays are lint-clean, and Yosys reads them with no warning") {
 TEST_CASE("Tails go to block RAM, with only the bits that vary") {
     const Datapath datapath = lower(make_plan(testing::machine_net(testing::five_state_beaver)));
     // Two tails of 16,384 digits, one bit each, in blocks of 4,096 bits.
-    CHECK_NOTHROW(Emitted(datapath, "net")
+    CHECK_NOTHROW(Emitted(emit_verilog(datapath, "net"))
                       .yosys("synth_ice40 -run :map_ffram; select -assert-count 8 t:SB_RAM40_4K"));
 }
 
@@ -207,11 +183,10 @@ TEST_CASE("What Yosys makes of an array has the datapath's values at its ports")
     }
     REQUIRE(overflows > 0);
 
-    const Emitted emitted(datapath, "net");
+    const Emitted emitted(emit_verilog(datapath, "net"));
     emitted.yosys("prep -flatten; write_verilog -noattr netlist.v");
     write_file(emitted.path() / "bench.sv", bench.text());
-    run_checked({"iverilog", "iverilog"}, {"-g2012", "bench.sv", "netlist.v"}, {emitted.path()});
-    CHECK(run_checked({"vvp", "iverilog"}, {"a.out"}, {emitted.path()}) == "0 errors\n");
+    CHECK(emitted.icarus({"bench.sv", "netlist.v"}).output == "0 errors\n");
 }
 
 TEST_CASE("The SystemC example builds and runs") {

@@ -43,6 +43,24 @@ TEST_CASE("Proved: a tail, with its RAM and loader, is a stack") {
     require_refuted(paired, "was_write ? written : o_digit", "o_digit");
 }
 
+TEST_CASE("Proved: the folded array obeys each row once") {
+    const FormalModule control{{"rtl/satlin_folded_control.sv"}, "-set ROW_BITS 2"};
+    require_proved(control);
+    require_refuted(control, "running && !ends;", "running;");
+}
+
+TEST_CASE("Proved: the folded array's lanes keep their sums apart") {
+    const FormalModule lanes{{"rtl/satlin_folded_lanes.sv"}, "-set SUM_BITS 3"};
+    require_proved(lanes);
+    require_refuted(lanes, "SUM_BITS+:SUM_BITS] = 0", "SUM_BITS+:SUM_BITS] = o_sum");
+}
+
+TEST_CASE("Proved: a folded stack passes on the carried neuron's request") {
+    const FormalModule stack{{"rtl/satlin_folded_stack.sv"}};
+    require_proved(stack);
+    require_refuted(stack, "if (o_carried && i_spills) o_digit", "if (i_store) o_digit");
+}
+
 TEST_CASE("Proved: the word port neither loses nor makes up a word") {
     const FormalModule port{{"rtl/satlin_word_port.sv"}};
     require_proved(port);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "emit/verilog_ports.hpp"
 #include "emit/verilog_sum.hpp"
 #include "satlin/formats/net_text.hpp"
 
@@ -12,22 +13,11 @@ namespace satlin {
 namespace {
 
 using verilog::constant;
+using verilog::describe;
+using verilog::indent;
 using verilog::joined;
-
-constexpr std::string_view indent = "    ";
-constexpr Bits peek_bits = 32;
-
-std::string range(Bits width) {
-    return width == 1 ? "" : fmt::format("[{}:0] ", width - 1);
-}
-
-std::string describe(const Format& format) {
-    return fmt::format("{} {}, {} after the point", format.width,
-                       format.is_signed    ? "signed bits"
-                       : format.width == 1 ? "bit"
-                                           : "bits",
-                       format.fraction);
-}
+using verilog::peek_bits;
+using verilog::range;
 
 std::string any_of(std::vector<std::string> signals) {
     return joined(std::move(signals), " |", "1'b0");
@@ -125,42 +115,13 @@ private:
 `default_nettype none
 
 module {} (
-    input  wire  i_clk,
-    // Synchronous. Afterwards, o_loading is high while stacks regain their initial digits.
-    input  wire  i_rst,
-    output logic o_loading,
-    // A tick is tried in each cycle in which both of these are high.
-    input  wire  i_tick,
-    output logic o_ready,
-    output logic o_halted,
-    // The last tick tried did not fit, and changed nothing. Stays high until reset.
-    output logic o_out_of_space,
-)",
-            net_.neurons.size(), names_.module);
-        for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
-            const Range& allowed = datapath_.plan->input_range;
-            comment("Input {}: {}. It must lie in [{}, {}].", format_name(net_.inputs[i].name),
-                    describe(datapath_.inputs[i]), allowed.low.get_str(), allowed.high.get_str());
-            print("    input  wire  {}{},\n", range(datapath_.inputs[i].width),
-                  names_.input_ports[i]);
-        }
-        for (std::size_t i = 0; i < net_.outputs.size(); ++i) {
-            const Register& neuron = datapath_.registers[net_.outputs[i]];
-            comment("Output {}: {}.{}", format_name(net_.neurons[net_.outputs[i]].name),
-                    describe(neuron.format), neuron.copy ? " Its stack's tail is left out." : "");
-            print("    output logic {}{},\n", range(neuron.format.width), names_.output_ports[i]);
-        }
-        print(
-            R"(    // Hold these three for three clocks to read the state. The items are listed below.
-    input  wire  i_peek,
-    input  wire  [31:0] i_peek_item,
-    input  wire  [31:0] i_peek_index,
-    output logic [31:0] o_peek_data
-);
+{}{}{});
     /* verilator lint_off PINCONNECTEMPTY */
     wire take;
 
-)");
+)",
+            net_.neurons.size(), names_.module, verilog::control_ports,
+            verilog::signal_ports(datapath_, names_), verilog::peek_ports);
     }
 
     void print_state() {

@@ -1,19 +1,33 @@
-#include "satlin/emit/verilog.hpp"
+#include <sstream>
+
+#include "emit/verilog_ports.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
 
 void check_tail(const Tail& tail) {
-    if (tail.capacity > max_tail_digits) {
-        throw LimitError("stack '{}' has {} cells, and the parallel array's limit is {}", tail.name,
-                         tail.capacity, max_tail_digits);
-    }
+    verilog::check_capacity(tail);
     const Bits bits = static_cast<Bits>(tail.init.size()) * stored_bits(tail);
     if (bits > max_vector_bits) {
         throw LimitError("stack '{}' starts with {} bits, and the parallel array's limit is {}",
                          tail.name, bits, max_vector_bits);
     }
+}
+
+/// What either array, its core or its testbench calls things. Names that have no port's prefix
+/// matter only where they share a module with the neurons, or name a module.
+Identifiers fixed_names() {
+    Identifiers names;
+    std::istringstream words(
+        "satlin_control satlin_neuron satlin_stack_neuron satlin_tail satlin_tail_loader "
+        "satlin_tail_ram satlin_folded_array satlin_folded_control satlin_folded_lanes "
+        "satlin_folded_stack satlin_word_port satlin_spi_port i_clk i_rst i_tick o_ready o_loading "
+        "o_halted o_out_of_space i_peek i_peek_item i_peek_index o_peek_data o_busy i_write "
+        "i_write_address i_write_data i_in_valid o_in_ready o_out_valid i_out_ready u_control take "
+        "unused");
+    for (std::string word; words >> word;) names.claim(word);
+    return names;
 }
 
 }  // namespace
@@ -49,27 +63,7 @@ ArraySize array_size(const Datapath& datapath) {
 }
 
 ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
-    : identifiers{"satlin_control",
-                  "satlin_neuron",
-                  "satlin_stack_neuron",
-                  "satlin_tail",
-                  "satlin_tail_loader",
-                  "satlin_tail_ram",
-                  "i_clk",
-                  "i_rst",
-                  "i_tick",
-                  "o_ready",
-                  "o_loading",
-                  "o_halted",
-                  "o_out_of_space",
-                  "i_peek",
-                  "i_peek_item",
-                  "i_peek_index",
-                  "o_peek_data",
-                  "u_control",
-                  "take",
-                  "unused"},
-      module(identifiers.claim(name)) {
+    : identifiers(fixed_names()), module(identifiers.claim(name)) {
     const Net& net = datapath.net();
     const auto claim_all = [&](const auto& items, const std::string& prefix) {
         std::vector<std::string> claimed;

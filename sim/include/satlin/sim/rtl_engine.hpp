@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "satlin/datapath/datapath.hpp"
-#include "satlin/emit/files.hpp"
+#include "satlin/emit/folded.hpp"
 #include "satlin/engine/engine.hpp"
 
 namespace satlin {
@@ -28,5 +28,11 @@ std::unique_ptr<Engine> make_verilator_engine(const Datapath& datapath,
 /// engines take turns if several threads use them.
 std::unique_ptr<Engine> make_systemc_engine(const Datapath& datapath,
                                             const SimOptions& options = {});
+
+/// The folded array under Verilator, through its ports alone: the net goes in by the write port,
+/// and values come out by the peek port. Throws LimitError if a tick does not take the clocks that
+/// `array` says.
+std::unique_ptr<Engine> make_folded_engine(const Datapath& datapath, const FoldedArray& array,
+                                           const SimOptions& options = {});
 
 }  // namespace satlin
