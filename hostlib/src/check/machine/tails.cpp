@@ -90,9 +90,9 @@ std::pair<Cells, Cells> TailCode::halves(Cells cells) const {
 
 Cells TailCode::alike(std::uint32_t cell, std::size_t holder) const {
     if (top_digits_.empty()) return holder == to_pop_ ? Cells{cell, cell} : all;
-    const auto same = std::ranges::equal_range(top_digits_, top_digits_[cell]);
-    return {static_cast<std::uint32_t>(same.begin() - top_digits_.begin()),
-            static_cast<std::uint32_t>(same.end() - top_digits_.begin() - 1)};
+    const auto same = std::equal_range(top_digits_.begin(), top_digits_.end(), top_digits_[cell]);
+    return {static_cast<std::uint32_t>(same.first - top_digits_.begin()),
+            static_cast<std::uint32_t>(same.second - top_digits_.begin() - 1)};
 }
 
 Word TailCode::example(Cells cells) const {
