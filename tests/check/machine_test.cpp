@@ -229,6 +229,14 @@ TEST_CASE("A fault that no input reaches is only tested", "[machine check]") {
     CHECK_THAT(result.method, Contains("from state D"));
 }
 
+TEST_CASE("A word may hold a mark that no rule names as read", "[machine check]") {
+    const Source source = read_source("0 _ x r halt\n0 * * r 0\n", "skip.txt");
+    const CompiledMachine compiled = compile(std::get<Machine>(source.content));
+    Net net = compiled.net;
+    equation(net, "0_R_ge1") = {};
+    CHECK(refuted(compiled, net).word == "xx");
+}
+
 TEST_CASE("A net on lines is tested, and a fault in it is refuted", "[machine check]") {
     const Method method = GENERATE(Method::compact, Method::two_level);
     const CompiledMachine compiled =

@@ -18,9 +18,9 @@ constexpr std::uint64_t ticks_per_hidden_step = 24;
 
 class Searcher {
 public:
-    Searcher(const Pair& pair, std::uint64_t ticks, const CheckLimits& limits)
+    Searcher(const Pair& pair, Word alphabet, std::uint64_t ticks, const CheckLimits& limits)
         : pair_(pair),
-          alphabet_(input_symbols_of(pair.compiled.machine)),
+          alphabet_(std::move(alphabet)),
           on_lines_(pair.compiled.feed == Feed::lines),
           budget_(ticks),
           limits_(limits) {}
@@ -122,11 +122,27 @@ private:
     WordSearch result_;
 };
 
+/// The input alphabet, and the other marks of the tape that `--input` takes.
+Word with_tape_marks(const Machine& machine, Word alphabet) {
+    const std::vector<std::string>& names = symbols_of(machine);
+    for (Symbol symbol = 1; symbol < names.size(); ++symbol) {
+        if (names[symbol].size() == 1 && std::ranges::count(alphabet, symbol) == 0)
+            alphabet.push_back(symbol);
+    }
+    return alphabet;
+}
+
 }  // namespace
 
 WordSearch search_words(const Pair& pair, const std::vector<Word>& leads, std::uint64_t ticks,
                         const CheckLimits& limits) {
-    return Searcher(pair, ticks, limits).run(leads);
+    const Word alphabet = input_symbols_of(pair.compiled.machine);
+    const Word wider = with_tape_marks(pair.compiled.machine, alphabet);
+    WordSearch first = Searcher(pair, alphabet, ticks, limits).run(leads);
+    if (first.fault || wider == alphabet || pair.compiled.feed == Feed::lines) return first;
+    WordSearch second = Searcher(pair, wider, ticks / 2, limits).run(leads);
+    second.runs += first.runs;
+    return second;
 }
 
 }  // namespace satlin::proof

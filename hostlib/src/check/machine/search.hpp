@@ -13,6 +13,7 @@ struct WordSearch {
 /// Looks for a word on which the net goes wrong, on all cores, for about `ticks` ticks in all:
 /// words that begin with the leads, then all short words, then the machine's own input, then random
 /// ones. The result does not depend on the number of cores.
+/// Half as long again goes to words with marks that only the tape's alphabet has.
 WordSearch search_words(const Pair& pair, const std::vector<Word>& leads, std::uint64_t ticks,
                         const CheckLimits& limits);
 
