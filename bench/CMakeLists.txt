@@ -12,3 +12,5 @@ foreach(program IN LISTS programs)
   target_link_libraries(bench_${name} PRIVATE satlin_bench_support)
   add_dependencies(benchmarks bench_${name})
 endforeach()
+
+target_link_libraries(bench_firmware PRIVATE unicorn)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "report.hpp"
+#include "satlin/firmware/image.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {
@@ -28,6 +29,8 @@ ImageOptions BoardOptions::image_options() const {
 void ImageRequest::declare(Options& options) {
     options.required("--board", "BOARD", board_name,
                      fmt::format("{}, or a board file", fmt::join(built_in_boards(), ", ")));
+    options.flag("--feeder", feeder,
+                 "A microcontroller that puts words to the net on another board");
     board.declare(options);
     source.declare(options);
     plan.declare(options);
@@ -39,7 +42,9 @@ ImageRequest::Result ImageRequest::build(Report& report) const {
     const Loaded loaded = source.load_with_word_inside();
     Result result{loaded.name, board.board(board_name, loaded.net())};
     const Datapath datapath = plan.datapath(loaded.net());
-    result.image = build_image(datapath, result.board, options);
+    result.image =
+        feeder ? build_feeder(result.board, options, plan.budget.ticks.value_or(default_patience))
+               : build_image(datapath, result.board, options);
     report.text("board", result.board.title);
     for (const auto& [key, figure] : result.image.figures) {
         if (const auto* count = std::get_if<std::uint64_t>(&figure)) report.count(key, *count);

@@ -34,6 +34,7 @@ struct ImageRequest {
     Result build(Report& report) const;
 
     std::string board_name;
+    bool feeder = false;
     BoardOptions board;
     SourceOptions source;
     PlanOptions plan;

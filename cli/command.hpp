@@ -68,6 +68,7 @@ CommandEntry analyze_command();
 CommandEntry emit_command();
 CommandEntry build_command();
 CommandEntry flash_command();
+CommandEntry system_command();
 CommandEntry universal_command();
 
 /// Parses the arguments and runs the command that they name.

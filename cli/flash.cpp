@@ -22,6 +22,7 @@ class Flash final : public Command {
 public:
     void declare(Options& options) override {
         options.flag("--dry-run", dry_run_, "Build, and print the command without running it");
+        options.text("--drive", "DIR", drive_, "Copy the .hex to a microcontroller's USB drive");
         request_.declare(options);
         options.examples({"satlin flash 1RB1LB_1LA1RZ --board icebreaker",
                           "satlin flash adder.yaml --lines --board icestick --dry-run"});
@@ -29,23 +30,36 @@ public:
 
     Exit run(Report& report) override {
         // A build is slow, so first see that it can be used.
-        const Tool flasher = load_board(request_.board_name).flasher;
+        const Board board = with_flasher(load_board(request_.board_name));
+        const Tool& flasher = board.flasher;
         if (flasher.program.empty()) {
             throw InputError("{}: the file names no program under 'flash'", request_.board_name);
         }
         if (!dry_run_) find_tool(flasher);
 
         const ImageRequest::Result built = request_.build(report);
-        const std::vector<std::string> arguments = flash_arguments(built.board, built.image.file);
+        const std::vector<std::string> arguments = flash_arguments(board, built.image.file);
         std::string command = shell_word(flasher.program);
         for (const std::string& argument : arguments) command += " " + shell_word(argument);
         report.text("command", command);
-        if (!dry_run_) program(built.board, arguments);
+        if (!dry_run_) program(board, arguments);
         report.truth("flashed", !dry_run_);
         return Exit::done;
     }
 
 private:
+    Board with_flasher(Board board) const {
+        if (!drive_) return board;
+        if (board.kind != Board::Kind::microcontroller)
+            throw InputError("--drive is for a microcontroller");
+        if (!std::filesystem::is_directory(*drive_))
+            throw InputError("{}: no such folder; plug the board in, and mount its drive", *drive_);
+        board.flasher = {"cp", "coreutils"};
+        board.flash_arguments = {"{stem}.hex", std::filesystem::absolute(*drive_)};
+        board.flash_advice.clear();
+        return board;
+    }
+
     static void program(const Board& board, const std::vector<std::string>& arguments) {
         const ProcessResult result =
             run_process(board.flasher, arguments, {.time_limit = std::chrono::minutes(5)});
@@ -55,6 +69,7 @@ private:
     }
 
     ImageRequest request_;
+    std::optional<std::string> drive_;
     bool dry_run_ = false;
 };
 

@@ -30,4 +30,4 @@ list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
 set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-satlin_embed(satlin boards firmware/link firmware/net rtl sim/harness)
+satlin_embed(satlin boards firmware rtl sim/harness)

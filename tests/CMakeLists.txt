@@ -15,7 +15,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 
 file(GLOB sources CONFIGURE_DEPENDS main.cpp */*_test.cpp)
 add_executable(satlin_tests ${sources})
-target_link_libraries(satlin_tests PRIVATE satlin_test_support)
+target_link_libraries(satlin_tests PRIVATE satlin_test_support satlin_firmware_host)
 add_dependencies(satlin_tests satlin_cli)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)

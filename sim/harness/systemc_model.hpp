@@ -6,6 +6,26 @@
 
 namespace satlin::sim {
 
+/// Makes and keeps a signal for each port that it is given.
+class Signals {
+public:
+    template <template <typename> class Port, typename Value>
+    sc_core::sc_signal<Value>& operator()(Port<Value>& port) {
+        auto* const signal = new sc_core::sc_signal<Value>;
+        signals_.emplace_back(signal);
+        port(*signal);
+        return *signal;
+    }
+
+    template <typename... Ports>
+    void add(Ports&... ports) {
+        ((*this)(ports), ...);
+    }
+
+private:
+    std::vector<std::shared_ptr<void>> signals_;
+};
+
 /// Binds the array's ports to signals, and makes its clock.
 class Bench : public sc_core::sc_module {
 public:
@@ -34,14 +54,6 @@ public:
     }
 
 private:
-    template <template <typename> class Port, typename Value>
-    sc_core::sc_signal<Value>& signal_for(Port<Value>& port) {
-        auto* const signal = new sc_core::sc_signal<Value>;
-        signals_.emplace_back(signal);
-        port(*signal);
-        return *signal;
-    }
-
     void half_cycle() {
         const bool rises = started_ && !clock_.read();
         if (rises) ++given_;
@@ -51,7 +63,7 @@ private:
         next_trigger(half_period_);
     }
 
-    std::vector<std::shared_ptr<void>> signals_;
+    Signals signal_for;
 
 public:
     net_array array{"array"};

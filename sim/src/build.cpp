@@ -1,5 +1,6 @@
 #include "build.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -32,11 +33,11 @@ Arguments operator+(Arguments left, const Arguments& right) {
     return left;
 }
 
-Arguments systemc_setting(const std::string& which) {
-    const ProcessResult result = run_process({"pkg-config", "pkg-config"}, {which, "systemc"});
+Arguments library_setting(const std::string& library, const std::string& which) {
+    const ProcessResult result = run_process({"pkg-config", "pkg-config"}, {which, library});
     if (result.status != 0) {
-        throw LimitError(
-            "SystemC is not installed; on Debian or Ubuntu: sudo apt install libsystemc-dev");
+        throw LimitError("{0} is not installed; on Debian or Ubuntu: sudo apt install lib{0}-dev",
+                         library);
     }
     return words(result.output);
 }
@@ -50,6 +51,8 @@ struct Recipe {
     std::string prefix = "#include <verilated.h>\n#include <verilated_dpi.h>\n";
     std::string harness;
     std::string version;
+    /// What the harness includes, besides what all do.
+    Arguments harness_parts;
 };
 
 const Arguments common_flags = words(
@@ -69,11 +72,16 @@ Recipe recipe_for(Simulator simulator) {
         return recipe;
     }
     recipe.verilate.emplace_back("--sc");
-    recipe.compile = recipe.compile + systemc_setting("--cflags");
-    recipe.link = systemc_setting("--libs");
+    recipe.compile = recipe.compile + library_setting("systemc", "--cflags");
+    recipe.link = library_setting("systemc", "--libs");
     recipe.prefix = "#include <systemc.h>\n" + recipe.prefix + "#include <verilated_sc.h>\n";
     recipe.harness = "systemc_model.hpp";
-    recipe.version = fmt::format("{}", fmt::join(systemc_setting("--modversion"), " "));
+    recipe.version = fmt::format("{}", fmt::join(library_setting("systemc", "--modversion"), " "));
+    if (simulator == Simulator::system) {
+        recipe.link = recipe.link + library_setting("unicorn", "--libs");
+        recipe.harness = "system_model.hpp";
+        recipe.harness_parts = {"microcontroller.hpp", "system.hpp", "systemc_model.hpp"};
+    }
     return recipe;
 }
 
@@ -204,7 +212,8 @@ fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
     files.push_back(probe_settings(probe_paths));
     files.push_back(glue(ArrayNames(datapath, top_module), probe_paths));
     for (const std::string& name :
-         Arguments{"model.hpp", "common.hpp", "multiply.hpp", recipe.harness}) {
+         Arguments{"model.hpp", "common.hpp", "multiply.hpp", recipe.harness} +
+             recipe.harness_parts) {
         files.push_back(library_file("sim/harness/" + name));
     }
 
@@ -234,6 +243,16 @@ fs::path build_model(const Datapath& datapath, const FoldedShape& shape,
     recipe.harness = "folded_model.hpp";
     return cached_model(emit_folded(datapath, {.shape = shape}, top_module), datapath, recipe, {},
                         options);
+}
+
+void* load_symbol(const fs::path& library, const char* name) {
+    void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* const symbol = handle != nullptr ? dlsym(handle, name) : nullptr;
+    if (symbol == nullptr) {
+        throw LimitError("cannot load the simulator: {}; delete {} to have it built again",
+                         dlerror(), library.parent_path().string());
+    }
+    return symbol;
 }
 
 }  // namespace satlin::sim

@@ -6,7 +6,8 @@
 
 namespace satlin::sim {
 
-enum class Simulator : std::uint8_t { verilator, systemc };
+/// `system` is SystemC, with a microcontroller beside the array.
+enum class Simulator : std::uint8_t { verilator, systemc, system };
 
 /// The top module's name in every build. The harness depends on it.
 inline constexpr const char* top_module = "net";
@@ -21,5 +22,9 @@ std::filesystem::path build_model(const Datapath& datapath, Simulator simulator,
 /// serves every net whose ports have the same names.
 std::filesystem::path build_model(const Datapath& datapath, const FoldedShape& shape,
                                   const SimOptions& options);
+
+/// A function in such a library. The library stays loaded, since SystemC and thread-local
+/// destructors may point into it.
+void* load_symbol(const std::filesystem::path& library, const char* name);
 
 }  // namespace satlin::sim

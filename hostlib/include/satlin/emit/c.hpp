@@ -18,4 +18,10 @@ enum class CForm : std::uint8_t {
 
 std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form);
 
+/// Whether `emit_c` gives the form that follows the graph.
+bool c_follows_graph(const Datapath& datapath);
+
+/// The size of `emit_c`'s state, where each integer is aligned to its own size.
+std::uint64_t c_state_bytes(const Datapath& datapath);
+
 }  // namespace satlin

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "emit/c/layout.hpp"
 #include "satlin/datapath/step.hpp"
 #include "satlin/emit/c.hpp"
@@ -87,6 +89,26 @@ std::string state_members(const Datapath& datapath, const StateLayout& layout) {
            group("Which neurons go on into a tail.", live, "live") +
            group("The stacks' storage, which tail_height and tail_digit read.", tails, "tails") +
            group("Working space.", sums, "sums");
+}
+
+/// The room that a C object takes.
+struct Extent {
+    std::uint64_t bytes = 0;
+    std::uint64_t alignment = 1;
+
+    static std::uint64_t round_up(std::uint64_t n, std::uint64_t unit) {
+        return (n + unit - 1) / unit * unit;
+    }
+    void add(const Extent& member) {
+        bytes = round_up(bytes, member.alignment) + round_up(member.bytes, member.alignment);
+        alignment = std::max(alignment, member.alignment);
+    }
+};
+
+Extent extent_of(const Variable& variable) {
+    if (variable.is_wide) return {4 * static_cast<std::uint64_t>(variable.words()), 4};
+    const std::uint64_t bytes = std::bit_ceil<std::uint64_t>((variable.format.width + 7) / 8);
+    return {bytes, bytes};
 }
 
 std::string header(const Datapath& datapath, const StateLayout& layout) {
@@ -197,6 +219,29 @@ std::string read_functions(const Datapath& datapath, const StateLayout& layout) 
 }
 
 }  // namespace
+
+bool c_follows_graph(const Datapath& datapath) {
+    return c::can_follow_graph(datapath);
+}
+
+std::uint64_t c_state_bytes(const Datapath& datapath) {
+    const StateLayout layout(datapath, "net", CForm::fastest);
+    Extent neurons, live, tails, sums, state;
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        neurons.add(extent_of(layout.registers[i]));
+        if (datapath.registers[i].copy) live.add({1, 1});
+    }
+    for (const c::PackedTail& tail : layout.tails) tails.add({4 + tail.bytes, 4});
+    for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
+        for (const Variable& sum : *list) {
+            if (sum.is_wide) sums.add(extent_of(sum));
+        }
+    }
+    const Extent status{4, 4}, ticks{8, 8}, node{layout.follows_graph ? 4U : 0U, 4};
+    for (const Extent& member : {status, ticks, node, neurons, live, tails, sums})
+        state.add(member);
+    return Extent::round_up(state.bytes, state.alignment);
+}
 
 std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name) {
     return emit_c_as(datapath, name, CForm::fastest);

@@ -1,0 +1,44 @@
+// What the layers of real chips have in common.
+#pragma once
+
+#include "core/board.hpp"
+
+namespace satlin::firmware {
+
+inline volatile uint32_t& reg(uintptr_t address) {
+    return *reinterpret_cast<volatile uint32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline void set_bits(uintptr_t address, uint32_t mask, uint32_t levels = UINT32_MAX) {
+    reg(address) = (reg(address) & ~mask) | (levels & mask);
+}
+
+/// Bytes that a UART's interrupt has received. A link's frame is longer than the chips' own queues,
+/// and can come in the middle of a long tick.
+class ReceivedBytes {
+public:
+    bool is_full() const { return count_ == capacity; }
+    void push(uint8_t byte) { bytes_[(first_ + count_++) % capacity] = byte; }
+
+    /// `drain` is what the interrupt calls to fill this. It stops the interrupt when this is full.
+    bool pop(uint8_t& byte, void (*drain)()) {
+        satlin_mask_interrupts();
+        if (count_ == 0) drain();
+        const bool has_byte = count_ != 0;
+        if (has_byte) {
+            byte = bytes_[first_++ % capacity];
+            --count_;
+        }
+        satlin_unmask_interrupts();
+        return has_byte;
+    }
+
+private:
+    static constexpr uint8_t capacity = 32;
+
+    uint8_t first_ = 0;
+    uint8_t count_ = 0;
+    uint8_t bytes_[capacity] = {};
+};
+
+}  // namespace satlin::firmware

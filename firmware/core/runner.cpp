@@ -1,0 +1,100 @@
+#include "core/runner.hpp"
+
+#include "core/lines.hpp"
+#include "core/net.hpp"
+
+namespace satlin::firmware {
+namespace {
+
+constexpr uint32_t columns = 5;
+constexpr uint8_t leftmost = 1 << (columns - 1);
+
+}  // namespace
+
+Runner::Runner(const Config& config)
+    : config_(config), ticker_(config), link_(config), panel_(config.refresh_period) {
+    net::reset();
+    claim_pins(config_);
+    restart();
+}
+
+void Runner::restart() {
+    drive_outputs(config_);
+    panel_ = Panel(config_.refresh_period);
+    played_ = 0;
+    ticker_.restart();
+}
+
+void Runner::poll() {
+    if (link_.serve(ticker_.has_missed())) restart();
+    uint32_t levels = 0;
+    if (link_.is_linked()) {
+        link_.advance();
+    } else if (net::status() == SATLIN_RUNNING && ticker_.is_due(levels)) {
+        tick(levels);
+    }
+    if (!panel_.refresh()) return;
+    draw();
+    if (!panel_.has_word() || link_.is_linked()) return;
+    if (panel_.word().length() == 0) {
+        net::reset();
+        restart();
+    } else if (panel_.word().is_spoilt() || config_.inputs.count <= valid_line ||
+               net::status() != SATLIN_RUNNING) {
+        panel_.forget_word();
+    }
+}
+
+void Runner::tick(uint32_t levels) {
+    sample_inputs(config_, levels);
+    if (panel_.has_word()) play_word();
+    net::run(1);
+    drive_outputs(config_);
+    ticker_.finish_tick();
+    if (config_.outputs.count > valid_line)
+        panel_.watch(is_on(config_.outputs[data_line]), is_on(config_.outputs[valid_line]));
+}
+
+void Runner::play_word() {
+    set_line(config_, data_line, panel_.word()[played_]);
+    set_line(config_, valid_line, true);
+    if (++played_ < panel_.word().length()) return;
+    panel_.forget_word();
+    played_ = 0;
+}
+
+void Runner::draw() {
+    uint8_t* rows = panel_.picture.rows;
+    rows[Picture::first_stack] = rows[Picture::second_stack] = rows[Picture::outputs] = 0;
+    for (const StackCopy& copy : config_.copies) {
+        if (copy.stack <= Picture::second_stack && net::is_live(copy.neuron))
+            rows[copy.stack] = top_digits(copy);
+    }
+    for (uint32_t i = 0; i < columns && i < config_.outputs.count; ++i) {
+        if (is_on(config_.outputs[i])) rows[Picture::outputs] |= leftmost >> i;
+    }
+    const satlin_status status = net::status();
+    panel_.set_lamps((ticker_.has_missed() ? Picture::missed : 0) |
+                     (status == SATLIN_HALTED ? Picture::halted : 0) |
+                     (status == SATLIN_OUT_OF_SPACE ? Picture::out_of_space : 0));
+}
+
+/// A light for each digit that is not 0, from the neuron's window on into its tail.
+uint8_t Runner::top_digits(const StackCopy& copy) const {
+    const StackShape& stack = config_.stacks[copy.stack];
+    const uint32_t window = net::word(copy.neuron, 0);
+    uint32_t place = net::tail_height(copy.stack);
+    uint8_t row = 0;
+    for (uint32_t depth = 1; depth <= columns; ++depth) {
+        uint32_t digit = 0;
+        if (depth <= stack.window) {
+            digit = low_bits(window >> (stack.window - depth) * stack.digit_bits, stack.digit_bits);
+        } else if (place != 0) {
+            digit = net::tail_digit(copy.stack, --place);
+        }
+        row = row << 1 | (digit != 0);
+    }
+    return row;
+}
+
+}  // namespace satlin::firmware

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "satlin/board/image.hpp"
+
+namespace satlin {
+
+/// The ticks for which a feeder waits for an answer, unless it is told otherwise.
+inline constexpr std::uint64_t default_patience = 100'000;
+
+/// The ELF file that runs the net, with a .hex and a .bin as its companions. Throws LimitError,
+/// with the most cells that fit, if it needs more flash or RAM than the board has.
+Image build_firmware(const Datapath& datapath, const Board& board,
+                     const ImageOptions& options = {});
+
+/// The same for the firmware that puts words to a net on another chip.
+Image build_feeder(const Board& board, const ImageOptions& options = {},
+                   std::uint64_t patience = default_patience);
+
+}  // namespace satlin
