@@ -26,10 +26,18 @@ static inline void satlin_tail_put(uint8_t* tail, unsigned bits, uint32_t place,
     for (i = 0; i < bits / 8; ++i) tail[place * (bits / 8) + i] = (uint8_t)(digit >> 8 * i);
 }
 
-/* The digit `depth` below the top. A stack has zeros below its bottom. */
-static inline uint32_t satlin_stack_peek(const uint8_t* stack, unsigned bits, uint32_t height,
-                                         uint32_t depth) {
-    return depth < height ? satlin_tail_get(stack, bits, height - 1 - depth) : 0;
+/* A whole stack is in words of 32 / bits digits, each with its topmost digit lowest. Its topmost
+ * word, full or not, is `top`. Each full word is also in `words`, bottom first, after a word of 0.
+ * This is the digit `depth` below the top. A stack has zeros below its bottom. */
+static inline uint32_t satlin_stack_peek(const uint32_t* words, unsigned bits, uint32_t top,
+                                         uint32_t height, uint32_t depth) {
+    const uint32_t per_word = 32 / bits, place = height - 1 - depth;
+    if (depth >= height) return 0;
+    if (depth > (height - 1) % per_word) {
+        top = words[place / per_word + 1];
+        depth = per_word - 1 - place % per_word;
+    }
+    return top >> depth * bits & ((1u << bits) - 1);
 }
 
 /* A wide number is an array of words in two's complement, lowest first. */

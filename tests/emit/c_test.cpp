@@ -151,6 +151,7 @@ TEST_CASE("emitted C steps as the Datapath does") {
         lower(make_plan(beaver, {.cells = 9})),
         lower(make_plan(beaver, {.cells = 100}), Layout::flat),
         lower(make_plan(compiled("1RB3RB---3LA1RA_2LA3RA4LB0LB0LA", "1234012344321"))),
+        lower(make_plan(compiled("1RA1RA_1LA1RZ", std::string(67, '1') + "01"), {.cells = 96})),
         lower(make_plan(compiled("1RB1LB_1LA1RZ", "1011", {Method::real_time}))),
         lower(make_plan(compiled("1RB1LB_1LA1RZ", "", {.lines = true}))),
         lower(

@@ -73,9 +73,10 @@ std::string state_members(const Datapath& datapath, const StateLayout& layout) {
     }
     for (const c::PackedTail& tail : layout.tails) {
         tails += fmt::format(
-            "        struct {{\n            uint32_t height;\n            uint8_t digits[{}];\n    "
-            "    }} {};\n",
-            tail.bytes, tail.member);
+            "        struct {{\n            uint32_t height;\n            {}\n        }} {};\n",
+            layout.follows_graph ? fmt::format("uint32_t top, words[{}];", tail.bytes / 4 - 1)
+                                 : fmt::format("uint8_t digits[{}];", tail.bytes),
+            tail.member);
     }
     for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
         for (const Variable& sum : *list) {
@@ -134,6 +135,19 @@ std::string header(const Datapath& datapath, const StateLayout& layout) {
         arg("input_type", layout.input_type), arg("members", state_members(datapath, layout)));
 }
 
+std::string init_stack(const c::PackedTail& packed) {
+    std::vector<std::uint32_t> words{0};
+    std::uint32_t top = 0;
+    for (std::size_t i = 0; i < packed.init.size(); ++i) {
+        top = top << packed.stored_bits | packed.init[i];
+        if ((i + 1) * packed.stored_bits % 32 == 0) words.push_back(top);
+    }
+    return fmt::format(
+        "    s->tails.{0}.height = {1}u;\n    s->tails.{0}.top = {2}u;\n"
+        "    {{\n{3}    satlin_fill(s->tails.{0}.words, {4}, init, {4});\n    }}\n",
+        packed.member, packed.init.size(), top, c::constant_array("init", words, 32), words.size());
+}
+
 std::string init_tail(const c::PackedTail& packed) {
     std::string text =
         fmt::format("    s->tails.{}.height = {}u;\n", packed.member, packed.init.size());
@@ -166,7 +180,8 @@ std::string init_function(const Datapath& datapath, const StateLayout& layout) {
         if (datapath.registers[i].copy)
             text += fmt::format("    s->live.{} = {};\n", neuron.member, int{start.live[i]});
     }
-    for (const c::PackedTail& tail : layout.tails) text += init_tail(tail);
+    for (const c::PackedTail& tail : layout.tails)
+        text += layout.follows_graph ? init_stack(tail) : init_tail(tail);
     if (layout.follows_graph) text += "    s->node = 0;\n";
     text += "    s->ticks = 0;\n";
     const bool halted = is_halted(datapath.net(), datapath.net().initial_state());

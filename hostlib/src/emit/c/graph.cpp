@@ -80,7 +80,7 @@ public:
             layout_.prefix, entry_checks(datapath_));
         line("uint32_t left = count, node = s->node, choice = 0;");
         for (std::size_t t = 0; t < graph_.stacks.size(); ++t)
-            line("uint32_t height{} = s->tails.{}.height;", t, layout_.tails[t].member);
+            line("uint32_t height{0} = {1}.height, top{0} = {1}.top;", t, stack(t));
         line("{}_show_(s, 0);", layout_.prefix);
         line("switch (node) {{");
         for (std::size_t n = 1; n < graph_.nodes.size(); ++n) line("case {0}: goto node{0};", n);
@@ -93,7 +93,7 @@ public:
         line("s->node = node;");
         line("s->ticks += count - left;");
         for (std::size_t t = 0; t < graph_.stacks.size(); ++t)
-            line("s->tails.{}.height = height{};", layout_.tails[t].member, t);
+            line("{1}.height = height{0}, {1}.top = top{0};", t, stack(t));
         line("{}_show_(s, UINT32_MAX);", layout_.prefix);
         line("return s->status;");
         return std::move(text_) +
@@ -109,25 +109,23 @@ private:
         text_ += "    " + fmt::format(format, std::forward<Args>(args)...) + '\n';
     }
 
-    std::string storage(std::size_t t) const {
-        return fmt::format("s->tails.{}.digits, {}", layout_.tails[t].member,
-                           layout_.tails[t].stored_bits);
-    }
+    std::string stack(std::size_t t) const { return "s->tails." + layout_.tails[t].member; }
+    Bits bits(std::size_t t) const { return layout_.tails[t].stored_bits; }
 
     void stack_functions(std::size_t t) {
-        const TickGraph::Stack& stack = graph_.stacks[t];
+        const TickGraph::Stack& claim = graph_.stacks[t];
         const std::string& name = layout_.prefix;
         text_ += fmt::format(
             "// Stack {3}: the digit `depth` below its top, and its top digits as one number.\n"
             "static uint32_t {0}_digit{1}_(const {0}_state *s, uint32_t depth) {{\n{2}",
-            name, t, constant_array("digits", stack.symbols), layout_.tails[t].member);
-        line("return digits[satlin_stack_peek({}, s->tails.{}.height, depth)];", storage(t),
-             layout_.tails[t].member);
+            name, t, constant_array("digits", claim.symbols), layout_.tails[t].member);
+        line("return digits[satlin_stack_peek({0}.words, {1}, {0}.top, {0}.height, depth)];",
+             stack(t), bits(t));
         text_ +=
             fmt::format("}}\n\nstatic uint32_t {0}_window{1}_(const {0}_state *s) {{\n", name, t);
         line("uint32_t window = 0;");
-        line("for (uint32_t depth = 0; depth < {}; ++depth)", stack.window);
-        line("    window = window << {} | {}_digit{}_(s, depth);", stack.digit_bits, name, t);
+        line("for (uint32_t depth = 0; depth < {}; ++depth)", claim.window);
+        line("    window = window << {} | {}_digit{}_(s, depth);", claim.digit_bits, name, t);
         line("return window;");
         text_ += "}\n\n";
     }
@@ -178,9 +176,11 @@ private:
             const InputGrid grid =
                 input_grid(datapath_.net().inputs[branch.index], datapath_.plan->input_range);
             line("choice = (uint32_t)(inputs[{}] - {}u);", branch.index, grid.first);
+        } else if (branch.depth == 0) {
+            line("choice = top{} & {};", branch.index, (1 << bits(branch.index)) - 1);
         } else {
-            line("choice = satlin_stack_peek({}, height{}, {});", storage(branch.index),
-                 branch.index, branch.depth);
+            line("choice = satlin_stack_peek({1}.words, {2}, top{0}, height{0}, {3});",
+                 branch.index, stack(branch.index), bits(branch.index), branch.depth);
         }
         const std::span<const Arm> arms(&graph_.arms[branch.first_arm], branch.arm_count);
         const bool share_effect = std::ranges::all_of(
@@ -207,17 +207,24 @@ private:
     void apply(const std::vector<Edit>& edits) {
         for (const Edit& edit : edits) check_room(edit);
         for (const Edit& edit : edits) {
-            const std::uint32_t t = edit.stack;
-            if (edit.clears) line("height{} = 0;", t);
-            for (std::uint32_t i = 0; i < edit.pops; ++i)
-                line("if (height{0} != 0) --height{0};", t);
-            for (const std::uint8_t symbol : edit.pushes) {
-                line("{}satlin_tail_put({}, height{}++, {});",
-                     symbol == 0 ? fmt::format("if (height{} != 0) ", t) : "", storage(t), t,
-                     symbol);
-            }
+            if (edit.clears) line("height{0} = top{0} = 0;", edit.stack);
+            for (std::uint32_t i = 0; i < edit.pops; ++i) pop(edit.stack);
+            for (const std::uint8_t symbol : edit.pushes) push(edit.stack, symbol);
         }
         line("--left;");
+    }
+
+    void pop(std::size_t t) {
+        line("top{} >>= {};", t, bits(t));
+        line("if (height{0} != 0 && --height{0} % {1} == 0) top{0} = {2}.words[height{0} / {1}];",
+             t, 32 / bits(t), stack(t));
+    }
+
+    /// A zero on an empty stack takes no cell.
+    void push(std::size_t t, std::uint8_t symbol) {
+        line("top{0} = top{0} << {1} | {2};", t, bits(t), symbol);
+        line("if ({3}++height{0} % {1} == 0) {2}.words[height{0} / {1}] = top{0};", t, 32 / bits(t),
+             stack(t), symbol == 0 ? fmt::format("height{} != 0 && ", t) : "");
     }
 
     /// What is pushed on an emptied stack fits its window, and so always has room.

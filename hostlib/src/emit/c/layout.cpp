@@ -28,6 +28,7 @@ PackedTail packed_tail(std::string member, const Tail& tail) {
 
 PackedTail packed_stack(std::string member, const TickGraph::Stack& stack, std::uint64_t cells) {
     PackedTail result = packed(std::move(member), bit_length(stack.symbols.size() - 1), cells);
+    result.bytes = 4 * (2 + cells * result.stored_bits / 32);
     for (auto digit = stack.init.rbegin(); digit != stack.init.rend(); ++digit) {
         if (*digit == 0 && result.init.empty()) continue;
         result.init.push_back(std::ranges::lower_bound(stack.symbols, *digit) -

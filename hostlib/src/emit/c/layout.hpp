@@ -24,10 +24,11 @@ struct Variable {
 };
 
 /// How a tail's digits are packed in bytes. A net that follows its graph keeps the whole stack
-/// there, each digit as its place among the stack's symbols.
+/// in words, as satlin_stack_peek says, each digit as its place among the stack's symbols.
 struct PackedTail {
     std::string member;
     Bits stored_bits = 1;
+    /// Of all but its height.
     std::uint64_t bytes = 1;
     /// As stored at reset, bottom first.
     std::vector<std::uint32_t> init;
