@@ -2,6 +2,8 @@
 #include "report.hpp"
 #include "satlin/emit/c.hpp"
 #include "satlin/emit/core.hpp"
+#include "satlin/emit/shape_file.hpp"
+#include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "source_options.hpp"
 
@@ -16,6 +18,8 @@ public:
         options.text("--name", "NAME", name_,
                      "What to call the module or functions (default the file's name)");
         options.count("--lanes", lanes_, "Fold the array onto this many multipliers");
+        options.text("--shape", "FILE", shape_path_,
+                     "Fit the net to the folded array of this shape");
         source_.declare(options);
         plan_.declare(options);
         plan_.declare_layout(options);
@@ -24,12 +28,17 @@ public:
     }
 
     Exit run(Report& report) override {
-        if (lanes_ && language_ != "verilog") throw InputError("--lanes is for --to verilog");
+        if ((lanes_ || shape_path_) && language_ != "verilog")
+            throw InputError("--lanes and --shape are for --to verilog");
+        if (lanes_ && shape_path_)
+            throw InputError("a shape has its own lanes, so leave out --lanes");
         const Loaded loaded = source_.load_with_word_inside();
         const Datapath datapath = plan_.datapath(loaded.net());
         const std::string name = name_.value_or(loaded.name);
         std::optional<FoldedArray> folded;
         if (lanes_) folded = fold(datapath, *lanes_);
+        if (shape_path_)
+            folded = fold(datapath, read_shape(read_text_file(*shape_path_), *shape_path_));
         report.files(write_files(folder_, language_ == "c" ? emit_c(datapath, name)
                                                            : emit_core(datapath, name, folded)));
         if (folded) {
@@ -49,6 +58,7 @@ private:
     std::string folder_;
     std::optional<std::string> name_;
     std::optional<std::uint64_t> lanes_;
+    std::optional<std::string> shape_path_;
 };
 
 }  // namespace

@@ -141,6 +141,31 @@ TEST_CASE("emit writes the files that it lists") {
     }
 }
 
+TEST_CASE("emit folds an array, and fits a second net to its shape") {
+    const ScratchDir dir;
+    const auto emit = [&](const std::string& machine, const std::string& folder,
+                          const std::string& option, const std::string& value) {
+        return std::vector<std::string>{"emit",   machine, "--to", "verilog",
+                                        "--name", "net",   "-o",   dir.path() / folder,
+                                        option,   value};
+    };
+    const auto text = [&](const std::string& name) { return read_text_file(dir.path() / name); };
+    const std::string shape = dir.path() / "five" / "net_shape.json";
+    const json five = command_json(emit(beaver, "five", "--lanes", "2"));
+    const json two = command_json(emit("1RB1LB_1LA1RZ", "two", "--shape", shape));
+    CHECK(two["clocks_per_tick"] < five["clocks_per_tick"]);
+    CHECK(text("two/net_shape.json") == text("five/net_shape.json"));
+    CHECK(text("two/net.weights") != text("five/net.weights"));
+
+    require_refusal(emit("1RB0LD_1RC0RF_1LC1LA_0LE1RZ_1LF0RB_0RC0RE", "six", "--shape", shape), 3,
+                    "and the array has");
+    require_refusal(emit(beaver, "bad", "--shape",
+                         saved(dir, "a.json", "{\"satlin_shape\": 1,\n\"lanes\": -1}")),
+                    2, "a.json:2:");
+    require_refusal(emit(beaver, "bad", "--lanes", "0"), 2, "1 to 256 lanes");
+    require_refusal({"run", beaver, "--lanes", "2"}, 2, "--lanes is for");
+}
+
 TEST_CASE("bad input and usage get their place, their cause and status 2") {
     const ScratchDir dir;
     require_refusal({"run", "1RB1LB_1XA1RZ"}, 2, ":1:9: ");

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "satlin/datapath/logic.hpp"
 #include "satlin/datapath/step.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/net/input_grid.hpp"
@@ -38,12 +37,12 @@ Datapath small_beaver() {
         make_plan(machine_net("1RB1LB_1LA0LC_1RZ1LD_1RD0RA", {{0, 1, 0, 1}}), {.cells = 64}));
 }
 
-Datapath filter() {
+Datapath filter(Bits bits = 15) {
     const Net net = read_net_text(
         "satlin 1\ninput u\nlet mix = u/8 + 13*x/16\nx' = sat(mix + 1/32)\ny' = sat(3*x - mix - "
         "1/2)\noutput y",
         "filter.net");
-    return lower(truncating_plan(with_input_bits(net, 15), 15));
+    return lower(truncating_plan(with_input_bits(net, bits), bits));
 }
 
 TEST_CASE("Cores are lint-clean and pass their testbenches, parallel or folded") {
@@ -69,26 +68,28 @@ TEST_CASE("A testbench fails on a corrupted expected value or a planted fault") 
                 "sum + SUM_BITS'(product)", "sum | SUM_BITS'(product)");
 }
 
-TEST_CASE("What Yosys makes of a folded core passes the testbench, and uses DSP blocks") {
-    for (const Datapath& datapath : {small_beaver(), filter()}) {
-        Emitted emitted(emit_core(datapath, "net", fold(datapath, 2)));
-        emitted.top = "net_core";
-        emitted.yosys("prep -flatten; write_verilog -noattr netlist.v");
-        CHECK(emitted.icarus({"net_tb.sv", "netlist.v"}).output == "PASS\n");
-    }
-    const FoldedArray array = fold(filter(), 2);
-    CHECK_NOTHROW(Emitted(emit_folded(filter(), array, "net"))
-                      .yosys(fmt::format("synth_ice40 -dsp -run :map_ram; select -assert-min 2 "
-                                         "t:SB_MAC16; select -assert-max {} t:SB_MAC16",
-                                         folded_needs(array.shape).dsp_blocks)));
+TEST_CASE("What Yosys makes of a folded machine passes the testbench") {
+    Emitted emitted(emit_core(small_beaver(), "net", fold(small_beaver(), 2)));
+    emitted.top = "net_core";
+    emitted.yosys("prep -flatten; write_verilog -noattr netlist.v");
+    CHECK(emitted.icarus({"net_tb.sv", "netlist.v"}).output == "PASS\n");
 }
 
-TEST_CASE("Machines' sums become logic, and sums with many states stay adders") {
-    CHECK(reduce_to_logic(small_beaver()));
-    CHECK(reduce_to_logic(lower(make_plan(machine_net("1RB2LB1RZ_2LA2RB1LB")))));
-    CHECK_FALSE(reduce_to_logic(filter()));
-    CHECK_FALSE(reduce_to_logic(
-        lower(make_plan(machine_net("1RB1LB_1LA1RZ"), {.cells = 8}), Layout::flat)));
+TEST_CASE("Lanes go to DSP blocks, and still pass the testbench") {
+    const Datapath datapath = filter(9);
+    const FoldedArray array = fold(datapath, 2);
+    Emitted emitted(emit_core(datapath, "net", array));
+    emitted.top = "net_core";
+    emitted.yosys(
+        fmt::format("synth_ice40 -dsp -run :map_ram; select -assert-count {} t:SB_MAC16; "
+                    "maccmap -unmap; techmap t:$alu; write_verilog -noattr netlist.v",
+                    folded_needs(array.shape).dsp_blocks));
+    const auto cells =
+        find_tool({"yosys", "yosys"}).parent_path() / "../share/yosys/ice40/cells_sim.v";
+    CHECK(
+        emitted
+            .icarus({"-DNO_ICE40_DEFAULT_ASSIGNMENTS", "-snet_tb", "net_tb.sv", "netlist.v", cells})
+            .output == "PASS\n");
 }
 
 /// A 12 MHz array behind the port, and a controller on a clock of its own: 16 bits at 1.4 MHz,

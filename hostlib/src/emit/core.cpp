@@ -4,6 +4,7 @@
 
 #include "emit/verilog_ports.hpp"
 #include "emit/verilog_testbench.hpp"
+#include "satlin/emit/shape_file.hpp"
 
 namespace satlin {
 namespace {
@@ -66,7 +67,9 @@ std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& 
     files.push_back(library_file("rtl/satlin_word_port.sv"));
     files.push_back({core.module + ".sv", core_text(datapath, names, core)});
     files.push_back({core.testbench + ".sv", verilog::testbench_text(datapath, names, core)});
-    if (folded) files.push_back({names.module + ".weights", image_text(*folded)});
+    if (!folded) return files;
+    files.push_back({names.module + ".weights", image_text(*folded)});
+    files.push_back({names.module + "_shape.json", write_shape(folded->shape)});
     return files;
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 using namespace folded;
 
+constexpr std::size_t max_copies = 4096;
+
 Bits bits_for(std::uint64_t greatest) {
     return std::max<Bits>(bit_length(greatest), 1);
 }
@@ -160,9 +162,25 @@ FoldedArray assemble(const FoldedShape& shape, const Program& program) {
     return array;
 }
 
-void check_room(std::string_view what, std::uint64_t needed, std::uint64_t there) {
+void check_room(std::string_view what, std::int64_t needed, std::int64_t there) {
     if (needed > there)
         throw LimitError("the net needs {} {}, and the array has {}", needed, what, there);
+}
+
+/// A shape from a file or a board may hold anything.
+void check_limits(const FoldedShape& shape) {
+    const auto check = [](std::string_view what, std::uint64_t count, std::uint64_t limit) {
+        if (count <= limit) return;
+        throw LimitError("a folded array has at most {} {}, not {}", limit, what, count);
+    };
+    check("rows", shape.rows, max_rows);
+    check("neurons and lets", shape.neurons + shape.lets, max_rows);
+    check("neurons for one stack", shape.copies, max_copies);
+    for (const Format& format : {shape.value, shape.weight}) {
+        check("bits in a value or a weight", std::max(format.width, format.fraction),
+              max_folded_bits);
+    }
+    check("integer bits in a sum", shape.sum_whole_bits, 2 * max_folded_bits);
 }
 
 void check_same_ports(std::string_view what, const std::vector<Format>& needed,
@@ -207,10 +225,12 @@ FoldedArray fold(const Datapath& datapath, std::size_t lanes) {
     shape.rows = program.rows.size();
     shape.weight.width = widest_weight(program);
     check_width("weights", shape.weight.width);
+    check_limits(shape);
     return assemble(shape, program);
 }
 
 FoldedArray fold(const Datapath& datapath, const FoldedShape& shape) {
+    check_limits(shape);
     const FoldedShape least = outline(datapath, shape.lanes);
     check_same_ports("inputs", least.inputs, shape.inputs);
     check_same_ports("outputs", least.outputs, shape.outputs);

@@ -11,7 +11,6 @@ namespace {
 
 /// From the row that stores a let to the first that can multiply it.
 constexpr std::size_t let_delay = 5;
-constexpr std::size_t max_rows = std::size_t{1} << 22;
 
 /// One sum. Its operands are numbered as the constants and then the net's slots, so lets come last.
 struct Job {

@@ -6,6 +6,8 @@
 
 namespace satlin::folded {
 
+inline constexpr std::size_t max_rows = std::size_t{1} << 22;
+
 /// An array's first two inputs are constants, for biases: 1, and a value's last place.
 inline constexpr std::size_t constant_inputs = 2;
 
