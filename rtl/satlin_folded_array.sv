@@ -160,7 +160,7 @@ module satlin_folded_array #(
             satlin_tail #(.WIDTH(WIDTH), .CAPACITY(STACK_SHAPES[s*96+64+:32])) u_tail (
                 .i_clk, .i_rst, .o_loading(unused_loading), .i_take(tail_take), .i_keep(keep),
                 .i_spill(spill), .i_digit(digit), .i_fill(fill), .o_no_room(no_room[s]),
-                .o_top(top), .o_depth(depth), .i_peek(i_peek && !o_busy), .i_peek_index,
+                .o_top(top), .o_peek_depth(depth), .i_peek(i_peek && !o_busy), .i_peek_index,
                 .o_peek_digit(peeked)
             );
             assign tops[s*32+:32] = carried && fills ? 32'(top) : 0;

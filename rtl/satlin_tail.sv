@@ -31,10 +31,11 @@ module satlin_tail #(
     output logic             o_no_room,
     // 0 while the tail is empty.
     output logic [WIDTH-1:0] o_top,
-    output logic [     31:0] o_depth,
-    // Between ticks: digit `i_peek_index` from the bottom, valid from the third cycle of a peek.
+    // Between ticks: the depth, and digit `i_peek_index` from the bottom. Both are valid from the
+    // third cycle of a peek.
     input  wire              i_peek,
     input  wire  [     31:0] i_peek_index,
+    output logic [     31:0] o_peek_depth,
     output logic [WIDTH-1:0] o_peek_digit
 );
     localparam int NEEDED = CAPACITY > 5 ? CAPACITY - 1 : 4;
@@ -76,7 +77,10 @@ module satlin_tail #(
                   : pushed ? last_place == PLACE_BITS'(CAPACITY - 4)
                   : popped ? last_place == PLACE_BITS'(CAPACITY - 2)
                   : last_place == PLACE_BITS'(CAPACITY - 3);
-    assign o_depth = empty ? 0 : 32'($signed(place)) + 2;
+    // Simulators and proofs read this. A peek can wait for `last_place`, and so spares an adder.
+    wire [31:0] depth = empty ? 0 : 32'($signed(place)) + 2;
+    wire unused_depth = &{1'b0, depth};
+    assign o_peek_depth = empty ? 0 : 32'(PLACE_BITS'(last_place + PLACE_BITS'(2)));
 
     always_ff @(posedge i_clk) begin
         empty <= i_rst || clear || (empty && !push) || (pop && one_digit);
@@ -100,7 +104,9 @@ module satlin_tail #(
         .i_clk, .i_address(peeking ? i_peek_index[ADDRESS_BITS-1:0] : place[ADDRESS_BITS-1:0]),
         .i_write(pushed), .i_digit(covered), .o_digit(read_digit)
     );
-    assign o_peek_digit = one_digit || i_peek_index > 32'(place) ? top : read_digit;
+    logic peeks_top;
+    always_ff @(posedge i_clk) peeks_top <= last_place[PLACE_BITS-1] || i_peek_index > 32'(last_place);
+    assign o_peek_digit = peeks_top ? top : read_digit;
 
     always_ff @(posedge i_clk) begin
         held <= loaded ? loaded_digit : push ? i_digit : pop ? covered : top;
@@ -142,7 +148,8 @@ module satlin_tail #(
         if (f_started) assert (o_loading == (f_to_load != 0));
         if (f_started && !o_loading) begin
             // The top digit and the depth are the plain stack's, whatever the order of moves.
-            assert (o_top == f_digits[WIDTH-1:0] && o_depth == f_depth);
+            assert (o_top == f_digits[WIDTH-1:0] && depth == f_depth);
+            if ($past(f_started && !i_take && !i_rst && !o_loading)) assert (o_peek_depth == f_depth);
             // A spill is refused exactly when the tail is full.
             assert (o_no_room == (i_spill && f_depth == CAPACITY));
             cover (o_no_room);

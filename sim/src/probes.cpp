@@ -10,7 +10,7 @@ namespace satlin::sim {
 namespace {
 
 enum TailProbe : std::uint8_t { depth_probe, top_probe, pushed_probe, covered_probe, ram_probe };
-constexpr std::array tail_variables{"o_depth", "top", "pushed", "covered", "u_ram.words"};
+constexpr std::array tail_variables{"depth", "top", "pushed", "covered", "u_ram.words"};
 
 /// Element `index` of an array of numbers of 1, 2 or 4 bytes.
 std::uint32_t element(const void* data, std::size_t size, std::size_t index) {

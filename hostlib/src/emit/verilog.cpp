@@ -237,7 +237,7 @@ module {} (
         .i_keep({}),
         .i_spill({}), .i_digit({}),
         .i_fill({}), .o_top({}),
-        .o_depth({}), .i_peek, .i_peek_index, .o_peek_digit({})
+        .o_peek_depth({}), .i_peek, .i_peek_index, .o_peek_digit({})
     );
 )",
               width, tail.capacity, init, names_.tail_instances[index], loading_.back(),
