@@ -32,13 +32,15 @@ void ImageRequest::declare(Options& options) {
     options.flag("--feeder", feeder,
                  "A microcontroller that puts words to the net on another board");
     board.declare(options);
+    options.count("--lanes", lanes, "Fold an FPGA's array onto this many multipliers");
     source.declare(options);
     plan.declare(options);
     plan.declare_layout(options);
 }
 
 ImageRequest::Result ImageRequest::build(Report& report) const {
-    const ImageOptions options = board.image_options();
+    ImageOptions options = board.image_options();
+    options.lanes = lanes;
     const Loaded loaded = source.load_with_word_inside();
     Result result{loaded.name, board.board(board_name, loaded.net())};
     const Datapath datapath = plan.datapath(loaded.net());

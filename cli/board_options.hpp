@@ -36,6 +36,7 @@ struct ImageRequest {
     std::string board_name;
     bool feeder = false;
     BoardOptions board;
+    std::optional<std::uint64_t> lanes;
     SourceOptions source;
     PlanOptions plan;
 };

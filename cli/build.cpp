@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "board_options.hpp"
 #include "report.hpp"
 #include "satlin/emit/files.hpp"
@@ -10,9 +8,7 @@ namespace satlin::cli {
 namespace {
 
 EmittedFile renamed_copy(const std::filesystem::path& path, const std::string& stem) {
-    std::ostringstream bytes;
-    bytes << open_input(path).rdbuf();
-    return {stem + path.extension().string(), std::move(bytes).str()};
+    return {stem + path.extension().string(), read_bytes(path)};
 }
 
 class Build final : public Command {

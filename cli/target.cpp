@@ -12,6 +12,7 @@
 #include "satlin/engine/host.hpp"
 #include "satlin/engine/vcd.hpp"
 #include "satlin/link/engine.hpp"
+#include "satlin/link/weights.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/sim/emulator.hpp"
 #include "satlin/sim/rtl_engine.hpp"
@@ -66,7 +67,8 @@ std::unique_ptr<Engine> Target::start(const Net& source) {
         net = &regridded.emplace(with_input_bits(source, plan.budget.input_bits));
     if (plan.flat && (name_ == "host" || name_ == "exact"))
         throw InputError("--flat is for simulated hardware");
-    if (lanes_ && name_ != "verilator") throw InputError("--lanes is for --on verilator");
+    if (lanes_ && name_ != "verilator" && (!is_board() || port_))
+        throw InputError("--lanes is for --on verilator, or an emulated FPGA");
     if (!is_board() && (port_ || board_.any_given()))
         throw InputError("--port, --pins, --tick and --rate are for a board");
 
@@ -153,11 +155,14 @@ std::unique_ptr<Engine> Target::start_board(const Net& net) {
     if (port_) {
         far_end = {open_serial_port(*port_, board.baud), "on " + *port_};
     } else {
-        const ImageOptions options = board_.image_options();
+        ImageOptions options = board_.image_options();
+        options.lanes = lanes_;
         far_end = emulate(board, build_image(datapath, board, options), options);
     }
     ran_on_ = fmt::format("{}, {}", board.title, far_end.description);
-    return make_link_engine(datapath, LinkClient(std::move(far_end.transport)));
+    LinkClient client(std::move(far_end.transport));
+    if (load_weights(client, datapath)) note("the board's folded array now holds this net");
+    return make_link_engine(datapath, std::move(client));
 }
 
 void Target::finish(Report& report, const Net& net) {
@@ -165,7 +170,7 @@ void Target::finish(Report& report, const Net& net) {
         report.text("board", ran_on_);
         report.truth("emulated", !port_);
     }
-    if (lanes_) report.count("clocks_per_tick", clocks_per_tick_);
+    if (lanes_ && !is_board()) report.count("clocks_per_tick", clocks_per_tick_);
     if (plan_ && !plan_->exact) report_accuracy(report, *plan_);
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;

@@ -1,5 +1,5 @@
 // The link between a computer and a board, which docs/link.md describes. This is its one
-// definition: the host, the firmware and the FPGA's package are all made from it.
+// definition: the host and the firmware include it, and rtl/boards is tested against it.
 // It needs no C++ library.
 #pragma once
 
@@ -13,7 +13,7 @@ inline constexpr uint32_t version = 1;
 /// The low bits of a request's head.
 enum class Command : uint8_t {
     name,     ///< Answers with the loaded net's name.
-    shape,    ///< Answers with the name of the folded array's shape, or 0 if weights are fixed.
+    shape,    ///< Answers with word `data` of a folded array's shape, or 0 if weights are fixed.
     reset,    ///< Stops and resets the net. From now on the link sets its inputs and its ticks.
     release,  ///< Stops and resets the net, and gives it back to the pins.
     run,      ///< Starts to take data + 1 ticks.
@@ -22,7 +22,7 @@ enum class Command : uint8_t {
     step,     ///< `input`, then one tick, then answers with the packed outputs' lowest word.
     read,     ///< Answers with the word of the state that `read_address` names.
     seek,     ///< Sets the address for `store`.
-    store,    ///< Writes a word of a folded array's weights, and moves on to the next.
+    store,    ///< Writes 16 bits of a folded array's weights, and moves on to the next.
     rename,   ///< Sets a folded array's net's name.
 };
 

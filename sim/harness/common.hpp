@@ -2,14 +2,10 @@
 // `for_each_input` and `for_each_output`.
 #pragma once
 
+#include "context.hpp"
 #include "model.hpp"
 
 namespace satlin::sim {
-
-/// By default a context starts a thread for every core.
-struct SerialContext : VerilatedContext {
-    SerialContext() { threads(1); }
-};
 
 /// Writes a code to a variable or a signal of any type.
 struct Setter {

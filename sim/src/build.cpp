@@ -205,14 +205,10 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     fs::remove_all(work);
 }
 
-fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
-                      const Recipe& recipe, const std::vector<std::string>& probe_paths,
-                      const SimOptions& options) {
-    if (options.edit) options.edit(files);
-    files.push_back(probe_settings(probe_paths));
-    files.push_back(glue(ArrayNames(datapath, top_module), probe_paths));
+fs::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe,
+                        const std::function<void()>& on_build) {
     for (const std::string& name :
-         Arguments{"model.hpp", "common.hpp", "multiply.hpp", recipe.harness} +
+         Arguments{"model.hpp", "common.hpp", "context.hpp", "multiply.hpp", recipe.harness} +
              recipe.harness_parts) {
         files.push_back(library_file("sim/harness/" + name));
     }
@@ -221,10 +217,19 @@ fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
     for (const EmittedFile& file : files) key.add(file.name).add(file.text);
     return cached("model", key,
                   [&](const fs::path& folder) {
-                      if (options.on_build) options.on_build();
+                      if (on_build) on_build();
                       build(folder, files, recipe);
                   }) /
            "model.so";
+}
+
+fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
+                      const Recipe& recipe, const std::vector<std::string>& probe_paths,
+                      const SimOptions& options) {
+    if (options.edit) options.edit(files);
+    files.push_back(probe_settings(probe_paths));
+    files.push_back(glue(ArrayNames(datapath, top_module), probe_paths));
+    return cached_library(std::move(files), recipe, options.on_build);
 }
 
 }  // namespace
@@ -243,6 +248,15 @@ fs::path build_model(const Datapath& datapath, const FoldedShape& shape,
     recipe.harness = "folded_model.hpp";
     return cached_model(emit_folded(datapath, {.shape = shape}, top_module), datapath, recipe, {},
                         options);
+}
+
+fs::path build_netlist(std::vector<EmittedFile> files, const std::function<void()>& on_build) {
+    Recipe recipe = recipe_for(Simulator::verilator);
+    recipe.verilate = recipe.verilate + words("--no-timing -Wno-lint -Wno-style -Wno-TIMESCALEMOD");
+    recipe.compile.emplace_back("-Og");
+    recipe.harness = "chip_model.hpp";
+    files.push_back(probe_settings({}));
+    return cached_library(std::move(files), recipe, on_build);
 }
 
 void* load_symbol(const fs::path& library, const char* name) {

@@ -23,6 +23,10 @@ std::filesystem::path build_model(const Datapath& datapath, Simulator simulator,
 std::filesystem::path build_model(const Datapath& datapath, const FoldedShape& shape,
                                   const SimOptions& options);
 
+/// The same for a Chip. The files are the netlist, what it needs, and glue.hpp.
+std::filesystem::path build_netlist(std::vector<EmittedFile> files,
+                                    const std::function<void()>& on_build);
+
 /// A function in such a library. The library stays loaded, since SystemC and thread-local
 /// destructors may point into it.
 void* load_symbol(const std::filesystem::path& library, const char* name);

@@ -1,6 +1,5 @@
 #include "satlin/sim/rtl_engine.hpp"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <cstring>
@@ -43,15 +42,9 @@ void call_with_stack(std::size_t bytes, std::packaged_task<void()> task) {
     outcome.get();
 }
 
-/// The library stays loaded, since SystemC and thread-local destructors may point into it.
 auto* model_maker(const std::filesystem::path& library) {
-    void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* const symbol = handle != nullptr ? dlsym(handle, "satlin_make_model") : nullptr;
-    if (symbol == nullptr) {
-        throw LimitError("cannot load the simulator: {}; delete {} to have it built again",
-                         dlerror(), library.parent_path().string());
-    }
-    return reinterpret_cast<decltype(&satlin_make_model)>(symbol);
+    return reinterpret_cast<decltype(&satlin_make_model)>(
+        sim::load_symbol(library, "satlin_make_model"));
 }
 
 /// All of an engine but how its model is built and read.

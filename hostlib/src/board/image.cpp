@@ -1,5 +1,6 @@
 #include "satlin/board/image.hpp"
 
+#include "satlin/board/fpga.hpp"
 #include "satlin/firmware/image.hpp"
 #include "satlin/link/engine.hpp"
 #include "satlin/support/error.hpp"
@@ -8,8 +9,9 @@ namespace satlin {
 
 Image build_image(const Datapath& datapath, const Board& board, const ImageOptions& options) {
     check_link_reaches(datapath);
-    if (board.kind == Board::Kind::microcontroller) return build_firmware(datapath, board, options);
-    throw LimitError("{}: this kind of board cannot be built for", board.name);
+    if (board.kind == Board::Kind::fpga) return build_bitstream(datapath, board, options);
+    if (options.lanes) throw InputError("--lanes is for an FPGA, and {} is not one", board.name);
+    return build_firmware(datapath, board, options);
 }
 
 }  // namespace satlin

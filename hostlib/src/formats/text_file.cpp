@@ -13,22 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string read_bytes(const fs::path& path, std::size_t limit) {
-    std::ifstream file = open_input(path);
-    const std::size_t known_size = fs::is_regular_file(path) ? fs::file_size(path) : 0;
-    std::string bytes;
-    std::array<char, 1 << 16> block;
-    while (file && known_size <= limit && bytes.size() <= limit) {
-        file.read(block.data(), block.size());
-        bytes.append(block.data(), file.gcount());
-    }
-    if (std::max(known_size, bytes.size()) > limit) {
-        throw LimitError("{}: the file is past the limit of {} bytes", path.string(), limit);
-    }
-    if (file.bad()) throw InputError("{}: cannot read: {}", path.string(), std::strerror(errno));
-    return bytes;
-}
-
 std::string from_utf16(std::string bytes, const fs::path& path) {
     std::string text(bytes.size() * 2, '\0');
     char* from = bytes.data();
@@ -59,6 +43,22 @@ std::ifstream open_input(const fs::path& path) {
     if (!file) throw InputError("{}: cannot read: {}", path.string(), std::strerror(errno));
     if (fs::is_directory(path)) throw InputError("{}: is a folder, not a file", path.string());
     return file;
+}
+
+std::string read_bytes(const fs::path& path, std::size_t limit) {
+    std::ifstream file = open_input(path);
+    const std::size_t known_size = fs::is_regular_file(path) ? fs::file_size(path) : 0;
+    std::string bytes;
+    std::array<char, 1 << 16> block;
+    while (file && known_size <= limit && bytes.size() <= limit) {
+        file.read(block.data(), block.size());
+        bytes.append(block.data(), file.gcount());
+    }
+    if (std::max(known_size, bytes.size()) > limit) {
+        throw LimitError("{}: the file is past the limit of {} bytes", path.string(), limit);
+    }
+    if (file.bad()) throw InputError("{}: cannot read: {}", path.string(), std::strerror(errno));
+    return bytes;
 }
 
 std::string read_text_file(const fs::path& path, std::size_t limit) {

@@ -41,6 +41,17 @@ link::Frame LinkClient::ask(link::Command command, std::uint32_t data) {
         "that `satlin flash` has programmed it");
 }
 
+link::Frame LinkClient::ask_linked(link::Command command, std::uint32_t data) {
+    const link::Frame reply = ask(command, data);
+    if ((reply.head & link::linked) == 0) {
+        throw LimitError("the board restarted during the run, and the net's state is lost");
+    }
+    if ((reply.head & link::refused) != 0) {
+        throw LimitError("the board refused command {}", static_cast<int>(command));
+    }
+    return reply;
+}
+
 std::optional<link::Frame> LinkClient::await_reply(std::chrono::milliseconds patience) {
     link::Decoder decoder;
     link::Frame frame;

@@ -99,14 +99,8 @@ public:
 private:
     link::Frame ask(Command command, std::uint32_t data = 0) const {
         answers_ = false;
-        const link::Frame reply = client_.ask(command, data);
+        const link::Frame reply = client_.ask_linked(command, data);
         answers_ = true;
-        if ((reply.head & link::linked) == 0) {
-            throw LimitError("the board restarted during the run, and the net's state is lost");
-        }
-        if ((reply.head & link::refused) != 0) {
-            throw LimitError("the board refused command {}", static_cast<int>(command));
-        }
         return reply;
     }
 
@@ -237,23 +231,6 @@ void check_link_reaches(const Datapath& datapath) {
 std::unique_ptr<Engine> make_link_engine(Datapath datapath, LinkClient client) {
     check_link_reaches(datapath);
     return std::make_unique<LinkEngine>(std::move(datapath), std::move(client));
-}
-
-bool load_weights(LinkClient& client, std::uint32_t shape, std::uint32_t name,
-                  std::span<const std::uint32_t> words) {
-    if (client.ask(Command::name).data == name) return false;
-    if (client.ask(Command::shape).data != shape) return false;
-    client.ask(Command::reset);
-    // Until the last word is in, the board holds no net, and must not pass for one.
-    client.ask(Command::rename, 0);
-    client.ask(Command::seek, 0);
-    for (const std::uint32_t word : words) {
-        if ((client.ask(Command::store, word).head & link::linked) == 0) {
-            throw LimitError("the board restarted while its weights were being written");
-        }
-    }
-    client.ask(Command::rename, name);
-    return true;
 }
 
 }  // namespace satlin

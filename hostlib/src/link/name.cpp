@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "satlin/link/engine.hpp"
-#include "satlin/support/cache.hpp"
 
 namespace satlin {
 namespace {
@@ -31,11 +30,16 @@ void add_register(CacheKey& key, const Net& net, const Register& neuron) {
 
 }  // namespace
 
+std::uint32_t link_name(CacheKey key) {
+    key.add(std::to_string(link::version));
+    return std::max<std::uint32_t>(1, std::stoul(key.digest().substr(0, 8), nullptr, 16));
+}
+
 std::uint32_t net_name(const Datapath& datapath) {
     const Net& net = datapath.net();
     CacheKey key;
-    key.add(fmt::format("{} {} {}", link::version, net.halt.value_or(net.neurons.size()),
-                        fmt::join(net.outputs, " ")));
+    key.add(
+        fmt::format("{} {}", net.halt.value_or(net.neurons.size()), fmt::join(net.outputs, " ")));
     key.add(datapath.plan->input_range.low.get_str());
     key.add(datapath.plan->input_range.high.get_str());
     for (const Format& format : datapath.inputs) add_format(key, format);
@@ -45,7 +49,7 @@ std::uint32_t net_name(const Datapath& datapath) {
         key.add(fmt::format("{} {} {} {}", tail.digit_bits, tail.zero_bits, tail.capacity,
                             fmt::join(tail.init, " ")));
     }
-    return std::max<std::uint32_t>(1, std::stoul(key.digest().substr(0, 8), nullptr, 16));
+    return link_name(std::move(key));
 }
 
 }  // namespace satlin

@@ -17,6 +17,8 @@ struct ImageOptions {
     std::optional<std::uint64_t> rate;
     /// Told what the user should know, such as that a slow step has begun.
     std::function<void(const std::string&)> note = [](const std::string&) {};
+    /// For an FPGA: fold the array onto this many multipliers, even if it fits in parallel.
+    std::optional<std::uint64_t> lanes;
 };
 
 /// A net built for a board. Its files are in the cache, all named net.*.

@@ -13,6 +13,8 @@ public:
 
     /// Returns the reply.
     link::Frame ask(link::Command command, std::uint32_t data = 0);
+    /// The same, but throws LimitError if the board refuses, or has restarted since `reset`.
+    link::Frame ask_linked(link::Command command, std::uint32_t data = 0);
 
     /// How many requests had to be sent again.
     std::uint64_t repeats() const { return repeats_; }

@@ -1,0 +1,190 @@
+#include "board/fpga/flow.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/cache.hpp"
+#include "satlin/support/error.hpp"
+#include "satlin/support/files.hpp"
+
+namespace satlin::fpga {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+
+const Tool yosys{"yosys", "yosys"};
+const Tool nextpnr{"nextpnr-ice40", "nextpnr-ice40"};
+const Tool icepack{"icepack", "fpga-icestorm"};
+
+/// Part of the cache's key, for changes to the steps below.
+constexpr std::string_view recipe = "1";
+
+/// The number that follows the last `label` in nextpnr's log, and then a colon.
+double logged(const std::string& log, std::string_view label) {
+    const std::size_t line = log.rfind(label);
+    const std::size_t at = line == log.npos ? line : log.find(':', line + label.size());
+    return at == log.npos ? 0 : std::strtod(log.c_str() + at + 1, nullptr);
+}
+
+Resources used_in(const std::string& log) {
+    const std::size_t start = std::min(log.find("Device utilisation"), log.size());
+    const std::string table = log.substr(start, log.find("\n\n", start) - start);
+    const auto used = [&](std::string_view kind) -> std::uint64_t { return logged(table, kind); };
+    return {used("ICESTORM_LC"), used("ICESTORM_RAM"), used("ICESTORM_DSP")};
+}
+
+Outcome outcome_of(const std::string& log, const Chip& chip) {
+    return {used_in(log), logged(log, "satlin: the design reaches"),
+            fastest_clock(chip.reference_hertz, chip.baud, logged(log, "satlin: its clock"))};
+}
+
+CacheKey key_of(const std::vector<EmittedFile>& files, const Chip& chip) {
+    CacheKey key;
+    key.add_tool(yosys).add_tool(nextpnr).add_tool(icepack).add(recipe);
+    key.add(fmt::format("{} {} {} {}", chip.device, chip.package, chip.reference_hertz, chip.baud));
+    for (const EmittedFile& file : files) key.add(file.name).add(file.text);
+    return key;
+}
+
+void synthesise(const fs::path& work, const std::vector<EmittedFile>& files,
+                const std::string& commands) {
+    write_files(work, files);
+    std::string script = "read_verilog -sv";
+    for (const EmittedFile& file : files) {
+        if (file.name.ends_with(".sv")) script += " " + file.name;
+    }
+    // Newer versions leave marks of the hierarchy, which nextpnr 0.4 does not know.
+    script += fmt::format("; {}; delete t:$scopeinfo; write_json design.json", commands);
+    run_checked(yosys, {"-q", "-e", "implicitly declared", "-p", script}, {work});
+}
+
+ProcessResult run_nextpnr(const fs::path& work, const Chip& chip, Arguments arguments) {
+    arguments.insert(arguments.begin(), {"--" + chip.device, "--package", chip.package});
+    return run_process(nextpnr, arguments, {work});
+}
+
+[[noreturn]] void fail(const ProcessResult& result) {
+    const std::size_t at = std::min(result.output.find("ERROR"), result.output.size());
+    const std::string cause = result.output.substr(at, result.output.find('\n', at) - at);
+    if (cause.find("does not have a pin") != cause.npos ||
+        cause.find("Unsupported package") != cause.npos) {
+        throw InputError("the board's file does not suit its chip; nextpnr says: {}", cause);
+    }
+    throw LimitError("nextpnr-ice40 failed with status {}: {}", result.status, cause);
+}
+
+/// What one of satlin_ice40_clock.sv's placeholders becomes.
+struct Setting {
+    /// How the cell's name begins.
+    std::string cell;
+    std::string_view key;
+    std::string bits;
+};
+
+std::vector<Setting> settings_for(const Chip& chip, const FpgaClock& clock) {
+    const std::string pll = fmt::format("u_clock.g_{}.u_pll", chip.pll_on_pad ? "pad" : "core");
+    std::vector<Setting> settings{{pll, "DIVR", fmt::format("{:04b}", clock.divr)},
+                                  {pll, "DIVF", fmt::format("{:07b}", clock.divf)},
+                                  {pll, "DIVQ", fmt::format("{:03b}", clock.divq)},
+                                  {pll, "FILTER_RANGE", fmt::format("{:03b}", clock.filter_range)}};
+    const unsigned levels = (clock.clocks_per_bit - 2) << 1 | (clock.bypass ? 1 : 0);
+    for (Bits i = 0; i <= chip.period_bits(); ++i) {
+        settings.push_back({fmt::format("u_clock.g_setting[{}].u_table", i), "LUT_INIT",
+                            std::string(16, (levels >> i & 1) != 0 ? '1' : '0')});
+    }
+    return settings;
+}
+
+EmittedFile clock_script(const Chip& chip) {
+    std::string table = "CLOCKS = [\n";
+    for (auto clock = fastest_clock(chip.reference_hertz, chip.baud, top_hertz); clock;
+         clock = fastest_clock(chip.reference_hertz, chip.baud, clock->hertz - 1)) {
+        table += fmt::format("({}, [", clock->hertz);
+        for (const Setting& setting : settings_for(chip, *clock)) {
+            table += fmt::format("('{}', '{}', '{}'), ", setting.cell, setting.key, setting.bits);
+        }
+        table += "]),\n";
+    }
+    EmittedFile script = library_file("rtl/boards/set_clock.py");
+    script.text = table + "]\n" + script.text;
+    return script;
+}
+
+/// Writes net.v, with the clock that the bitstream has.
+void write_netlist(const fs::path& work, const Chip& chip, const FpgaClock& clock) {
+    std::string script = "read_json design.json; delete =A:blackbox =A:whitebox; ";
+    for (Setting setting : settings_for(chip, clock)) {
+        // In a pattern, brackets would list characters.
+        std::ranges::replace_if(
+            setting.cell, [](char c) { return c == '[' || c == ']'; }, '?');
+        script += fmt::format("setparam -set {} {}'b{} c:{}; ", setting.key, setting.bits.size(),
+                              setting.bits, setting.cell);
+    }
+    script += "rename board chip; splitnets; opt_clean -purge; write_verilog -noattr ../net.v";
+    run_checked(yosys, {"-q", "-p", script}, {work});
+}
+
+bool is_within(const Resources& uses, const Resources& has) {
+    return uses.logic_cells <= has.logic_cells && uses.ram_blocks <= has.ram_blocks &&
+           uses.dsp_blocks <= has.dsp_blocks;
+}
+
+void run_flow(const fs::path& folder, const std::vector<EmittedFile>& design, const Chip& chip,
+              const std::string& synthesis) {
+    const fs::path work = folder / "work";
+    synthesise(work, design, synthesis);
+    const ProcessResult routed = run_nextpnr(
+        work, chip,
+        {"--json", "design.json", "--pcf", "net.pcf", "--freq", "48", "--timing-allow-fail",
+         "--seed", "1", "--post-route", "set_clock.py", "--asc", "net.asc"});
+    const Outcome outcome = outcome_of(routed.output, chip);
+    const bool is_crowded =
+        routed.output.find("Unable to find legal placement") != std::string::npos;
+    if (routed.status != 0 && is_within(outcome.uses, chip.has) && !is_crowded) fail(routed);
+    write_file(folder / "net.log", routed.output);
+    if (outcome.clock) {
+        run_checked(icepack, {"net.asc", "../net.bin"}, {work});
+        fs::rename(work / "net.pcf", folder / "net.pcf");
+        if (outcome.uses.dsp_blocks > 0) write_netlist(work, chip, *outcome.clock);
+    }
+    fs::remove_all(work);
+}
+
+}  // namespace
+
+Outcome implement(std::vector<EmittedFile> design, const Chip& chip, bool use_dsp,
+                  const std::function<void()>& on_start) {
+    design.push_back(clock_script(chip));
+    const std::string synthesis = fmt::format("synth_ice40 -top board{}", use_dsp ? " -dsp" : "");
+    const fs::path folder =
+        cached("bitstream", key_of(design, chip).add(synthesis), [&](const fs::path& empty) {
+            on_start();
+            run_flow(empty, design, chip, synthesis);
+        });
+    Outcome outcome = outcome_of(read_text_file(folder / "net.log"), chip);
+    outcome.folder = fs::absolute(folder);
+    return outcome;
+}
+
+Resources pack_array(const std::vector<EmittedFile>& sources, const std::string& module,
+                     const Chip& chip) {
+    const std::string synthesis = fmt::format(
+        "hierarchy -top {0}; proc; flatten; delete -port {0}/i_peek* {0}/o_peek_data; "
+        "setundef -undriven -zero {0}; synth_ice40 -top {0}",
+        module);
+    const fs::path folder =
+        cached("packed", key_of(sources, chip).add(synthesis), [&](const fs::path& empty) {
+            synthesise(empty / "work", sources, synthesis);
+            const ProcessResult packed =
+                run_nextpnr(empty / "work", chip, {"--json", "design.json", "--pack-only"});
+            if (packed.status != 0) fail(packed);
+            write_file(empty / "net.log", packed.output);
+            fs::remove_all(empty / "work");
+        });
+    return used_in(read_text_file(folder / "net.log"));
+}
+
+}  // namespace satlin::fpga

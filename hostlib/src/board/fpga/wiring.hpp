@@ -1,0 +1,24 @@
+#pragma once
+
+#include "satlin/board/image.hpp"
+
+namespace satlin::fpga {
+
+/// How a net meets the pins.
+struct Wiring {
+    enum class Kind : std::uint8_t { timer, strobe, spi };
+
+    /// In a few words for the user.
+    std::string describe(unsigned baud) const;
+
+    Kind kind = Kind::timer;
+    /// The UART's bit times from one of the timer's ticks to the next, or 0 for a tick a clock.
+    std::uint64_t interval = 0;
+    /// The length of an SPI transfer.
+    Bits spi_bits = 0;
+};
+
+/// Lines if they will do, and else SPI. Throws InputError if the options ask for what cannot be.
+Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOptions& options);
+
+}  // namespace satlin::fpga

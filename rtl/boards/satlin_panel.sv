@@ -1,0 +1,52 @@
+// Reset, from the PLL's lock and from a button that bounces, and a slow blink for an LED.
+`default_nettype none
+
+module satlin_panel #(
+    // Half a blink is 2^BLINK_BITS pulses, and bounces are over within 2^BOUNCE_BITS.
+    parameter int BLINK_BITS = 18,
+    parameter int BOUNCE_BITS = 13
+) (
+    input  wire  i_clk,
+    input  wire  i_pulse,
+    // Neither need be synchronous.
+    input  wire  i_locked,
+    input  wire  i_pressed,
+    // High from power-on until the clock is steady.
+    output logic o_starting,
+    // High then too, and from the button's first touch until it has been still for a while.
+    output logic o_reset,
+    output logic o_blink
+);
+    logic [3:0] locked = 0;
+    logic [1:0] pressed = 0;
+    logic [BLINK_BITS:0] pulses = 0;
+    logic was_high = 0;
+    // A press fills this, and each wrap of the pulses' low bits empties half.
+    logic [1:0] shaking = 0;
+    always_ff @(posedge i_clk) begin
+        locked <= {locked[2:0], i_locked};
+        pressed <= {pressed[0], i_pressed};
+        if (i_pulse) pulses <= pulses + 1'b1;
+        was_high <= pulses[BOUNCE_BITS-1];
+        if (pressed[1]) shaking <= 2'b11;
+        else if (was_high && !pulses[BOUNCE_BITS-1]) shaking <= shaking << 1;
+    end
+    assign o_starting = !locked[3];
+    assign o_reset = o_starting || shaking[1];
+    assign o_blink = pulses[BLINK_BITS];
+
+`ifdef FORMAL
+    localparam int F_BOUNCE = 2 ** BOUNCE_BITS;
+    // The pulses since the button was last seen down; it stops at 255.
+    logic [7:0] f_quiet = 255;
+    always_ff @(posedge i_clk) begin
+        f_quiet <= pressed[1] ? 0 : f_quiet + (i_pulse && f_quiet != 255);
+        // A gap in the bouncing does not end the reset, and a button that is left alone does.
+        if (f_quiet < F_BOUNCE) assert (o_reset);
+        if (f_quiet > 2 * F_BOUNCE + 2) assert (o_reset == o_starting);
+        cover (!o_reset && f_quiet != 255 && o_blink);
+    end
+`endif
+endmodule
+
+`default_nettype wire

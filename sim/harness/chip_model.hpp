@@ -1,0 +1,39 @@
+// An FPGA's netlist under Verilator. It follows the netlist's glue, which defines `find_port`.
+#pragma once
+
+#include "chip.hpp"
+#include "context.hpp"
+
+namespace satlin::sim {
+
+class VerilatorChip final : public Chip {
+public:
+    ~VerilatorChip() override { Verilated::threadContextp(&context_); }
+
+    std::uint8_t* port(const char* name) override { return find_port(netlist_, name); }
+
+    void cycle(std::uint8_t& clock) override {
+        for (const std::uint8_t level : {0, 1}) {
+            clock = level;
+            Vnet___024root___eval(netlist_.rootp);
+        }
+    }
+
+    double pll_ratio() const override {
+        return static_cast<double>(netlist_.pll_times) / netlist_.pll_over;
+    }
+
+    void start() { netlist_.eval(); }
+
+private:
+    SerialContext context_;
+    Vnet netlist_{&context_};
+};
+
+}  // namespace satlin::sim
+
+satlin::sim::Chip* satlin_make_chip() {
+    auto* const chip = new satlin::sim::VerilatorChip;
+    chip->start();
+    return chip;
+}

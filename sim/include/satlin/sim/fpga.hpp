@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+
+#include "satlin/board/image.hpp"
+#include "satlin/link/transport.hpp"
+
+namespace satlin {
+
+namespace sim {
+class Chip;
+}
+
+/// A bitstream, unpacked to a netlist and run under Verilator, with its UART as the transport.
+/// Time passes only within the calls below, and the UART is timed by the bitstream's own PLL.
+/// Unpacking loses DSP blocks, so an image that has any is run from its synthesised netlist.
+class EmulatedFpga final : public Transport {
+public:
+    /// Every input starts at rest: the UART's high, and the others as 0.
+    EmulatedFpga(Board board, const Image& image, const ImageOptions& options = {});
+    ~EmulatedFpga() override;
+
+    void send(std::span<const std::uint8_t> bytes) override;
+    /// Patience allows for USB and a busy computer, so only a small part of it is spent here.
+    std::optional<std::uint8_t> receive(std::chrono::milliseconds patience) override;
+
+    /// Pins go by their role and place in the board's file, and a level allows for `not`.
+    /// Throws InputError if the design does not use the pin.
+    void set(const std::string& role, std::size_t index, bool level);
+    bool get(const std::string& role, std::size_t index) const;
+    void wait(std::uint64_t clocks);
+
+    double clock_hertz() const { return hertz_; }
+    /// False if the netlist came from synthesis.
+    bool is_unpacked() const { return is_unpacked_; }
+
+private:
+    struct Port {
+        std::uint8_t* level = nullptr;
+        bool inverted = false;
+
+        bool get() const { return (*level != 0) != inverted; }
+        void set(bool value) const { *level = value != inverted ? 1 : 0; }
+    };
+
+    Port port(const std::string& role, std::size_t index = 0) const;
+    void cycle();
+
+    Board board_;
+    bool is_unpacked_;
+    std::unique_ptr<sim::Chip> chip_;
+    Port clock_, rx_, tx_;
+    double hertz_ = 0;
+    double clocks_per_bit_ = 0;
+
+    /// The byte that the board is sending: its bits so far, and the clocks until the next is read.
+    int bits_heard_ = 0;
+    unsigned heard_ = 0;
+    std::optional<double> until_next_bit_;
+    std::deque<std::uint8_t> received_;
+};
+
+}  // namespace satlin

@@ -1,0 +1,98 @@
+#include "satlin/sim/fpga.hpp"
+
+#include "build.hpp"
+#include "harness/chip.hpp"
+#include "netlist.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+/// Enough for the PLL's model to lock and the design to leave reset.
+constexpr std::uint64_t starting_clocks = 64;
+constexpr int bits_in_byte = 10;
+
+}  // namespace
+
+EmulatedFpga::EmulatedFpga(Board board, const Image& image, const ImageOptions& options)
+    : board_(std::move(board)), is_unpacked_(sim::unpacks_whole(image)) {
+    const std::filesystem::path library = sim::build_chip(board_, image, options);
+    chip_.reset(reinterpret_cast<decltype(&satlin_make_chip)>(
+        sim::load_symbol(library, "satlin_make_chip"))());
+    clock_ = port("clock");
+    rx_ = port("rx");
+    tx_ = port("tx");
+    for (const char* role : {"reset", "inputs", "strobe"}) {
+        for (const Pin& pin : board_.pins_for(role)) {
+            const Port input{chip_->port(pin.name.c_str()), pin.inverted};
+            if (input.level != nullptr) input.set(false);
+        }
+    }
+    rx_.set(true);
+    hertz_ = static_cast<double>(board_.count("clock_hz")) * chip_->pll_ratio();
+    clocks_per_bit_ = hertz_ / board_.baud;
+    wait(starting_clocks);
+}
+
+EmulatedFpga::~EmulatedFpga() = default;
+
+EmulatedFpga::Port EmulatedFpga::port(const std::string& role, std::size_t index) const {
+    const std::vector<Pin>& pins = board_.pins_for(role);
+    std::uint8_t* const level =
+        index < pins.size() ? chip_->port(pins[index].name.c_str()) : nullptr;
+    if (level == nullptr) throw InputError("the design does not use pin {} of '{}'", index, role);
+    return {level, pins[index].inverted};
+}
+
+void EmulatedFpga::set(const std::string& role, std::size_t index, bool level) {
+    port(role, index).set(level);
+}
+
+bool EmulatedFpga::get(const std::string& role, std::size_t index) const {
+    return port(role, index).get();
+}
+
+void EmulatedFpga::cycle() {
+    chip_->cycle(*clock_.level);
+    if (!until_next_bit_) {
+        if (!tx_.get()) until_next_bit_ = clocks_per_bit_ / 2;
+        return;
+    }
+    if (--*until_next_bit_ > 0) return;
+    heard_ |= (tx_.get() ? 1U : 0U) << bits_heard_;
+    *until_next_bit_ += clocks_per_bit_;
+    if (++bits_heard_ < bits_in_byte) return;
+    // A byte with no stop bit is lost.
+    if (tx_.get()) received_.push_back(heard_ >> 1 & 0xFF);
+    bits_heard_ = 0;
+    heard_ = 0;
+    until_next_bit_.reset();
+}
+
+void EmulatedFpga::wait(std::uint64_t clocks) {
+    for (; clocks > 0; --clocks) cycle();
+}
+
+void EmulatedFpga::send(std::span<const std::uint8_t> bytes) {
+    double owed = 0;
+    for (const std::uint8_t byte : bytes) {
+        const unsigned bits = 1U << (bits_in_byte - 1) | byte << 1;
+        for (int i = 0; i < bits_in_byte; ++i) {
+            rx_.set((bits >> i & 1) != 0);
+            for (owed += clocks_per_bit_; owed > 0; --owed) cycle();
+        }
+    }
+}
+
+std::optional<std::uint8_t> EmulatedFpga::receive(std::chrono::milliseconds patience) {
+    constexpr double share = 0.01;
+    const double seconds = share * std::chrono::duration<double>(patience).count();
+    double clocks = seconds * hertz_ + 2 * bits_in_byte * clocks_per_bit_;
+    for (; clocks > 0 && received_.empty(); --clocks) cycle();
+    if (received_.empty()) return {};
+    const std::uint8_t byte = received_.front();
+    received_.pop_front();
+    return byte;
+}
+
+}  // namespace satlin

@@ -1,0 +1,119 @@
+#include "netlist.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "build.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/cache.hpp"
+#include "satlin/support/error.hpp"
+#include "satlin/support/files.hpp"
+
+namespace satlin::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Tool iceunpack{"iceunpack", "fpga-icestorm"};
+const Tool icebox_vlog{"icebox_vlog", "fpga-icestorm"};
+
+fs::path beside(const Image& image, const char* ending) {
+    return fs::absolute(image.file).replace_extension(ending);
+}
+
+std::string unpacked(const Board& board, const Image& image, const std::vector<std::string>& pins) {
+    // icebox_vlog knows no options in constraints.
+    std::string constraints;
+    for (const std::string& pin : pins) constraints += fmt::format("set_io pin_{0} {0}\n", pin);
+    CacheKey key;
+    key.add_tool(icebox_vlog).add(read_bytes(image.file)).add(constraints);
+    const fs::path folder = cached("netlist", key, [&](const fs::path& empty) {
+        write_file(empty / "net.pcf", constraints);
+        run_checked(iceunpack, {beside(image, ".bin"), "net.asc"}, {empty});
+        write_file(empty / "net.v", run_checked(icebox_vlog,
+                                                {"-s", "-d", board.setting("package"), "-p",
+                                                 "net.pcf", "-n", "chip", "net.asc"},
+                                                {empty}));
+        fs::remove(empty / "net.asc");
+    });
+    std::string netlist = read_text_file(folder / "net.v");
+    // It leaves the PLL's own pad without a name, and so without its pin.
+    if (const std::size_t pad = netlist.find(".PACKAGEPIN("); pad != netlist.npos) {
+        netlist.replace(pad, netlist.find(')', pad) - pad,
+                        ".PACKAGEPIN(pin_" + board.pins_for("clock").at(0).name);
+    }
+    return netlist;
+}
+
+/// The pins, in the order of the constraints, whose lines end in the pin's name.
+std::vector<std::string> pins_of(const Image& image) {
+    std::vector<std::string> pins;
+    std::istringstream lines(read_text_file(beside(image, ".pcf")));
+    for (std::string line; std::getline(lines, line);)
+        pins.push_back(line.substr(line.rfind(' ') + 1));
+    return pins;
+}
+
+/// The netlist under the name that the harness knows, with the PLL's model in place of the PLL.
+/// icebox_vlog declares its ports twice, which Verilator refuses, so the header is written anew.
+std::string adapted(const std::string& netlist, const std::vector<std::string>& pins) {
+    const std::size_t header = netlist.find("module chip");
+    const std::size_t body = netlist.find(");", header);
+    const std::size_t pll = netlist.find("SB_PLL40_", body);
+    if (pll == netlist.npos)
+        throw LimitError("the bitstream has no PLL, so satlin did not make it");
+    const std::size_t parameters = netlist.find(' ', pll);
+    const std::size_t last_port = netlist.find(");", parameters);
+
+    const std::string_view ports = std::string_view(netlist).substr(header, body - header);
+    std::string text = fmt::format("module {}(pin_{}, pll_times, pll_over);\n", top_module,
+                                   fmt::join(pins, ", pin_"));
+    text += "output [15:0] pll_times, pll_over;\n";
+    for (const std::string& pin : pins) {
+        for (const char* direction : {"input", "output"}) {
+            const std::string port = fmt::format("{} pin_{}", direction, pin);
+            if (ports.find(port + ",") != ports.npos || ports.ends_with(port)) text += port + ";\n";
+        }
+    }
+    return text + netlist.substr(body + 2, pll - body - 2) + "pll_model" +
+           netlist.substr(parameters, last_port - parameters) +
+           ", .times(pll_times), .over(pll_over)" + netlist.substr(last_port);
+}
+
+std::string glue(const std::vector<std::string>& pins) {
+    std::string text = "static std::uint8_t* find_port(Vnet& netlist, const std::string& name) {\n";
+    for (const std::string& pin : pins) {
+        text += fmt::format("if (name == \"{0}\") return &netlist.pin_{0};\n", pin);
+    }
+    return text + "return nullptr;\n}\n";
+}
+
+/// Yosys's models of the iCE40's cells.
+std::string cell_models() {
+    const fs::path prefix =
+        fs::canonical(find_tool({"yosys", "yosys"})).parent_path().parent_path();
+    return "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" +
+           read_text_file(prefix / "share/yosys/ice40/cells_sim.v");
+}
+
+}  // namespace
+
+bool unpacks_whole(const Image& image) {
+    return !fs::exists(beside(image, ".v"));
+}
+
+fs::path build_chip(const Board& board, const Image& image, const ImageOptions& options) {
+    const std::vector<std::string> pins = pins_of(image);
+    const std::string netlist =
+        unpacks_whole(image) ? unpacked(board, image, pins) : read_text_file(beside(image, ".v"));
+    return build_netlist(
+        {{"cells.sv", cell_models()},
+         {"net.sv", adapted(netlist, pins)},
+         {"glue.hpp", glue(pins)},
+         library_file("sim/harness/pll_model.sv"),
+         library_file("sim/harness/chip.hpp")},
+        [&] { options.note("building the emulator, which is kept for later runs"); });
+}
+
+}  // namespace satlin::sim
