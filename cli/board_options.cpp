@@ -26,6 +26,16 @@ ImageOptions BoardOptions::image_options() const {
     return {tick == "timer" ? TickSource::timer : TickSource::strobe, rate, note};
 }
 
+Datapath datapath_for(const Board& board, const PlanOptions& plan, const Net& net) {
+    Datapath datapath = plan.datapath(net);
+    if (board.kind != Board::Kind::microcontroller || plan.budget.cells || plan.budget.ticks)
+        return datapath;
+    datapath = with_cells_that_fit(std::move(datapath), board);
+    if (datapath.plan->cells != default_cells)
+        note(fmt::format("using --cells {}, to fit the board's RAM", datapath.plan->cells));
+    return datapath;
+}
+
 void ImageRequest::declare(Options& options) {
     options.required("--board", "BOARD", board_name,
                      fmt::format("{}, or a board file", fmt::join(built_in_boards(), ", ")));
@@ -43,7 +53,7 @@ ImageRequest::Result ImageRequest::build(Report& report) const {
     options.lanes = lanes;
     const Loaded loaded = source.load_with_word_inside();
     Result result{loaded.name, board.board(board_name, loaded.net())};
-    const Datapath datapath = plan.datapath(loaded.net());
+    const Datapath datapath = datapath_for(result.board, plan, loaded.net());
     result.image =
         feeder ? build_feeder(result.board, options, plan.budget.ticks.value_or(default_patience))
                : build_image(datapath, result.board, options);

@@ -21,6 +21,9 @@ struct BoardOptions {
     std::optional<std::uint64_t> rate;
 };
 
+/// With no --cells or --ticks, a microcontroller gets no more cells than it has room for.
+Datapath datapath_for(const Board& board, const PlanOptions& plan, const Net& net);
+
 /// The way from SRC to an image, which `build` and `flash` share.
 struct ImageRequest {
     struct Result {

@@ -89,11 +89,16 @@ private:
         std::vector<Word> words;
         for (const std::string& text : split(*words_)) {
             const Source source = load_source(source_.argument, text);
-            // A file's alphabet can grow with its input, and the symbols then have other numbers.
-            if (symbols_of(std::get<Machine>(source.content)) != symbols_of(compiled.machine))
-                throw InputError("'{}' does not have the alphabet of the machine's own input",
-                                 text);
-            words.push_back(source.input.word);
+            // A file's alphabet can grow with its input, so symbols are matched by name.
+            const std::vector<std::string>& alphabet = symbols_of(compiled.machine);
+            Word& word = words.emplace_back();
+            for (const auto symbol : source.input.word) {
+                const std::string& name = symbols_of(std::get<Machine>(source.content))[symbol];
+                const auto found = std::ranges::find(alphabet, name);
+                if (found == alphabet.end())
+                    throw InputError("'{}' in '{}' is not a symbol of the machine", name, text);
+                word.push_back(found - alphabet.begin());
+            }
         }
         return words;
     }

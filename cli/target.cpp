@@ -149,7 +149,7 @@ std::unique_ptr<Engine> Target::start_board(const Net& net) {
     // An exact net is the one that `flash` built, however soon the run is to stop.
     PlanOptions lasting = plan;
     if (!plan.budget.error && !net.first_non_dyadic()) lasting.budget.ticks.reset();
-    const Datapath datapath = lasting.datapath(net);
+    const Datapath datapath = datapath_for(board, lasting, net);
     plan_ = datapath.plan;
     Emulation far_end;
     if (port_) {

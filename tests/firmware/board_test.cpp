@@ -7,8 +7,6 @@
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/link/engine.hpp"
-#include "satlin/machine/configuration.hpp"
-#include "satlin/run/run.hpp"
 #include "satlin/sim/qemu.hpp"
 #include "satlin/support/files.hpp"
 #include "support/beaver.hpp"
@@ -67,9 +65,9 @@ public:
         return answer;
     }
 
-private:
     bool is_high(unsigned pin) { return (qemu.read_word(pins_.output_register) >> pin & 1) != 0; }
 
+private:
     Pinout pins_;
     std::unique_ptr<Qemu> owned_;
 
@@ -112,6 +110,22 @@ TEST_CASE("an emulated board answers words on its pins") {
     CHECK((driver.head & link::out_of_space) == 0);
     for (int i = 0; i < 10; ++i) driver.tick(true, true);
     CHECK((driver.head & link::out_of_space) != 0);
+}
+
+TEST_CASE("an emulated board ticks on its timer") {
+    const Pinout pins = GENERATE(microbit, hifive1);
+    const Datapath datapath = lower(make_plan(machine_net("1RB1LB_1LA0LC_1RZ1LD_1RD0RA")));
+    PinDriver driver(pins, build_firmware(datapath, load_board(pins.board), {.rate = 2'000}));
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    while ((driver.client.ask(link::Command::poll).head & link::halted) == 0)
+        REQUIRE(std::chrono::steady_clock::now() < deadline);
+    CHECK(driver.is_high(pins.data));
+}
+
+TEST_CASE("a microcontroller's default cells shrink to fit") {
+    const nlohmann::json result = command_json(
+        {"run", "1RB2LA1RA2LB2LA_0LA2RB3RB4RA1RZ", "--ticks", "50", "--on", "microbit", "--cosim"});
+    CHECK(result["agrees"] == true);
 }
 
 TEST_CASE("run on a microcontroller stops where the host does") {

@@ -16,6 +16,27 @@ CompiledFirmware compile_net(const Datapath& datapath, const Board& board,
     return compile_firmware(board, files);
 }
 
+Datapath with_cells(const Datapath& datapath, std::uint64_t cells) {
+    const Plan& plan = *datapath.plan;
+    if (datapath.tails.empty()) {
+        return lower(make_plan(plan.net, {cells, plan.ticks, {}, plan.input_range}), Layout::flat);
+    }
+    // Only the tails depend on the cells, so the proof need not be made again.
+    Plan resized = plan;
+    resized.cells = cells;
+    return lower(std::move(resized));
+}
+
+/// The fewest cells that hold each stack's window, and its first contents.
+std::uint64_t least_cells(const Datapath& datapath) {
+    std::uint64_t least = 1;
+    for (const Tail& tail : datapath.tails) {
+        least = std::max(least, datapath.plan->cells - tail.capacity +
+                                    std::max<std::size_t>(tail.init.size(), 1));
+    }
+    return least;
+}
+
 /// Finds how many cells leave room in RAM for the rest of the firmware.
 class CellSearch {
 public:
@@ -30,7 +51,7 @@ public:
         for (std::uint64_t rest = 0, too_many = datapath_.plan->cells; rest < ram;) {
             const std::uint64_t cells = most_cells_in(ram - rest, too_many);
             if (cells == 0) break;
-            const Datapath smaller = with_cells(cells);
+            const Datapath smaller = with_cells(datapath_, cells);
             const std::uint64_t needed =
                 compile_net(smaller, board_, {smaller, board_, options_}).ram_bytes();
             if (needed <= ram) return cells;
@@ -41,34 +62,12 @@ public:
     }
 
 private:
-    Datapath with_cells(std::uint64_t cells) const {
-        const Plan& plan = *datapath_.plan;
-        if (datapath_.tails.empty()) {
-            return lower(make_plan(plan.net, {cells, plan.ticks, {}, plan.input_range}),
-                         Layout::flat);
-        }
-        // Only the tails depend on the cells, so the proof need not be made again.
-        Plan resized = plan;
-        resized.cells = cells;
-        return lower(std::move(resized));
-    }
-
-    /// The fewest cells that hold each stack's window, and its first contents.
-    std::uint64_t least_cells() const {
-        std::uint64_t least = 1;
-        for (const Tail& tail : datapath_.tails) {
-            least = std::max(least, datapath_.plan->cells - tail.capacity +
-                                        std::max<std::size_t>(tail.init.size(), 1));
-        }
-        return least;
-    }
-
     std::uint64_t most_cells_in(std::uint64_t bytes, std::uint64_t too_many) const {
         std::uint64_t best = 0;
-        for (std::uint64_t low = least_cells(); low < too_many;) {
+        for (std::uint64_t low = least_cells(datapath_); low < too_many;) {
             const std::uint64_t cells = low + (too_many - low) / 2;
             try {
-                if (c_state_bytes(with_cells(cells)) > bytes) {
+                if (c_state_bytes(with_cells(datapath_, cells)) > bytes) {
                     too_many = cells;
                     continue;
                 }
@@ -121,6 +120,24 @@ Image build_firmware(const Datapath& datapath, const Board& board, const ImageOp
                      state_fits ? "" : "over ", needed, board.name, ram,
                      cells == 0 ? "no --cells makes it fit"
                                 : fmt::format("the most that fits is --cells {}", cells));
+}
+
+Datapath with_cells_that_fit(Datapath datapath, const Board& board) {
+    constexpr std::uint64_t room_for_the_rest = 2'200;
+    if (!datapath.plan->exact) return datapath;
+    const auto fits = [&](const Datapath& candidate) {
+        return c_state_bytes(candidate) + room_for_the_rest <= board.count("ram_bytes");
+    };
+    if (fits(datapath)) return datapath;
+    try {
+        for (std::uint64_t cells = datapath.plan->cells / 2; cells >= least_cells(datapath);
+             cells /= 2) {
+            if (Datapath smaller = with_cells(datapath, cells); fits(smaller)) return smaller;
+        }
+    } catch (const UnmetError&) {
+        // Too few to hold the initial state, so the build will say what is short.
+    }
+    return datapath;
 }
 
 Image build_feeder(const Board& board, const ImageOptions& options, std::uint64_t patience) {

@@ -12,7 +12,11 @@ inline constexpr std::uint64_t default_patience = 100'000;
 Image build_firmware(const Datapath& datapath, const Board& board,
                      const ImageOptions& options = {});
 
-/// The same for the firmware that puts words to a net on another chip.
+/// For when the user names no number of cells: the Datapath with its cells halved until its state
+/// leaves room in RAM for the rest. It needs no compiler, so a host and a board always agree on it.
+Datapath with_cells_that_fit(Datapath datapath, const Board& board);
+
+/// An image, like `build_firmware`'s, of the firmware that puts words to a net on another chip.
 Image build_feeder(const Board& board, const ImageOptions& options = {},
                    std::uint64_t patience = default_patience);
 
