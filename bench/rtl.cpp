@@ -19,7 +19,7 @@ int main() {
     with_adders.plan = std::make_shared<const Plan>(std::move(bare));
     const double adders = tick_time(*make_verilator_engine(with_adders), for_ever);
     const FoldedArray array = fold(lower(plan), 1);
-    const double folded = tick_time(*make_folded_engine(lower(plan), array), for_ever);
+    const double folded = tick_time(*make_folded_engine(lower(plan), array), 20'000);
     const double flat = tick_time(*make_verilator_engine(lower(plan, Layout::flat)), 20'000);
     const double systemc = tick_time(*make_systemc_engine(lower(plan)), 1'000'000);
     fmt::print("Verilator, window and tail: {:.1f} ns a tick\n", windowed);

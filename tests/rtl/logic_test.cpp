@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "satlin/datapath/step.hpp"
+#include "satlin/formats/source.hpp"
 #include "satlin/net/step.hpp"
 #include "support/beaver.hpp"
 #include "support/random_machine.hpp"
@@ -72,6 +73,30 @@ TEST_CASE("The logic of random machines' nets follows their sums") {
         }
     }
     CHECK(reduced >= 20);
+}
+
+TEST_CASE("The logic of the paper's nets, and of nets with lines, follows their sums") {
+    std::mt19937_64 random(4);
+    const Source source =
+        load_source(testing::source_dir() / "examples" / "count_ones.stack", "0110111011");
+    int reduced = 0;
+    for (const Method method :
+         {Method::compact, Method::four_level, Method::two_level, Method::real_time}) {
+        for (const bool lines : {false, true}) {
+            // With lines, the real-time net is too large for a quick test.
+            if (lines && method == Method::real_time) continue;
+            const Net net =
+                compile(std::get<Machine>(source.content), lines ? MachineInput{} : source.input,
+                        {.method = method, .lines = lines})
+                    .net;
+            const Datapath datapath = lower(make_plan(net, {.cells = 100}));
+            const auto logic = reduce_to_logic(datapath);
+            if (!logic) continue;
+            ++reduced;
+            CHECK(follows_the_sums(*logic, datapath, random));
+        }
+    }
+    CHECK(reduced == 7);
 }
 
 TEST_CASE("The logic comes from the datapath's own weights") {
