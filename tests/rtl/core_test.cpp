@@ -150,8 +150,8 @@ TEST_CASE("Samples pass through the SPI port at 48 kHz, and bad transfers are fl
         step(datapath, state, codes);
     }
     REQUIRE(output() != "0");
-    std::vector<EmittedFile> files = emit_folded(datapath, fold(datapath, 1), "net");
-    files.push_back(library_file("rtl/satlin_spi_port.sv"));
+    std::vector<EmittedFile> files = emit_core(datapath, "net", fold(datapath, 1));
+    std::erase_if(files, [](const EmittedFile& file) { return file.name == "net_tb.sv"; });
     files.push_back({"bench.sv", fmt::format(spi_bench, trades, output())});
     CHECK(simulate(files).output == "0 errors, 00 10 11, 0 errors\n");
 }

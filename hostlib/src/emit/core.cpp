@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "emit/verilog_ports.hpp"
 #include "emit/verilog_testbench.hpp"
 #include "satlin/emit/shape_file.hpp"
@@ -65,6 +67,9 @@ std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& 
     if (folded) core.patience = std::max(folded->clocks_to_load, folded->clocks_per_tick);
 
     files.push_back(library_file("rtl/satlin_word_port.sv"));
+    const auto is_wide = [](const Format& input) { return input.width > 1; };
+    if (std::ranges::any_of(datapath.inputs, is_wide))
+        files.push_back(library_file("rtl/satlin_spi_port.sv"));
     files.push_back({core.module + ".sv", core_text(datapath, names, core)});
     files.push_back({core.testbench + ".sv", verilog::testbench_text(datapath, names, core)});
     if (!folded) return files;
