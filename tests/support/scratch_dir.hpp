@@ -1,21 +1,9 @@
 #pragma once
 
-#include <filesystem>
+#include "satlin/support/scratch_dir.hpp"
 
 namespace satlin::testing {
 
-/// A new, empty folder that is removed, with all that it holds, when this goes out of scope.
-class ScratchDir {
-public:
-    ScratchDir();
-    ScratchDir(const ScratchDir&) = delete;
-    ScratchDir& operator=(const ScratchDir&) = delete;
-    ~ScratchDir();
-
-    const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
+using satlin::ScratchDir;
 
 }  // namespace satlin::testing

@@ -1,0 +1,20 @@
+#include "satlin/support/scratch_dir.hpp"
+
+#include <cstdlib>
+
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+
+ScratchDir::ScratchDir() {
+    std::string name = std::filesystem::temp_directory_path() / "satlin-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw LimitError("cannot make the folder {}", name);
+    path_ = name;
+}
+
+ScratchDir::~ScratchDir() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace satlin
