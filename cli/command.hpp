@@ -65,6 +65,7 @@ struct CommandEntry {
 CommandEntry compile_command();
 CommandEntry run_command();
 CommandEntry analyze_command();
+CommandEntry check_command();
 CommandEntry emit_command();
 CommandEntry build_command();
 CommandEntry flash_command();

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "report.hpp"
+#include "satlin/check/bits.hpp"
 #include "satlin/formats/number_text.hpp"
+#include "satlin/net/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {
@@ -17,6 +19,14 @@ Range parse_range(const std::string& text) {
     Range range{parse_rational(text.substr(0, colon)), parse_rational(text.substr(colon + 1))};
     if (range.low > range.high) throw InputError("in '{}', LO is above HI", text);
     return range;
+}
+
+Bits parse_bits(const std::string& text, Bits most) {
+    const Rational bits = parse_rational(text);
+    if (bits.get_den() != 1 || bits < 0 || bits > most) {
+        throw InputError("'{}' is not a whole number from 0 to {}", text, most);
+    }
+    return bits.get_num().get_si();
 }
 
 }  // namespace
@@ -37,27 +47,34 @@ void PlanOptions::declare(Options& options, const std::string& ticks_help) {
                 });
     options.add("--input-range", "LO:HI", "The range of every input (default 0:1)",
                 [this](const std::string& text) { budget.input_range = parse_range(text); });
-    options.add("--input-bits", "N", "Every input's fraction bits, in place of the net's own",
-                [this](const std::string& text) {
-                    const Rational bits = parse_rational(text);
-                    if (bits.get_den() != 1 || bits < 0 || bits > max_input_bits) {
-                        throw InputError("'{}' is not a whole number from 0 to {}", text,
-                                         max_input_bits);
-                    }
-                    budget.input_bits = bits.get_num().get_si();
-                });
+    options.add(
+        "--input-bits", "N", "Every input's fraction bits, in place of the net's own",
+        [this](const std::string& text) { budget.input_bits = parse_bits(text, max_input_bits); });
 }
 
 void PlanOptions::declare_layout(Options& options) {
     options.flag("--flat", flat, "Keep stacks in full-width registers, with no tails in RAM");
 }
 
+void PlanOptions::declare_bits(Options& options) {
+    options.add("--bits", "N", "Truncate every neuron to N fraction bits in all, with no tails",
+                [this](const std::string& text) { bits = parse_bits(text, max_truncation_bits); });
+}
+
+std::optional<Rational> PlanOptions::error_allowed(const Net& net) const {
+    return budget.error || !net.first_non_dyadic() ? budget.error : scaled(1, -default_error_bits);
+}
+
 Plan PlanOptions::plan(const Net& net) const {
+    if (bits) {
+        require_truncatable(net, *bits);
+        return truncating_plan(with_input_bits(net, budget.input_bits), *bits, budget.input_range);
+    }
     Budget wanted = budget;
     if (const std::optional<Signal> inexact = net.first_non_dyadic(); inexact && !wanted.error) {
         note(fmt::format("'{}' is not exact in binary, so this is for --error 2^-{}",
                          net.name(*inexact), default_error_bits));
-        wanted.error = scaled(1, -default_error_bits);
+        wanted.error = error_allowed(net);
     }
     Plan result = make_plan(net, wanted);
     note_unproved_claim(result);

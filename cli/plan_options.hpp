@@ -11,6 +11,11 @@ struct PlanOptions {
                  const std::string& ticks_help = "How many ticks to cover (default for ever)");
     /// For commands that go on to a Datapath.
     void declare_layout(Options& options);
+    /// For commands that can take widths from the user, in place of the analysis.
+    void declare_bits(Options& options);
+
+    /// The budget's, or the default for a net that is not exact in binary.
+    std::optional<Rational> error_allowed(const Net& net) const;
 
     /// A net that is not exact in binary gets a default error, and the user is told.
     Plan plan(const Net& net) const;
@@ -19,6 +24,7 @@ struct PlanOptions {
 
     Budget budget;
     bool flat = false;
+    std::optional<Bits> bits;
 };
 
 /// Says whether the plan is exact, and its error bound.

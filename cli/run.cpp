@@ -50,6 +50,14 @@ void report_machine(Report& report, const CompiledMachine& compiled, const RunRe
     report.text("guesses", guesses);
 }
 
+/// A streamed net has all of its word in the signal, so the word beside it must be empty.
+bool takes_word_and_signal(const Loaded& loaded) {
+    const CompiledMachine* compiled = loaded.machine();
+    if (compiled == nullptr || compiled->feed == Feed::lines) return false;
+    return compiled->feed == Feed::stream ? compiled->input.word.empty()
+                                          : compiled->guess.has_value();
+}
+
 class Run final : public Command {
 public:
     void declare(Options& options) override {
@@ -74,11 +82,14 @@ public:
     Exit run(Report& report) override {
         if (signal_.has_value() != output_.has_value())
             throw InputError("--signal and -o go together");
-        if (signal_ && ((source_.input && !net_) || steps_ || trace_)) {
-            throw InputError("--signal cannot go with --input, --steps or --trace");
+        if (signal_ && (steps_ || trace_)) {
+            throw InputError("--signal cannot go with --steps or --trace");
         }
-        source_.lines_for_a_machine = signal_.has_value();
+        source_.lines_for_a_machine = signal_ && !source_.input;
         const Loaded loaded = net_ ? load_edited(load_net(*net_)) : source_.load();
+        if (signal_ && source_.input && !takes_word_and_signal(loaded)) {
+            throw InputError("--signal can go with --input only to give a net its guesses");
+        }
         if (signal_) return run_on_signal(report, loaded.net());
         if (loaded.machine() != nullptr) return run_as_machine(report, *loaded.machine());
         if (steps_ || trace_)
@@ -106,7 +117,7 @@ private:
                            search_states_.value_or(SearchLimits{}.states),
                            {},
                            std::ref(progress_),
-                           net_.has_value()};
+                           net_ || target_.plan.bits};
         if (trace_) {
             options.on_step = [&](const Snapshot& snapshot) {
                 const std::string text = render(compiled.machine, snapshot);
@@ -127,7 +138,7 @@ private:
     }
 
     Exit run_on_signal(Report& report, const Net& source) {
-        if (source.outputs.empty()) throw InputError("the net has no outputs to write");
+        if (source.outputs.empty() && !dump_) throw InputError("the net has no outputs to write");
         const Net net = with_input_bits(source, target_.plan.budget.input_bits);
         std::vector<std::string> names;
         names.reserve(net.inputs.size());

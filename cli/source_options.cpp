@@ -36,15 +36,21 @@ Loaded SourceOptions::load(std::optional<bool> streamed) const {
     Source source = load_source(argument, input);
     for (const std::string& text : source.notes) note(text);
     if (const Machine* machine = std::get_if<Machine>(&source.content)) {
+        std::vector<std::string> arguments{argument};
+        if (method != Method::compact)
+            arguments.insert(arguments.end(), {"--construction", construction});
+        if (printed_base) arguments.emplace_back("--printed-base");
+        if (lines) arguments.emplace_back("--lines");
         return {source.name,
                 compile(*machine, source.input,
-                        {method, printed_base, lines || lines_for_a_machine, streamed})};
+                        {method, printed_base, lines || lines_for_a_machine, streamed}),
+                std::move(arguments)};
     }
     if (method != Method::compact || lines) {
         throw InputError(
             "{}: this is already a net, and --construction and --lines are for machines", argument);
     }
-    return {source.name, std::get<Net>(std::move(source.content))};
+    return {source.name, std::get<Net>(std::move(source.content)), {argument}};
 }
 
 Loaded SourceOptions::load_like(const Net& net) const {

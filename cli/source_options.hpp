@@ -9,6 +9,8 @@ namespace satlin::cli {
 struct Loaded {
     std::string name;
     std::variant<Net, CompiledMachine> content;
+    /// The arguments that load it again, less any word.
+    std::vector<std::string> arguments;
 
     const CompiledMachine* machine() const { return std::get_if<CompiledMachine>(&content); }
     const Net& net() const {

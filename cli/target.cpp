@@ -54,6 +54,7 @@ void Target::declare(Options& options) {
     options.text("--vcd", "FILE", vcd_path_, "Write a waveform of every neuron");
     plan.declare(options, "Stop after this many ticks (default no limit)");
     plan.declare_layout(options);
+    plan.declare_bits(options);
 }
 
 bool Target::is_board() const {
@@ -71,6 +72,9 @@ std::unique_ptr<Engine> Target::start(const Net& source) {
         throw InputError("--lanes is for --on verilator, or an emulated FPGA");
     if (!is_board() && (port_ || board_.any_given()))
         throw InputError("--port, --pins, --tick and --rate are for a board");
+    if (plan.bits && (name_ == "exact" || plan.budget.cells || plan.budget.error))
+        throw InputError(
+            "--bits fixes every width, so it cannot go with --cells, --error or --on exact");
 
     std::unique_ptr<Engine> engine = name_ == "host"    ? start_host(*net)
                                      : name_ == "exact" ? start_exact(*net)
@@ -103,7 +107,8 @@ std::unique_ptr<Engine> Target::start_exact(const Net& net) const {
 }
 
 std::unique_ptr<Engine> Target::start_host(const Net& net) {
-    auto engine = std::make_unique<HostEngine>(net, plan.budget);
+    auto engine = plan.bits ? std::make_unique<HostEngine>(plan.plan(net))
+                            : std::make_unique<HostEngine>(net, plan.budget);
     plan_ = engine->plan();
     if (plan_) {
         note_unproved_claim(*plan_);

@@ -1,0 +1,115 @@
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/files.hpp"
+#include "support/command.hpp"
+#include "support/engines.hpp"
+#include "support/scratch_dir.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+using Catch::Contains;
+using nlohmann::json;
+
+namespace {
+
+const std::string beaver(five_state_beaver);
+
+std::string example(const std::string& name) {
+    return source_dir() / "examples" / name;
+}
+
+/// The value of the counterexample's neuron after one of its replay commands, typed into a shell.
+json replayed(const json& found, const std::string& which) {
+    const std::string script =
+        R"(satlin() { "$0" "$@" --json 2>/dev/null; }; )" + found[which].get<std::string>();
+    const ProcessResult result = run_process({"sh", "dash"}, {"-c", script, satlin_tool().program});
+    CAPTURE(script, result.output);
+    REQUIRE(result.status == 0);
+    const json run = json::parse(result.output);
+    CHECK(run["ticks"] == found["tick"]);
+    return run["values"][found["neuron"].get<std::string>()];
+}
+
+json require_replayed(const std::vector<std::string>& arguments) {
+    json result = command_json(arguments, 1);
+    CAPTURE(arguments, result);
+    REQUIRE(result["verdict"] == "refuted");
+    const json& found = result["counterexample"];
+    CHECK(found.contains("input"));
+    CHECK(replayed(found, "replay") == found["actual"]);
+    CHECK(replayed(found, "replay_reference") == found["expected"]);
+    return result;
+}
+
+void replace_in(const std::filesystem::path& file, const std::string& text,
+                const std::string& replacement) {
+    std::string all = read_text_file(file);
+    REQUIRE_THAT(all, Contains(text));
+    write_file(file, all.replace(all.find(text), text.size(), replacement));
+}
+
+}  // namespace
+
+TEST_CASE("check shows each link, and its verdict is the weakest") {
+    const json proved = command_json({"check", beaver});
+    CHECK(proved["verdict"] == "proved");
+    CHECK(proved["links"][0]["link"] == "machine to net");
+    CHECK(proved["links"][1]["link"] == "net to datapath");
+    CHECK(command_json({"check", example("stack_top.net")})["links"].size() == 1);
+
+    const json tested = command_json({"check", example("negate.yaml"), "--lines"}, 3);
+    CHECK(tested["verdict"] == "tested");
+    CHECK(tested["links"][1]["verdict"] == "proved");
+    CHECK(command_json({"check", beaver, "--time-limit", "0"}, 3)["verdict"] == "unknown");
+    CHECK(command({"check", beaver, "--rtl-depth", "4"}).status == 2);
+    CHECK(command({"check", beaver, example("negate.yaml")}).status == 2);
+}
+
+TEST_CASE("check --bits gives the space, and a word or signal that replays") {
+    const json blank = require_replayed({"check", beaver, "--bits", "64"});
+    CHECK(blank["enough_cells"] == 32);
+    CHECK(blank["shortest"] == true);
+    CHECK(command_json({"check", beaver, "--bits", "64", "--cells", "32"})["verdict"] == "proved");
+    require_replayed({"check", example("negate.yaml"), "--bits", "40"});
+    require_replayed(
+        {"check", example("count_ones.stack"), "--bits", "9", "--construction", "two-level"});
+    require_replayed({"check", example("brackets.jff"), "--bits", "30"});
+    require_replayed({"check", example("stack_top.net"), "--bits", "9"});
+}
+
+TEST_CASE("check refutes an edited net, and writes the signal and the waveform") {
+    const ScratchDir dir;
+    const std::string edited = dir.path() / "it's edited.net";
+    command_json({"compile", beaver, "-o", edited});
+    CHECK(command_json({"check", beaver, edited})["verdict"] == "proved");
+    replace_in(edited, "4*right", "2*right");
+    require_replayed({"check", beaver, edited});
+
+    const std::string reference = dir.path() / "reference.net";
+    write_file(reference, "satlin 1\ninput a b\ny' = sat(y/2 + a/4 + b/8)\noutput y\n");
+    write_file(edited, "satlin 1\ninput c d\ny' = sat(y/4 + c/4 + d/8)\noutput y\n");
+    const std::string signal = dir.path() / "signal.csv";
+    const std::string vcd = dir.path() / "fault.vcd";
+    const json result = require_replayed({"check", reference, edited, "-o", signal, "--vcd", vcd});
+    CHECK(result["counterexample"]["tick"] == 2);
+    CHECK(read_text_file(signal) == "a,b\n1,0\n0,0\n");
+    CHECK_THAT(read_text_file(vcd),
+               Contains("checked_y") && Contains("r0.125 ") && Contains("r0.0625 "));
+    CHECK_THAT(command({"check", reference, edited}).output,
+               Contains("neuron: y") && Contains("| satlin run"));
+    CHECK(command_json({"check", reference, edited, "--error", "1/2", "--ticks", "4"})["verdict"] ==
+          "proved");
+}
+
+TEST_CASE("check reads RTL that was emitted earlier, and perhaps edited") {
+    const ScratchDir dir;
+    const std::string net = example("stack_top.net");
+    command_json({"emit", net, "--to", "verilog", "--ticks", "4", "-o", dir.path()});
+    const std::vector<std::string> arguments{"check", net, "--ticks", "4", "--rtl-dir", dir.path()};
+    CHECK(command_json(arguments)["links"][1]["link"] == "datapath to rtl");
+    CHECK(command({"check", net, "--ticks", "5", "--rtl-dir", dir.path()}).status == 2);
+
+    replace_in(dir.path() / "stack_top.sv", "'(i_D)", "'(i_V)");
+    const json found = command_json(arguments, 1)["counterexample"];
+    CHECK(found["neuron"] == "stack");
+    CHECK(replayed(found, "replay_reference") == found["expected"]);
+}
