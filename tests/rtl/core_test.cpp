@@ -52,7 +52,7 @@ TEST_CASE("Cores are lint-clean and pass their testbenches, parallel or folded")
         Emitted emitted(emit_core(datapath, "net",
                                   is_folded ? std::optional(fold(datapath, 2)) : std::nullopt));
         emitted.top = "net_core";
-        CHECK(emitted.lint() == std::string());
+        CHECK_THAT(emitted.lint(), Catch::Equals(""));
         CHECK(emitted.icarus(emitted.sources).output == "PASS\n");
     }
 }

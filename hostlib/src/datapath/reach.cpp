@@ -159,18 +159,20 @@ private:
         }
         return std::ranges::all_of(inputs_, [&](SparseList signals) {
             signals.insert(signals.end(), arrival.state.begin(), arrival.state.end());
-            return ticks_.size() < max_ticks && sums_.steps() < max_steps &&
-                   take(std::move(signals));
+            return ticks_.size() < max_ticks && sums_.steps() < max_steps && take(signals);
         });
     }
 
-    bool take(SparseList signals) {
+    bool take(const SparseList& signals) {
         PossibleTick& tick = ticks_.emplace_back(PossibleTick{signals});
         kept_ += signals.size();
-        for (auto& [slot, value] : signals) {
-            if (slot >= first_slot_) value &= live_bit(slot - first_slot_) - 1;
+        SparseList values;
+        values.reserve(signals.size());
+        for (const auto& [slot, bits] : signals) {
+            values.emplace_back(
+                slot, slot < first_slot_ ? bits : bits & (live_bit(slot - first_slot_) - 1));
         }
-        const std::int64_t* const sums = sums_.of(signals).data() + first_slot_;
+        const std::int64_t* const sums = sums_.of(values).data() + first_slot_;
         Arrival next;
         for (std::size_t i = 0; i < datapath_.registers.size(); ++i) {
             const Register& neuron = datapath_.registers[i];

@@ -38,11 +38,13 @@ std::string output_wiring(const FoldedShape& shape, const ArrayNames& names) {
 }
 
 std::string stack_shapes(const FoldedShape& shape) {
-    std::vector<std::string> parts{"1'b0"};
-    for (auto stack = shape.stacks.rbegin(); stack != shape.stacks.rend(); ++stack) {
-        parts.push_back(fmt::format("32'd{}, 32'd{}, 32'd{}", stack->capacity, stack->stored_bits,
-                                    stack->unstored_bits));
+    std::vector<std::string> parts;
+    parts.reserve(shape.stacks.size() + 1);
+    for (const auto& [stored, unstored, capacity] : shape.stacks) {
+        parts.push_back(fmt::format("32'd{}, 32'd{}, 32'd{}", capacity, stored, unstored));
     }
+    parts.emplace_back("1'b0");
+    std::ranges::reverse(parts);
     return verilog::wrapped(parts, ",");
 }
 
