@@ -32,13 +32,15 @@ std::optional<Answer> ask(Engine& engine, const CompiledMachine& compiled, const
     set_lines(false, false);
 
     // Valid never rises for an empty answer, which shows only as the return to zero. Reading the
-    // whole state is dear, so it is done ever more seldom.
+    // whole state is dear, so it is done ever more seldom. Over a board's link it costs a tick's
+    // time for each neuron.
     const std::uint64_t sent = engine.ticks();
-    for (std::uint64_t next_look = sent + 1; !is_high(valid_line);) {
+    const std::uint64_t least_wait = compiled.net.neurons.size();
+    for (std::uint64_t next_look = sent + least_wait; !is_high(valid_line);) {
         if (engine.ticks() == next_look || engine.ticks() == limit) {
             const auto is_zero = [](const Rational& value) { return value == 0; };
             if (std::ranges::all_of(engine.state(), is_zero)) return Answer{};
-            next_look += 1 + (next_look - sent) / 8;
+            next_look += least_wait + (next_look - sent) / 8;
         }
         if (!tick()) return std::nullopt;
     }
