@@ -54,6 +54,20 @@ double measure(std::string_view name, const Board& board, const Datapath& datapa
     return cost;
 }
 
+/// With the timer always due, each pass samples the pins, takes one tick and writes the pins.
+void measure_on_pins(const Board& board, const Datapath& datapath) {
+    sim::Microcontroller chip(
+        chip_with(board, build_firmware(datapath, board, {.rate = board.count("timer_hz")})));
+    chip.run(100'000);
+    const std::uint64_t before = chip.instructions;
+    std::uint64_t writes = 0;
+    chip.write_pins = [&](std::uint32_t /*levels*/) { ++writes; };
+    constexpr std::uint64_t seconds_part = 10, refreshes = 500 / seconds_part;
+    chip.run(sim::Microcontroller::hz / seconds_part);
+    fmt::print("{}, a tick at a time on the pins: {} instructions.\n", board.name,
+               (chip.instructions - before) / (writes - refreshes));
+}
+
 Datapath machine(std::string_view text, std::uint64_t cells, Method method = Method::compact) {
     return lower(
         make_plan(compile(read_bbchallenge(text, "machine"), {}, {method}).net, {.cells = cells}));
@@ -65,6 +79,7 @@ int main(int argc, char** argv) {
     constexpr std::uint64_t sample = 500'000;
     const std::string_view beaver = testing::five_state_beaver;
     const bool whole = argc > 1 && argv[1] == std::string_view("whole");
+    measure_on_pins(load_board("microbit"), machine(beaver, default_cells));
     fmt::print("{:9}{:34}{:>8}{:>12}{:>10} {:13}{:>7}{:>7}\n", "board", "net", "neurons",
                "instr/tick", "ticks", "status", "flash", "RAM");
     for (const char* name : {"microbit", "hifive1"}) {

@@ -1,7 +1,6 @@
 #include "satlin/sim/system.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include "build.hpp"
 #include "core/bits.hpp"
@@ -142,17 +141,11 @@ void wire_up(System& system, const firmware::Config& feeder, const SystemOptions
     }
 }
 
-std::string bytes_of(const std::filesystem::path& path) {
-    std::ostringstream bytes;
-    bytes << open_input(path).rdbuf();
-    return std::move(bytes).str();
-}
-
 }  // namespace
 
 LoadedChip chip_with(const Board& board, const Image& image) {
     const auto word = [&](const char* key) { return static_cast<std::uint32_t>(board.count(key)); };
-    return {board.setting("chip"), bytes_of(image.companions.back()),
+    return {board.setting("chip"), read_bytes(image.companions.back()),
             word("flash_start"),   word("ram_start"),
             word("ram_bytes"),     board.baud};
 }

@@ -115,6 +115,7 @@ void require_same_in_bursts(const Datapath& datapath, Call* call, std::mt19937_6
     const std::vector<Integer> inputs =
         input_codes(datapath, random_inputs(random, datapath.net()));
     std::vector<std::uint64_t> codes;
+    codes.reserve(inputs.size());
     for (const Integer& input : inputs) codes.push_back(input.get_ui());
     call(init, 0, 0, nullptr);
     std::uint32_t ticks = 0;
