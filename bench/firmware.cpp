@@ -6,6 +6,7 @@
 
 #include "harness/microcontroller.hpp"
 #include "satlin/firmware/image.hpp"
+#include "satlin/firmware/tables.hpp"
 #include "satlin/link/engine.hpp"
 #include "satlin/sim/system.hpp"
 #include "support/beaver.hpp"
@@ -54,18 +55,24 @@ double measure(std::string_view name, const Board& board, const Datapath& datapa
     return cost;
 }
 
-/// With the timer always due, each pass samples the pins, takes one tick and writes the pins.
-void measure_on_pins(const Board& board, const Datapath& datapath) {
-    sim::Microcontroller chip(
-        chip_with(board, build_firmware(datapath, board, {.rate = board.count("timer_hz")})));
+/// With the timer always due, each pass samples the pins, takes its ticks and writes the pins.
+void measure_on_pins(std::string_view name, const Datapath& datapath) {
+    const Board board = load_board("microbit");
+    const ImageOptions options{.rate = board.count("timer_hz")};
+    const std::uint64_t ticks_a_pass = FirmwareTables(datapath, board, options).config().pace.ticks;
+    sim::Microcontroller chip(chip_with(board, build_firmware(datapath, board, options)));
     chip.run(100'000);
-    const std::uint64_t before = chip.instructions;
-    std::uint64_t writes = 0;
-    chip.write_pins = [&](std::uint32_t /*levels*/) { ++writes; };
-    constexpr std::uint64_t seconds_part = 10, refreshes = 500 / seconds_part;
-    chip.run(sim::Microcontroller::hz / seconds_part);
-    fmt::print("{}, a tick at a time on the pins: {} instructions.\n", board.name,
-               (chip.instructions - before) / (writes - refreshes));
+    // Each refresh of the lights writes the pins too, but moves on to another row.
+    constexpr std::uint32_t row_pins = 0xE000;
+    std::uint64_t passes = 0;
+    std::uint32_t row = 0;
+    chip.write_pins = [&](std::uint32_t levels) {
+        if (std::exchange(row, levels & row_pins) == (levels & row_pins)) ++passes;
+    };
+    constexpr std::uint64_t instructions = 4'000'000;
+    chip.run(instructions);
+    fmt::print("microbit on its timer, {}: {:.1f} instructions a tick\n", name,
+               static_cast<double>(instructions) / (passes * ticks_a_pass));
 }
 
 Datapath machine(std::string_view text, std::uint64_t cells, Method method = Method::compact) {
@@ -79,7 +86,10 @@ int main(int argc, char** argv) {
     constexpr std::uint64_t sample = 500'000;
     const std::string_view beaver = testing::five_state_beaver;
     const bool whole = argc > 1 && argv[1] == std::string_view("whole");
-    measure_on_pins(load_board("microbit"), machine(beaver, default_cells));
+    measure_on_pins("five-state beaver", machine(beaver, default_cells));
+    measure_on_pins(
+        "the same on lines, at rest",
+        lower(make_plan(compile(read_bbchallenge(beaver, "machine"), {}, {.lines = true}).net)));
     fmt::print("{:9}{:34}{:>8}{:>12}{:>10} {:13}{:>7}{:>7}\n", "board", "net", "neurons",
                "instr/tick", "ticks", "status", "flash", "RAM");
     for (const char* name : {"microbit", "hifive1"}) {

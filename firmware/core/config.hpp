@@ -60,11 +60,12 @@ struct StackShape {
     uint8_t slot_bits = 1;
 };
 
-/// A tick every period + remainder / rate counts of the board's timer.
+/// `ticks` ticks every period + remainder / rate counts of the board's timer.
 struct Pace {
     uint32_t rate = 1;
     uint32_t period = 1;
     uint32_t remainder = 0;
+    uint32_t ticks = 1;
 };
 
 struct Config {

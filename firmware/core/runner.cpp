@@ -48,7 +48,7 @@ void Runner::poll() {
 void Runner::tick(uint32_t levels) {
     sample_inputs(config_, levels);
     if (panel_.has_word()) play_word();
-    net::run(1);
+    net::run(config_.pace.ticks);
     drive_outputs(config_);
     ticker_.finish_tick();
     if (config_.outputs.count > valid_line)

@@ -126,7 +126,12 @@ void Qemu::send(std::span<const std::uint8_t> bytes) {
 }
 
 std::optional<std::uint8_t> Qemu::receive(std::chrono::milliseconds patience) {
-    return read(*uart_, patience * patience_factor);
+    for (int i = 0; i < patience_factor; ++i) {
+        if (const std::optional<std::uint8_t> byte = read(*uart_, patience)) return byte;
+        // Bytes that came before the UART was on stay unseen until something else wakes QEMU.
+        wake();
+    }
+    return {};
 }
 
 std::string Qemu::read_until(const Socket& socket, std::string_view ending) {
@@ -146,6 +151,10 @@ std::string Qemu::ask_harness(const std::string& request) {
     return reply.substr(2);
 }
 
+void Qemu::wake() {
+    ask_harness("endianness");
+}
+
 void Qemu::set_pin(const std::string& device, unsigned pin, bool level) {
     ask_harness(fmt::format("set_irq_in {} unnamed-gpio-in {} {:d}", device, pin, level));
 }
@@ -160,7 +169,7 @@ void Qemu::restart() {
     read_until(*monitor_, "system_reset");
     read_until(*monitor_, "(qemu) ");
     // QEMU resets before it looks at its sockets again.
-    ask_harness("endianness");
+    wake();
 }
 
 }  // namespace satlin

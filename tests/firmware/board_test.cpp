@@ -156,7 +156,7 @@ TEST_CASE("the five-state beaver fits the micro:bit, and too long a tape is refu
         return std::vector<std::string>{"build",   beaver, "--board", "microbit",
                                         "--cells", cells,  "-o",      dir.path()};
     };
-    const ProcessResult refused = command(build("1000000"));
+    const ProcessResult refused = command(build("1e7"));
     CHECK(refused.status == 3);
     CHECK(std::filesystem::is_empty(dir.path()));
     std::smatch most;

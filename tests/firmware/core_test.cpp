@@ -165,6 +165,16 @@ TEST_CASE("the firmware's timer keeps its rate, and reports a missed tick") {
     CHECK_FALSE(has_missed(bench));
 }
 
+TEST_CASE("the firmware takes ticks in bursts only where no pin can show it") {
+    const auto ticks_in_a_pass = [](const Datapath& datapath) {
+        Bench bench(datapath, {.rate = 100'000});
+        bench.wait(1);
+        return reference.ticks;
+    };
+    CHECK(ticks_in_a_pass(lower(make_plan(machine_net(five_state_beaver)))) == 100);
+    CHECK(ticks_in_a_pass(datapath_of("x' = sat(1 - x)\noutput x")) == 1);
+}
+
 TEST_CASE("each edge of the firmware's strobe is one tick") {
     Bench bench(echo(), {TickSource::strobe});
     const auto pulse = [] {

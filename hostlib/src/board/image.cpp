@@ -8,10 +8,15 @@
 namespace satlin {
 
 Image build_image(const Datapath& datapath, const Board& board, const ImageOptions& options) {
-    check_link_reaches(datapath);
-    if (board.kind == Board::Kind::fpga) return build_bitstream(datapath, board, options);
+    if (board.kind == Board::Kind::fpga) {
+        check_link_reaches(datapath);
+        return build_bitstream(datapath, board, options);
+    }
     if (options.lanes) throw InputError("--lanes is for an FPGA, and {} is not one", board.name);
-    return build_firmware(datapath, board, options);
+    // RAM runs out sooner than the link's addresses, and its message says what would fit.
+    Image image = build_firmware(datapath, board, options);
+    check_link_reaches(datapath);
+    return image;
 }
 
 }  // namespace satlin

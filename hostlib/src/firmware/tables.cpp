@@ -85,7 +85,13 @@ FirmwareTables::FirmwareTables(const Datapath& datapath, const Board& board,
         if (config_.strobe.kind == Wire::absent)
             throw InputError("{}: --tick strobe needs a 'strobe' pin", board.name);
     }
-    finish(board, options.rate.value_or(inputs_.empty() ? watching_rate : sampling_rate));
+    const std::uint64_t rate =
+        options.rate.value_or(inputs_.empty() ? watching_rate : sampling_rate);
+    // If the pins show nothing but halting, no one can tell that ticks come in bursts.
+    const auto is_halt = [&](std::size_t output) { return output == datapath.net().halt; };
+    if (inputs_.empty() && std::ranges::all_of(datapath.net().outputs, is_halt))
+        config_.pace.ticks = std::clamp<std::uint64_t>(rate / sampling_rate, 1, config_.burst);
+    finish(board, rate);
 }
 
 FirmwareTables::FirmwareTables(const Board& board, const ImageOptions& options,
@@ -93,6 +99,7 @@ FirmwareTables::FirmwareTables(const Board& board, const ImageOptions& options,
     check_microcontroller(board);
     if (options.tick == TickSource::strobe)
         throw InputError("a feeder drives the strobe itself, at its --rate");
+    if (options.lanes) throw InputError("--lanes is for an FPGA, and a feeder has no net");
     if (patience > UINT32_MAX)
         throw LimitError("a feeder can wait for at most {} ticks", UINT32_MAX);
     outputs_ = {{connect(board, "outputs", data_line, "D")},
@@ -171,9 +178,11 @@ void FirmwareTables::finish(const Board& board, std::uint64_t rate) {
     const std::uint64_t hz = board.count("timer_hz");
     if (hz == 0 || hz > INT32_MAX)
         throw InputError("{}: 'timer_hz' must be from 1 to {}", board.name, INT32_MAX);
-    if (rate == 0 || rate > hz)
-        throw InputError("{}: --rate must be from 1 to the timer's {}", board.name, hz);
-    config_.pace = {narrow(rate), narrow(hz / rate), narrow(hz % rate)};
+    const std::uint64_t counts = hz * config_.pace.ticks;
+    const std::uint64_t most = std::min<std::uint64_t>(counts, INT32_MAX);
+    if (rate == 0 || rate > most)
+        throw InputError("{}: its timer allows a --rate from 1 to {}", board.name, most);
+    config_.pace = {narrow(rate), narrow(counts / rate), narrow(counts % rate), config_.pace.ticks};
     config_.refresh_period = narrow(hz / refreshes_a_second);
     config_.inputs = list_of(inputs_);
     config_.outputs = list_of(outputs_);
@@ -193,10 +202,10 @@ std::string FirmwareTables::source() const {
     return text + fmt::format(
                       "uint32_t packed_inputs[{}];\n"
                       "constexpr Config config{{{}u, {}, {}, packed_inputs, {}, {},\n"
-                      "                        {{{}, {}, {}}}, {}, {}, {}u}};\n\n}}\n",
+                      "                        {{{}, {}, {}, {}}}, {}, {}, {}u}};\n\n}}\n",
                       packed_inputs_.size(), c.name, c.neurons, fmt::join(lists, ", "),
                       c.packed_words, text_of(c.strobe), c.pace.rate, c.pace.period,
-                      c.pace.remainder, c.refresh_period, c.burst, c.patience);
+                      c.pace.remainder, c.pace.ticks, c.refresh_period, c.burst, c.patience);
 }
 
 std::string FirmwareTables::pin_list() const {

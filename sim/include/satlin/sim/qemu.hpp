@@ -32,6 +32,8 @@ private:
     void write(const Socket& socket, std::string_view bytes);
     std::string read_until(const Socket& socket, std::string_view ending);
     std::string ask_harness(const std::string& request);
+    /// Returns once QEMU has been round its main loop.
+    void wake();
     [[noreturn]] void fail() const;
 
     std::unique_ptr<Socket> uart_, harness_, monitor_, messages_;
