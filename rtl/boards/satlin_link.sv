@@ -106,25 +106,25 @@ module satlin_link #(
 
 `ifdef FORMAL
     logic [1:0] f_age = 0;
-    // The bits since the last frame ended; it stops at 63.
-    logic [5:0] f_bits;
+    // FIRST plus the bits since the last frame ended. It stops at 128, and so cannot wrap.
+    logic [7:0] f_place;
     logic f_mismatch;
     always_ff @(posedge i_clk) begin
         if (f_age != 3) f_age <= f_age + 1'b1;
         assume (i_rst == (f_age != 3));
         assume (i_period == 2);
-        f_bits <= ends ? 0 : f_bits + (shifts && f_bits != 63);
-        f_mismatch <= !ends && (f_mismatch || (shifts && f_bits >= 40 && line != crc[0]));
+        f_place <= ends ? FIRST : f_place + (shifts && !f_place[7]);
+        f_mismatch <= !ends && (f_mismatch || (shifts && f_place >= FIRST + 40 && line != crc[0]));
         if (f_age == 3) begin
             // Whatever the line does, only 56 bits that end in their own checksum are a request.
-            if (!spoilt) assert (f_bits <= 56 && place == 6'(FIRST + f_bits) && !f_mismatch);
-            if (good) assert (f_bits == 56 && !f_mismatch);
+            if (!spoilt) assert (f_place >= FIRST && f_place <= FIRST + 56 && place == f_place[5:0] && !f_mismatch);
+            if (good) assert (f_place == FIRST + 56 && !f_mismatch);
             // A last byte always ends the frame, so the next one starts afresh.
             if ($past(ends)) assert (place == FIRST && crc == CRC_START && !spoilt);
             // The board speaks only to answer, and the request holds still meanwhile.
             if (!o_answering) assert (o_tx);
             if (o_answering && $past(f_age == 3)) assert ($stable(request));
-            cover (spoilt == 0 && place == 0);
+            cover (shifts && !spoilt);
         end
     end
 `endif

@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <libserialport.h>
+#include <linux/serial.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -24,6 +26,14 @@ struct Handle {
                      errno == EACCES ? "; on Debian or Ubuntu, join the group dialout" : "");
 }
 
+/// An FTDI chip holds each short reply back for 16 ms, or 1 ms if asked. Other devices may refuse.
+void ask_for_low_latency(int descriptor) {
+    serial_struct settings{};
+    if (ioctl(descriptor, TIOCGSERIAL, &settings) != 0) return;
+    settings.flags |= ASYNC_LOW_LATENCY;
+    ioctl(descriptor, TIOCSSERIAL, &settings);
+}
+
 Handle open_uart(const std::string& device, unsigned baud) {
     const auto check = [&](sp_return result) {
         if (result == SP_ERR_FAIL) fail(device);
@@ -42,6 +52,7 @@ Handle open_uart(const std::string& device, unsigned baud) {
     check(sp_set_stopbits(port, 1));
     check(sp_set_flowcontrol(port, SP_FLOWCONTROL_NONE));
     check(sp_get_port_handle(port, &handle.descriptor));
+    ask_for_low_latency(handle.descriptor);
     return handle;
 }
 
