@@ -60,6 +60,7 @@ module satlin_tail #(
     // What the last cycle did.
     logic pushed;
     logic popped;
+    logic moved;
     logic popped_from_ram;
 
     // A zero on an empty tail is what a fill would give anyway.
@@ -70,7 +71,7 @@ module satlin_tail #(
 
     // The second digit's address, which is the depth less 2. It means nothing while `empty`.
     logic [PLACE_BITS-1:0] last_place;
-    wire [PLACE_BITS-1:0] place = last_place + {{ADDRESS_BITS{popped}}, popped || pushed};
+    wire [PLACE_BITS-1:0] place = last_place + {{ADDRESS_BITS{popped}}, moved};
     wire one_digit = place[PLACE_BITS-1];
     // This is `place == CAPACITY - 3`, without waiting for the adder.
     wire one_free = empty ? CAPACITY == 1
@@ -87,6 +88,7 @@ module satlin_tail #(
         full <= !i_rst && !clear && !pop && (full || (push && one_free));
         pushed <= push;
         popped <= pop;
+        moved <= push || pop;
         popped_from_ram <= pop && !pushed;
         last_place <= empty ? PLACE_BITS'(-2) : place;
     end
@@ -102,7 +104,8 @@ module satlin_tail #(
     wire peeking = i_peek && !pushed && !o_loading;
     satlin_tail_ram #(.WIDTH(WIDTH), .ADDRESS_BITS(ADDRESS_BITS), .DIGITS(DIGITS)) u_ram (
         .i_clk, .i_address(peeking ? i_peek_index[ADDRESS_BITS-1:0] : place[ADDRESS_BITS-1:0]),
-        .i_write(pushed), .i_digit(covered), .o_digit(read_digit)
+        .i_write(pushed), .i_write_address(place[ADDRESS_BITS-1:0]),
+        .i_digit(covered), .o_digit(read_digit)
     );
     logic peeks_top;
     always_ff @(posedge i_clk) peeks_top <= last_place[PLACE_BITS-1] || i_peek_index > 32'(last_place);

@@ -14,6 +14,8 @@ module satlin_tail_ram #(
     input  wire                     i_clk,
     input  wire  [ADDRESS_BITS-1:0] i_address,
     input  wire                     i_write,
+    // Equals i_address in a write, but settles sooner.
+    input  wire  [ADDRESS_BITS-1:0] i_write_address,
     input  wire  [       WIDTH-1:0] i_digit,
     // Valid in the cycle after one with no write.
     output logic [       WIDTH-1:0] o_digit
@@ -26,7 +28,7 @@ module satlin_tail_ram #(
     wire [WORD_BITS-1:0] new_word;
 
     always_ff @(posedge i_clk) begin
-        if (i_write) words[i_address[ADDRESS_BITS-1:PAIRED]] <= new_word;
+        if (i_write) words[i_write_address[ADDRESS_BITS-1:PAIRED]] <= new_word;
         else read_word <= words[i_address[ADDRESS_BITS-1:PAIRED]];
     end
 
@@ -39,7 +41,7 @@ module satlin_tail_ram #(
             written <= i_digit;
         end
         assign o_digit = read_word[was_odd];
-        assign new_word = {i_digit, !i_address[0] ? i_digit : was_write ? written : o_digit};
+        assign new_word = {i_digit, !i_write_address[0] ? i_digit : was_write ? written : o_digit};
     end else begin : g_singles
         assign o_digit = read_word;
         assign new_word = i_digit;
