@@ -20,7 +20,12 @@ const Tool nextpnr{"nextpnr-ice40", "nextpnr-ice40"};
 const Tool icepack{"icepack", "fpga-icestorm"};
 
 /// Part of the cache's key, for changes to the steps below.
-constexpr std::string_view recipe = "1";
+constexpr std::string_view recipe = "2";
+
+/// Placements differ by a few percent, so a design that just misses this speed gets more tries.
+constexpr double aim_hertz = 48e6;
+constexpr double near_miss = 0.95;
+constexpr int most_seeds = 4;
 
 /// The number that follows the last `label` in nextpnr's log, and then a colon.
 double logged(const std::string& log, std::string_view label) {
@@ -47,6 +52,12 @@ CacheKey key_of(const std::vector<EmittedFile>& files, const Chip& chip) {
     key.add(fmt::format("{} {} {} {}", chip.device, chip.package, chip.reference_hertz, chip.baud));
     for (const EmittedFile& file : files) key.add(file.name).add(file.text);
     return key;
+}
+
+/// ABC9 knows when a carry chain's results arrive, and so keeps logic off them.
+std::string synthesis_of(const std::string& top, const Chip& chip) {
+    const std::string family = chip.device.starts_with("up") ? "u" : chip.device.substr(0, 2);
+    return fmt::format("synth_ice40 -top {} -abc9 -device {}", top, family);
 }
 
 void synthesise(const fs::path& work, const std::vector<EmittedFile>& files,
@@ -132,21 +143,37 @@ bool is_within(const Resources& uses, const Resources& has) {
            uses.dsp_blocks <= has.dsp_blocks;
 }
 
+/// Writes the bitstream as text in SEED.asc, and returns the log.
+std::string place_and_route(const fs::path& work, const Chip& chip, int seed) {
+    const ProcessResult routed = run_nextpnr(
+        work, chip,
+        {"--json", "design.json", "--pcf", "net.pcf", "--freq", fmt::format("{}", aim_hertz / 1e6),
+         "--timing-allow-fail", "--placer-heap-timingweight", "40", "--seed", std::to_string(seed),
+         "--post-route", "set_clock.py", "--asc", fmt::format("{}.asc", seed)});
+    const bool is_too_full =
+        !is_within(used_in(routed.output), chip.has) ||
+        routed.output.find("Unable to find legal placement") != std::string::npos;
+    if (routed.status != 0 && !is_too_full) fail(routed);
+    return routed.output;
+}
+
 void run_flow(const fs::path& folder, const std::vector<EmittedFile>& design, const Chip& chip,
               const std::string& synthesis) {
     const fs::path work = folder / "work";
     synthesise(work, design, synthesis);
-    const ProcessResult routed = run_nextpnr(
-        work, chip,
-        {"--json", "design.json", "--pcf", "net.pcf", "--freq", "48", "--timing-allow-fail",
-         "--seed", "1", "--post-route", "set_clock.py", "--asc", "net.asc"});
-    const Outcome outcome = outcome_of(routed.output, chip);
-    const bool is_crowded =
-        routed.output.find("Unable to find legal placement") != std::string::npos;
-    if (routed.status != 0 && is_within(outcome.uses, chip.has) && !is_crowded) fail(routed);
-    write_file(folder / "net.log", routed.output);
+    Outcome outcome;
+    int best_seed = 1;
+    for (int seed = 1; seed <= most_seeds; ++seed) {
+        const std::string log = place_and_route(work, chip, seed);
+        if (const Outcome tried = outcome_of(log, chip); tried.most_hertz >= outcome.most_hertz) {
+            outcome = tried;
+            best_seed = seed;
+            write_file(folder / "net.log", log);
+        }
+        if (outcome.most_hertz >= aim_hertz || outcome.most_hertz < near_miss * aim_hertz) break;
+    }
     if (outcome.clock) {
-        run_checked(icepack, {"net.asc", "../net.bin"}, {work});
+        run_checked(icepack, {fmt::format("{}.asc", best_seed), "../net.bin"}, {work});
         fs::rename(work / "net.pcf", folder / "net.pcf");
         if (outcome.uses.dsp_blocks > 0) write_netlist(work, chip, *outcome.clock);
     }
@@ -158,7 +185,7 @@ void run_flow(const fs::path& folder, const std::vector<EmittedFile>& design, co
 Outcome implement(std::vector<EmittedFile> design, const Chip& chip, bool use_dsp,
                   const std::function<void()>& on_start) {
     design.push_back(clock_script(chip));
-    const std::string synthesis = fmt::format("synth_ice40 -top board{}", use_dsp ? " -dsp" : "");
+    const std::string synthesis = synthesis_of("board", chip) + (use_dsp ? " -dsp" : "");
     const fs::path folder =
         cached("bitstream", key_of(design, chip).add(synthesis), [&](const fs::path& empty) {
             on_start();
@@ -172,9 +199,9 @@ Outcome implement(std::vector<EmittedFile> design, const Chip& chip, bool use_ds
 Resources pack_array(const std::vector<EmittedFile>& sources, const std::string& module,
                      const Chip& chip) {
     const std::string synthesis = fmt::format(
-        "hierarchy -top {0}; proc; flatten; delete -port {0}/i_peek* {0}/o_peek_data; "
-        "setundef -undriven -zero {0}; synth_ice40 -top {0}",
-        module);
+        "hierarchy -top {0}; proc; cd {0}; delete -port i_peek* o_peek_data; "
+        "connect -nounset -set i_peek 1'b0; cd; {1}",
+        module, synthesis_of(module, chip));
     const fs::path folder =
         cached("packed", key_of(sources, chip).add(synthesis), [&](const fs::path& empty) {
             synthesise(empty / "work", sources, synthesis);
