@@ -63,11 +63,9 @@ module satlin_commands #(
     // The ticks to go, less 1, so that its sign says when to stop.
     logic [COUNT_BITS:0] remaining;
     wire counting = !remaining[COUNT_BITS];
-    // Adding `runs` where -1 would do lets each bit's load share a logic cell with its adder.
-    wire [COUNT_BITS:0] counted = remaining + {COUNT_BITS + 1{!runs}};
     always_ff @(posedge i_clk) begin
         if (runs || (counting && i_ready)) begin
-            remaining <= steps ? 0 : runs ? {1'b0, i_data[COUNT_BITS-1:0]} : counted;
+            remaining <= steps ? 0 : runs ? {1'b0, i_data[COUNT_BITS-1:0]} : remaining - 1'b1;
         end
         if (o_reset) remaining[COUNT_BITS] <= 1'b1;
     end

@@ -350,3 +350,17 @@ TEST_CASE("a folded array trades samples by SPI, and takes a new net over the li
     }
     check_samples(second);
 }
+
+TEST_CASE("no bitstream that misses timing is written") {
+    // At this baud the UART needs 120 MHz.
+    const ScratchDir dir;
+    std::string board(embedded_files().at("boards/icebreaker.yaml"));
+    write_file(dir.path() / "fast.yaml", board.insert(board.find("1000000") + 1, "0"));
+    write_file(dir.path() / "wire.net", "satlin 1\ninput u\ny' = sat(u)\noutput y\n");
+    const ProcessResult result =
+        command({"build", dir.path() / "wire.net", "--lanes", "1", "--board",
+                 dir.path() / "fast.yaml", "-o", dir.path() / "out"});
+    CHECK_THAT(result.output, Contains("misses timing"));
+    CHECK(result.status == 3);
+    CHECK(!std::filesystem::exists(dir.path() / "out"));
+}
