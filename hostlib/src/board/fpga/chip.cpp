@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
-#include <ranges>
 
 #include "satlin/support/error.hpp"
 
@@ -70,8 +70,11 @@ fpga::Chip::Chip(const Board& board)
     board.check({"clock", "rx", "tx", "reset", "leds", "inputs", "strobe", "outputs"},
                 {"device", "package", "clock_hz", "pll"});
     if (!devices.contains(device)) {
+        std::vector<std::string> known;
+        known.reserve(devices.size());
+        for (const auto& entry : devices) known.push_back(entry.first);
         throw InputError("{}: the device '{}' is not one of {}", board.name, device,
-                         fmt::join(std::views::keys(devices), ", "));
+                         fmt::join(known, ", "));
     }
     has = devices.at(device);
     if (!pll_on_pad && board.setting("pll") != "core") {

@@ -20,11 +20,11 @@ const Tool nextpnr{"nextpnr-ice40", "nextpnr-ice40"};
 const Tool icepack{"icepack", "fpga-icestorm"};
 
 /// Part of the cache's key, for changes to the steps below.
-constexpr std::string_view recipe = "2";
+constexpr std::string_view recipe = "3";
 
 /// Placements differ by a few percent, so a design that just misses this speed gets more tries.
 constexpr double aim_hertz = 48e6;
-constexpr double near_miss = 0.95;
+constexpr double near_miss = 0.9;
 constexpr int most_seeds = 4;
 
 /// The number that follows the last `label` in nextpnr's log, and then a colon.
@@ -143,13 +143,15 @@ bool is_within(const Resources& uses, const Resources& has) {
            uses.dsp_blocks <= has.dsp_blocks;
 }
 
-/// Writes the bitstream as text in SEED.asc, and returns the log.
+/// Writes the bitstream as text in SEED.asc, and returns the log. The PLL drives a global network
+/// anyway, and for an enable the way to one is slower than ordinary routing.
 std::string place_and_route(const fs::path& work, const Chip& chip, int seed) {
     const ProcessResult routed = run_nextpnr(
         work, chip,
         {"--json", "design.json", "--pcf", "net.pcf", "--freq", fmt::format("{}", aim_hertz / 1e6),
-         "--timing-allow-fail", "--placer-heap-timingweight", "40", "--seed", std::to_string(seed),
-         "--post-route", "set_clock.py", "--asc", fmt::format("{}.asc", seed)});
+         "--timing-allow-fail", "--no-promote-globals", "--placer-heap-timingweight", "40",
+         "--seed", std::to_string(seed), "--post-route", "set_clock.py", "--asc",
+         fmt::format("{}.asc", seed)});
     const bool is_too_full =
         !is_within(used_in(routed.output), chip.has) ||
         routed.output.find("Unable to find legal placement") != std::string::npos;
