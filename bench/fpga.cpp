@@ -10,6 +10,7 @@
 
 #include "satlin/construct/universal.hpp"
 #include "satlin/construct/universal_tag.hpp"
+#include "satlin/formats/tag_text.hpp"
 #include "satlin/support/error.hpp"
 #include "support/beaver.hpp"
 #include "support/measure.hpp"
@@ -40,7 +41,9 @@ std::vector<Design> designs() {
         {"beaver 2x4", machine_net("1RB2LA1RA1RA_1LB1LA3RB1RZ")},
         {"beaver 3x3", machine_net("1RB2LA1LC_0LA2RB1LB_1RZ1RA1RC")},
         {"Antihydra 6x2", machine_net("1RB1RA_0LC1LE_1LD1LC_1LA0LB_1LF1RE_---0RA")},
-        {"Minsky 7x4", compile(minsky_machine()).net},
+        // A blank tape would leave most of its states out of reach, and so out of the logic.
+        {"Minsky 7x4",
+         UniversalTagSystem(read_tag_system("a->bc b->a c->aaa", "tags", "aaa")).net()},
         {"universal net", UniversalMachine(two_states).net()},
     };
 }

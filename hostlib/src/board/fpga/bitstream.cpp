@@ -16,9 +16,6 @@ namespace {
 
 using namespace fpga;
 
-/// Synthesis can take many minutes, so it is not tried on an estimate of this many chips.
-constexpr std::uint64_t hopeless = 2;
-
 /// A logic cell for each bit of a source and each signed digit of its weight.
 std::uint64_t adder_cells(const Datapath& datapath) {
     std::uint64_t cells = 0;
@@ -154,7 +151,8 @@ private:
     std::optional<Image> parallel() {
         const std::string form = "parallel";
         const std::uint64_t estimate = adder_cells(datapath_);
-        if (estimate > hopeless * chip_.has.logic_cells && !reduce_to_logic(datapath_)) {
+        // Synthesis would take minutes to find that such a net is too large.
+        if (estimate > chip_.has.logic_cells && !reduce_to_logic(datapath_)) {
             return refuse(form, lack({estimate}, "needs about"));
         }
         return attempt(form, {emit_verilog(datapath_, array_module)}, 1);
