@@ -261,9 +261,17 @@ TEST_CASE("an FPGA's link survives noise and a pulled cable, and reports a reset
     CHECK_THROWS_WITH(engine->run(1), Contains("the board restarted"));
 }
 
-TEST_CASE("run drives an FPGA through a serial device, if it holds the right net") {
+TEST_CASE("an FPGA ticks on its timer, and run takes it over through a serial device") {
     const Board board = load_board("icestick");
-    EmulatedFpga fpga(board, build_image(lower(make_plan(machine_net(small_beaver))), board));
+    EmulatedFpga fpga(
+        board, build_image(lower(make_plan(machine_net(small_beaver))), board, {.rate = 100'000}));
+    // The machine halts in its 107th tick.
+    const double clocks_per_tick = fpga.clock_hertz() / 100'000;
+    fpga.wait(105 * clocks_per_tick);
+    CHECK(!fpga.get("outputs", 0));
+    fpga.wait(4 * clocks_per_tick);
+    CHECK(fpga.get("outputs", 0));
+
     const Terminal terminal(fpga);
     const json result =
         command_json({"run", small_beaver, "--on", "icestick", "--port", terminal.device()});
