@@ -23,12 +23,13 @@ public:
         for (const Input& input : plan.net.inputs) {
             datapath_.inputs.push_back({input.fraction_bits + 1, input.fraction_bits});
         }
+        // A rounded plan's ranges end with its horizon, but hardware may run on and must not wrap.
+        const bool ranges_expire = !plan.exact && plan.ticks;
         for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
             const NeuronPlan& neuron = plan.neurons[i];
-            datapath_.registers.push_back({{neuron.bits(), neuron.fraction_bits},
-                                           {},
-                                           neuron.low_bits,
-                                           plan.net.neurons[i].init});
+            const Bits width = ranges_expire ? neuron.fraction_bits + 1 : neuron.bits();
+            datapath_.registers.push_back(
+                {{width, neuron.fraction_bits}, {}, neuron.low_bits, plan.net.neurons[i].init});
         }
         if (plan.graph && layout == Layout::windowed) {
             for (std::size_t s = 0; s < plan.graph->stacks.size(); ++s) cut_into_window_and_tail(s);
