@@ -13,9 +13,15 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${SATLIN_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 sees overlaps that are not there in std::string's operators, and it takes each file of a
+  # unity build for a header.
+  add_compile_options(-Wshadow=local -Wno-restrict $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 
+include(cmake/unity.cmake)
 add_subdirectory(hostlib)
 add_subdirectory(sim)
 add_subdirectory(cli)

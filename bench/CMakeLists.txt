@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF)
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(satlin_bench_support ${support})
 target_include_directories(satlin_bench_support PUBLIC .)

@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(satlin_cli ${sources})
+satlin_group_by_folder(satlin_cli)
 set_target_properties(satlin_cli PROPERTIES OUTPUT_NAME satlin)
 # Nothing here is worth the time that optimising it would add to the build.
 target_compile_options(satlin_cli PRIVATE -Og)

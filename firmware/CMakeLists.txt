@@ -1,3 +1,6 @@
+# Boards define the same names, so each must be compiled alone.
+set(CMAKE_UNITY_BUILD OFF)
+
 # The portable core on the host platform. A program that links it supplies core/net.hpp.
 # Images are built by `satlin build`, from the copies of these files that the library carries.
 file(GLOB core CONFIGURE_DEPENDS core/*.cpp)

@@ -15,6 +15,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(satlin ${sources})
+satlin_group_by_folder(satlin)
 add_library(satlin::satlin ALIAS satlin)
 target_compile_features(satlin PUBLIC cxx_std_20)
 target_include_directories(satlin PUBLIC include ${PROJECT_SOURCE_DIR}/firmware PRIVATE src)
@@ -27,7 +28,9 @@ target_link_libraries(satlin
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)
 list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
-set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
+if(NOT CMAKE_UNITY_BUILD)
+  set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin boards firmware rtl sim/harness)

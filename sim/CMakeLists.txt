@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 # Verilator or SystemC.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(satlin_sim ${sources})
+satlin_group_by_folder(satlin_sim)
 add_library(satlin::sim ALIAS satlin_sim)
 target_include_directories(satlin_sim PUBLIC include .)
 target_link_libraries(satlin_sim PUBLIC satlin PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

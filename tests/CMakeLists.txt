@@ -8,6 +8,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX _test.cpp)
 add_library(satlin_test_support STATIC ${support})
+satlin_group_by_folder(satlin_test_support)
 target_include_directories(satlin_test_support PUBLIC .)
 target_link_libraries(satlin_test_support PUBLIC satlin_sim Catch2::Catch2 nlohmann_json::nlohmann_json)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -15,6 +16,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 
 file(GLOB sources CONFIGURE_DEPENDS main.cpp */*_test.cpp)
 add_executable(satlin_tests ${sources})
+satlin_group_by_folder(satlin_tests)
 target_link_libraries(satlin_tests PRIVATE satlin_test_support satlin_firmware_host)
 add_dependencies(satlin_tests satlin_cli)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"

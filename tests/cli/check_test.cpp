@@ -11,7 +11,7 @@ using nlohmann::json;
 
 namespace {
 
-const std::string beaver(five_state_beaver);
+const std::string champion(five_state_beaver);
 
 std::string example(const std::string& name) {
     return source_dir() / "examples" / name;
@@ -50,7 +50,7 @@ void replace_in(const std::filesystem::path& file, const std::string& text,
 }  // namespace
 
 TEST_CASE("check shows each link, and its verdict is the weakest") {
-    const json proved = command_json({"check", beaver});
+    const json proved = command_json({"check", champion});
     CHECK(proved["verdict"] == "proved");
     CHECK(proved["links"][0]["link"] == "machine to net");
     CHECK(proved["links"][1]["link"] == "net to datapath");
@@ -59,16 +59,17 @@ TEST_CASE("check shows each link, and its verdict is the weakest") {
     const json tested = command_json({"check", example("negate.yaml"), "--lines"}, 3);
     CHECK(tested["verdict"] == "tested");
     CHECK(tested["links"][1]["verdict"] == "proved");
-    CHECK(command_json({"check", beaver, "--time-limit", "0"}, 3)["verdict"] == "unknown");
-    CHECK(command({"check", beaver, "--rtl-depth", "4"}).status == 2);
-    CHECK(command({"check", beaver, example("negate.yaml")}).status == 2);
+    CHECK(command_json({"check", champion, "--time-limit", "0"}, 3)["verdict"] == "unknown");
+    CHECK(command({"check", champion, "--rtl-depth", "4"}).status == 2);
+    CHECK(command({"check", champion, example("negate.yaml")}).status == 2);
 }
 
 TEST_CASE("check --bits gives the space, and a word or signal that replays") {
-    const json blank = require_replayed({"check", beaver, "--bits", "64"});
+    const json blank = require_replayed({"check", champion, "--bits", "64"});
     CHECK(blank["enough_cells"] == 32);
     CHECK(blank["shortest"] == true);
-    CHECK(command_json({"check", beaver, "--bits", "64", "--cells", "32"})["verdict"] == "proved");
+    CHECK(command_json({"check", champion, "--bits", "64", "--cells", "32"})["verdict"] ==
+          "proved");
     require_replayed({"check", example("negate.yaml"), "--bits", "40"});
     require_replayed(
         {"check", example("count_ones.stack"), "--bits", "9", "--construction", "two-level"});
@@ -79,10 +80,10 @@ TEST_CASE("check --bits gives the space, and a word or signal that replays") {
 TEST_CASE("check refutes an edited net, and writes the signal and the waveform") {
     const ScratchDir dir;
     const std::string edited = dir.path() / "it's edited.net";
-    command_json({"compile", beaver, "-o", edited});
-    CHECK(command_json({"check", beaver, edited})["verdict"] == "proved");
+    command_json({"compile", champion, "-o", edited});
+    CHECK(command_json({"check", champion, edited})["verdict"] == "proved");
     replace_in(edited, "4*right", "2*right");
-    require_replayed({"check", beaver, edited});
+    require_replayed({"check", champion, edited});
 
     const std::string reference = dir.path() / "reference.net";
     write_file(reference, "satlin 1\ninput a b\ny' = sat(y/2 + a/4 + b/8)\noutput y\n");

@@ -13,7 +13,7 @@ constexpr std::string_view start_state = "0";
 constexpr std::size_t max_skipped_lines = 100;
 
 /// A rule as written. All but its move may be the wildcard.
-struct Line {
+struct RuleLine {
     std::size_t number = 0;
     std::string_view from;
     std::string read;
@@ -30,7 +30,7 @@ Move parse_direction(std::string_view text) {
     throw InputError("the direction is l, r or *, not {}", in_quotes(text));
 }
 
-Line parse_line(std::size_t number, std::vector<std::string_view> words) {
+RuleLine parse_line(std::size_t number, std::vector<std::string_view> words) {
     if (words.size() == 6 && words.back() == "!") words.pop_back();  // a breakpoint
     if (words.size() != 5) {
         throw InputError("a Morphett rule has 5 words (state read write direction next), not {}",
@@ -114,7 +114,7 @@ private:
         input_.head = take_head(named_.own_input);
     }
 
-    void add(const Line& line) {
+    void add(const RuleLine& line) {
         if (is_halting(line.from))
             note(fmt::format("{} halts, so this rule never runs", in_quotes(line.from)));
         for (const std::string_view state : {line.from, line.to}) {
@@ -122,7 +122,7 @@ private:
         }
         if (line.read != wildcard) named_.read.insert(line.read);
         if (line.write != wildcard) named_.others.insert(line.write);
-        Line& slot = lines_[{line.from, line.read}];
+        RuleLine& slot = lines_[{line.from, line.read}];
         if (slot.number != 0) note(fmt::format("this rule replaces that of line {}", slot.number));
         slot = line;
         check_rule_count(lines_.size());
@@ -137,7 +137,7 @@ private:
         if (skipped_ > 0) throw InputError("{}", first_fault_);
         if (lines_.empty()) throw InputError("{}: the file holds no machine or net", file_.name);
         const auto number = [](const auto& entry) { return entry.second.number; };
-        const Line& first = std::ranges::min_element(lines_, {}, number)->second;
+        const RuleLine& first = std::ranges::min_element(lines_, {}, number)->second;
         throw InputError(
             "{}:{}: the start state is 0, and no rule leaves it; add the rule `0 * * * {}`",
             file_.name, first.number, first.from);
@@ -146,11 +146,11 @@ private:
     /// Fills the gaps in `chosen` with `state`'s lines: those that name a symbol, then the
     /// wildcard.
     void choose(std::string_view state, NameTable& symbols,
-                std::map<Symbol, const Line*>& chosen) const {
-        const Line* any = nullptr;
+                std::map<Symbol, const RuleLine*>& chosen) const {
+        const RuleLine* any = nullptr;
         auto entry = lines_.lower_bound({state, ""});
         for (; entry != lines_.end() && entry->second.from == state; ++entry) {
-            const Line& line = entry->second;
+            const RuleLine& line = entry->second;
             if (line.read == wildcard) {
                 any = &line;
             } else {
@@ -166,7 +166,7 @@ private:
             const StateId from = machine_.states.size();
             machine_.states.push_back({name, is_halting(name)});
             if (is_halting(name)) continue;
-            std::map<Symbol, const Line*> chosen;
+            std::map<Symbol, const RuleLine*> chosen;
             choose(name, symbols, chosen);
             choose(wildcard, symbols, chosen);
             check_rule_count(machine_.rules.size() + chosen.size());
@@ -181,7 +181,7 @@ private:
     const MachineFile& file_;
     std::size_t line_ = 0;
     /// By state and symbol read.
-    std::map<std::pair<std::string_view, std::string>, Line> lines_;
+    std::map<std::pair<std::string_view, std::string>, RuleLine> lines_;
     NameTable states_;
     NamedSymbols named_{.blank = "_"};
     std::size_t skipped_ = 0;

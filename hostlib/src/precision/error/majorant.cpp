@@ -13,7 +13,7 @@ namespace {
 constexpr double stepping_work = 6e7;
 constexpr double settling_work = 3e7;
 /// A horizon this short is always stepped if it can be.
-constexpr std::uint64_t short_horizon = 64;
+constexpr std::uint64_t always_stepped = 64;
 
 /// The nodes, each after those that it reads unless they share a cycle.
 std::vector<std::uint32_t> sources_first(const Majorant& graph) {
@@ -214,7 +214,7 @@ Gain solve(Majorant majorant, const ErrorSystem& system, std::string stepped_met
         system.ticks &&
         (ticks <= 16 || static_cast<double>(ticks) <= stepping_work / size_of(*steady.graph));
     Contest contest{system, steady};
-    if (!can_step || ticks > short_horizon) contest.offer(steady);
+    if (!can_step || ticks > always_stepped) contest.offer(steady);
     if (can_step) {
         contest.offer({steady.graph, system.noisy_start, ticks}, 1.02);
     } else if (system.ticks && contest.excess > system.excess(system.noise) * 0x1p16) {
