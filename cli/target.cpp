@@ -151,23 +151,30 @@ std::unique_ptr<Engine> Target::start_board(const Net& net) {
     if (port_ && board_.any_given())
         throw InputError("--pins, --tick and --rate are fixed when a real board is flashed");
     const Board board = board_.board(name_, net);
-    // An exact net is the one that `flash` built, however soon the run is to stop.
-    PlanOptions lasting = plan;
-    if (!plan.budget.error && !net.first_non_dyadic()) lasting.budget.ticks.reset();
-    const Datapath datapath = datapath_for(board, lasting, net);
+    Datapath datapath = datapath_for(board, plan, net);
+    std::unique_ptr<LinkClient> client;
+    if (port_) client = std::make_unique<LinkClient>(open_serial_port(*port_, board.baud));
+    // --ticks may have sized what `flash` built, or may only say when this run stops. An emulated
+    // net with tails keeps to one size, which spares a build for each --ticks.
+    if (plan.budget.ticks && datapath.plan->exact &&
+        (client ? client->ask(link::Command::name).data != net_name(datapath)
+                : datapath.plan->graph != nullptr)) {
+        PlanOptions lasting = plan;
+        lasting.budget.ticks.reset();
+        datapath = datapath_for(board, lasting, net);
+    }
     plan_ = datapath.plan;
-    Emulation far_end;
     if (port_) {
-        far_end = {open_serial_port(*port_, board.baud), "on " + *port_};
+        ran_on_ = fmt::format("{}, on {}", board.title, *port_);
     } else {
         ImageOptions options = board_.image_options();
         options.lanes = lanes_;
-        far_end = emulate(board, build_image(datapath, board, options), options);
+        Emulation emulation = emulate(board, build_image(datapath, board, options), options);
+        ran_on_ = fmt::format("{}, {}", board.title, emulation.description);
+        client = std::make_unique<LinkClient>(std::move(emulation.transport));
     }
-    ran_on_ = fmt::format("{}, {}", board.title, far_end.description);
-    LinkClient client(std::move(far_end.transport));
-    if (load_weights(client, datapath)) note("the board's folded array now holds this net");
-    return make_link_engine(datapath, std::move(client));
+    if (load_weights(*client, datapath)) note("the board's folded array now holds this net");
+    return make_link_engine(datapath, std::move(*client));
 }
 
 void Target::finish(Report& report, const Net& net) {

@@ -277,6 +277,8 @@ TEST_CASE("an FPGA ticks on its timer, and run takes it over through a serial de
         command_json({"run", small_beaver, "--on", "icestick", "--port", terminal.device()});
     CHECK(result["tape"] == command_json({"run", small_beaver})["tape"]);
     CHECK(result["emulated"] == false);
+    CHECK(command_json({"run", small_beaver, "--on", "icestick", "--port", terminal.device(),
+                        "--ticks", "50"})["ticks"] == 50);
     CHECK_THAT(
         command({"run", "1RB1LB_1LA1RZ", "--on", "icestick", "--port", terminal.device()}).output,
         Contains("the board holds net"));
