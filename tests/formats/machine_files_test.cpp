@@ -102,6 +102,14 @@ TEST_CASE("an argument is a file or a machine, and gets the right message", "[fo
     CHECK_THROWS_WITH(example("negate.yaml", "\xFF"), Contains("--input: the text is not UTF-8"));
 }
 
+TEST_CASE("a machine may write a letter in its first rule", "[formats]") {
+    const std::string packed = "ARZ1RA1RA1RA1RA1RA1RA1RA1RA1RA1RA";
+    CHECK(run(load_source(packed)).tape == "A");
+    CHECK(run(read_source(packed + "\n", "eleven.bb")).tape == "A");
+    CHECK(run(read_source("arz --- 1ra 1ra 1ra 1ra 1ra 1ra 1ra 1ra 1ra", "f")).tape == "A");
+    CHECK_THROWS_WITH(load_source("already"), Contains("already: cannot read: No such"));
+}
+
 TEST_CASE("the file alone fixes the numbers of its symbols", "[formats]") {
     CHECK(input_alphabet(example("negate.yaml")) == "01");
     CHECK(input_alphabet(example("negate.yaml", "#1 ")) == "01# ");

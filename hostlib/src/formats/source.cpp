@@ -61,11 +61,25 @@ std::string_view first_statement(std::string_view text) {
     return text.substr(0, text.find('\n'));
 }
 
+/// Whether the text starts with two whole rules. Only that tells a word from a machine whose first
+/// rule writes a letter, and such a machine has more than ten rules a state.
+bool starts_with_two_rules(std::string_view text) {
+    const std::string lower = lower_case(text.substr(0, 7));
+    const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+    const auto is_rule = [&](std::string_view rule) {
+        return rule == "---" || (rule.size() == 3 && (is_digit(rule[0]) || is_letter(rule[0])) &&
+                                 (rule[1] == 'l' || rule[1] == 'r') && is_letter(rule[2]));
+    };
+    constexpr std::size_t shortest = std::size_t{11} * 3;
+    return text.size() >= shortest && is_rule(lower.substr(0, 3)) &&
+           is_rule(lower.substr(lower[3] == ' ' ? 4 : 3, 3));
+}
+
 /// Loose, so that a malformed machine gets the message of its own reader.
 bool looks_like_bbchallenge(std::string_view line) {
     const std::string word = lower_case(line.substr(0, line.find_first_of(" \t")));
     if (word.starts_with("---")) return word.size() > 3 || line.size() > 3;
-    if (word.size() < 3 || !is_digit(word[0])) return false;
+    if (word.size() < 3 || !is_digit(word[0])) return starts_with_two_rules(line);
     const bool has_move = word[1] == 'l' || word[1] == 'r';
     return word.size() == line.size() || (has_move && (word.size() == 3 || word.size() >= 6));
 }
@@ -112,7 +126,8 @@ bool has_rule(std::string_view text) {
 bool names_a_machine(const std::string& argument) {
     std::error_code too_long;
     return !fs::exists(argument, too_long) && argument.find_first_of("./") == argument.npos &&
-           (argument.starts_with("---") || has_rule(std::string_view(argument).substr(0, 6)));
+           (argument.starts_with("---") || starts_with_two_rules(argument) ||
+            has_rule(std::string_view(argument).substr(0, 6)));
 }
 
 }  // namespace
