@@ -67,6 +67,16 @@ TEST_CASE("nets with finitely many states are proved for ever by listing them") 
     CHECK_THAT(result.method, Contains("for ever") && Contains("every input"));
 }
 
+TEST_CASE("agreeing on the first ticks is no proof for ever") {
+    const Net plain = read_equations("input u\ny' = sat(u)\noutput y\n");
+    const Net late = read_equations(
+        "input u\nt' = sat(t + 2^-30)\ndue' = sat(2^30*t - 2^30 + 1)\ny' = sat(u + due)\n"
+        "output y\n");
+    const Effort effort{100'000, milliseconds(0), milliseconds(60'000)};
+    CHECK(check_nets(plain, late, {.effort = effort}).verdict == Verdict::tested);
+    CHECK(check_nets(plain, late, {.ticks = 20, .effort = effort}).verdict == Verdict::proved);
+}
+
 TEST_CASE("halting at another tick is a difference") {
     const auto timer = [](const std::string& step) {
         return read_equations("t' = sat(t + " + step + ")\ny' = sat(0)\noutput y\nhalt t\n");

@@ -5,7 +5,7 @@
 
 namespace satlin {
 
-/// Unless a horizon is given, no proof for fewer ticks than this counts as one.
+/// How far Z3 looks unless a horizon is given.
 inline constexpr std::uint64_t default_check_ticks = 32;
 
 /// What each method may spend before the next takes over.
@@ -17,7 +17,7 @@ struct Effort {
 };
 
 struct NetCheckOptions {
-    /// The horizon. The default is as far as the methods reach.
+    /// The horizon. The default is for ever.
     std::optional<std::uint64_t> ticks;
     /// How far each output may be from the reference's.
     Rational error;

@@ -16,6 +16,8 @@ using checking::Survey;
 
 /// Random signals look this far ahead, since they are cheap, unless a horizon is given.
 constexpr std::uint64_t test_ticks = 256;
+/// A few then look this far, for differences that take long to build up.
+constexpr std::uint64_t long_test_ticks = 65'536;
 
 /// For each of our names, the place of the same one among theirs; or else its own place.
 std::vector<std::size_t> match(const std::vector<std::string_view>& theirs,
@@ -78,8 +80,8 @@ public:
         if (pairing_.inputs.empty()) return follow_the_one_run(search.ticks);
 
         const std::uint64_t ticks = options_.ticks.value_or(test_ticks);
-        const Survey tests = checking::test_at_random(
-            pairing_, ticks, checking::at_most(options_.effort.testing_time, limits_));
+        Survey tests = test(ticks);
+        if (!tests.failure && !options_.ticks) tests.failure = test(long_test_ticks).failure;
         if (tests.failure)
             return refuted(tests, "Found by random testing; a shorter signal may fail too.");
         if (search.ticks >= horizon_ && !limits_.expired()) return proved(search.ticks, listed);
@@ -98,6 +100,11 @@ public:
     }
 
 private:
+    Survey test(std::uint64_t ticks) const {
+        return checking::test_at_random(pairing_, ticks,
+                                        checking::at_most(options_.effort.testing_time, limits_));
+    }
+
     CheckResult follow_the_one_run(std::uint64_t ticks_done) const {
         const CheckLimits limits =
             options_.ticks ? limits_ : checking::at_most(options_.effort.solver_time, limits_);
@@ -115,7 +122,14 @@ private:
         return fmt::format("The outputs agree within {}", format_decimal(pairing_.error));
     }
 
+    /// With no horizon the claim is for ever, and a proof of its first ticks only tests it.
     CheckResult proved(std::uint64_t ticks, std::string_view reason) const {
+        if (!options_.ticks && ticks != for_ever) {
+            return {Verdict::tested,
+                    fmt::format("{} up to tick {}: {}. Later ticks are not proved; --ticks sets a "
+                                "horizon.",
+                                claim(), ticks, reason)};
+        }
         return {Verdict::proved,
                 fmt::format("{} {}: {}.", claim(),
                             ticks == for_ever ? "for ever" : fmt::format("up to tick {}", ticks),
