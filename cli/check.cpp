@@ -73,6 +73,8 @@ public:
         if (!rtl_ && (rtl_name_ || rtl_depth_))
             throw InputError("--name and --rtl-depth need --rtl or --rtl-dir");
         limits_ = CheckLimits::within(time_limit_);
+        // This stands if the bound cannot be met, which leaves no Datapath to check.
+        if (nlohmann::json* json = report.json()) (*json)["verdict"] = to_string(Verdict::unknown);
         load();
         if (loaded_.machine() != nullptr) {
             check_construction(report);
@@ -163,7 +165,6 @@ private:
         std::optional<Counterexample> found;
         if (budget.error.value_or(0) > 0) {
             const Net net = regridded(checked_);
-            require_truncatable(net, bits);
             found = add_link(
                 report, link,
                 check_nets(net, net,

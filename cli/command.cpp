@@ -95,9 +95,16 @@ Exit dispatch(const std::vector<CommandEntry>& commands, int argc, char** argv) 
     for (const CommandEntry& entry : commands) {
         if (!app.got_subcommand(entry.name)) continue;
         Report report(json);
-        const Exit status = entry.command->run(report);
-        report.finish();
-        return status;
+        try {
+            const Exit status = entry.command->run(report);
+            report.finish();
+            return status;
+        } catch (const UnmetError& error) {
+            // That is an answer, not a fault, so a script gets its object.
+            if (json) report.text("unmet", error.what());
+            report.finish();
+            throw;
+        }
     }
     std::cerr << app.help();
     return Exit::bad_input;

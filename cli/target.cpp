@@ -103,10 +103,11 @@ std::unique_ptr<Engine> Target::start_exact(const Net& net) const {
             "the exact engine neither rounds nor runs out of cells, so --cells and --error do not "
             "limit it");
     }
-    return std::make_unique<ExactEngine>(net);
+    return std::make_unique<ExactEngine>(net, plan.bits);
 }
 
 std::unique_ptr<Engine> Target::start_host(const Net& net) {
+    if (plan.bits && net.first_non_dyadic()) return start_exact(net);
     auto engine = plan.bits ? std::make_unique<HostEngine>(plan.plan(net))
                             : std::make_unique<HostEngine>(net, plan.budget);
     plan_ = engine->plan();
@@ -184,6 +185,7 @@ void Target::finish(Report& report, const Net& net) {
     }
     if (lanes_ && !is_board()) report.count("clocks_per_tick", clocks_per_tick_);
     if (plan_ && !plan_->exact) report_accuracy(report, *plan_);
+    if (!plan_ && plan.bits) report.truth("exact", false);
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;
     report.text("cosim", differs() ? describe(*lockstep_->difference(), net)

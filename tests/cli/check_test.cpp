@@ -64,6 +64,29 @@ TEST_CASE("check shows each link, and its verdict is the weakest") {
     CHECK(command({"check", champion, example("negate.yaml")}).status == 2);
 }
 
+TEST_CASE("check --bits judges a net that is not exact in binary") {
+    const ScratchDir dir;
+    const std::string net = dir.path() / "third.net";
+    write_file(net, "satlin 1\ninput u\nx' = sat(x/3 + u/2)\noutput x\n");
+    const json found = require_replayed({"check", net, "--bits", "4"})["counterexample"];
+    CHECK(found["tick"] == 2);
+    CHECK(found["expected"] == "1/6");
+    CHECK(found["actual"] == "1/8");
+    CHECK(command_json({"check", net, "--bits", "4", "--ticks", "1"})["verdict"] == "proved");
+    require_replayed({"check", net, "--bits", "4", "--error", "0.05"});
+    CHECK(command({"run", net, "--bits", "4", "--on", "verilator"}).status == 2);
+}
+
+TEST_CASE("a bound that cannot be met still gives an object") {
+    const ScratchDir dir;
+    const std::string net = dir.path() / "edge.net";
+    write_file(net, "satlin 1\nx' = sat(x + 1/3)\nh' = sat(3*x - 2)\nhalt h\n");
+    const ProcessResult result = command({"check", net, "--json"});
+    CHECK(result.status == 1);
+    CHECK_THAT(result.output, Contains(R"({"unmet":"no width)"));
+    CHECK_THAT(result.output, Contains(R"("verdict":"unknown"})"));
+}
+
 TEST_CASE("check --bits gives the space, and a word or signal that replays") {
     const json blank = require_replayed({"check", champion, "--bits", "64"});
     CHECK(blank["enough_cells"] == 32);

@@ -5,11 +5,19 @@
 
 namespace satlin {
 
-ExactEngine::ExactEngine(Net net)
-    : net_(std::move(net)), state_(net_.initial_state()), inputs_(net_.inputs.size()) {}
+ExactEngine::ExactEngine(Net net, std::optional<Bits> bits)
+    : net_(std::move(net)), bits_(bits), inputs_(net_.inputs.size()) {
+    keep(net_.initial_state());
+}
+
+void ExactEngine::keep(State state) {
+    state_ = std::move(state);
+    if (!bits_) return;
+    for (Rational& value : state_) value = rounded_down(value, *bits_);
+}
 
 void ExactEngine::reset() {
-    state_ = net_.initial_state();
+    keep(net_.initial_state());
     ticks_ = 0;
 }
 
@@ -27,7 +35,7 @@ void ExactEngine::set_inputs(std::span<const Rational> inputs) {
 
 Status ExactEngine::run(std::uint64_t count) {
     for (; count > 0 && status() == Status::running; --count) {
-        state_ = step(net_, state_, inputs_);
+        keep(step(net_, state_, inputs_));
         ++ticks_;
     }
     return status();

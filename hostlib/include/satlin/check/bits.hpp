@@ -8,7 +8,8 @@ namespace satlin {
 
 inline constexpr Bits max_truncation_bits = Bits{1} << 24;
 
-/// Throws InputError unless the net is exact in binary, and LimitError for too many bits.
+/// For a Datapath: throws InputError unless the net is exact in binary, and LimitError for too
+/// many bits.
 void require_truncatable(const Net& net, Bits bits);
 
 struct BitsResult : CheckResult {

@@ -7,7 +7,8 @@ namespace satlin {
 /// The reference stepper as an Engine. It runs any net, and is never out of space.
 class ExactEngine final : public Engine {
 public:
-    explicit ExactEngine(Net net);
+    /// With `bits`, every neuron is truncated to that many fraction bits after its exact sum.
+    explicit ExactEngine(Net net, std::optional<Bits> bits = std::nullopt);
 
     void reset() override;
     void set_inputs(std::span<const Rational> inputs) override;
@@ -18,7 +19,10 @@ public:
     Rational value(std::size_t neuron) const override { return state_.at(neuron); }
 
 private:
+    void keep(State state);
+
     Net net_;
+    std::optional<Bits> bits_;
     State state_;
     std::vector<Rational> inputs_;
     std::uint64_t ticks_ = 0;

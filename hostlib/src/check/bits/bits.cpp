@@ -7,6 +7,7 @@
 #include "check/datapath/induction.hpp"
 #include "check/datapath/read_back.hpp"
 #include "precision/growth.hpp"
+#include "satlin/net/input_grid.hpp"
 #include "satlin/precision/tick_graph.hpp"
 #include "satlin/precision/value_sets.hpp"
 
@@ -61,6 +62,26 @@ std::optional<std::uint64_t> ticks_by_counting(const Net& net, Bits bits,
     return low;
 }
 
+/// No width is exact for a net that is not exact in binary, so its plan holds only the net, and
+/// what is shown about it comes from the search.
+Plan exact_plan(Net net, const Budget& budget) {
+    if (!net.first_non_dyadic()) {
+        return make_plan(std::move(net),
+                         {{}, budget.ticks, {}, budget.input_range, budget.input_bits});
+    }
+    Plan plan;
+    plan.net = with_input_bits(std::move(net), budget.input_bits);
+    plan.input_range = budget.input_range;
+    plan.exact = false;
+    return plan;
+}
+
+void require_few_enough(Bits bits) {
+    if (bits < 0 || bits > max_truncation_bits) {
+        throw LimitError("a neuron can be truncated to at most {} bits", max_truncation_bits);
+    }
+}
+
 class BitsCheck {
 public:
     /// `words` is null unless the net starts with a word in its state.
@@ -71,14 +92,13 @@ public:
           budget_(budget),
           limits_(limits),
           effort_(effort),
-          plan_(make_plan(std::move(net),
-                          {{}, budget.ticks, {}, budget.input_range, budget.input_bits})) {
+          plan_(exact_plan(std::move(net), budget)) {
         result_.counts_cells = plan_.graph && !plan_.net.stacks.empty();
     }
 
     BitsResult run() && {
         if (plan_.graph) result_.enough = cells_by_induction();
-        if (!result_.counts_cells && !result_.enough) {
+        if (plan_.exact && !result_.counts_cells && !result_.enough) {
             result_.enough = ticks_by_counting(plan_.net, bits_, plan_.input_range);
         }
         // The net's own initial state must fit, whatever the budget says.
@@ -226,7 +246,7 @@ private:
 
 BitsResult check(const Net& net, const CompiledMachine* words, Bits bits, const Budget& budget,
                  const CheckLimits& limits, const Effort& effort) {
-    require_truncatable(net, bits);
+    require_few_enough(bits);
     if (limits.expired()) return {out_of_time()};
     return BitsCheck(net, words, bits, budget, limits, effort).run();
 }
@@ -234,12 +254,11 @@ BitsResult check(const Net& net, const CompiledMachine* words, Bits bits, const 
 }  // namespace
 
 void require_truncatable(const Net& net, Bits bits) {
-    if (bits < 0 || bits > max_truncation_bits) {
-        throw LimitError("a neuron can be truncated to at most {} bits", max_truncation_bits);
-    }
+    require_few_enough(bits);
     if (const std::optional<Signal> signal = net.first_non_dyadic()) {
-        throw InputError("'{}' is not exact in binary, so no number of bits is; try --error alone",
-                         net.name(*signal));
+        throw InputError(
+            "'{}' is not exact in binary, so hardware needs --error in place of --bits",
+            net.name(*signal));
     }
 }
 

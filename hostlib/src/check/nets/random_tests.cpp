@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "check/nets/pairing.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 
 namespace satlin::checking {
@@ -10,20 +11,26 @@ namespace {
 /// With more watched neurons than this, reading the whole state is quicker.
 constexpr std::size_t few_neurons = 8;
 
+std::unique_ptr<Engine> checked_engine(const Pairing& pairing) {
+    const Net& net = pairing.net;
+    if (!pairing.bits)
+        return std::make_unique<HostEngine>(net, Budget{.input_range = pairing.input_range});
+    if (net.first_non_dyadic()) return std::make_unique<ExactEngine>(net, pairing.bits);
+    return std::make_unique<HostEngine>(truncating_plan(net, *pairing.bits, pairing.input_range));
+}
+
 /// Both nets on the host engine.
 class Runner {
 public:
     explicit Runner(const Pairing& pairing)
         : pairing_(pairing),
           reference_(pairing.reference, {.input_range = pairing.input_range}),
-          net_(pairing.bits
-                   ? HostEngine(truncating_plan(pairing.net, *pairing.bits, pairing.input_range))
-                   : HostEngine(pairing.net, {.input_range = pairing.input_range})) {}
+          net_(checked_engine(pairing)) {}
 
     /// The survey's ticks are those on which this one run agreed.
     Survey run(std::uint64_t seed, std::uint64_t ticks, const CheckLimits& limits) {
         reference_.reset();
-        net_.reset();
+        net_->reset();
         RandomSignal signal(pairing_.reference, pairing_.input_range, seed);
         Survey survey;
         for (; survey.ticks < ticks && (survey.ticks % 16 != 0 || !limits.expired());
@@ -32,11 +39,11 @@ public:
             if (!pairing_.inputs.empty()) {
                 const Row& row = signal.next();
                 reference_.set_inputs(row);
-                net_.set_inputs(pairing_.row_for_net(row));
+                net_->set_inputs(pairing_.row_for_net(row));
             }
-            if (reference_.run(1) == Status::out_of_space || net_.run(1) == Status::out_of_space)
+            if (reference_.run(1) == Status::out_of_space || net_->run(1) == Status::out_of_space)
                 break;
-            survey.failure = pairing_.difference(reader(reference_), reader(net_));
+            survey.failure = pairing_.difference(reader(reference_), reader(*net_));
             if (!survey.failure) continue;
             describe_run(*survey.failure, seed);
             break;
@@ -62,7 +69,7 @@ private:
 
     const Pairing& pairing_;
     HostEngine reference_;
-    HostEngine net_;
+    std::unique_ptr<Engine> net_;
 };
 
 }  // namespace
