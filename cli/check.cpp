@@ -30,6 +30,17 @@ std::chrono::milliseconds parse_seconds(const std::string& text) {
     return std::chrono::milliseconds(floor(1000 * seconds).get_si());
 }
 
+void note_wide_registers(const Datapath& datapath) {
+    constexpr Bits slow_width = 1024;
+    Bits widest = 0;
+    for (const Register& neuron : datapath.registers)
+        widest = std::max(widest, neuron.format.width);
+    if (widest <= slow_width) return;
+    note(fmt::format(
+        "a register of {} bits may be too wide for Yosys and ABC; --cells or --ticks narrows it",
+        widest));
+}
+
 void report_space(Report& report, const BitsResult& result) {
     const std::string key = result.counts_cells ? "enough_cells" : "enough_ticks";
     if (result.enough == for_ever) {
@@ -181,6 +192,7 @@ private:
     }
 
     void check_hardware(Report& report, const Datapath& datapath) {
+        note_wide_registers(datapath);
         const std::string name = rtl_name_.value_or(checked_.name);
         const std::vector<EmittedFile> files =
             rtl_folder_ ? read_rtl(datapath, name, *rtl_folder_) : emit_verilog(datapath, name);
