@@ -279,5 +279,5 @@ TEST_CASE("a net with no stacks has its bits measured in ticks") {
     CHECK(check_bits(net_from("input a\nx' = sat(a - x)\n"), 0).enough == for_ever);
     CHECK(check_bits(net_from("x' = sat(x)\ninit x = 1/8\n"), 2, {.ticks = 1}).verdict ==
           Verdict::refuted);
-    CHECK_THROWS_AS(check_bits(net_from("x' = sat(x/3)\n"), 8), InputError);
+    CHECK(check_bits(net_from("x' = sat(x/3 + 1/2)\n"), 8).verdict == Verdict::refuted);
 }
