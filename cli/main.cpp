@@ -3,6 +3,7 @@
 
 #include "command.hpp"
 #include "satlin/support/error.hpp"
+#include "satlin/support/files.hpp"
 
 namespace {
 
@@ -16,6 +17,7 @@ int fail(satlin::cli::Exit status, const char* message) {
 int main(int argc, char** argv) {
     using namespace satlin;
     using namespace satlin::cli;
+    remove_drafts_on_signals();
     try {
         const std::vector commands{
             compile_command(), run_command(),    analyze_command(),

@@ -24,6 +24,9 @@ private:
     std::ofstream stream_;
 };
 
+/// Makes Ctrl-C and other requests to end delete unfinished files first. For a program's `main`.
+void remove_drafts_on_signals();
+
 void write_file(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace satlin
