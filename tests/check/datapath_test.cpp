@@ -224,15 +224,9 @@ TEST_CASE("the analysed widths of compiled machines pass, and one digit fewer fa
         CAPTURE(compiled.net.neurons.size(), enough.method);
         CHECK(enough.verdict == Verdict::proved);
 
-        // A copy that is to be popped has room for a digit more, which only a word can fill.
-        Bits needed = 0;
-        const TickGraph::Stack& stack = plan.graph->stacks.back();
-        for (const TickGraph::Copy& copy : stack.copies) {
-            if (copy.growth >= 0)
-                needed = std::max(needed, plan.neurons[copy.neuron].fraction_bits);
-        }
-        const BitsResult short_of = check_bits(compiled, needed - stack.digit_bits, budget);
-        CAPTURE(needed, short_of.method);
+        const Bits digit = plan.graph->stacks.back().digit_bits;
+        const BitsResult short_of = check_bits(compiled, widest(plan) - digit, budget);
+        CAPTURE(short_of.method);
         CHECK(short_of.enough < 6U);
         CHECK(short_of.verdict == Verdict::refuted);
     }

@@ -74,7 +74,7 @@ TEST_CASE("analyze gives widths for the cells or ticks asked") {
     const json result = command_json({"analyze", beaver, "--cells", "100"});
     CHECK(result["exact"] == true);
     CHECK(result["error_bound"] == 0);
-    CHECK(widest(result) == 202);
+    CHECK(widest(result) == 200);
     CHECK(widest(command_json(
               {"analyze", source_dir() / "examples/stack_top.net", "--ticks", "10"})) == 20);
 }
@@ -128,6 +128,15 @@ TEST_CASE("a signal is run a row a tick, with a reset for each sequence") {
     require_refusal({"run", net, "--signal", signal, "-o", output, "--input-range", "0.4:1"}, 2,
                     "in.csv:4: input 'u' is 0.3");
     CHECK(std::distance(std::filesystem::directory_iterator(dir.path()), {}) == 2);
+}
+
+TEST_CASE("an interrupted run leaves no file behind") {
+    const ScratchDir dir;
+    const ProcessResult result = run_process(
+        {"timeout", "coreutils"}, {"--signal=TERM", "0.5", satlin_tool().program, "run",
+                                   "1RB1LA_0LA0RB", "--vcd", dir.path() / "endless.vcd"});
+    CHECK(result.status == 124);
+    CHECK(std::filesystem::is_empty(dir.path()));
 }
 
 TEST_CASE("emit writes the files that it lists") {

@@ -182,8 +182,10 @@ private:
         std::vector<std::uint32_t> digits(stack.symbols);
         for (Symbol symbol = 0; symbol < stack.symbols; ++symbol) digits[symbol] = 2 * symbol;
         std::vector<Signal> copies = stack.copies();
-        std::iter_swap(copies.begin(),
-                       std::ranges::find(copies, layout_.holder(program_.start, index)));
+        if (program_.stacks[index].takes_input) {
+            std::iter_swap(copies.begin(),
+                           std::ranges::find(copies, layout_.holder(program_.start, index)));
+        }
         net_.stack(name, stack.base, std::move(digits), copies, value);
     }
 

@@ -13,7 +13,7 @@ std::vector<ProgramStack> stacks_for(const Machine& machine) {
     if (const auto* turing = std::get_if<TuringMachine>(&machine)) {
         for (std::size_t i = 1; i <= turing->tapes; ++i) {
             const std::string number = turing->tapes == 1 ? "" : std::to_string(i);
-            stacks.push_back({"left" + number, symbols});
+            stacks.push_back({.name = "left" + number, .symbols = symbols, .takes_input = false});
             stacks.push_back({"right" + number, symbols});
         }
     } else if (const auto* automaton = std::get_if<Automaton>(&machine)) {

@@ -51,6 +51,16 @@ std::uint64_t stack_cells(const Plan& plan, const Budget& budget) {
     return std::min(cells, max_cells);
 }
 
+/// A copy that only ever takes over by a pop holds a stack that is a digit short of full.
+Bits copy_bits(const Plan& plan, std::size_t index, const TickGraph::Copy& copy) {
+    const TickGraph::Stack& stack = plan.graph->stacks[index];
+    const bool starts_full = copy.neuron == plan.net.stacks[index].copies.front() ||
+                             (!stack.init.empty() && plan.net.neurons[copy.neuron].init != 0);
+    const bool is_short =
+        copy.growth < 0 && !copy.restarts && !starts_full && plan.cells > stack.window;
+    return static_cast<Bits>(plan.cells - (is_short ? 1 : 0)) * stack.digit_bits + copy.scale;
+}
+
 void size_from_graph(Plan& plan) {
     std::vector<TickGraph::Fixed> seen_bits(plan.neurons.size());
     for (const TickGraph::Node& node : plan.graph->nodes) {
@@ -69,7 +79,7 @@ void size_from_graph(Plan& plan) {
         const TickGraph::Stack& stack = plan.graph->stacks[s];
         for (const TickGraph::Copy& copy : stack.copies) {
             NeuronPlan& neuron = plan.neurons[copy.neuron];
-            neuron.fraction_bits = static_cast<Bits>(plan.cells) * stack.digit_bits + copy.scale;
+            neuron.fraction_bits = copy_bits(plan, s, copy);
             neuron.low_bits = copy.growth > 0 || copy.restarts ? LowBits::checked : LowBits::zero;
             neuron.growth = Growth::per_cell;
             neuron.growth_bits = stack.digit_bits;

@@ -15,6 +15,8 @@ struct ProgramStack {
     Symbol symbols = 2;
     /// Whether 0 is never pushed, so that reading 0 means that the stack is empty.
     bool has_bottom = false;
+    /// False if the input word is not put here, so that it need not be sized for one.
+    bool takes_input = true;
 };
 
 /// Inputs that are sampled together as one number, the first as its lowest bit. An input with f
