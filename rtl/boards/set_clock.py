@@ -1,8 +1,13 @@
-# nextpnr runs this after routing, to fill in the placeholders of satlin_ice40_clock.sv.
-#
-# satlin puts CLOCKS before it: each frequency in Hz, fastest first, with its cells' parameters.
+"""nextpnr runs this after routing, to fill in the placeholders of satlin_ice40_clock.sv."""
 
-hertz = 1e6 * min(clock.second.achieved for clock in ctx.timing_result.clock_fmax)
+from typing import Any
+
+# nextpnr defines this.
+ctx: Any
+# satlin defines this, above: each frequency in Hz, fastest first, with its cells' parameters.
+CLOCKS: list[tuple[int, list[tuple[str, str, str]]]]
+
+hertz: float = 1e6 * min(clock.second.achieved for clock in ctx.timing_result.clock_fmax)
 if any(cell.second.type == "ICESTORM_DSP" for cell in ctx.cells):
     # nextpnr does not time a DSP block: one path ends at it, and another starts. So allow for both
     # of those, and for the 20 ns of the multiplier itself.
