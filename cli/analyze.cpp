@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "plan_options.hpp"
+#include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/formats/signal_csv.hpp"
 #include "satlin/precision/worst_input.hpp"
@@ -94,14 +94,16 @@ void report_conditions(Report& report, const Plan& plan) {
     if (ticks) report.count("ticks", *ticks);
 }
 
-void report_errors(Report& report, const Plan& plan, const MeasuredError& found) {
-    report.number("error_found", found.error.get_d());
+void report_errors(Report& report, const Plan& plan, const MeasuredError& found,
+                   const ModelPorts& ports) {
+    report.number("error_found", ports.user_error(found.output_errors).get_d());
     report.count("error_found_at_tick", found.inputs.size());
     Rows rows{{"output", "bound proved", "error found"}};
     for (std::size_t i = 0; i < found.output_errors.size(); ++i) {
         const std::string& name = plan.net.neurons[plan.net.outputs[i]].name;
-        const double bound = rounded_up(plan.output_errors[i]);
-        const double error = found.output_errors[i].get_d();
+        const Rational& scale = ports.outputs[i].scale;
+        const double bound = rounded_up(plan.output_errors[i] * scale);
+        const double error = Rational(found.output_errors[i] * scale).get_d();
         if (nlohmann::json* json = report.json()) {
             (*json)["outputs"].push_back(
                 {{"name", name}, {"error_bound", bound}, {"error_found", error}});
@@ -111,12 +113,18 @@ void report_errors(Report& report, const Plan& plan, const MeasuredError& found)
     report.table(rows);
 }
 
-void write_signal(const std::string& path, const Net& net, const InputSequence& signal) {
+void write_signal(const std::string& path, const Net& net, InputSequence signal,
+                  const ModelPorts& ports) {
+    // The last rows have not yet reached the outputs.
+    signal.resize(signal.size() - std::min<std::size_t>(signal.size(), ports.delay));
     std::vector<std::string> names(net.inputs.size());
     std::ranges::transform(net.inputs, names.begin(), &Input::name);
     OutputFile file(path);
     SignalWriter writer(file.stream(), names);
-    for (const std::vector<Rational>& tick : signal) writer.write(tick);
+    for (std::vector<Rational>& tick : signal) {
+        for (Rational& sample : tick) sample = ports.input.to_user(sample);
+        writer.write(tick);
+    }
     file.commit();
 }
 
@@ -132,13 +140,14 @@ public:
     }
 
     Exit run(Report& report) override {
-        const Loaded loaded = source_.load_with_word_inside();
+        const Loaded loaded = load_for_plan(source_, plan_);
         const Datapath full = lower(plan_.plan(loaded.net()), Layout::flat);
         const Datapath built = lower(*full.plan);
         const std::optional<MeasuredError> found = search(loaded.net(), *full.plan);
-        report_accuracy(report, *full.plan);
+        report_accuracy(report, *full.plan, plan_);
         report_conditions(report, *full.plan);
-        if (found) report_errors(report, *full.plan, *found);
+        if (found) report_errors(report, *full.plan, *found, ports(loaded.net()));
+        report_ports(report, loaded.net(), plan_);
         report_neurons(report, full, built);
         report_lets(report, full, built);
         report_tails(report, built);
@@ -148,6 +157,8 @@ public:
     }
 
 private:
+    ModelPorts ports(const Net& net) const { return plan_.model.value_or(plain_ports(net)); }
+
     /// None if there is no error to look for.
     std::optional<MeasuredError> search(const Net& source, const Plan& plan) const {
         std::optional<MeasuredError> found;
@@ -157,7 +168,7 @@ private:
             throw InputError(
                 "--worst-input needs a net that has inputs and outputs and is rounded");
         }
-        write_signal(*worst_input_, source, found->inputs);
+        write_signal(*worst_input_, source, found->inputs, ports(source));
         return found;
     }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/firmware/image.hpp"
 #include "satlin/support/error.hpp"
@@ -51,9 +52,10 @@ void ImageRequest::declare(Options& options) {
 ImageRequest::Result ImageRequest::build(Report& report) const {
     ImageOptions options = board.image_options();
     options.lanes = lanes;
-    const Loaded loaded = source.load_with_word_inside();
+    PlanOptions net_plan = plan;
+    const Loaded loaded = load_for_plan(source, net_plan);
     Result result{loaded.name, board.board(board_name, loaded.net())};
-    const Datapath datapath = datapath_for(result.board, plan, loaded.net());
+    const Datapath datapath = datapath_for(result.board, net_plan, loaded.net());
     result.image =
         feeder ? build_feeder(result.board, options, plan.budget.ticks.value_or(default_patience))
                : build_image(datapath, result.board, options);
@@ -63,7 +65,8 @@ ImageRequest::Result ImageRequest::build(Report& report) const {
         if (const auto* number = std::get_if<double>(&figure)) report.number(key, *number);
         if (const auto* text = std::get_if<std::string>(&figure)) report.text(key, *text);
     }
-    report_accuracy(report, *datapath.plan);
+    report_accuracy(report, *datapath.plan, net_plan);
+    report_ports(report, loaded.net(), net_plan);
     return result;
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "plan_options.hpp"
+#include "model_options.hpp"
 #include "replay.hpp"
 #include "report.hpp"
 #include "satlin/check/bits.hpp"
@@ -93,6 +93,12 @@ public:
             check_outputs(report);
         }
         if (verdict_ != Verdict::refuted) check_implementation(report);
+        if (verdict_ == Verdict::refuted && plan_.model) {
+            note(
+                fmt::format("the counterexample is in the units of the model's net; to replay it, "
+                            "first compile the model to {}",
+                            loaded_.arguments.front()));
+        }
         report.text("verdict", std::string(to_string(verdict_)));
         if (verdict_ == Verdict::proved) return Exit::done;
         return verdict_ == Verdict::refuted ? Exit::refuted : Exit::limit;
@@ -101,12 +107,13 @@ public:
 private:
     void load() {
         if (!net_path_) {
-            loaded_ = source_.load_with_word_inside();
+            loaded_ = load_for_plan(source_, plan_);
             checked_ = loaded_;
             return;
         }
         given_ = load_net(*net_path_);
-        loaded_ = source_.load_like(given_);
+        std::optional<Loaded> model = load_if_model(source_, plan_);
+        loaded_ = model ? std::move(*model) : source_.load_like(given_);
         checked_ = {std::filesystem::path(*net_path_).stem(), given_, {*net_path_}};
         if (loaded_.machine() == nullptr) return;
         checked_.content = with_weights(*loaded_.machine(), given_);

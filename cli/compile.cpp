@@ -1,6 +1,7 @@
+#include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/formats/source.hpp"
-#include "source_options.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin::cli {
 namespace {
@@ -11,24 +12,34 @@ public:
         options.required("-o,--output", "OUT", output_,
                          "Equations if it ends in .net, weights if in .json");
         source_.declare(options);
+        options.heading("Models");
+        plan_.declare_inputs(options);
+        options.count("--ticks", plan_.budget.ticks,
+                      "The longest sequence (default the model's own, or for ever)");
         options.examples(
             {"satlin compile 1RB1LB_1LA1RZ -o beaver.net",
              "satlin compile adder.yaml --input 101+11 --construction real-time -o adder.json"});
     }
 
     Exit run(Report& report) override {
-        const Loaded loaded = source_.load_with_word_inside();
+        const Loaded loaded = load_for_plan(source_, plan_);
+        if (!plan_.model &&
+            (plan_.has_input_range || plan_.budget.input_bits || plan_.budget.ticks))
+            throw InputError(
+                "compile takes --input-range, --input-bits and --ticks only for a model");
         save_net(loaded.net(), output_);
         report.count("neurons", loaded.net().neurons.size());
         if (loaded.machine() != nullptr && !source_.lines) {
             report.count("ticks_per_step", loaded.machine()->ticks_per_step);
         }
+        report_ports(report, loaded.net(), plan_);
         report.files({output_});
         return Exit::done;
     }
 
 private:
     SourceOptions source_;
+    PlanOptions plan_;
     std::string output_;
 };
 

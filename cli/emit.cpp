@@ -1,4 +1,4 @@
-#include "plan_options.hpp"
+#include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/emit/c.hpp"
 #include "satlin/emit/core.hpp"
@@ -32,7 +32,7 @@ public:
             throw InputError("--lanes and --shape are for --to verilog");
         if (lanes_ && shape_path_)
             throw InputError("a shape has its own lanes, so leave out --lanes");
-        const Loaded loaded = source_.load_with_word_inside();
+        const Loaded loaded = load_for_plan(source_, plan_);
         const Datapath datapath = plan_.datapath(loaded.net());
         const std::string name = name_.value_or(loaded.name);
         std::optional<FoldedArray> folded;
@@ -47,7 +47,8 @@ public:
             report.count("dsp_blocks", needs.dsp_blocks);
             report.count("ram_blocks", needs.ram_blocks);
         }
-        report_accuracy(report, *datapath.plan);
+        report_accuracy(report, *datapath.plan, plan_);
+        report_ports(report, loaded.net(), plan_);
         return Exit::done;
     }
 

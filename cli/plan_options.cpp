@@ -11,8 +11,6 @@
 namespace satlin::cli {
 namespace {
 
-constexpr Bits default_error_bits = 16;
-
 Range parse_range(const std::string& text) {
     const std::size_t colon = text.find(':');
     if (colon == std::string::npos) throw InputError("'{}' is not of the form LO:HI", text);
@@ -45,10 +43,18 @@ void PlanOptions::declare(Options& options, const std::string& ticks_help) {
                     if (error < 0) throw InputError("an error cannot be negative");
                     budget.error = error;
                 });
-    options.add("--input-range", "LO:HI", "The range of every input (default 0:1)",
-                [this](const std::string& text) { budget.input_range = parse_range(text); });
+    declare_inputs(options);
+}
+
+void PlanOptions::declare_inputs(Options& options) {
+    options.add("--input-range", "LO:HI", "The range of every input (default 0:1; a filter's -1:1)",
+                [this](const std::string& text) {
+                    budget.input_range = parse_range(text);
+                    has_input_range = true;
+                });
     options.add(
-        "--input-bits", "N", "Every input's fraction bits, in place of the net's own",
+        "--input-bits", "N",
+        "Every input's fraction bits, in place of the net's own (a model's: 16)",
         [this](const std::string& text) { budget.input_bits = parse_bits(text, max_input_bits); });
 }
 
@@ -81,9 +87,11 @@ Plan PlanOptions::plan(const Net& net) const {
     return result;
 }
 
-void report_accuracy(Report& report, const Plan& plan) {
+void report_accuracy(Report& report, const Plan& plan, const PlanOptions& options) {
     report.truth("exact", plan.exact);
-    report.number("error_bound", rounded_up(plan.error_bound()));
+    report.number("error_bound",
+                  rounded_up(options.model ? options.model->user_error(plan.output_errors)
+                                           : plan.error_bound()));
 }
 
 void note_unproved_claim(const Plan& plan) {

@@ -2,13 +2,18 @@
 
 #include "command.hpp"
 #include "satlin/datapath/datapath.hpp"
+#include "satlin/model/translate.hpp"
 
 namespace satlin::cli {
+
+inline constexpr Bits default_error_bits = 16;
 
 /// The options of every command that needs a Plan.
 struct PlanOptions {
     void declare(Options& options,
                  const std::string& ticks_help = "How many ticks to cover (default for ever)");
+    /// The part of `declare` that a model's net depends on, but for --ticks.
+    void declare_inputs(Options& options);
     /// For commands that go on to a Datapath.
     void declare_layout(Options& options);
     /// For commands that can take widths from the user, in place of the analysis.
@@ -23,12 +28,15 @@ struct PlanOptions {
     Layout layout() const { return flat ? Layout::flat : Layout::windowed; }
 
     Budget budget;
+    bool has_input_range = false;
+    /// Set once a model is loaded. The budget is then in its net's units.
+    std::optional<ModelPorts> model;
     bool flat = false;
     std::optional<Bits> bits;
 };
 
-/// Says whether the plan is exact, and its error bound.
-void report_accuracy(Report& report, const Plan& plan);
+/// Says whether the plan is exact, and its error bound in the user's units.
+void report_accuracy(Report& report, const Plan& plan, const PlanOptions& options);
 
 /// Tells the user if the net's stack claims were not proved.
 void note_unproved_claim(const Plan& plan);

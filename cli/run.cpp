@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/check/machine.hpp"
 #include "satlin/formats/number_text.hpp"
@@ -86,7 +87,7 @@ public:
             throw InputError("--signal cannot go with --steps or --trace");
         }
         source_.lines_for_a_machine = signal_ && !source_.input;
-        const Loaded loaded = net_ ? load_edited(load_net(*net_)) : source_.load();
+        const Loaded loaded = net_ ? load_edited(load_net(*net_)) : load();
         if (signal_ && source_.input && !takes_word_and_signal(loaded)) {
             throw InputError("--signal can go with --input only to give a net its guesses");
         }
@@ -103,6 +104,12 @@ public:
 
 private:
     const std::optional<std::uint64_t>& ticks() const { return target_.plan.budget.ticks; }
+
+    Loaded load() {
+        std::optional<Loaded> model = load_if_model(source_, target_.plan);
+        if (model && !signal_) throw InputError("a model runs on --signal IN.csv -o OUT.csv");
+        return model ? std::move(*model) : source_.load();
+    }
 
     Loaded load_edited(const Net& net) const {
         Loaded loaded = source_.load_like(net);
@@ -143,13 +150,15 @@ private:
         std::vector<std::string> names;
         names.reserve(net.inputs.size());
         for (const Input& input : net.inputs) names.push_back(input.name);
-        SignalReader reader(*signal_, names);
+        SignalReader reader(*signal_, names,
+                            target_.plan.model ? Columns::by_name_or_order : Columns::by_name);
         for (const std::string& text : reader.notes()) note(text);
         OutputFile file(*output_);
         const std::unique_ptr<Engine> engine = target_.start(net);
-        const SignalResult result = run_signal(
-            *engine, net, reader, file.stream(),
-            {target_.plan.budget.input_range, ticks().value_or(for_ever), std::ref(progress_)});
+        const SignalResult result =
+            run_signal(*engine, net, reader, file.stream(),
+                       {target_.plan.budget.input_range, ticks().value_or(for_ever),
+                        std::ref(progress_), target_.plan.model});
         if (result.rounded_samples > 0) {
             note(fmt::format(
                 "{} samples were rounded to their input's grid; --input-bits makes it finer",

@@ -5,6 +5,7 @@
 #include "report.hpp"
 #include "satlin/check/machine.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/model/model.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {
@@ -13,11 +14,17 @@ namespace {
 /// In the order of Method.
 const std::vector<std::string> method_names{"compact", "four-level", "two-level", "real-time"};
 
+Source load_net_or_machine(const std::string& file, const std::optional<std::string>& input) {
+    if (is_model_file(file))
+        throw InputError("{}: this is a model, where a net or a machine is needed", file);
+    return load_source(file, input);
+}
+
 }  // namespace
 
 void SourceOptions::declare(Options& options) {
     options.required("SRC", "", argument,
-                     "A net or machine file, or a machine in bbchallenge notation");
+                     "A net, model or machine file, or a machine in bbchallenge notation");
     options.heading("Machines");
     options.text("--input", "WORD", input, "The input word, in place of the file's own");
     options.choice("--construction", method_names, construction, "How the machine becomes a net");
@@ -33,7 +40,7 @@ Loaded SourceOptions::load(std::optional<bool> streamed) const {
     if (printed_base && method != Method::real_time) {
         throw InputError("--printed-base needs --construction real-time");
     }
-    Source source = load_source(argument, input);
+    Source source = load_net_or_machine(argument, input);
     for (const std::string& text : source.notes) note(text);
     if (const Machine* machine = std::get_if<Machine>(&source.content)) {
         std::vector<std::string> arguments{argument};
@@ -54,7 +61,7 @@ Loaded SourceOptions::load(std::optional<bool> streamed) const {
 }
 
 Loaded SourceOptions::load_like(const Net& net) const {
-    const Source source = load_source(argument, input);
+    const Source source = load_net_or_machine(argument, input);
     const Machine* machine = std::get_if<Machine>(&source.content);
     if (machine == nullptr) return load();
     const CompileOptions found = recognise_construction(*machine, net);
@@ -69,7 +76,7 @@ Loaded SourceOptions::load_like(const Net& net) const {
 }
 
 Net load_net(const std::string& file) {
-    Source source = load_source(file);
+    Source source = load_net_or_machine(file, std::nullopt);
     for (const std::string& text : source.notes) note(text);
     if (Net* net = std::get_if<Net>(&source.content)) return std::move(*net);
     throw InputError("{}: this is a machine, where a net is needed", file);

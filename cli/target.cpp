@@ -98,7 +98,7 @@ std::unique_ptr<Engine> Target::start(const Net& source) {
 }
 
 std::unique_ptr<Engine> Target::start_exact(const Net& net) const {
-    if (name_ == "exact" && (plan.budget.cells || plan.budget.error)) {
+    if (name_ == "exact" && !plan.model && (plan.budget.cells || plan.budget.error)) {
         note(
             "the exact engine neither rounds nor runs out of cells, so --cells and --error do not "
             "limit it");
@@ -184,7 +184,7 @@ void Target::finish(Report& report, const Net& net) {
         report.truth("emulated", !port_);
     }
     if (lanes_ && !is_board()) report.count("clocks_per_tick", clocks_per_tick_);
-    if (plan_ && !plan_->exact) report_accuracy(report, *plan_);
+    if (plan_ && (!plan_->exact || plan.model)) report_accuracy(report, *plan_, plan);
     if (!plan_ && plan.bits) report.truth("exact", false);
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;

@@ -12,6 +12,8 @@ find_package(Threads REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(ONNX_LIBRARY onnx_proto REQUIRED)
+find_library(PROTOBUF_LIBRARY protobuf REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(satlin ${sources})
@@ -23,7 +25,8 @@ target_link_libraries(satlin
   PUBLIC PkgConfig::GMP fmt::fmt
   PRIVATE asmjit::asmjit Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml
           PkgConfig::NETTLE PkgConfig::SERIALPORT
-          PkgConfig::Z3 Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY})
+          PkgConfig::Z3 Threads::Threads utf8cpp yaml-cpp ${CSV_LIBRARY}
+          ${ONNX_LIBRARY} ${PROTOBUF_LIBRARY})
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)

@@ -47,6 +47,29 @@ Header as_header(std::string_view line, char separator, const std::vector<std::s
     return header;
 }
 
+bool is_sequence_title(std::string_view title) {
+    return lower_case(trimmed(title)) == "sequence";
+}
+
+bool has_number(const Header& line) {
+    return std::ranges::any_of(line.titles, [](const std::string& field) {
+        return std::ranges::any_of(field, is_digit) &&
+               field.find_first_not_of("0123456789+-.,eE/^ ", 0) == field.npos && field[0] != 'e' &&
+               field[0] != 'E';
+    });
+}
+
+/// Gives the columns to the names in order, if none has a name and they are just enough.
+std::optional<Header> in_order(Header header) {
+    const std::size_t wanted = std::exchange(header.matches, {}).size();
+    for (std::size_t column = 0; column < header.titles.size(); ++column) {
+        const std::string& title = header.titles[column];
+        if (!title.empty() && !is_sequence_title(title)) header.matches.push_back({column});
+    }
+    if (header.matched > 0 || header.matches.size() != wanted) return std::nullopt;
+    return header;
+}
+
 /// Whether 1,234 could be a thousand and more.
 bool may_be_grouped(std::string_view text) {
     if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
@@ -59,8 +82,11 @@ bool may_be_grouped(std::string_view text) {
 
 class SignalReader::Table {
 public:
-    Table(const std::filesystem::path& path, std::vector<std::string> names)
-        : file_(open_input(path)), path_(path.string()), names_(std::move(names)) {
+    Table(const std::filesystem::path& path, std::vector<std::string> names, Columns columns)
+        : file_(open_input(path)),
+          path_(path.string()),
+          names_(std::move(names)),
+          by_order_(columns == Columns::by_name_or_order) {
         with_position([this] { return position(); }, [this] { use_header(find_header()); });
     }
 
@@ -86,6 +112,7 @@ public:
 
 private:
     bool next_line() {
+        if (std::exchange(line_is_unread_, false)) return true;
         ++line_number_;
         return read_line(*file_.rdbuf(), line_);
     }
@@ -99,21 +126,34 @@ private:
     /// The first line and separator that give a column for every input.
     Header find_header() {
         Header best;
+        // The last line of words, which is the header if numbers come next.
+        std::optional<Header> ordered;
         while (line_number_ <= max_title_lines && next_line()) {
             check_encoding();
+            Header widest;
             for (const char separator : {';', '\t', ','}) {
                 Header header = as_header(line_, separator, names_);
                 header.line = line_number_;
                 if (header.titles.empty()) continue;
                 if (header.matched == names_.size()) return header;
+                if (header.titles.size() > widest.titles.size()) widest = header;
                 if (best.titles.empty() || header.matched > best.matched) best = std::move(header);
             }
+            if (!by_order_ || widest.titles.empty()) continue;
+            if (ordered && has_number(widest)) {
+                line_is_unread_ = true;
+                return *ordered;
+            }
+            ordered = has_number(widest) ? std::nullopt : in_order(widest);
         }
         line_number_ = best.line;
         if (best.titles.empty()) throw InputError("the file has no header");
         const auto missing = std::ranges::find(best.matches, std::vector<std::size_t>());
-        throw InputError("the header has no column for the input {}",
-                         in_quotes(names_[missing - best.matches.begin()]));
+        throw InputError(
+            "the header has no column for the input {}{}",
+            in_quotes(names_[missing - best.matches.begin()]),
+            by_order_ ? fmt::format(", nor just {} of other names to take in order", names_.size())
+                      : "");
     }
 
     void use_header(Header header) {
@@ -132,7 +172,7 @@ private:
 
     void use_other_column(std::size_t column) {
         const std::string& title = header_.titles[column];
-        if (lower_case(trimmed(title)) == "sequence") {
+        if (is_sequence_title(title)) {
             if (sequence_column) fail_repeated(column);
             sequence_column = column;
         } else if (!title.empty()) {
@@ -195,7 +235,9 @@ private:
     std::ifstream file_;
     std::string path_;
     std::vector<std::string> names_;
+    bool by_order_;
     std::string line_;
+    bool line_is_unread_ = false;
     std::size_t line_number_ = 0;
     Header header_;
     /// For each name.
@@ -205,8 +247,9 @@ private:
     char decimal_mark_ = 0;
 };
 
-SignalReader::SignalReader(const std::filesystem::path& path, std::vector<std::string> names)
-    : table_(std::make_unique<Table>(path, std::move(names))) {}
+SignalReader::SignalReader(const std::filesystem::path& path, std::vector<std::string> names,
+                           Columns columns)
+    : table_(std::make_unique<Table>(path, std::move(names), columns)) {}
 SignalReader::SignalReader(SignalReader&&) noexcept = default;
 SignalReader& SignalReader::operator=(SignalReader&&) noexcept = default;
 SignalReader::~SignalReader() = default;

@@ -22,6 +22,10 @@ struct SignalRow {
     std::string sequence;
 };
 
+/// With `by_name_or_order`, a header that has none of the names will do if it has just as many
+/// columns, `sequence` aside.
+enum class Columns : std::uint8_t { by_name, by_name_or_order };
+
 /// Reads a signal CSV a row at a time, in constant memory; docs/formats.md has the rules.
 ///
 ///     SignalReader reader(path, names);
@@ -29,7 +33,8 @@ struct SignalRow {
 class SignalReader {
 public:
     /// Finds the header, which must have a column for each of `names`.
-    SignalReader(const std::filesystem::path& path, std::vector<std::string> names);
+    SignalReader(const std::filesystem::path& path, std::vector<std::string> names,
+                 Columns columns = Columns::by_name);
     SignalReader(SignalReader&&) noexcept;
     SignalReader& operator=(SignalReader&&) noexcept;
     ~SignalReader();

@@ -4,6 +4,7 @@
 
 #include "satlin/engine/engine.hpp"
 #include "satlin/formats/signal_csv.hpp"
+#include "satlin/model/translate.hpp"
 
 namespace satlin {
 
@@ -14,6 +15,9 @@ struct SignalOptions {
     std::uint64_t ticks = for_ever;
     /// Called with the ticks so far, now and then.
     std::function<void(std::uint64_t)> on_progress;
+    /// If the net is a model's, the files are in the user's units and the delay is taken out. The
+    /// range and the ticks above are still the net's.
+    std::optional<ModelPorts> model;
 };
 
 struct SignalResult {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "satlin/model/translate.hpp"
+
+namespace satlin::models {
+
+/// When a net computes each unit. A layer takes a tick, so a unit of depth d has its value for step
+/// t after tick t + d, and rests until then.
+struct Pipeline {
+    Pipeline(const Model& source, const ModelOptions& options);
+
+    /// The model as a net, if no unit's sum leaves its scaling except where the unit has a limit.
+    /// The net's first neurons are the `live` units, in order. `scalings` is by unit.
+    Net net(const std::vector<Scaling>& scalings) const;
+
+    const Model& model;
+    /// The inputs' range in the user's units, and how they enter the net.
+    Range range;
+    Scaling input;
+    Bits input_bits = 0;
+    Rational input_rest;
+
+    /// The units that an output depends on.
+    std::vector<std::size_t> live;
+    /// By unit.
+    std::vector<std::uint64_t> depths;
+    std::vector<bool> is_state;
+    std::vector<Rational> rests;
+    std::uint64_t delay = 0;
+
+    Range net_range() const { return {input.to_net(range.low), input.to_net(range.high)}; }
+    /// The unit's sum while all that it reads rests.
+    Rational sum_at_rest(std::size_t unit) const;
+};
+
+/// The least power of two that is not below a positive value.
+Rational power_of_two_above(const Rational& value);
+
+/// By unit: scalings that are proved to hold the model's values for this many steps.
+std::vector<Scaling> proved_scalings(const Pipeline& pipeline, std::optional<std::uint64_t> steps);
+
+}  // namespace satlin::models

@@ -1,0 +1,46 @@
+#include "satlin/model/translate.hpp"
+
+#include <algorithm>
+
+#include "model/pipeline.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+
+Rational ModelPorts::net_error(const Rational& error) const {
+    return error / std::ranges::max(outputs, {}, &Scaling::scale).scale;
+}
+
+Rational ModelPorts::user_error(const std::vector<Rational>& errors) const {
+    Rational largest;
+    for (std::size_t i = 0; i < errors.size(); ++i)
+        largest = std::max<Rational>(largest, errors[i] * outputs[i].scale);
+    return largest;
+}
+
+ModelNet translate(const Model& model, const ModelOptions& options) {
+    constexpr std::uint64_t max_steps = std::uint64_t{1} << 62;
+    const std::optional<std::uint64_t> steps = options.steps ? options.steps : model.steps;
+    if (steps == 0U) throw InputError("a model must take at least one step");
+    if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
+    if (model.outputs.empty()) throw InputError("the model has no outputs");
+    if (!steps && !model.instability.empty())
+        throw UnmetError("{}, so no bound holds for ever", model.instability);
+
+    const models::Pipeline pipeline(model, options);
+    // With no memory, every step is like the first.
+    const bool has_memory = std::ranges::count(pipeline.is_state, true) > 0;
+    const std::vector<Scaling> scalings = proved_scalings(pipeline, has_memory ? steps : 1);
+    ModelNet result{pipeline.net(scalings),
+                    {.input = pipeline.input,
+                     .delay = pipeline.delay,
+                     .steps = steps,
+                     .fixed_length = model.steps && !options.steps,
+                     .one_result = model.one_result},
+                    {.input_range = pipeline.net_range()}};
+    for (const std::size_t unit : model.outputs) result.ports.outputs.push_back(scalings[unit]);
+    if (steps) result.budget.ticks = *steps + pipeline.delay;
+    return result;
+}
+
+}  // namespace satlin

@@ -1,0 +1,318 @@
+// As the library was built.
+#define ONNX_ML 1
+#define ONNX_NAMESPACE onnx
+#include <onnx/onnx_pb.h>
+
+#include <random>
+#include <sstream>
+
+#include "satlin/engine/exact.hpp"
+#include "satlin/engine/host.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "satlin/run/signal.hpp"
+#include "satlin/support/files.hpp"
+#include "support/command.hpp"
+#include "support/scratch_dir.hpp"
+
+namespace satlin {
+namespace {
+
+using Catch::Contains;
+using Values = std::vector<double>;
+using Signals = std::vector<Values>;
+using Dims = std::vector<std::int64_t>;
+
+/// The rows under a CSV's header.
+Signals parse_rows(std::string text) {
+    std::ranges::replace(text, ',', ' ');
+    std::istringstream lines(text.substr(text.find('\n') + 1));
+    Signals rows;
+    for (std::string line; std::getline(lines, line);) {
+        std::istringstream numbers(line);
+        rows.emplace_back(std::istream_iterator<double>(numbers), std::istream_iterator<double>());
+    }
+    return rows;
+}
+
+double distance(const Signals& left, const Signals& right) {
+    REQUIRE(left.size() == right.size());
+    double largest = 0;
+    for (std::size_t t = 0; t < left.size(); ++t) {
+        REQUIRE(left[t].size() == right[t].size());
+        for (std::size_t i = 0; i < left[t].size(); ++i)
+            largest = std::max(largest, std::abs(left[t][i] - right[t][i]));
+    }
+    return largest;
+}
+
+/// Sixteenths from -1 to 1.
+Values random_values(std::size_t count, std::mt19937& random) {
+    Values values(count);
+    for (double& value : values) value = static_cast<double>(random() % 33) / 16 - 1;
+    return values;
+}
+
+Signals run_model(Engine& engine, const ModelNet& made, const Signals& rows) {
+    std::ostringstream csv;
+    csv << "A title\nsequence";
+    for (std::size_t i = 0; i < rows[0].size(); ++i) csv << ",column" << i;
+    for (const Values& row : rows) {
+        csv << "\n0";
+        for (const double value : row) csv << ',' << value;
+    }
+    const ScratchDir scratch;
+    write_file(scratch.path() / "in.csv", csv.str());
+    std::vector<std::string> names(made.net.inputs.size());
+    std::ranges::transform(made.net.inputs, names.begin(), &Input::name);
+    SignalReader reader(scratch.path() / "in.csv", names, Columns::by_name_or_order);
+    std::ostringstream output;
+    run_signal(engine, made.net, reader, output,
+               {made.budget.input_range, made.budget.ticks.value_or(for_ever), {}, made.ports});
+    return parse_rows(output.str());
+}
+
+/// The exact net must give `expected`, and the rounded one must keep to its bound.
+void check_model(const Model& model, const Signals& rows, const Signals& expected) {
+    ModelNet made = translate(model, {Range{-1, 1}, 4});
+    ExactEngine exact(made.net);
+    CHECK(distance(run_model(exact, made, rows), expected) < 1e-9);
+    made.budget.error = made.ports.net_error(ratio(1, 1000));
+    HostEngine host(made.net, made.budget);
+    const Rational bound = made.ports.user_error(host.plan()->output_errors);
+    CHECK(bound <= ratio(1, 1000));
+    CHECK(distance(run_model(host, made, rows), expected) <= bound.get_d() + 1e-9);
+}
+
+/// Direct form I, which the importer does not use.
+Signals filtered(const Signals& sections, Signals rows) {
+    for (const Values& s : sections) {
+        const Signals x = rows;
+        for (std::size_t t = 0; t < x.size(); ++t) {
+            double sum = s[0] * x[t][0];
+            for (std::size_t k = 1; k <= std::min<std::size_t>(t, 2); ++k)
+                sum += s[k] * x[t - k][0] - s[3 + k] * rows[t - k][0];
+            rows[t][0] = sum / s[3];
+        }
+    }
+    return rows;
+}
+
+TEST_CASE("model: a filter does not saturate on the input that drives it furthest") {
+    const std::string text = "b0,b1,b2,a0,a1,a2\n0.002,0,-0.002,2,-2.6,1.7\n300,300,0,1,-0.5,0\n";
+    const Signals sections = parse_rows(text);
+    Signals rows(80, Values{0});
+    rows[0][0] = 1;
+    const Signals response = filtered(sections, rows);
+    for (std::size_t t = 0; t < rows.size(); ++t)
+        rows[t][0] = response[rows.size() - 1 - t][0] < 0 ? -1 : 1;
+    check_model(read_sections(text, "f.sos"), rows, filtered(sections, rows));
+}
+
+TEST_CASE("model: filters are read as people save them, or refused with the cause") {
+    const Form clean = read_sections("1.5,2,1,1,0.5,0.25", "f").units[0].form;
+    for (const char* text : {"My filter\n\n[[1.5 2 1 1 0.5 0.25]] # one", "1,5;2;1;1;0,5;0,25",
+                             "1.5\t2\t1\t1\t0.5\t0.25,"})
+        CHECK(read_sections(text, "f").units[0].form == clean);
+    CHECK_THROWS_WITH(read_sections("1,2,1,1,0", "f"), Contains("f:1: a section is the 6 numbers"));
+    CHECK_THROWS_WITH(read_sections("nan,2,1,1,0,0\n1,2,1,1,0,0", "f"), Contains("f:1:"));
+    const Model integrator = read_sections("1,0,0,1,0,0\n1,0,0,1,-1,0", "f");
+    CHECK_THROWS_WITH(translate(integrator), Contains("f:2: section 2 is unstable"));
+    CHECK(translate(integrator, {.steps = 100}).ports.outputs[0].scale == 256);
+}
+
+TEST_CASE("model: state-space matrices") {
+    const Model model = read_state_space("A\n0.5 0.25\n-1 0\nB\n1 0\n0 2\nC\n1 1\nD\n0 3\n", "f");
+    check_model(model, {{1, 0}, {0, 1}, {-1, -1}}, {{0}, {4}, {-1.5}});
+    CHECK_THROWS_WITH(read_state_space("A\n1 0\nB\n1\nC\n1", "f"), Contains("A is 1 by 2"));
+    CHECK_THROWS_AS(translate(read_state_space("A\n1.01\nB\n1\nC\n1", "f")), UnmetError);
+}
+
+/// A graph from "x" to "y".
+class OnnxFile {
+public:
+    explicit OnnxFile(const Dims& dims) {
+        onnx::ValueInfoProto* input = model_.mutable_graph()->add_input();
+        input->set_name("x");
+        auto* type = input->mutable_type()->mutable_tensor_type();
+        type->set_elem_type(onnx::TensorProto::FLOAT);
+        for (const std::int64_t dim : dims) type->mutable_shape()->add_dim()->set_dim_value(dim);
+        model_.mutable_graph()->add_output()->set_name("y");
+    }
+
+    std::string reals(const Dims& dims, const Values& values) {
+        onnx::TensorProto& tensor = constant(dims, onnx::TensorProto::FLOAT);
+        for (const double value : values) tensor.add_float_data(static_cast<float>(value));
+        return tensor.name();
+    }
+    std::string integer(std::int64_t value) {
+        onnx::TensorProto& tensor = constant({}, onnx::TensorProto::INT64);
+        tensor.add_int64_data(value);
+        return tensor.name();
+    }
+    OnnxFile& node(const std::string& op, const std::vector<std::string>& inputs,
+                   const std::vector<std::string>& outputs) {
+        node_ = model_.mutable_graph()->add_node();
+        node_->set_op_type(op);
+        for (const std::string& name : inputs) node_->add_input(name);
+        for (const std::string& name : outputs) node_->add_output(name);
+        return *this;
+    }
+    /// Of the last node.
+    onnx::AttributeProto& attribute(const std::string& name) {
+        onnx::AttributeProto* added = node_->add_attribute();
+        added->set_name(name);
+        return *added;
+    }
+    Model read() const { return read_onnx(model_.SerializeAsString(), "m.onnx"); }
+
+private:
+    onnx::TensorProto& constant(const Dims& dims, int type) {
+        onnx::TensorProto* tensor = model_.mutable_graph()->add_initializer();
+        tensor->set_name("c" + std::to_string(model_.graph().initializer_size()));
+        tensor->set_data_type(type);
+        for (const std::int64_t dim : dims) tensor->add_dims(dim);
+        return *tensor;
+    }
+
+    onnx::ModelProto model_;
+    onnx::NodeProto* node_ = nullptr;
+};
+
+/// Adds a random RNN of 3 units on 3 inputs, and returns its states on `rows`.
+Signals add_rnn(OnnxFile& file, const std::string& from, const std::vector<std::string>& to,
+                const std::string& kind, const Signals& rows, std::mt19937& random) {
+    const Values w = random_values(9, random), r = random_values(9, random),
+                 b = random_values(6, random);
+    Values state = random_values(3, random);
+    file.node("RNN",
+              {from, file.reals({1, 3, 3}, w), file.reals({1, 3, 3}, r), file.reals({1, 6}, b), "",
+               file.reals({1, 1, 3}, state)},
+              to);
+    file.attribute("activations").add_strings(kind);
+    if (kind == "HardSigmoid") file.attribute("activation_alpha").add_floats(0.25);
+    if (kind != "Relu") file.attribute("clip").set_f(1.5);
+    Signals states;
+    for (const Values& x : rows) {
+        Values next(3);
+        for (std::size_t i = 0; i < 3; ++i) {
+            double sum = b[i] + b[3 + i];
+            for (std::size_t j = 0; j < 3; ++j)
+                sum += w[3 * i + j] * x[j] + r[3 * i + j] * state[j];
+            sum = kind == "Relu" ? std::max(sum, 0.0) : std::clamp(sum, -1.5, 1.5);
+            next[i] = kind == "HardSigmoid" ? std::clamp(sum / 4 + 0.5, 0.0, 1.0) : sum;
+        }
+        states.push_back(state = next);
+    }
+    return states;
+}
+
+TEST_CASE("model: stacked RNNs with initial states agree with doubles") {
+    const std::string kind = GENERATE("Relu", "HardSigmoid", "Affine");
+    const int layout = GENERATE(0, 1);
+    const bool last_only = GENERATE(false, true);
+    CAPTURE(kind, layout, last_only);
+    std::mt19937 random(kind.size() * 4 + layout * 2 + last_only);
+    Signals rows(5);
+    for (Values& row : rows) row = random_values(3, random);
+    OnnxFile file(layout == 1 ? Dims{-1, 5, 3} : Dims{5, -1, 3});
+    Signals states = add_rnn(file, "x", {"first"}, kind, rows, random);
+    file.attribute("layout").set_i(layout);
+    file.node("Squeeze", {"first", file.integer(1 + layout)}, {"between"});
+    states = add_rnn(file, "between", {last_only ? "" : "y", last_only ? "y" : ""}, kind, states,
+                     random);
+    file.attribute("layout").set_i(layout);
+    check_model(file.read(), rows, last_only ? Signals{states.back()} : states);
+}
+
+TEST_CASE("model: dense layers with a skip connection agree with doubles") {
+    OnnxFile file({-1, 2});
+    file.node("Gemm", {"x", file.reals({2, 2}, {1, 2, -3, 0.5}), file.reals({2}, {1, -1})}, {"a"});
+    file.attribute("transB").set_i(1);
+    file.attribute("alpha").set_f(2);
+    file.attribute("beta").set_f(0.5);
+    file.node("Clip", {"a", file.reals({}, {-1}), file.reals({}, {2})}, {"b"});
+    file.node("Relu", {"b"}, {"c"}).node("Add", {"c", "x"}, {"d"});
+    file.node("MatMul", {"d", file.reals({2, 1}, {1, -2})}, {"e"});
+    file.node("HardSigmoid", {"e"}, {"y"}).attribute("alpha").set_f(0.25);
+    std::mt19937 random(1);
+    Signals rows(40), expected;
+    for (Values& x : rows) {
+        x = random_values(2, random);
+        const double d0 = std::clamp(2 * x[0] + 4 * x[1] + 0.5, 0.0, 2.0) + x[0];
+        const double d1 = std::clamp(-6 * x[0] + x[1] - 0.5, 0.0, 2.0) + x[1];
+        expected.push_back({std::clamp((d0 - 2 * d1) / 4 + 0.5, 0.0, 1.0)});
+    }
+    check_model(file.read(), rows, expected);
+}
+
+TEST_CASE("model: what cannot be honoured is refused by name") {
+    OnnxFile file({4, 1, 1});
+    const std::string one = file.reals({1, 1, 1}, {1});
+    file.node("RNN", {"x", one, one}, {"h"});
+    CHECK_THROWS_WITH(file.read(), Contains("m.onnx: node 'h': the activation 'Tanh'"));
+    file.attribute("activations").add_strings("Relu");
+    std::string cause;
+    SECTION("direction") {
+        file.attribute("direction").set_s("reverse");
+        cause = "only the direction 'forward'";
+    }
+    SECTION("attribute") {
+        file.attribute("novel").set_i(1);
+        cause = "the attribute 'novel'";
+    }
+    SECTION("operator") {
+        file.node("Sigmoid", {"h"}, {"y"});
+        cause = "node 'y': the operator 'Sigmoid'";
+    }
+    SECTION("first step") {
+        file.node("Gather", {"h", file.integer(0)}, {"y"});
+        cause = "only the last";
+    }
+    SECTION("all steps at once") {
+        file.node("Flatten", {"h"}, {"y"}).attribute("axis").set_i(0);
+        cause = "merges or splits";
+    }
+    SECTION("product") {
+        file.node("Mul", {"h", "h"}, {"y"});
+        cause = "two signals";
+    }
+    CHECK_THROWS_WITH(file.read(), Contains(cause));
+    CHECK_THROWS_WITH(read_onnx("not a model", "m"), Contains("not an ONNX model"));
+}
+
+TEST_CASE("model: the command works in the user's units") {
+    const ScratchDir scratch;
+    const std::string filter = testing::source_dir() / "examples/lowpass.sos";
+    const std::string in = scratch.path() / "in.csv", out = scratch.path() / "out.csv";
+    write_file(in, "volts\n100\n-50\n7\n");
+    const auto report =
+        testing::command_json({"run", filter, "--signal", in, "-o", out, "--input-range=-50:100",
+                               "--input-bits", "0", "--error", "0.25"});
+    CHECK(report["error_bound"] > 0.01);
+    CHECK(report["error_bound"] <= 0.25);
+    const Signals expected = filtered(
+        {{0.2928932188, 0.5857864376, 0.2928932188, 1, 0, 0.1715728753}}, {{100}, {-50}, {7}});
+    CHECK(distance(parse_rows(read_text_file(out)), expected) <= report["error_bound"]);
+    CHECK(testing::command({"run", filter, "--signal", in, "-o", out}).status == 2);
+    const auto compiled =
+        testing::command_json({"compile", filter, "-o", scratch.path() / "f.net"});
+    CHECK(compiled["input_scaling"][0]["offset"] == -1);
+    CHECK(compiled["output_scaling"][0]["scale"] == 4);
+}
+
+TEST_CASE("model: the digits RNN keeps within its bound of PyTorch's scores") {
+    if (!testing::have_shared()) return;
+    const std::filesystem::path folder = testing::shared_dir() / "models";
+    const ScratchDir scratch;
+    const std::string out = scratch.path() / "out.csv";
+    const auto report =
+        testing::command_json({"run", folder / "digits_rnn32.onnx", "--error", "0.01", "--signal",
+                               folder / "digits_test.csv", "-o", out});
+    CHECK(report["error_bound"] <= 0.01);
+    CHECK(distance(parse_rows(read_text_file(out)),
+                   parse_rows(read_text_file(folder / "digits_rnn32_scores.csv"))) <=
+          report["error_bound"]);
+}
+
+}  // namespace
+}  // namespace satlin
