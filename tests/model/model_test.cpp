@@ -268,9 +268,9 @@ TEST_CASE("model: what cannot be honoured is refused by name") {
         file.node("Gather", {"h", file.integer(0)}, {"y"});
         cause = "only the last";
     }
-    SECTION("all steps at once") {
-        file.node("Flatten", {"h"}, {"y"}).attribute("axis").set_i(0);
-        cause = "merges or splits";
+    SECTION("longer sequence") {
+        file.node("Concat", {"h", "h"}, {"y"}).attribute("axis").set_i(0);
+        cause = "joins along the steps";
     }
     SECTION("product") {
         file.node("Mul", {"h", "h"}, {"y"});

@@ -139,9 +139,10 @@ private:
         }
         if (kick != 0) sum += kick * (cold(depth + 1) - cold(depth));
         const Rational at_rest = pipeline_.sum_at_rest(index);
-        if (depth > 0 && unit.clamped(at_rest) != pipeline_.rests[index])
+        const Scaling& own = scalings_[index];
+        if (depth > 0 && own.to_user(saturate(own.to_net(at_rest))) != pipeline_.rests[index])
             sum += Rational(pipeline_.rests[index] - at_rest) * cold(depth);
-        return (sum - scalings_[index].offset) / scalings_[index].scale;
+        return (sum - own.offset) / own.scale;
     }
 
     const Pipeline& pipeline_;

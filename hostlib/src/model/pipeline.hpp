@@ -36,7 +36,12 @@ struct Pipeline {
 /// The least power of two that is not below a positive value.
 Rational power_of_two_above(const Rational& value);
 
-/// By unit: scalings that are proved to hold the model's values for this many steps.
-std::vector<Scaling> proved_scalings(const Pipeline& pipeline, std::optional<std::uint64_t> steps);
+/// By unit: where its sum stays, in the user's units.
+using Sums = std::vector<Range>;
+
+/// Holds for every input in range, over this many steps. Throws UnmetError if nothing is proved.
+Sums proved_sums(const Pipeline& pipeline, std::optional<std::uint64_t> steps);
+/// By unit: scalings with which the net is the model, if its sums stay in these ranges.
+std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums);
 
 }  // namespace satlin::models

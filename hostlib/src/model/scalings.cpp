@@ -15,8 +15,6 @@ namespace satlin::models {
 namespace {
 
 using error_bounds::Horizon;
-/// By unit: where its sum stays, in the user's units.
-using Sums = std::vector<Range>;
 
 constexpr int most_refinements = 4;
 constexpr std::uint64_t trial_steps = 2048;
@@ -81,22 +79,6 @@ Scaling scaling_for(const Unit& unit, const Range& sum, const Rational& least_sc
     return {rounded_down(start + scale / 128, 6 - lowest_bit(scale)), scale};
 }
 
-/// Outputs share a scale where their limits allow, since a plan has one error for all of them.
-std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums) {
-    const Model& model = pipeline.model;
-    std::vector<Scaling> scalings(sums.size());
-    for (const std::size_t i : pipeline.live) {
-        const Rational& rest = pipeline.rests[i];
-        sums[i] = {std::min(sums[i].low, rest), std::max(sums[i].high, rest)};
-        scalings[i] = scaling_for(model.units[i], sums[i], 0);
-    }
-    Rational widest;
-    for (const std::size_t i : model.outputs) widest = std::max(widest, scalings[i].scale);
-    for (const std::size_t i : model.outputs)
-        scalings[i] = scaling_for(model.units[i], sums[i], widest);
-    return scalings;
-}
-
 /// Bounds on the sums of the net with these scalings, each until its unit has taken its steps.
 Sums sums_of_net(const Pipeline& pipeline, const std::vector<Scaling>& scalings, Horizon steps) {
     const Net net = pipeline.net(scalings);
@@ -156,7 +138,23 @@ Sums first_proved_sums(const Pipeline& pipeline, Horizon steps) {
 
 }  // namespace
 
-std::vector<Scaling> proved_scalings(const Pipeline& pipeline, Horizon steps) {
+// Outputs share a scale where their limits allow, since a plan has one error for all of them.
+std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums) {
+    const Model& model = pipeline.model;
+    std::vector<Scaling> scalings(sums.size());
+    for (const std::size_t i : pipeline.live) {
+        const Rational& rest = pipeline.rests[i];
+        sums[i] = {std::min(sums[i].low, rest), std::max(sums[i].high, rest)};
+        scalings[i] = scaling_for(model.units[i], sums[i], 0);
+    }
+    Rational widest;
+    for (const std::size_t i : model.outputs) widest = std::max(widest, scalings[i].scale);
+    for (const std::size_t i : model.outputs)
+        scalings[i] = scaling_for(model.units[i], sums[i], widest);
+    return scalings;
+}
+
+Sums proved_sums(const Pipeline& pipeline, Horizon steps) {
     Sums sums = first_proved_sums(pipeline, steps);
     std::vector<Scaling> scalings = scalings_for(pipeline, sums);
     for (int round = 0; round < most_refinements; ++round) {
@@ -167,7 +165,7 @@ std::vector<Scaling> proved_scalings(const Pipeline& pipeline, Horizon steps) {
         if (narrower == scalings) break;
         scalings = std::move(narrower);
     }
-    return scalings;
+    return sums;
 }
 
 }  // namespace satlin::models

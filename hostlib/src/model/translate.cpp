@@ -6,6 +6,33 @@
 #include "satlin/support/error.hpp"
 
 namespace satlin {
+namespace {
+
+/// Puts constants in place of the units that never leave a limit, of which training leaves many.
+Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
+                          const models::Sums& sums) {
+    std::vector<std::optional<Rational>> stuck(model.units.size());
+    for (const std::size_t i : live) {
+        const Unit& unit = model.units[i];
+        const Rational value = unit.clamped(sums[i].low);
+        if (value == unit.clamped(sums[i].high)) stuck[i] = value;
+    }
+    for (Unit& unit : model.units) {
+        for (auto& [source, weight] : unit.form.terms) {
+            if (source.kind == Signal::Kind::input) continue;
+            const std::optional<Rational>& value = stuck[source.index];
+            if (!value ||
+                (source == previous(source.index) && *value != model.units[source.index].init))
+                continue;
+            unit.form.bias += weight * *value;
+            weight = 0;
+        }
+        unit.form.normalise();
+    }
+    return model;
+}
+
+}  // namespace
 
 Rational ModelPorts::net_error(const Rational& error) const {
     return error / std::ranges::max(outputs, {}, &Scaling::scale).scale;
@@ -27,10 +54,13 @@ ModelNet translate(const Model& model, const ModelOptions& options) {
     if (!steps && !model.instability.empty())
         throw UnmetError("{}, so no bound holds for ever", model.instability);
 
-    const models::Pipeline pipeline(model, options);
+    const models::Pipeline whole(model, options);
     // With no memory, every step is like the first.
-    const bool has_memory = std::ranges::count(pipeline.is_state, true) > 0;
-    const std::vector<Scaling> scalings = proved_scalings(pipeline, has_memory ? steps : 1);
+    const bool has_memory = std::ranges::count(whole.is_state, true) > 0;
+    const models::Sums sums = proved_sums(whole, has_memory ? steps : 1);
+    const Model pruned = without_stuck_units(model, whole.live, sums);
+    const models::Pipeline pipeline(pruned, options);
+    const std::vector<Scaling> scalings = scalings_for(pipeline, sums);
     ModelNet result{pipeline.net(scalings),
                     {.input = pipeline.input,
                      .delay = pipeline.delay,
