@@ -32,7 +32,8 @@ target_link_libraries(satlin
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)
 list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
 if(NOT CMAKE_UNITY_BUILD)
-  set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
+  list(APPEND numeric_sources src/model/backward.cpp)
+set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

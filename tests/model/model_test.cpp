@@ -6,6 +6,7 @@
 #include <random>
 #include <sstream>
 
+#include "../../hostlib/src/model/pipeline.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/text_file.hpp"
@@ -127,6 +128,48 @@ TEST_CASE("model: state-space matrices") {
     CHECK_THROWS_AS(translate(read_state_space("A\n1.01\nB\n1\nC\n1", "f")), UnmetError);
 }
 
+/// Two recurrent layers of 3 units on one input, with all kinds of limits.
+Model random_model(std::mt19937& random) {
+    const auto weight = [&] { return ratio(static_cast<int>(random() % 41) - 20, 13); };
+    Model model{.inputs = {"x"}, .outputs = {3, 4, 5}};
+    for (std::size_t i = 0; i < 6; ++i) {
+        Unit unit{.name = std::to_string(i), .form = weight(), .init = weight()};
+        const auto kind = random() % 5;
+        if (kind != 0) unit.low = ratio(kind == 1 ? -1 : 0, 3);
+        if (kind < 2) unit.high = ratio(7, 3);
+        for (std::size_t j = 0; j < 3; ++j) {
+            unit.form += weight() * previous(i / 3 * 3 + j);
+            unit.form += weight() * (i < 3 ? model_input(0) : current(j));
+        }
+        unit.form.normalise();
+        model.units.push_back(unit);
+    }
+    return model;
+}
+
+TEST_CASE("model: the proved ranges hold the sums at every corner of the input range") {
+    std::mt19937 random(GENERATE(range(0, 60)));
+    const Model model = random_model(random);
+    const models::Sums sums = models::proved_sums({model, {Range{-1, 1}}}, 4);
+    int escapes = 0;
+    for (unsigned corner = 0; corner < 16; ++corner) {
+        // By Signal::Kind.
+        std::array<State, 3> values;
+        for (const Unit& unit : model.units) values[2].push_back(unit.init);
+        for (unsigned step = 0; step < 4; ++step) {
+            values = {State{((corner >> step) & 1) == 0 ? -1 : 1}, values[2], values[2]};
+            for (std::size_t i = 0; i < model.units.size(); ++i) {
+                Rational sum = model.units[i].form.bias;
+                for (const auto& [source, weight] : model.units[i].form.terms)
+                    sum += weight * values[static_cast<std::size_t>(source.kind)][source.index];
+                escapes += !sums[i].contains(sum);
+                values[2][i] = model.units[i].clamped(sum);
+            }
+        }
+    }
+    CHECK(escapes == 0);
+}
+
 /// A graph from "x" to "y".
 class OnnxFile {
 public:
@@ -222,6 +265,34 @@ TEST_CASE("model: stacked RNNs with initial states agree with doubles") {
                      random);
     file.attribute("layout").set_i(layout);
     check_model(file.read(), rows, last_only ? Signals{states.back()} : states);
+}
+
+TEST_CASE("model: an RNN does not saturate at any corner of its input range") {
+    std::mt19937 random(GENERATE(1, 2, 3, 4));
+    const std::mt19937 start = random;
+    OnnxFile file({3, 1, 3});
+    add_rnn(file, "x", {"y"}, "Relu", {}, random);
+    const ModelNet made = translate(file.read(), {Range{-1, 1}, 0});
+    double worst = 0;
+    for (unsigned corner = 0; corner < 512; ++corner) {
+        Signals rows(3), states;
+        ExactEngine engine(made.net);
+        for (unsigned t = 0; t < 3; ++t) {
+            std::vector<Rational> bits;
+            for (unsigned i = 0; i < 3; ++i)
+                rows[t].push_back(2 * bits.emplace_back((corner >> (3 * t + i)) & 1).get_d() - 1);
+            engine.set_inputs(bits);
+            engine.run(1);
+            Values& state = states.emplace_back();
+            for (unsigned i = 0; i < 3; ++i)
+                state.push_back(
+                    made.ports.outputs[i].to_user(engine.value(made.net.outputs[i])).get_d());
+        }
+        OnnxFile again({3, 1, 3});
+        worst = std::max(
+            worst, distance(states, add_rnn(again, "x", {"y"}, "Relu", rows, random = start)));
+    }
+    CHECK(worst == 0);
 }
 
 TEST_CASE("model: dense layers with a skip connection agree with doubles") {

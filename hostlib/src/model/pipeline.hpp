@@ -36,11 +36,15 @@ struct Pipeline {
 /// The least power of two that is not below a positive value.
 Rational power_of_two_above(const Rational& value);
 
-/// By unit: where its sum stays, in the user's units.
+/// By unit: where its sum stays, in the user's units. An end that lies past one of the unit's
+/// limits may have been cut short, and shows only that the sum may pass that limit.
 using Sums = std::vector<Range>;
 
 /// Holds for every input in range, over this many steps. Throws UnmetError if nothing is proved.
 Sums proved_sums(const Pipeline& pipeline, std::optional<std::uint64_t> steps);
+/// Narrows the sums of units with a limit, unless that would take too long. The others keep ranges
+/// that the error analysis can prove again, since it gains by knowing them to be linear.
+void narrow_limited_sums(const Pipeline& pipeline, std::uint64_t steps, Sums& sums);
 /// By unit: scalings with which the net is the model, if its sums stay in these ranges.
 std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums);
 

@@ -165,6 +165,7 @@ Sums proved_sums(const Pipeline& pipeline, Horizon steps) {
         if (narrower == scalings) break;
         scalings = std::move(narrower);
     }
+    if (steps) narrow_limited_sums(pipeline, *steps, sums);
     return sums;
 }
 
