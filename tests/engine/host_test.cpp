@@ -26,7 +26,8 @@ Path require_exact_on_host(const Net& net, std::uint64_t ticks, std::mt19937_64&
 }
 
 /// The host, and the Datapath in both layouts, must stop at the same tick with the same values.
-Status require_same_in_every_layout(const Plan& plan, std::uint64_t ticks, std::mt19937_64& random) {
+Status require_same_in_every_layout(const Plan& plan, std::uint64_t ticks,
+                                    std::mt19937_64& random) {
     HostEngine host(plan);
     for (const Layout layout : {Layout::windowed, Layout::flat}) {
         DatapathEngine reference(lower(plan, layout));
@@ -46,7 +47,8 @@ TEST_CASE("the host gives random nets' exact values") {
         const std::array denominators{1, 2, 4, 16, 1 << 20, 6};
         const NetShape shape{random() % 3, random() % 4, 1 + random() % 8, denominators[trial % 6],
                              static_cast<Bits>(random() % 3 * 5)};
-        paths.insert(require_exact_on_host(random_net(random, shape), trial % 40 == 2 ? 700 : 60, random));
+        paths.insert(
+            require_exact_on_host(random_net(random, shape), trial % 40 == 2 ? 700 : 60, random));
     }
     CHECK(paths.size() == 4);
 }
@@ -54,18 +56,21 @@ TEST_CASE("the host gives random nets' exact values") {
 TEST_CASE("the host takes weights of any length") {
     std::mt19937_64 random(2);
     for (const int bits : {30, 70, 200}) {
-        Net net = read_net_text("satlin 1\ninput u\nx' = sat(x/2 - y/4 + u/2)\ny' = sat(x + y/8)", "net");
+        Net net =
+            read_net_text("satlin 1\ninput u\nx' = sat(x/2 - y/4 + u/2)\ny' = sat(x + y/8)", "net");
         net.neurons[0].form.terms[1].weight += scaled(1, -bits);
         CHECK(require_exact_on_host(net, 40, random) == (bits < 128 ? Path::wide : Path::rational));
         require_same_in_every_layout(truncating_plan(net, 24), 40, random);
-        CHECK(require_same_in_every_layout(make_plan(net, {.cells = 5}), 40, random) == Status::out_of_space);
+        CHECK(require_same_in_every_layout(make_plan(net, {.cells = 5}), 40, random) ==
+              Status::out_of_space);
     }
 }
 
 TEST_CASE("the host gives a compiled net's exact values, with and without its claims") {
     std::mt19937_64 random(3);
-    for (const std::string_view machine : {five_state_beaver, std::string_view("1RB0LA_0RC1LA_1LC0RB"),
-                                           std::string_view("1RB3RB---3LA1RA_2LA3RA4LB0LB0LA")}) {
+    for (const std::string_view machine :
+         {five_state_beaver, std::string_view("1RB0LA_0RC1LA_1LC0RB"),
+          std::string_view("1RB3RB---3LA1RA_2LA3RA4LB0LB0LA")}) {
         Net net = machine_net(machine);
         CHECK(require_exact_on_host(net, 6000, random) == Path::graph);
         net.stacks.clear();
@@ -104,21 +109,25 @@ TEST_CASE("the host rounds and runs out of bits as the Datapath does") {
     std::mt19937_64 random(6);
     for (int trial = 0; trial < 150; ++trial) {
         CAPTURE(trial);
-        const Net net = random_net(random, {.denominator = trial % 2 == 0 ? 8 : 1024, .input_bits = 3});
-        require_same_in_every_layout(truncating_plan(net, static_cast<Bits>(random() % 200)), 80, random);
+        const Net net =
+            random_net(random, {.denominator = trial % 2 == 0 ? 8 : 1024, .input_bits = 3});
+        require_same_in_every_layout(truncating_plan(net, static_cast<Bits>(random() % 200)), 80,
+                                     random);
         require_same_in_every_layout(make_plan(net, {.cells = 1 + random() % 40}), 80, random);
     }
 }
 
 TEST_CASE("a large machine runs from the table") {
     std::mt19937_64 random(7);
-    TuringMachine machine{std::vector<MachineState>(40), 0, {"0", "1", "2", "3", "4", "5", "6", "7"}};
+    TuringMachine machine{
+        std::vector<MachineState>(40), 0, {"0", "1", "2", "3", "4", "5", "6", "7"}};
     MachineInput input{{}, 300};
     for (StateId state = 0; state < 40; ++state) {
         machine.states[state].name = "q" + std::to_string(state);
         for (Symbol read = 0; read < 8; ++read) {
             const Move move = random() % 2 == 0 ? Move::left : Move::right;
-            machine.rules.push_back({state, {read}, {Symbol(random() % 8)}, {move}, StateId(random() % 40)});
+            machine.rules.push_back(
+                {state, {read}, {Symbol(random() % 8)}, {move}, StateId(random() % 40)});
             input.word.insert(input.word.end(), 2, Symbol(random() % 8));
         }
     }

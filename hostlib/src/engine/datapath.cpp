@@ -32,7 +32,8 @@ Status DatapathEngine::run(std::uint64_t count) {
 Status DatapathEngine::status() const {
     if (out_of_space_) return Status::out_of_space;
     const std::optional<std::size_t>& halt = datapath_.net().halt;
-    const bool halted = halt && state_.registers[*halt] >> datapath_.registers[*halt].format.fraction != 0;
+    const bool halted =
+        halt && state_.registers[*halt] >> datapath_.registers[*halt].format.fraction != 0;
     return halted ? Status::halted : Status::running;
 }
 
