@@ -22,7 +22,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(APPEND table "{\"${name}\", R\"embedded_file(${text})embedded_file\"},\n")
   endforeach()
   file(WRITE "${OUTPUT}" "#include \"satlin/support/embedded.hpp\"
-const satlin::EmbeddedFiles& satlin::embedded_files() {
+const satlin::EmbeddedFiles& satlin::embedded_files() {  // NOLINT(readability-function-size)
 static const EmbeddedFiles files{\n${table}};
 return files;
 }\n")

@@ -56,7 +56,7 @@ Rational stack_value(std::span<const std::uint32_t> digits, std::uint32_t base) 
 }
 
 std::optional<Digits> stack_digits(const Rational& value, std::uint32_t base) {
-    if (value < 0 || value >= 1) return std::nullopt;
+    if (floor(value) != 0) return std::nullopt;
     if (value == 0) return Digits{};
     if (std::has_single_bit(base)) {
         if (!is_dyadic(value)) return std::nullopt;

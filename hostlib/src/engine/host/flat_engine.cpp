@@ -38,14 +38,16 @@ public:
         : PlannedEngine(plan),
           word_sums_(heads),
           signals_(plan->net.slots()),
+          next_signals_(signals_.size()),
           sums_(plan->neurons.size()),
-          next_heads_(sums_.size()),
+          next_heads_(next_signals_.data() + inputs_.size()),
           heads_(signals_.data() + inputs_.size()),
           remainders_(sums_.size()),
           next_remainders_(sums_.size()),
           columns_(sums_.size()),
           reach_(sums_.size()),
-          takers_(sums_.size()) {
+          takers_(sums_.size()),
+          unsettled_(sums_.size()) {
         for (std::size_t i = 0; i < sums_.size(); ++i) {
             const Register& head = heads.registers[i];
             const NeuronPlan& neuron = plan->neurons[i];
@@ -75,6 +77,7 @@ public:
 
     Status run(std::uint64_t count) override {
         std::copy(inputs_.begin(), inputs_.end(), signals_.begin());
+        std::copy(inputs_.begin(), inputs_.end(), next_signals_.begin());
         for (; count > 0 && status_ == Status::running; --count) {
             if (!tick()) return status_ = Status::out_of_space;
             ++ticks_;
@@ -116,10 +119,14 @@ private:
         Word amount;
     };
 
-    /// The remainders that one sum reads, as a linked list, and the most that they can move it.
+    /// The remainders that one sum reads, and the most that they can move it.
     struct Reach {
         Word down = 0;
         Word up = 0;
+        std::uint32_t sources = 0;
+        /// One of them.
+        std::uint32_t source = 0;
+        /// The head of their list, once `link_remainders` has made it.
         std::size_t last = 0;
     };
 
@@ -143,7 +150,10 @@ private:
 
     /// Sums are linear, so a column is what they gain when one head goes from 0 to 1.
     const std::vector<Weight>& column(std::size_t source) {
-        if (columns_[source]) return *columns_[source];
+        return columns_[source] ? *columns_[source] : find_column(source);
+    }
+
+    const std::vector<Weight>& find_column(std::size_t source) {
         if (cached_weights_ > max_cached_weights) {
             std::fill(columns_.begin(), columns_.end(), std::nullopt);
             cached_weights_ = 0;
@@ -160,47 +170,91 @@ private:
         return weights;
     }
 
+    /// Most sums are clamped whatever the remainders are, so this finds only how far they reach.
     void spread_remainders() {
-        links_.resize(1);
+        Reach* const reaches = reach_.data();
         for (const std::size_t source : with_remainder_) {
             takers_[source] = 0;
             for (const auto [neuron, amount] : column(source)) {
-                Reach& reach = reach_[neuron];
-                (amount < 0 ? reach.down : reach.up) += amount;
-                links_.push_back({source, amount, std::exchange(reach.last, links_.size())});
+                Reach& reach = reaches[neuron];
+                reach.down += std::min<Word>(amount, 0);
+                reach.up += std::max<Word>(amount, 0);
+                reach.source = source;
+                ++reach.sources;
             }
         }
+    }
+
+    /// Clamps the sums, and lists the neurons that the heads do not settle.
+    std::span<const std::size_t> clamp_heads() {
+        const Unit* const units = units_.data();
+        const Word* const sums = sums_.data();
+        Word* const heads = next_heads_;
+        Reach* const reaches = reach_.data();
+        std::size_t* open = unsettled_.data();
+        for (std::size_t i = 0, count = units_.size(); i < count; ++i) {
+            const Unit unit = units[i];
+            const Word sum = sums[i];
+            const Word clamped = std::min(std::max<Word>(sum, 0), unit.one);
+            heads[i] = clamped >> unit.drop;
+            if (reaches[i].sources == 0 && (clamped & unit.low_mask) == 0) continue;
+            if (sum + reaches[i].up <= 0 || sum + reaches[i].down >= unit.one) {
+                reaches[i] = {};
+            } else {
+                *open++ = i;
+            }
+        }
+        return {unsettled_.data(), open};
     }
 
     bool tick() {
         word_sums_.compute(signals_.data(), sums_.data());
         spread_remainders();
+        const std::span<const std::size_t> unsettled = clamp_heads();
+        if (!unsettled.empty() || !with_remainder_.empty()) {
+            if (!work_out_remainders(unsettled)) return false;
+            commit_remainders();
+        }
+        signals_.swap(next_signals_);
+        std::swap(heads_, next_heads_);
+        return true;
+    }
+
+    /// Returns false if one is too long.
+    bool work_out_remainders(std::span<const std::size_t> neurons) {
         handovers_.clear();
         next_with_remainder_.clear();
+        bool has_links = false;
         bool fits = true;
-        for (std::size_t i = 0, count = units_.size(); i < count; ++i) {
-            const Unit& unit = units_[i];
-            const Word sum = std::clamp<Word>(sums_[i], 0, unit.one);
-            next_heads_[i] = sum >> unit.drop;
-            if (reach_[i].last == 0 && (sum & unit.low_mask) == 0) continue;
-            const Reach reach = std::exchange(reach_[i], {});
-            if (sums_[i] + reach.up <= 0 || sums_[i] + reach.down >= unit.one) continue;
-            fits = (hand_over(i, reach) || add_in_full(i, reach)) && fits;
+        for (const std::size_t neuron : neurons) {
+            if (hand_over(neuron, reach_[neuron])) continue;
+            if (!std::exchange(has_links, true)) link_remainders();
+            fits = add_in_full(neuron, reach_[neuron]) && fits;
         }
-        if (fits) commit();
+        for (const std::size_t neuron : neurons) reach_[neuron] = {};
         return fits;
+    }
+
+    /// Lists the remainders that each unsettled neuron reads.
+    void link_remainders() {
+        links_.resize(1);
+        for (const std::size_t source : with_remainder_) {
+            for (const auto [neuron, amount] : column(source)) {
+                if (reach_[neuron].sources == 0) continue;
+                links_.push_back(
+                    {source, amount, std::exchange(reach_[neuron].last, links_.size())});
+            }
+        }
     }
 
     /// One remainder times a power of two needs no pass over its bits.
     bool hand_over(std::size_t neuron, const Reach& reach) {
-        const Link& link = links_[reach.last];
-        const auto weight = static_cast<std::uint64_t>(link.amount);
-        if (link.previous != 0 || link.amount <= 0 || link.amount != static_cast<Word>(weight) ||
-            !std::has_single_bit(weight)) {
-            return false;
-        }
+        const auto weight = static_cast<std::uint64_t>(reach.up);
+        const bool is_shift =
+            reach.up > 0 && reach.up == static_cast<Word>(weight) && (weight & (weight - 1)) == 0;
+        if (reach.sources != 1 || !is_shift) return false;
         const Unit& unit = units_[neuron];
-        const Remainder& source = remainders_[link.source];
+        const Remainder& source = remainders_[reach.source];
         const Bits kept = source.length - std::countr_zero(weight);
         if (kept <= 0 || kept + unit.drop > unit.spare) return false;
         scratch_ = source.bits >> kept;
@@ -208,8 +262,8 @@ private:
         sum += static_cast<Word>(scratch_.get_ui());
         next_heads_[neuron] = std::clamp<Word>(sum, 0, unit.one) >> unit.drop;
         if (sum >= 0 && sum < unit.one) {
-            handovers_.push_back({neuron, link.source, kept});
-            ++takers_[link.source];
+            handovers_.push_back({neuron, reach.source, kept});
+            ++takers_[reach.source];
         }
         return true;
     }
@@ -247,7 +301,7 @@ private:
         return result.length <= unit.spare;
     }
 
-    void commit() {
+    void commit_remainders() {
         for (const auto [neuron, source, kept] : handovers_) {
             Remainder& result = next_remainders_[neuron];
             if (--takers_[source] == 0) result.bits.swap(remainders_[source].bits);
@@ -266,14 +320,14 @@ private:
             remainders_[neuron].bits.swap(next_remainders_[neuron].bits);
             remainders_[neuron].length = next_remainders_[neuron].length;
         }
-        std::copy(next_heads_.begin(), next_heads_.end(), heads_);
     }
 
     WordSums<Word> word_sums_;
     std::vector<Word> signals_;
+    std::vector<Word> next_signals_;
     // By neuron.
     std::vector<Word> sums_;
-    std::vector<Word> next_heads_;
+    Word* next_heads_;
     Word* heads_;
     std::vector<Unit> units_;
     std::vector<Remainder> remainders_;
@@ -281,6 +335,7 @@ private:
     std::vector<std::optional<std::vector<Weight>>> columns_;
     std::vector<Reach> reach_;
     std::vector<std::size_t> takers_;
+    std::vector<std::size_t> unsettled_;
 
     std::vector<std::size_t> with_remainder_;
     std::vector<std::size_t> next_with_remainder_;

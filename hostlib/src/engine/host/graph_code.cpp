@@ -133,7 +133,7 @@ private:
         const Label stop = stops_[arm.target];
         const std::vector<TickGraph::Edit>& edits = graph_.effects[arm.effect];
         for (const TickGraph::Edit& edit : edits) {
-            const x86::Gp top = tops[edit.stack];
+            const x86::Gp& top = tops[edit.stack];
             if (edit.clears) code_.mov(top, field(edit.stack, offsetof(Cursor, low)));
             if (movement(edit) != 0) code_.add(top, movement(edit));
             int offset = 1 - static_cast<int>(edit.pushes.size());

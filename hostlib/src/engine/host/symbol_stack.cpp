@@ -18,12 +18,11 @@ SymbolStack::SymbolStack(const TickGraph::Stack& stack, std::uint64_t cells, std
     : stack_(stack), cells_(static_cast<std::ptrdiff_t>(cells)), reach_(reach), cursor_(cursor) {}
 
 void SymbolStack::reset() {
-    std::vector<std::uint8_t> symbols;
-    symbols.reserve(stack_.init.size());
-    for (auto digit = stack_.init.rbegin(); digit != stack_.init.rend(); ++digit) {
-        const auto found = std::lower_bound(stack_.symbols.begin(), stack_.symbols.end(), *digit);
-        symbols.push_back(static_cast<std::uint8_t>(found - stack_.symbols.begin()));
-    }
+    std::vector<std::uint8_t> symbols(stack_.init.size());
+    std::transform(
+        stack_.init.rbegin(), stack_.init.rend(), symbols.begin(), [&](std::uint32_t digit) {
+            return std::ranges::lower_bound(stack_.symbols, digit) - stack_.symbols.begin();
+        });
     place(symbols);
     settle();
 }
