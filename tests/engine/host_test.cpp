@@ -152,6 +152,8 @@ TEST_CASE("the host's state can be read, set and reset") {
     CHECK(first.state() == second.state());
     first.reset();
     CHECK(first.state() == net.initial_state());
+    first.run(for_ever);
+    CHECK(first.state() == second.state());
 
     const State thirds(net.neurons.size(), ratio(1, 3));
     second.set_state(thirds);

@@ -15,16 +15,28 @@ bool is_not_zero(std::uint8_t symbol) {
 
 SymbolStack::SymbolStack(const TickGraph::Stack& stack, std::uint64_t cells, std::ptrdiff_t reach,
                          Cursor& cursor)
-    : stack_(stack), cells_(static_cast<std::ptrdiff_t>(cells)), reach_(reach), cursor_(cursor) {}
+    : stack_(stack),
+      cells_(static_cast<std::ptrdiff_t>(cells)),
+      reach_(reach),
+      cursor_(cursor),
+      init_(stack.init.size()) {
+    std::transform(stack.init.rbegin(), stack.init.rend(), init_.begin(), [&](std::uint32_t digit) {
+        return std::ranges::lower_bound(stack.symbols, digit) - stack.symbols.begin();
+    });
+}
 
 void SymbolStack::reset() {
-    std::vector<std::uint8_t> symbols(stack_.init.size());
-    std::transform(
-        stack_.init.rbegin(), stack_.init.rend(), symbols.begin(), [&](std::uint32_t digit) {
-            return std::ranges::lower_bound(stack_.symbols, digit) - stack_.symbols.begin();
-        });
-    place(symbols);
+    // After a short run the bounds have not moved, and the storage can be used as it is.
+    if (home_ && home_->low == cursor_.low) {
+        std::uint8_t* const bottom = home_->top + 1 - init_.size();
+        std::fill(cursor_.low + 1 - reach_, bottom, 0);
+        std::copy(init_.begin(), init_.end(), bottom);
+        cursor_ = *home_;
+        return;
+    }
+    place(init_);
     settle();
+    home_ = cursor_;
 }
 
 std::span<const std::uint8_t> SymbolStack::contents() const {
@@ -39,6 +51,7 @@ void SymbolStack::place(std::span<const std::uint8_t> symbols) {
     std::vector<std::uint8_t> storage(symbols.size() + 2 * margin);
     std::copy(symbols.begin(), symbols.end(), storage.begin() + margin);
     storage_ = std::move(storage);
+    home_.reset();
     cursor_.low = storage_.data() + margin - 1 + reach_;
     cursor_.top = storage_.data() + margin - 1 + symbols.size();
 }

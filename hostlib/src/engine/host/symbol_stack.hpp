@@ -49,7 +49,11 @@ private:
     std::ptrdiff_t reach_;
     /// Everything up to `cursor_.low - reach_` is 0.
     Cursor& cursor_;
+    /// Bottom first.
+    std::vector<std::uint8_t> init_;
     std::vector<std::uint8_t> storage_;
+    /// The cursor at tick 0, while the storage is the same.
+    std::optional<Cursor> home_;
     std::ptrdiff_t settled_length_ = 0;
 };
 
