@@ -119,7 +119,7 @@ Tensor matrix_product(const Tensor& left, const Tensor& matrix, bool transposed)
     if (inner.length != left.shape.back().length)
         throw InputError("rows of {} meet columns of {}", left.shape.back().length, inner.length);
     Shape shape = left.shape;
-    shape.back() = matrix.shape[transposed ? 0 : 1];
+    shape.at(shape.size() - 1) = matrix.shape[transposed ? 0 : 1];
     Tensor result = combination(left, matrix, shape);
     std::size_t products = 0;
     for_each_position(shape, [&](Ints position) {
