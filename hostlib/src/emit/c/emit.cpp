@@ -120,8 +120,9 @@ std::string header(const Datapath& datapath, const StateLayout& layout) {
                               comment_text(net.inputs[i].name), net.inputs[i].fraction_bits);
     }
     const std::string accuracy =
-        datapath.plan->exact
-            ? "Every neuron is exact."
+        datapath.plan->exact ? "Every neuron is exact."
+        : datapath.plan->error_bound() >= 1
+            ? "Its error has no proved bound."
             : fmt::format(
                   "Each output is within {:.3g} of the exact net's{}.",
                   datapath.plan->error_bound().get_d() * 1.005,
