@@ -192,6 +192,11 @@ public:
         tensor.add_int64_data(value);
         return tensor.name();
     }
+    std::string integers(const Dims& values) {
+        onnx::TensorProto& tensor = constant({std::ssize(values)}, onnx::TensorProto::INT64);
+        for (const std::int64_t value : values) tensor.add_int64_data(value);
+        return tensor.name();
+    }
     OnnxFile& node(const std::string& op, const std::vector<std::string>& inputs,
                    const std::vector<std::string>& outputs) {
         node_ = model_.mutable_graph()->add_node();
@@ -314,6 +319,61 @@ TEST_CASE("model: dense layers with a skip connection agree with doubles") {
         expected.push_back({std::clamp((d0 - 2 * d1) / 4 + 0.5, 0.0, 1.0)});
     }
     check_model(file.read(), rows, expected);
+}
+
+TEST_CASE("model: each operator moves or scales elements as ONNX defines") {
+    OnnxFile file({-1, 4});
+    const Signals rows{{1, 0.5, -0.25, -1}};
+    Values expected;
+    SECTION("Slice, backwards") {
+        file.node("Slice",
+                  {"x", file.integers({-1}), file.integers({INT64_MIN}), file.integers({1}),
+                   file.integers({-2})},
+                  {"y"});
+        expected = {-1, 0.5};
+    }
+    SECTION("Reshape and Flatten") {
+        file.node("Reshape", {"x", file.integers({0, 2, -1})}, {"a"});
+        file.node("Gather", {"a", file.integers({1})}, {"b"}).attribute("axis").set_i(2);
+        file.node("Flatten", {"b"}, {"c"});
+        file.node("Gemm", {"c", file.reals({2, 2}, {1, 0, 0, 2})}, {"y"});
+        expected = {0.5, -2};
+    }
+    SECTION("Cast and Identity") {
+        file.node("Cast", {"x"}, {"a"}).attribute("to").set_i(onnx::TensorProto::DOUBLE);
+        file.node("Identity", {"a"}, {"y"});
+        expected = rows[0];
+        OnnxFile cut({-1, 4});
+        cut.node("Cast", {"x"}, {"y"}).attribute("to").set_i(onnx::TensorProto::INT64);
+        CHECK_THROWS_WITH(cut.read(), Contains("only casts among"));
+    }
+    SECTION("ConstantOfShape and Sub") {
+        file.node("ConstantOfShape", {file.integers({4})}, {"a"});
+        onnx::TensorProto& fill = *file.attribute("value").mutable_t();
+        fill.set_data_type(onnx::TensorProto::FLOAT);
+        fill.add_dims(1);
+        fill.add_float_data(3);
+        file.node("Sub", {"a", "x"}, {"y"});
+        expected = {2, 2.5, 3.25, 4};
+    }
+    SECTION("Mul and Div") {
+        file.node("Mul", {file.reals({4}, {1, 2, 3, -4}), "x"}, {"a"});
+        file.node("Div", {"a", file.reals({}, {5})}, {"y"});
+        expected = {0.2, 0.2, -0.15, 0.8};
+        OnnxFile inverse({-1, 4});
+        inverse.node("Div", {inverse.reals({}, {1}), "x"}, {"y"});
+        CHECK_THROWS_WITH(inverse.read(), Contains("divides by a signal"));
+    }
+    SECTION("Gemm with transA") {
+        file.node("Gemm",
+                  {file.reals({2, 4}, {1, 2, 3, 4, 5, 6, 7, 8}), file.reals({2, 1}, {1, -2})},
+                  {"w"});
+        file.attribute("transA").set_i(1);
+        file.node("Transpose", {"x"}, {"columns"});
+        file.node("Gemm", {"columns", "w"}, {"y"}).attribute("transA").set_i(1);
+        expected = {-9 - 5 + 2.75 + 12};
+    }
+    check_model(file.read(), rows, {expected});
 }
 
 TEST_CASE("model: what cannot be honoured is refused by name") {
