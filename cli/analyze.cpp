@@ -162,6 +162,11 @@ private:
     /// None if there is no error to look for.
     std::optional<MeasuredError> search(const Net& source, const Plan& plan) const {
         std::optional<MeasuredError> found;
+        if (plan_.calibration) {
+            if (worst_input_)
+                throw InputError("--worst-input tests a bound, and --calibrate gives none");
+            return found;
+        }
         if (!plan.exact && !source.outputs.empty()) found = find_worst_input(source, plan);
         if (!worst_input_) return found;
         if (!found || source.inputs.empty()) {

@@ -106,6 +106,8 @@ public:
 
 private:
     void load() {
+        if (source_.calibration_data)
+            throw InputError("check proves, and --calibrate only tests; use run --cosim");
         if (!net_path_) {
             loaded_ = load_for_plan(source_, plan_);
             checked_ = loaded_;

@@ -72,6 +72,7 @@ std::optional<Rational> PlanOptions::error_allowed(const Net& net) const {
 }
 
 Plan PlanOptions::plan(const Net& net) const {
+    if (calibration) return calibration->plan;
     if (bits) {
         require_truncatable(net, *bits);
         return truncating_plan(with_input_bits(net, budget.input_bits), *bits, budget.input_range);
@@ -89,6 +90,12 @@ Plan PlanOptions::plan(const Net& net) const {
 
 void report_accuracy(Report& report, const Plan& plan, const PlanOptions& options) {
     report.truth("exact", plan.exact);
+    if (options.calibration) {
+        report.text("widths", "tested on the calibration data only");
+        report.count("calibration_rows", options.calibration->rows);
+        report.number("error_on_data", options.calibration->error);
+        return;
+    }
     report.number("error_bound",
                   rounded_up(options.model ? options.model->user_error(plan.output_errors)
                                            : plan.error_bound()));

@@ -2,7 +2,7 @@
 
 #include "command.hpp"
 #include "satlin/datapath/datapath.hpp"
-#include "satlin/model/translate.hpp"
+#include "satlin/model/calibrate.hpp"
 
 namespace satlin::cli {
 
@@ -31,11 +31,14 @@ struct PlanOptions {
     bool has_input_range = false;
     /// Set once a model is loaded. The budget is then in its net's units.
     std::optional<ModelPorts> model;
+    /// Set if that model was calibrated. It then has the plan.
+    std::shared_ptr<const Calibration> calibration;
     bool flat = false;
     std::optional<Bits> bits;
 };
 
-/// Says whether the plan is exact, and its error bound in the user's units.
+/// Says whether the plan is exact, and its error bound in the user's units. A calibrated plan has
+/// no bound, and gets its error on the data.
 void report_accuracy(Report& report, const Plan& plan, const PlanOptions& options);
 
 /// Tells the user if the net's stack claims were not proved.

@@ -159,10 +159,15 @@ private:
         for (const std::string& text : reader.notes()) note(text);
         OutputFile file(*output_);
         const std::unique_ptr<Engine> engine = target_.start(net);
+        const bool has_flag = target_.plan.calibration != nullptr;
+        std::uint64_t saturated = 0;
+        const auto count_flags = [&](std::span<const Rational> row) {
+            if (has_flag && row.back() != 0) ++saturated;
+        };
         const SignalResult result =
             run_signal(*engine, net, reader, file.stream(),
                        {target_.plan.budget.input_range, ticks().value_or(for_ever),
-                        std::ref(progress_), target_.plan.model});
+                        std::ref(progress_), target_.plan.model, count_flags});
         if (result.rounded_samples > 0) {
             note(fmt::format(
                 "{} samples were rounded to their input's grid; --input-bits makes it finer",
@@ -174,9 +179,13 @@ private:
         }
         report_run(report, net, engine->status(), result.ticks);
         report.count("rounded_samples", result.rounded_samples);
+        if (has_flag) report.count("saturated_rows", saturated);
         const Exit status = finish(report, net, *engine, engine->status());
-        if (status == Exit::done) file.commit();
-        return status;
+        if (status != Exit::done) return status;
+        file.commit();
+        if (saturated == 0) return status;
+        note("the signal left the calibrated ranges, so the rows marked 'saturated' may be wrong");
+        return Exit::refuted;
     }
 
     void report_run(Report& report, const Net& net, Status status, std::uint64_t ticks) {

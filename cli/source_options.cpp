@@ -25,6 +25,9 @@ Source load_net_or_machine(const std::string& file, const std::optional<std::str
 void SourceOptions::declare(Options& options) {
     options.required("SRC", "", argument,
                      "A net, model or machine file, or a machine in bbchallenge notation");
+    options.heading("Models");
+    options.text("--calibrate", "DATA.csv", calibration_data,
+                 "Test ranges and widths on this signal, in place of proving them");
     options.heading("Machines");
     options.text("--input", "WORD", input, "The input word, in place of the file's own");
     options.choice("--construction", method_names, construction, "How the machine becomes a net");
@@ -35,6 +38,7 @@ void SourceOptions::declare(Options& options) {
 }
 
 Loaded SourceOptions::load(std::optional<bool> streamed) const {
+    if (calibration_data) throw InputError("--calibrate needs a model as SRC");
     const auto method = static_cast<Method>(
         std::find(method_names.begin(), method_names.end(), construction) - method_names.begin());
     if (printed_base && method != Method::real_time) {

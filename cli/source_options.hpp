@@ -30,6 +30,8 @@ struct SourceOptions {
 
     std::string argument;
     std::optional<std::string> input;
+    /// The signal file on which a model is calibrated.
+    std::optional<std::string> calibration_data;
     std::string construction = "compact";
     bool printed_base = false;
     bool lines = false;

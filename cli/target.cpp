@@ -108,8 +108,8 @@ std::unique_ptr<Engine> Target::start_exact(const Net& net) const {
 
 std::unique_ptr<Engine> Target::start_host(const Net& net) {
     if (plan.bits && net.first_non_dyadic()) return start_exact(net);
-    auto engine = plan.bits ? std::make_unique<HostEngine>(plan.plan(net))
-                            : std::make_unique<HostEngine>(net, plan.budget);
+    auto engine = plan.bits || plan.calibration ? std::make_unique<HostEngine>(plan.plan(net))
+                                                : std::make_unique<HostEngine>(net, plan.budget);
     plan_ = engine->plan();
     if (plan_) {
         note_unproved_claim(*plan_);

@@ -33,6 +33,19 @@ struct Pipeline {
     Rational sum_at_rest(std::size_t unit) const;
 };
 
+/// Throws if no net can be made, however its ranges are found.
+void require_translatable(const Model& model, const ModelOptions& options);
+/// All but the outputs' scalings.
+ModelPorts ports_for(const Pipeline& pipeline, const ModelOptions& options);
+ModelNet model_net(const Pipeline& pipeline, const std::vector<Scaling>& scalings,
+                   const ModelOptions& options);
+
+/// Only to number a model's slots: inputs, then previous values, then current ones.
+inline Net slots_of(const Model& model) {
+    return {.inputs = std::vector<Input>(model.inputs.size()),
+            .neurons = std::vector<Neuron>(model.units.size())};
+}
+
 /// The least power of two that is not below a positive value.
 Rational power_of_two_above(const Rational& value);
 

@@ -22,9 +22,7 @@ constexpr std::uint64_t trial_steps = 2048;
 /// How large each unit's sum gets on random inputs. Nothing rests on this.
 std::vector<double> typical_sizes(const Pipeline& pipeline, Horizon steps) {
     const Model& model = pipeline.model;
-    // Only to number the slots: inputs, then previous values, then current ones.
-    const Net slots{.inputs = std::vector<Input>(model.inputs.size()),
-                    .neurons = std::vector<Neuron>(model.units.size())};
+    const Net slots = slots_of(model);
     std::vector<error_bounds::Row> rows;
     std::vector<double> values(slots.slots() + model.units.size());
     for (std::size_t i = 0; i < model.units.size(); ++i) {

@@ -8,6 +8,10 @@
 namespace satlin {
 namespace {
 
+std::optional<std::uint64_t> steps_of(const Model& model, const ModelOptions& options) {
+    return options.steps ? options.steps : model.steps;
+}
+
 /// Puts constants in place of the units that never leave a limit, of which training leaves many.
 Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
                           const models::Sums& sums) {
@@ -45,32 +49,44 @@ Rational ModelPorts::user_error(const std::vector<Rational>& errors) const {
     return largest;
 }
 
-ModelNet translate(const Model& model, const ModelOptions& options) {
+void models::require_translatable(const Model& model, const ModelOptions& options) {
     constexpr std::uint64_t max_steps = std::uint64_t{1} << 62;
-    const std::optional<std::uint64_t> steps = options.steps ? options.steps : model.steps;
+    const std::optional<std::uint64_t> steps = steps_of(model, options);
     if (steps == 0U) throw InputError("a model must take at least one step");
     if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
     if (model.outputs.empty()) throw InputError("the model has no outputs");
     if (!steps && !model.instability.empty())
         throw UnmetError("{}, so no bound holds for ever", model.instability);
+}
 
+ModelPorts models::ports_for(const Pipeline& pipeline, const ModelOptions& options) {
+    return {.input = pipeline.input,
+            .delay = pipeline.delay,
+            .steps = steps_of(pipeline.model, options),
+            .fixed_length = pipeline.model.steps && !options.steps,
+            .one_result = pipeline.model.one_result};
+}
+
+ModelNet models::model_net(const Pipeline& pipeline, const std::vector<Scaling>& scalings,
+                           const ModelOptions& options) {
+    ModelNet result{pipeline.net(scalings),
+                    ports_for(pipeline, options),
+                    {.input_range = pipeline.net_range()}};
+    for (const std::size_t unit : pipeline.model.outputs)
+        result.ports.outputs.push_back(scalings[unit]);
+    if (const auto steps = result.ports.steps) result.budget.ticks = *steps + pipeline.delay;
+    return result;
+}
+
+ModelNet translate(const Model& model, const ModelOptions& options) {
+    models::require_translatable(model, options);
     const models::Pipeline whole(model, options);
     // With no memory, every step is like the first.
     const bool has_memory = std::ranges::count(whole.is_state, true) > 0;
-    const models::Sums sums = proved_sums(whole, has_memory ? steps : 1);
+    const models::Sums sums = proved_sums(whole, has_memory ? steps_of(model, options) : 1);
     const Model pruned = without_stuck_units(model, whole.live, sums);
     const models::Pipeline pipeline(pruned, options);
-    const std::vector<Scaling> scalings = scalings_for(pipeline, sums);
-    ModelNet result{pipeline.net(scalings),
-                    {.input = pipeline.input,
-                     .delay = pipeline.delay,
-                     .steps = steps,
-                     .fixed_length = model.steps && !options.steps,
-                     .one_result = model.one_result},
-                    {.input_range = pipeline.net_range()}};
-    for (const std::size_t unit : model.outputs) result.ports.outputs.push_back(scalings[unit]);
-    if (steps) result.budget.ticks = *steps + pipeline.delay;
-    return result;
+    return model_net(pipeline, scalings_for(pipeline, sums), options);
 }
 
 }  // namespace satlin

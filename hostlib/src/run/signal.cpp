@@ -100,6 +100,7 @@ private:
             if (options_.model) outputs_[i] = ports_.outputs[i].to_user(outputs_[i]);
         }
         writer_.write(outputs_);
+        if (options_.on_outputs) options_.on_outputs(outputs_);
     }
 
     [[noreturn]] void fail_length(const std::string& rows) const {

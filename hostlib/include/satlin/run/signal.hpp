@@ -18,6 +18,8 @@ struct SignalOptions {
     /// If the net is a model's, the files are in the user's units and the delay is taken out. The
     /// range and the ticks above are still the net's.
     std::optional<ModelPorts> model;
+    /// Called with each row that is written.
+    std::function<void(std::span<const Rational>)> on_outputs;
 };
 
 struct SignalResult {
