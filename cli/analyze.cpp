@@ -96,13 +96,14 @@ void report_conditions(Report& report, const Plan& plan) {
 
 void report_errors(Report& report, const Plan& plan, const MeasuredError& found,
                    const ModelPorts& ports) {
-    report.number("error_found", ports.user_error(found.output_errors).get_d());
+    report.number("error_found",
+                  Rational(ports.user_error(found.output_errors) - ports.activation_error).get_d());
     report.count("error_found_at_tick", found.inputs.size());
     Rows rows{{"output", "bound proved", "error found"}};
     for (std::size_t i = 0; i < found.output_errors.size(); ++i) {
         const std::string& name = plan.net.neurons[plan.net.outputs[i]].name;
         const Rational& scale = ports.outputs[i].scale;
-        const double bound = rounded_up(plan.output_errors[i] * scale);
+        const double bound = rounded_up(plan.output_errors[i] * scale + ports.activation_error);
         const double error = Rational(found.output_errors[i] * scale).get_d();
         if (nlohmann::json* json = report.json()) {
             (*json)["outputs"].push_back(

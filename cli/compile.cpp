@@ -23,10 +23,10 @@ public:
 
     Exit run(Report& report) override {
         const Loaded loaded = load_for_plan(source_, plan_);
-        if (!plan_.model &&
-            (plan_.has_input_range || plan_.budget.input_bits || plan_.budget.ticks))
+        if (!plan_.model && (plan_.has_input_range || plan_.budget.input_bits ||
+                             plan_.budget.ticks || plan_.budget.error))
             throw InputError(
-                "compile takes --input-range, --input-bits and --ticks only for a model");
+                "compile takes --error, --input-range, --input-bits and --ticks only for a model");
         save_net(loaded.net(), output_);
         report.count("neurons", loaded.net().neurons.size());
         if (loaded.machine() != nullptr && !source_.lines) {

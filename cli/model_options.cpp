@@ -21,19 +21,18 @@ std::optional<Loaded> load_if_model(const SourceOptions& source, PlanOptions& pl
     ModelOptions options{.input_bits = asked.input_bits, .steps = asked.ticks};
     if (plan.has_input_range) options.input_range = asked.input_range;
     const Model model = load_model(path);
-    const Rational error = asked.error.value_or(scaled(1, -default_error_bits));
+    options.error = asked.error.value_or(scaled(1, -default_error_bits));
     if (source.calibration_data) {
         if (plan.bits)
             throw InputError("--calibrate finds the widths, so it cannot go with --bits");
         SignalReader data(*source.calibration_data, model.inputs, Columns::by_name_or_order);
         for (const std::string& text : data.notes()) note(text);
-        plan.calibration =
-            std::make_shared<const Calibration>(calibrate(model, data, error, options));
+        plan.calibration = std::make_shared<const Calibration>(calibrate(model, data, options));
     }
     ModelNet made = plan.calibration ? plan.calibration->made : translate(model, options);
     plan.budget = made.budget;
     plan.budget.cells = asked.cells;
-    if (asked.error || !plan.bits) plan.budget.error = made.ports.net_error(error);
+    if (asked.error || !plan.bits) plan.budget.error = made.ports.net_error(options.error);
     plan.model = std::move(made.ports);
     const std::string name = path.stem().string();
     return Loaded{name, std::move(made.net), {name + ".net"}};
@@ -48,6 +47,8 @@ void report_ports(Report& report, const Net& net, const PlanOptions& plan) {
     if (!plan.model) return;
     const ModelPorts& ports = *plan.model;
     if (plan.calibration) report.text("ranges", "tested on the calibration data only");
+    if (ports.activation_error > 0)
+        report.number("activation_error", rounded_up(ports.activation_error));
     report.count("delay", ports.delay);
     if (plan.budget.ticks) report.count("horizon", *plan.budget.ticks);
     const Range& range = plan.budget.input_range;

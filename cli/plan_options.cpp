@@ -37,16 +37,16 @@ void PlanOptions::declare(Options& options, const std::string& ticks_help) {
             "Each stack's capacity (default {}, or what --ticks can fill; on the host, as needed)",
             default_cells));
     options.count("--ticks", budget.ticks, ticks_help);
+    declare_inputs(options);
+}
+
+void PlanOptions::declare_inputs(Options& options) {
     options.add("--error", "E", "Round, keeping each output within E of the exact net's",
                 [this](const std::string& text) {
                     const Rational error = parse_rational(text);
                     if (error < 0) throw InputError("an error cannot be negative");
                     budget.error = error;
                 });
-    declare_inputs(options);
-}
-
-void PlanOptions::declare_inputs(Options& options) {
     options.add("--input-range", "LO:HI", "The range of every input (default 0:1; a filter's -1:1)",
                 [this](const std::string& text) {
                     budget.input_range = parse_range(text);
@@ -89,7 +89,7 @@ Plan PlanOptions::plan(const Net& net) const {
 }
 
 void report_accuracy(Report& report, const Plan& plan, const PlanOptions& options) {
-    report.truth("exact", plan.exact);
+    report.truth("exact", plan.exact && (!options.model || options.model->activation_error == 0));
     if (options.calibration) {
         report.text("widths", "tested on the calibration data only");
         report.count("calibration_rows", options.calibration->rows);

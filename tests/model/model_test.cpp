@@ -7,9 +7,11 @@
 #include <sstream>
 
 #include "../../hostlib/src/model/pipeline.hpp"
+#include "../../hostlib/src/model/ramps.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/model/calibrate.hpp"
 #include "satlin/run/signal.hpp"
 #include "satlin/support/files.hpp"
 #include "support/command.hpp"
@@ -73,14 +75,16 @@ Signals run_model(Engine& engine, const ModelNet& made, const Signals& rows) {
 }
 
 /// The exact net must give `expected`, and the rounded one must keep to its bound.
-void check_model(const Model& model, const Signals& rows, const Signals& expected) {
-    ModelNet made = translate(model, {Range{-1, 1}, 4});
+void check_model(const Model& model, const Signals& rows, const Signals& expected,
+                 const Rational& error = ratio(1, 1000)) {
+    ModelNet made = translate(model, {Range{-1, 1}, 4, {}, error});
     ExactEngine exact(made.net);
-    CHECK(distance(run_model(exact, made, rows), expected) < 1e-9);
-    made.budget.error = made.ports.net_error(ratio(1, 1000));
+    CHECK(distance(run_model(exact, made, rows), expected) <
+          made.ports.activation_error.get_d() + 1e-9);
+    made.budget.error = made.ports.net_error(error);
     HostEngine host(made.net, made.budget);
     const Rational bound = made.ports.user_error(host.plan()->output_errors);
-    CHECK(bound <= ratio(1, 1000));
+    CHECK(bound <= error);
     CHECK(distance(run_model(host, made, rows), expected) <= bound.get_d() + 1e-9);
 }
 
@@ -238,7 +242,8 @@ Signals add_rnn(OnnxFile& file, const std::string& from, const std::vector<std::
               to);
     file.attribute("activations").add_strings(kind);
     if (kind == "HardSigmoid") file.attribute("activation_alpha").add_floats(0.25);
-    if (kind != "Relu") file.attribute("clip").set_f(1.5);
+    const bool is_smooth = kind == "Tanh" || kind == "Sigmoid";
+    if (kind != "Relu" && !is_smooth) file.attribute("clip").set_f(1.5);
     Signals states;
     for (const Values& x : rows) {
         Values next(3);
@@ -246,6 +251,10 @@ Signals add_rnn(OnnxFile& file, const std::string& from, const std::vector<std::
             double sum = b[i] + b[3 + i];
             for (std::size_t j = 0; j < 3; ++j)
                 sum += w[3 * i + j] * x[j] + r[3 * i + j] * state[j];
+            if (is_smooth) {
+                next[i] = kind == "Tanh" ? std::tanh(sum) : 1 / (1 + std::exp(-sum));
+                continue;
+            }
             sum = kind == "Relu" ? std::max(sum, 0.0) : std::clamp(sum, -1.5, 1.5);
             next[i] = kind == "HardSigmoid" ? std::clamp(sum / 4 + 0.5, 0.0, 1.0) : sum;
         }
@@ -321,6 +330,54 @@ TEST_CASE("model: dense layers with a skip connection agree with doubles") {
     check_model(file.read(), rows, expected);
 }
 
+TEST_CASE("model: each sum of ramps is within its bound of tanh, and nearly reaches it") {
+    for (const models::Curve& curve : models::curves_for({})) {
+        double largest = 0;
+        for (int i = -4000; i <= 4000; ++i) {
+            const double s = i / 331.0;
+            largest = std::max(largest, std::abs(curve.at(s).get_d() - std::tanh(s)));
+        }
+        CHECK(largest <= curve.error);
+        CHECK(largest > 0.9 * curve.error);
+    }
+}
+
+TEST_CASE("model: Tanh and Sigmoid layers keep within the proved bound") {
+    OnnxFile file({-1, 1});
+    file.node("Mul", {"x", file.reals({}, {4})}, {"a"}).node("Tanh", {"a"}, {"b"});
+    file.node("Mul", {"b", file.reals({}, {-6})}, {"c"}).node("Sigmoid", {"c"}, {"y"});
+    Signals rows, expected;
+    for (int i = -16; i <= 16; ++i) {
+        rows.push_back({i / 16.0});
+        expected.push_back({1 / (1 + std::exp(6 * std::tanh(i / 4.0)))});
+    }
+    check_model(file.read(), rows, expected, ratio(1, 100));
+    CHECK_THROWS_WITH(translate(file.read()),
+                      Contains("for --error 0.000") && Contains("--calibrate"));
+}
+
+TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated") {
+    const std::string kind = GENERATE("Tanh", "Sigmoid");
+    std::mt19937 random(GENERATE(1, 2));
+    Signals rows(4);
+    for (Values& row : rows) row = random_values(3, random);
+    OnnxFile file({4, 1, 3});
+    const Signals states = add_rnn(file, "x", {"y"}, kind, rows, random);
+    check_model(file.read(), rows, states, ratio(1, 20));
+
+    const ScratchDir scratch;
+    std::string csv = "a,b,c";
+    for (const Values& row : rows) csv += fmt::format("\n{},{},{}", row[0], row[1], row[2]);
+    write_file(scratch.path() / "data.csv", csv);
+    SignalReader data(scratch.path() / "data.csv", {"a", "b", "c"});
+    const Calibration found = calibrate(file.read(), data, {Range{-1, 1}, 4, {}, ratio(1, 100)});
+    HostEngine host(found.plan);
+    Signals outputs = run_model(host, found.made, rows);
+    for (Values& row : outputs) row.pop_back();
+    CHECK(found.error <= 0.01);
+    CHECK(distance(outputs, states) == Approx(found.error));
+}
+
 TEST_CASE("model: each operator moves or scales elements as ONNX defines") {
     OnnxFile file({-1, 4});
     const Signals rows{{1, 0.5, -0.25, -1}};
@@ -380,9 +437,15 @@ TEST_CASE("model: what cannot be honoured is refused by name") {
     OnnxFile file({4, 1, 1});
     const std::string one = file.reals({1, 1, 1}, {1});
     file.node("RNN", {"x", one, one}, {"h"});
-    CHECK_THROWS_WITH(file.read(), Contains("m.onnx: node 'h': the activation 'Tanh'"));
-    file.attribute("activations").add_strings("Relu");
     std::string cause;
+    SECTION("activation") {
+        file.attribute("activations").add_strings("Elu");
+        cause = "m.onnx: node 'h': the activation 'Elu'";
+    }
+    SECTION("clipped tanh") {
+        file.attribute("clip").set_f(1);
+        cause = "'clip' is not supported with Tanh";
+    }
     SECTION("direction") {
         file.attribute("direction").set_s("reverse");
         cause = "only the direction 'forward'";
@@ -392,8 +455,8 @@ TEST_CASE("model: what cannot be honoured is refused by name") {
         cause = "the attribute 'novel'";
     }
     SECTION("operator") {
-        file.node("Sigmoid", {"h"}, {"y"});
-        cause = "node 'y': the operator 'Sigmoid'";
+        file.node("Softmax", {"h"}, {"y"});
+        cause = "node 'y': the operator 'Softmax'";
     }
     SECTION("first step") {
         file.node("Gather", {"h", file.integer(0)}, {"y"});

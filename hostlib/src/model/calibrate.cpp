@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/pipeline.hpp"
+#include "model/ramps.hpp"
 #include "precision/error/rounding.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/run/signal.hpp"
@@ -56,7 +57,7 @@ std::vector<Sequence> recorded(const Pipeline& pipeline, const ModelOptions& opt
 struct Observed {
     /// By unit. Each holds the unit's value at rest too.
     std::vector<error_bounds::Span> sums;
-    /// Those of every step, one after another.
+    /// Those of every step that counts, one after another.
     std::vector<double> outputs;
 };
 
@@ -83,12 +84,37 @@ Observed observe(const Pipeline& pipeline, const std::vector<Sequence>& sequence
                 if (!(std::abs(sum) < 0x1p400))
                     throw UnmetError("the model's values grow past 2^400 on the data");
                 seen.sums[i] = {std::min(seen.sums[i].low, sum), std::max(seen.sums[i].high, sum)};
-                at(current(i)) = model.units[i].clamped(sum).get_d();
+                at(current(i)) =
+                    model.units[i].is_tanh ? std::tanh(sum) : model.units[i].clamped(sum).get_d();
             }
+            if (model.one_result && &row != &sequence.back()) continue;
             for (const std::size_t i : model.outputs) seen.outputs.push_back(at(current(i)));
         }
     }
     return seen;
+}
+
+/// With the coarsest curve that takes at most half of the error on the data, or else the finest.
+Model with_tested_ramps(const Model& model, const ModelOptions& options,
+                        const std::vector<Sequence>& sequences,
+                        const std::vector<double>& expected) {
+    Model tried;
+    double error = 0;
+    std::size_t ramps = 0;
+    for (const Curve& curve : curves_for(model)) {
+        tried = with_ramps(model, curve);
+        ramps = curve.ramps.size();
+        const std::vector<double> outputs = observe({tried, options}, sequences).outputs;
+        error = 0;
+        for (std::size_t i = 0; i < outputs.size(); ++i)
+            error = std::max(error, std::abs(outputs[i] - expected[i]));
+        if (2 * error <= options.error) break;
+    }
+    if (error < options.error) return tried;
+    throw UnmetError(
+        "with {} ramps for each Tanh or Sigmoid, the most for this model, the error on the data is "
+        "{:.3g}",
+        ramps, error);
 }
 
 /// Each range passes all of its unit's limits, so that they stay clamps whatever the data did.
@@ -158,13 +184,13 @@ Plan rounded_plan(const ModelNet& made, const std::vector<bool>& watchers, Bits 
 
 /// Infinite if the net flags a saturation.
 double error_on_data(const Calibration& tried, const std::vector<Sequence>& sequences,
-                     const Observed& seen) {
+                     const std::vector<double>& expected) {
     const ModelPorts& ports = tried.made.ports;
     const std::vector<std::size_t>& outputs = tried.plan.net.outputs;
     const std::size_t count = outputs.size() - 1;
     HostEngine engine(tried.plan);
     double largest = 0;
-    std::size_t first_row = 0;
+    auto wanted = expected.begin();
     for (const Sequence& sequence : sequences) {
         engine.reset();
         const std::size_t ticks = sequence.size() + ports.delay;
@@ -172,14 +198,12 @@ double error_on_data(const Calibration& tried, const std::vector<Sequence>& sequ
             if (tick < sequence.size()) engine.set_inputs(sequence[tick]);
             engine.run(1);
             if (tick < (ports.one_result ? ticks - 1 : ports.delay)) continue;
-            const std::size_t start = (first_row + tick - ports.delay) * count;
             for (std::size_t i = 0; i < count; ++i) {
                 const double value = ports.outputs[i].to_user(engine.value(outputs[i])).get_d();
-                largest = std::max(largest, std::abs(value - seen.outputs[start + i]));
+                largest = std::max(largest, std::abs(value - *wanted++));
             }
         }
         if (engine.value(outputs.back()) != 0) return HUGE_VAL;
-        first_row += sequence.size();
     }
     return largest;
 }
@@ -189,29 +213,33 @@ double error_on_data(const Calibration& tried, const std::vector<Sequence>& sequ
 
 namespace satlin {
 
-Calibration calibrate(const Model& model, SignalReader& data, const Rational& error,
-                      const ModelOptions& options) {
-    models::require_translatable(model, options);
+Calibration calibrate(const Model& source, SignalReader& data, const ModelOptions& options) {
+    models::require_translatable(source, options);
+    const models::Pipeline original(source, options);
+    const std::vector<models::Sequence> sequences = models::recorded(original, options, data);
+    const std::vector<double> expected = models::observe(original, sequences).outputs;
+    const Model model = models::has_tanh(source)
+                            ? models::with_tested_ramps(source, options, sequences, expected)
+                            : source;
     const models::Pipeline plain(model, options);
-    const std::vector<models::Sequence> sequences = models::recorded(plain, options, data);
     const models::Observed seen = models::observe(plain, sequences);
     std::vector<Scaling> scalings = scalings_for(plain, models::with_margin(model, seen));
     const Model watched = models::with_watchers(plain, scalings);
     scalings.resize(watched.units.size());
     const models::Pipeline pipeline(watched, options);
 
-    Calibration result{.made = model_net(pipeline, scalings, options),
-                       .rows = seen.outputs.size() / model.outputs.size()};
+    Calibration result{.made = model_net(pipeline, scalings, options)};
+    for (const models::Sequence& sequence : sequences) result.rows += sequence.size();
     std::vector<bool> watchers(result.made.net.neurons.size());
     for (std::size_t i = 0; i < pipeline.live.size(); ++i)
         watchers[i] = pipeline.live[i] >= model.units.size();
     for (Bits bits = models::least_calibrated_bits; bits <= models::most_calibrated_bits; ++bits) {
         result.plan = models::rounded_plan(result.made, watchers, bits);
-        result.error = models::error_on_data(result, sequences, seen);
-        if (std::isfinite(result.error) && result.error <= error) return result;
+        result.error = models::error_on_data(result, sequences, expected);
+        if (std::isfinite(result.error) && result.error <= options.error) return result;
     }
     throw UnmetError("no width of up to {} fraction bits keeps within {:.3g} on the data",
-                     models::most_calibrated_bits, error.get_d());
+                     models::most_calibrated_bits, options.error.get_d());
 }
 
 }  // namespace satlin

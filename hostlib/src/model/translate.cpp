@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/pipeline.hpp"
+#include "model/ramps.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -39,14 +40,14 @@ Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
 }  // namespace
 
 Rational ModelPorts::net_error(const Rational& error) const {
-    return error / std::ranges::max(outputs, {}, &Scaling::scale).scale;
+    return (error - activation_error) / std::ranges::max(outputs, {}, &Scaling::scale).scale;
 }
 
 Rational ModelPorts::user_error(const std::vector<Rational>& errors) const {
     Rational largest;
     for (std::size_t i = 0; i < errors.size(); ++i)
         largest = std::max<Rational>(largest, errors[i] * outputs[i].scale);
-    return largest;
+    return largest + activation_error;
 }
 
 void models::require_translatable(const Model& model, const ModelOptions& options) {
@@ -80,6 +81,13 @@ ModelNet models::model_net(const Pipeline& pipeline, const std::vector<Scaling>&
 
 ModelNet translate(const Model& model, const ModelOptions& options) {
     models::require_translatable(model, options);
+    if (models::has_tanh(model)) {
+        const auto [curve, bound] =
+            models::proved_curve(model, steps_of(model, options), options.error);
+        ModelNet result = translate(with_ramps(model, curve), options);
+        result.ports.activation_error = bound;
+        return result;
+    }
     const models::Pipeline whole(model, options);
     // With no memory, every step is like the first.
     const bool has_memory = std::ranges::count(whole.is_state, true) > 0;

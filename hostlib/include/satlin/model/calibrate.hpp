@@ -18,8 +18,7 @@ struct Calibration {
 };
 
 /// Scales the net to the sums seen on `data`, with a margin, and widens it until every output on
-/// that data is within `error` of the model's. Throws UnmetError if no width does that.
-Calibration calibrate(const Model& model, SignalReader& data, const Rational& error,
-                      const ModelOptions& options = {});
+/// that data is within `options.error` of the model's. Throws UnmetError if no width does that.
+Calibration calibrate(const Model& source, SignalReader& data, const ModelOptions& options = {});
 
 }  // namespace satlin

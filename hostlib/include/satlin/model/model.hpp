@@ -21,6 +21,8 @@ struct Unit {
     std::optional<Rational> high;
     /// What the first step reads as its previous value. It need not be within the limits.
     Rational init;
+    /// If so, the value is the tanh of the form, and there are no limits.
+    bool is_tanh = false;
 
     Rational clamped(const Rational& sum) const;
 };

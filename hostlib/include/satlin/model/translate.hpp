@@ -29,10 +29,12 @@ struct ModelPorts {
     /// Whether `steps` is the file's own length, and so one that signals must keep to.
     bool fixed_length = false;
     bool one_result = false;
+    /// Bounds how far the ramps that stand for tanh move any output, in the user's units.
+    Rational activation_error;
 
     /// The error that the net's outputs may have, for this one in the user's units.
     Rational net_error(const Rational& error) const;
-    /// The largest of the net's output errors, in the user's units.
+    /// The largest of the net's output errors, in the user's units and with `activation_error`.
     Rational user_error(const std::vector<Rational>& errors) const;
 };
 
@@ -48,6 +50,8 @@ struct ModelOptions {
     std::optional<Bits> input_bits;
     /// The most steps in a sequence, in place of the model's own.
     std::optional<std::uint64_t> steps;
+    /// What the outputs may be off by. It decides how many ramps stand for each tanh.
+    Rational error = scaled(1, -16);
 };
 
 struct ModelNet {
@@ -59,6 +63,7 @@ struct ModelNet {
 
 /// A net that computes exactly what the model does, for every input in range. Each unit's range is
 /// proved, so the net saturates only where the model does. Throws UnmetError if no range is.
+/// Only tanh is not exact, and is within the ports' `activation_error`.
 ModelNet translate(const Model& model, const ModelOptions& options = {});
 
 }  // namespace satlin

@@ -11,15 +11,21 @@ namespace {
 /// The most terms that one node may multiply out.
 constexpr std::size_t max_products = 1 << 22;
 
-/// slope * x + shift, clamped.
+/// slope * x + shift, clamped or put through tanh.
 struct Activation {
     std::optional<Rational> low;
     std::optional<Rational> high;
     Rational slope = 1;
     Rational shift = 0;
+    bool is_tanh = false;
+    /// From a unit's value to the activation's.
+    Rational offset = 0;
+    Rational scale = 1;
+
+    Form result(const Form& value) const { return scale * value + offset; }
 
     Unit unit(const Form& sum) const {
-        Unit made{{}, slope * sum + shift, low, high};
+        Unit made{{}, slope * sum + shift, low, high, 0, is_tanh};
         made.form.normalise();
         // As in ONNX's Clip, the upper limit wins.
         if (low && high && *low >= *high) return {{}, *high};
@@ -28,11 +34,17 @@ struct Activation {
 
     /// The same after a clamp of x to [-limit, limit].
     Activation clipped(const Rational& limit) const {
+        if (is_tanh) throw InputError("'clip' is not supported with Tanh or Sigmoid");
         const Unit ends{.low = low, .high = high};
         const Rational reach = abs(slope) * limit;
         return {ends.clamped(shift - reach), ends.clamped(shift + reach), slope, shift};
     }
 };
+
+/// sigmoid(x) = (1 + tanh(x / 2)) / 2.
+Activation logistic() {
+    return {.slope = ratio(1, 2), .is_tanh = true, .offset = ratio(1, 2), .scale = ratio(1, 2)};
+}
 
 /// Appends a unit, named for the first unit of its layer and its place after that.
 Form add_unit(Model& model, Unit unit, std::size_t first) {
@@ -48,14 +60,23 @@ Results activate(Call& call, const Activation& activation) {
     const std::size_t first = call.model.units.size();
     for (Form& element : result.elements) {
         const Unit unit = activation.unit(element);
-        element = unit.form.terms.empty() ? unit.clamped(unit.form.bias)
-                                          : add_unit(call.model, unit, first);
+        element = unit.form.terms.empty() && !unit.is_tanh
+                      ? unit.clamped(unit.form.bias)
+                      : activation.result(add_unit(call.model, unit, first));
     }
     return {result};
 }
 
 Results relu(Call& call) {
     return activate(call, {Rational(0)});
+}
+
+Results tanh_layer(Call& call) {
+    return activate(call, {.is_tanh = true});
+}
+
+Results sigmoid(Call& call) {
+    return activate(call, logistic());
 }
 
 Results hard_sigmoid(Call& call) {
@@ -175,12 +196,17 @@ Activation rnn_activation(Call& call) {
                           .shift = parameter("activation_beta", is_sigmoid ? 0.5 : 0)};
     if (kind == "relu") {
         activation = {Rational(0)};
+    } else if (kind == "tanh") {
+        activation = {.is_tanh = true};
+    } else if (kind == "sigmoid") {
+        activation = logistic();
     } else if (is_sigmoid) {
         activation.low = 0;
         activation.high = 1;
     } else if (kind != "affine") {
-        throw InputError("the activation {} is not supported; Relu, HardSigmoid and Affine are",
-                         in_quotes(name));
+        throw InputError(
+            "the activation {} is not supported; Relu, Tanh, Sigmoid, HardSigmoid and Affine are",
+            in_quotes(name));
     }
     const Rational limit = call.number("clip", infinite());
     if (limit <= 0) throw InputError("'clip' must be positive");
@@ -244,10 +270,10 @@ Results rnn(Call& call) {
         Form sum = driven.elements[i];
         if (b != nullptr) sum += element_at(*b, {0, i}) + element_at(*b, {0, size + i});
         for (std::int64_t j = 0; j < size; ++j)
-            sum.terms.push_back({previous(first + j), element_at(r, {0, i, j}).bias});
+            sum += element_at(r, {0, i, j}).bias * activation.result(previous(first + j));
         Unit unit = activation.unit(sum);
-        unit.init = start[i].bias;
-        state.push_back(add_unit(call.model, std::move(unit), first));
+        unit.init = (start[i].bias - activation.offset) / activation.scale;
+        state.push_back(activation.result(add_unit(call.model, std::move(unit), first)));
     }
     const Axis one;
     const Axis units{size};
@@ -268,7 +294,9 @@ Operators layer_operators() {
             {"Mul", multiply},
             {"Relu", relu},
             {"RNN", rnn},
-            {"Sub", subtract}};
+            {"Sigmoid", sigmoid},
+            {"Sub", subtract},
+            {"Tanh", tanh_layer}};
 }
 
 }  // namespace satlin::onnx_import
