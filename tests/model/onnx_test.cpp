@@ -1,0 +1,334 @@
+// Networks read from ONNX files.
+
+// As the library was built.
+#define ONNX_ML 1
+#define ONNX_NAMESPACE onnx
+#include <onnx/onnx_pb.h>
+
+#include "../../hostlib/src/model/ramps.hpp"
+#include "model/model_checks.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "support/command.hpp"
+
+namespace satlin::model_tests {
+namespace {
+
+using Catch::Contains;
+using Dims = std::vector<std::int64_t>;
+
+/// A graph from "x" to "y".
+class OnnxFile {
+public:
+    explicit OnnxFile(const Dims& dims) {
+        onnx::ValueInfoProto* input = model_.mutable_graph()->add_input();
+        input->set_name("x");
+        auto* type = input->mutable_type()->mutable_tensor_type();
+        type->set_elem_type(onnx::TensorProto::FLOAT);
+        for (const std::int64_t dim : dims) type->mutable_shape()->add_dim()->set_dim_value(dim);
+        model_.mutable_graph()->add_output()->set_name("y");
+    }
+
+    std::string reals(const Dims& dims, const Values& values) {
+        onnx::TensorProto& tensor = constant(dims, onnx::TensorProto::FLOAT);
+        for (const double value : values) tensor.add_float_data(static_cast<float>(value));
+        return tensor.name();
+    }
+    std::string integer(std::int64_t value) {
+        onnx::TensorProto& tensor = constant({}, onnx::TensorProto::INT64);
+        tensor.add_int64_data(value);
+        return tensor.name();
+    }
+    std::string integers(const Dims& values) {
+        onnx::TensorProto& tensor = constant({std::ssize(values)}, onnx::TensorProto::INT64);
+        for (const std::int64_t value : values) tensor.add_int64_data(value);
+        return tensor.name();
+    }
+    OnnxFile& node(const std::string& op, const std::vector<std::string>& inputs,
+                   const std::vector<std::string>& outputs) {
+        node_ = model_.mutable_graph()->add_node();
+        node_->set_op_type(op);
+        for (const std::string& name : inputs) node_->add_input(name);
+        for (const std::string& name : outputs) node_->add_output(name);
+        return *this;
+    }
+    /// Of the last node.
+    onnx::AttributeProto& attribute(const std::string& name) {
+        onnx::AttributeProto* added = node_->add_attribute();
+        added->set_name(name);
+        return *added;
+    }
+    Model read() const { return read_onnx(model_.SerializeAsString(), "m.onnx"); }
+
+private:
+    onnx::TensorProto& constant(const Dims& dims, int type) {
+        onnx::TensorProto* tensor = model_.mutable_graph()->add_initializer();
+        tensor->set_name("c" + std::to_string(model_.graph().initializer_size()));
+        tensor->set_data_type(type);
+        for (const std::int64_t dim : dims) tensor->add_dims(dim);
+        return *tensor;
+    }
+
+    onnx::ModelProto model_;
+    onnx::NodeProto* node_ = nullptr;
+};
+
+/// Adds a random RNN of 3 units on 3 inputs, and returns its states on `rows`.
+Signals add_rnn(OnnxFile& file, const std::string& from, const std::vector<std::string>& to,
+                const std::string& kind, const Signals& rows, std::mt19937& random) {
+    const Values w = random_values(9, random), r = random_values(9, random),
+                 b = random_values(6, random);
+    Values state = random_values(3, random);
+    file.node("RNN",
+              {from, file.reals({1, 3, 3}, w), file.reals({1, 3, 3}, r), file.reals({1, 6}, b), "",
+               file.reals({1, 1, 3}, state)},
+              to);
+    file.attribute("activations").add_strings(kind);
+    if (kind == "HardSigmoid") file.attribute("activation_alpha").add_floats(0.25);
+    const bool is_smooth = kind == "Tanh" || kind == "Sigmoid";
+    if (kind != "Relu" && !is_smooth) file.attribute("clip").set_f(1.5);
+    Signals states;
+    for (const Values& x : rows) {
+        Values next(3);
+        for (std::size_t i = 0; i < 3; ++i) {
+            double sum = b[i] + b[3 + i];
+            for (std::size_t j = 0; j < 3; ++j)
+                sum += w[3 * i + j] * x[j] + r[3 * i + j] * state[j];
+            if (is_smooth) {
+                next[i] = kind == "Tanh" ? std::tanh(sum) : 1 / (1 + std::exp(-sum));
+                continue;
+            }
+            sum = kind == "Relu" ? std::max(sum, 0.0) : std::clamp(sum, -1.5, 1.5);
+            next[i] = kind == "HardSigmoid" ? std::clamp(sum / 4 + 0.5, 0.0, 1.0) : sum;
+        }
+        states.push_back(state = next);
+    }
+    return states;
+}
+
+TEST_CASE("model: stacked RNNs with initial states agree with doubles") {
+    const std::string kind = GENERATE("Relu", "HardSigmoid", "Affine");
+    const int layout = GENERATE(0, 1);
+    const bool last_only = GENERATE(false, true);
+    CAPTURE(kind, layout, last_only);
+    std::mt19937 random(kind.size() * 4 + layout * 2 + last_only);
+    Signals rows(5);
+    for (Values& row : rows) row = random_values(3, random);
+    OnnxFile file(layout == 1 ? Dims{-1, 5, 3} : Dims{5, -1, 3});
+    Signals states = add_rnn(file, "x", {"first"}, kind, rows, random);
+    file.attribute("layout").set_i(layout);
+    file.node("Squeeze", {"first", file.integer(1 + layout)}, {"between"});
+    states = add_rnn(file, "between", {last_only ? "" : "y", last_only ? "y" : ""}, kind, states,
+                     random);
+    file.attribute("layout").set_i(layout);
+    check_model(file.read(), rows, last_only ? Signals{states.back()} : states);
+}
+
+TEST_CASE("model: an RNN does not saturate at any corner of its input range") {
+    std::mt19937 random(GENERATE(1, 2, 3, 4));
+    const std::mt19937 start = random;
+    OnnxFile file({3, 1, 3});
+    add_rnn(file, "x", {"y"}, "Relu", {}, random);
+    const ModelNet made = translate(file.read(), {Range{-1, 1}, 0});
+    double worst = 0;
+    for (unsigned corner = 0; corner < 512; ++corner) {
+        Signals rows(3), states;
+        ExactEngine engine(made.net);
+        for (unsigned t = 0; t < 3; ++t) {
+            std::vector<Rational> bits;
+            for (unsigned i = 0; i < 3; ++i)
+                rows[t].push_back(2 * bits.emplace_back((corner >> (3 * t + i)) & 1).get_d() - 1);
+            engine.set_inputs(bits);
+            engine.run(1);
+            Values& state = states.emplace_back();
+            for (unsigned i = 0; i < 3; ++i)
+                state.push_back(
+                    made.ports.outputs[i].to_user(engine.value(made.net.outputs[i])).get_d());
+        }
+        OnnxFile again({3, 1, 3});
+        worst = std::max(
+            worst, distance(states, add_rnn(again, "x", {"y"}, "Relu", rows, random = start)));
+    }
+    CHECK(worst == 0);
+}
+
+TEST_CASE("model: dense layers with a skip connection agree with doubles") {
+    OnnxFile file({-1, 2});
+    file.node("Gemm", {"x", file.reals({2, 2}, {1, 2, -3, 0.5}), file.reals({2}, {1, -1})}, {"a"});
+    file.attribute("transB").set_i(1);
+    file.attribute("alpha").set_f(2);
+    file.attribute("beta").set_f(0.5);
+    file.node("Clip", {"a", file.reals({}, {-1}), file.reals({}, {2})}, {"b"});
+    file.node("Relu", {"b"}, {"c"}).node("Add", {"c", "x"}, {"d"});
+    file.node("MatMul", {"d", file.reals({2, 1}, {1, -2})}, {"e"});
+    file.node("HardSigmoid", {"e"}, {"y"}).attribute("alpha").set_f(0.25);
+    std::mt19937 random(1);
+    Signals rows(40), expected;
+    for (Values& x : rows) {
+        x = random_values(2, random);
+        const double d0 = std::clamp(2 * x[0] + 4 * x[1] + 0.5, 0.0, 2.0) + x[0];
+        const double d1 = std::clamp(-6 * x[0] + x[1] - 0.5, 0.0, 2.0) + x[1];
+        expected.push_back({std::clamp((d0 - 2 * d1) / 4 + 0.5, 0.0, 1.0)});
+    }
+    check_model(file.read(), rows, expected);
+}
+
+TEST_CASE("model: each sum of ramps is within its bound of tanh, and nearly reaches it") {
+    for (const models::Curve& curve : models::curves_for({})) {
+        double largest = 0;
+        for (int i = -4000; i <= 4000; ++i) {
+            const double s = i / 331.0;
+            largest = std::max(largest, std::abs(curve.at(s).get_d() - std::tanh(s)));
+        }
+        CHECK(largest <= curve.error);
+        CHECK(largest > 0.9 * curve.error);
+    }
+}
+
+TEST_CASE("model: Tanh and Sigmoid layers keep within the proved bound") {
+    OnnxFile file({-1, 1});
+    file.node("Mul", {"x", file.reals({}, {4})}, {"a"}).node("Tanh", {"a"}, {"b"});
+    file.node("Mul", {"b", file.reals({}, {-6})}, {"c"}).node("Sigmoid", {"c"}, {"y"});
+    Signals rows, expected;
+    for (int i = -16; i <= 16; ++i) {
+        rows.push_back({i / 16.0});
+        expected.push_back({1 / (1 + std::exp(6 * std::tanh(i / 4.0)))});
+    }
+    check_model(file.read(), rows, expected, ratio(1, 100));
+    CHECK_THROWS_WITH(translate(file.read()),
+                      Contains("for --error 0.000") && Contains("--calibrate"));
+}
+
+TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated") {
+    const std::string kind = GENERATE("Tanh", "Sigmoid");
+    std::mt19937 random(GENERATE(1, 2));
+    Signals rows(4);
+    for (Values& row : rows) row = random_values(3, random);
+    OnnxFile file({4, 1, 3});
+    const Signals states = add_rnn(file, "x", {"y"}, kind, rows, random);
+    check_model(file.read(), rows, states, ratio(1, 20));
+
+    const ScratchDir scratch;
+    std::string csv = "a,b,c";
+    for (const Values& row : rows) csv += fmt::format("\n{},{},{}", row[0], row[1], row[2]);
+    write_file(scratch.path() / "data.csv", csv);
+    SignalReader data(scratch.path() / "data.csv", {"a", "b", "c"});
+    const Calibration found = calibrate(file.read(), data, {Range{-1, 1}, 4, {}, ratio(1, 100)});
+    HostEngine host(found.plan);
+    Signals outputs = run_model(host, found.made, rows);
+    for (Values& row : outputs) row.pop_back();
+    CHECK(found.error <= 0.01);
+    CHECK(distance(outputs, states) == Approx(found.error));
+}
+
+TEST_CASE("model: each operator moves or scales elements as ONNX defines") {
+    OnnxFile file({-1, 4});
+    const Signals rows{{1, 0.5, -0.25, -1}};
+    Values expected;
+    SECTION("Slice, backwards") {
+        file.node("Slice",
+                  {"x", file.integers({-1}), file.integers({INT64_MIN}), file.integers({1}),
+                   file.integers({-2})},
+                  {"y"});
+        expected = {-1, 0.5};
+    }
+    SECTION("Reshape and Flatten") {
+        file.node("Reshape", {"x", file.integers({0, 2, -1})}, {"a"});
+        file.node("Gather", {"a", file.integers({1})}, {"b"}).attribute("axis").set_i(2);
+        file.node("Flatten", {"b"}, {"c"});
+        file.node("Gemm", {"c", file.reals({2, 2}, {1, 0, 0, 2})}, {"y"});
+        expected = {0.5, -2};
+    }
+    SECTION("Cast and Identity") {
+        file.node("Cast", {"x"}, {"a"}).attribute("to").set_i(onnx::TensorProto::DOUBLE);
+        file.node("Identity", {"a"}, {"y"});
+        expected = rows[0];
+        OnnxFile cut({-1, 4});
+        cut.node("Cast", {"x"}, {"y"}).attribute("to").set_i(onnx::TensorProto::INT64);
+        CHECK_THROWS_WITH(cut.read(), Contains("only casts among"));
+    }
+    SECTION("ConstantOfShape and Sub") {
+        file.node("ConstantOfShape", {file.integers({4})}, {"a"});
+        onnx::TensorProto& fill = *file.attribute("value").mutable_t();
+        fill.set_data_type(onnx::TensorProto::FLOAT);
+        fill.add_dims(1);
+        fill.add_float_data(3);
+        file.node("Sub", {"a", "x"}, {"y"});
+        expected = {2, 2.5, 3.25, 4};
+    }
+    SECTION("Mul and Div") {
+        file.node("Mul", {file.reals({4}, {1, 2, 3, -4}), "x"}, {"a"});
+        file.node("Div", {"a", file.reals({}, {5})}, {"y"});
+        expected = {0.2, 0.2, -0.15, 0.8};
+        OnnxFile inverse({-1, 4});
+        inverse.node("Div", {inverse.reals({}, {1}), "x"}, {"y"});
+        CHECK_THROWS_WITH(inverse.read(), Contains("divides by a signal"));
+    }
+    SECTION("Gemm with transA") {
+        file.node("Gemm",
+                  {file.reals({2, 4}, {1, 2, 3, 4, 5, 6, 7, 8}), file.reals({2, 1}, {1, -2})},
+                  {"w"});
+        file.attribute("transA").set_i(1);
+        file.node("Transpose", {"x"}, {"columns"});
+        file.node("Gemm", {"columns", "w"}, {"y"}).attribute("transA").set_i(1);
+        expected = {-9 - 5 + 2.75 + 12};
+    }
+    check_model(file.read(), rows, {expected});
+}
+
+TEST_CASE("model: what cannot be honoured is refused by name") {
+    OnnxFile file({4, 1, 1});
+    const std::string one = file.reals({1, 1, 1}, {1});
+    file.node("RNN", {"x", one, one}, {"h"});
+    std::string cause;
+    SECTION("activation") {
+        file.attribute("activations").add_strings("Elu");
+        cause = "m.onnx: node 'h': the activation 'Elu'";
+    }
+    SECTION("clipped tanh") {
+        file.attribute("clip").set_f(1);
+        cause = "'clip' is not supported with Tanh";
+    }
+    SECTION("direction") {
+        file.attribute("direction").set_s("reverse");
+        cause = "only the direction 'forward'";
+    }
+    SECTION("attribute") {
+        file.attribute("novel").set_i(1);
+        cause = "the attribute 'novel'";
+    }
+    SECTION("operator") {
+        file.node("Softmax", {"h"}, {"y"});
+        cause = "node 'y': the operator 'Softmax'";
+    }
+    SECTION("first step") {
+        file.node("Gather", {"h", file.integer(0)}, {"y"});
+        cause = "only the last";
+    }
+    SECTION("longer sequence") {
+        file.node("Concat", {"h", "h"}, {"y"}).attribute("axis").set_i(0);
+        cause = "joins along the steps";
+    }
+    SECTION("product") {
+        file.node("Mul", {"h", "h"}, {"y"});
+        cause = "two signals";
+    }
+    CHECK_THROWS_WITH(file.read(), Contains(cause));
+    CHECK_THROWS_WITH(read_onnx("not a model", "m"), Contains("not an ONNX model"));
+}
+
+TEST_CASE("model: the digits RNN keeps within its bound of PyTorch's scores") {
+    if (!testing::have_shared()) return;
+    const std::filesystem::path folder = testing::shared_dir() / "models";
+    const ScratchDir scratch;
+    const std::string out = scratch.path() / "out.csv";
+    const auto report =
+        testing::command_json({"run", folder / "digits_rnn32.onnx", "--error", "0.01", "--signal",
+                               folder / "digits_test.csv", "-o", out});
+    CHECK(report["error_bound"] <= 0.01);
+    CHECK(distance(parse_rows(read_text_file(out)),
+                   parse_rows(read_text_file(folder / "digits_rnn32_scores.csv"))) <=
+          report["error_bound"]);
+}
+
+}  // namespace
+}  // namespace satlin::model_tests
