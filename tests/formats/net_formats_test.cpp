@@ -100,9 +100,8 @@ TEST_CASE("keywords, odd names, long values and stacks survive both formats", "[
 TEST_CASE("a mistake in equations gets its place and cause", "[formats]") {
     const auto [body, message] = GENERATE(table<const char*, const char*>({
         {"x' = sat(y)", "f:2:10: unknown name 'y'"},
-        {"x' = sat(x*x)", "f:2:11: a product of two signals is not linear"},
-        {"x' = sat(1/x)", "first-order nets only"},
-        {"x' = sat(and(x, x))", "first-order nets only"},
+        {"x' = sat(and(x))", "expected ','"},
+        {"x' = sat(x^-1)", "f:2:12: expected"},
         {"x' = sat(x/(1-1))", "f:2:11: division by zero"},
         {"x' = sat(2x)", "f:2:11: expected an operator"},
         {"x' = sat(x\ny' = sat(x)", "f:2:9: this '(' is never closed"},

@@ -1,10 +1,12 @@
 #include "satlin/engine/engine.hpp"
 
+#include <array>
+
 namespace satlin {
 
 std::string_view to_string(Status status) {
-    if (status == Status::running) return "running";
-    return status == Status::halted ? "halted" : "out-of-space";
+    constexpr std::array names{"running", "halted", "out-of-space", "zero-denominator"};
+    return names.at(static_cast<std::size_t>(status));
 }
 
 }  // namespace satlin

@@ -19,6 +19,7 @@ void ExactEngine::keep(State state) {
 void ExactEngine::reset() {
     keep(net_.initial_state());
     ticks_ = 0;
+    has_faulted_ = false;
 }
 
 void ExactEngine::set_inputs(std::span<const Rational> inputs) {
@@ -35,13 +36,18 @@ void ExactEngine::set_inputs(std::span<const Rational> inputs) {
 
 Status ExactEngine::run(std::uint64_t count) {
     for (; count > 0 && status() == Status::running; --count) {
-        keep(step(net_, state_, inputs_));
-        ++ticks_;
+        try {
+            keep(step(net_, state_, inputs_));
+            ++ticks_;
+        } catch (const FaultError&) {
+            has_faulted_ = true;
+        }
     }
     return status();
 }
 
 Status ExactEngine::status() const {
+    if (has_faulted_) return Status::zero_denominator;
     return is_halted(net_, state_) ? Status::halted : Status::running;
 }
 

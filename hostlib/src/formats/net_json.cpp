@@ -11,6 +11,7 @@
 #include "formats/text.hpp"
 #include "satlin/formats/number_text.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/net/operations.hpp"
 
 namespace satlin {
 namespace {
@@ -58,9 +59,25 @@ private:
     }
 
     void read_let(const JsonValue& let) {
-        check_keys(let, {"name", "bias", "weights"});
+        check_keys(let, {"name", "bias", "weights", "product", "quotient", "and"});
+        for (const Operation operation :
+             {Operation::product, Operation::quotient, Operation::bitwise_and}) {
+            if (!find(let, to_string(operation))) continue;
+            read_operation(let, operation);
+            return;
+        }
         Form value = form(let);
         net_.let(name(required(let, "name")), std::move(value));
+    }
+
+    void read_operation(const JsonValue& let, Operation operation) {
+        const std::string_view key = to_string(operation);
+        check_keys(let, {"name", key});
+        const std::span operands = list(find(let, key));
+        if (operands.size() != 2) throw InputError("'{}' needs a list of two names", key);
+        const Signal left = signal(name(operands[0]));
+        const Signal right = signal(name(operands[1]));
+        net_.let(name(required(let, "name")), operation, left, right);
     }
 
     void read_stack(const JsonValue& stack) {
@@ -200,7 +217,14 @@ private:
         text_ += fmt::format(R"(, "fraction_bits": {})", input.fraction_bits);
     }
 
-    void add_fields(const Let& let) { add_form(let.form); }
+    void add_fields(const Let& let) {
+        if (let.operation == Operation::sum) {
+            add_form(let.form);
+            return;
+        }
+        text_ += fmt::format(R"(, "{}": [{}, {}])", to_string(let.operation),
+                             names_[net_.slot(let.left())], names_[net_.slot(let.right())]);
+    }
 
     void add_fields(const Neuron& neuron) {
         text_ += R"(, "init": ")" + format_fraction(neuron.init) + '"';

@@ -10,6 +10,13 @@
 namespace satlin {
 namespace {
 
+/// A form, or an operation on two that has no let yet: the statement may be about to name it.
+struct Expression {
+    Form left;
+    Operation operation = Operation::sum;
+    Form right;
+};
+
 /// Reads in three passes, so that statements may come in any order: it declares the inputs and
 /// neurons, then defines the lets, then reads the rest.
 class NetTextReader {
@@ -94,9 +101,9 @@ private:
         std::string name = lexer_.take_name();
         const std::size_t place = lexer_.blamed();
         lexer_.expect("=");
-        Form form = read_sum();
+        Expression value = read_expression();
         lexer_.blame(place);
-        net_.let(std::move(name), std::move(form));
+        net_.let(std::move(name), value.operation, std::move(value.left), std::move(value.right));
     }
 
     void read_init() {
@@ -136,38 +143,47 @@ private:
                          reading_lets_ ? " (a let reads inputs, neurons and earlier lets)" : "");
     }
 
-    Form read_sum() {
-        Form sum = read_product();
+    Form as_form(Expression value) {
+        auto& [left, operation, right] = value;
+        if (operation == Operation::product) return net_.product(left, right);
+        if (operation == Operation::quotient) return net_.quotient(left, right);
+        if (operation == Operation::bitwise_and) return net_.bitwise_and(left, right);
+        return std::move(left);
+    }
+
+    Form read_sum() { return as_form(read_expression()); }
+
+    Expression read_expression() {
+        Expression sum = read_product();
         while (lexer_.peek().text == "+" || lexer_.peek().text == "-") {
-            const Form product = read_product();
-            sum += product;
-            if (product.bias != 0) budget_.spend(sum.bias);
+            sum = {as_form(std::move(sum))};
+            const Form product = as_form(read_product());
+            sum.left += product;
+            if (product.bias != 0) budget_.spend(sum.left.bias);
         }
         if (lexer_.at_name()) lexer_.fail_expected("an operator, as in 2*x");
         return sum;
     }
 
-    Form read_product() {
-        Form product = read_factor();
+    Expression read_product() {
+        Expression product = read_factor();
         while (lexer_.peek().text == "*" || lexer_.peek().text == "/") {
             const Lexer::Token sign = lexer_.take();
-            Form factor = read_factor();
+            Form left = as_form(std::move(product));
+            Form right = as_form(read_factor());
             lexer_.blame(sign.offset);
-            if (sign.text == "/") {
-                invert(factor);
-            } else if (product.terms.empty()) {
-                std::swap(product, factor);
+            const bool divides = sign.text == "/";
+            if (!divides && left.terms.empty()) std::swap(left, right);
+            if (!right.terms.empty()) {
+                product = {std::move(left), divides ? Operation::quotient : Operation::product,
+                           std::move(right)};
+                continue;
             }
-            if (!factor.terms.empty()) fail_higher_order("a product of two signals");
-            scale(product, factor.bias);
+            if (divides && right.bias == 0) throw InputError("division by zero");
+            scale(left, divides ? 1 / right.bias : right.bias);
+            product = {std::move(left)};
         }
         return product;
-    }
-
-    static void invert(Form& divisor) {
-        if (!divisor.terms.empty()) fail_higher_order("division by a signal");
-        if (divisor.bias == 0) throw InputError("division by zero");
-        divisor.bias = 1 / divisor.bias;
     }
 
     void scale(Form& form, const Rational& factor) {
@@ -179,38 +195,60 @@ private:
         }
     }
 
-    Form read_factor() {
+    Expression read_factor() {
         bool negative = false;
         while (lexer_.peek().text == "+" || lexer_.peek().text == "-") {
             negative ^= lexer_.take().text == "-";
         }
-        Form factor = read_atom();
-        if (negative) factor *= -1;
-        if (lexer_.take_if("^")) throw InputError("a power is two whole numbers, as in 2^-12");
+        Expression factor = read_atom();
+        if (lexer_.take_if("^")) factor = read_power(as_form(std::move(factor)));
+        if (negative) return {-as_form(std::move(factor))};
         return factor;
     }
 
-    Form read_atom() {
+    Expression read_power(const Form& base) {
+        if (base.terms.empty()) throw InputError("a power is two whole numbers, as in 2^-12");
+        const std::uint32_t exponent = lexer_.take_count();
+        return exponent == 0 ? Expression{1} : power(base, exponent);
+    }
+
+    Expression power(const Form& base, std::uint32_t exponent) {
+        if (exponent == 1) return {base};
+        if (exponent % 2 == 1) {
+            return {as_form(power(base, exponent - 1)), Operation::product, base};
+        }
+        const Form root = as_form(power(base, exponent / 2));
+        return {root, Operation::product, root};
+    }
+
+    Expression read_atom() {
         if (lexer_.peek().kind == Lexer::Kind::number) {
             const Rational number = parse_rational(lexer_.take().text);
             budget_.spend(number);
-            return number;
+            return {number};
         }
         if (lexer_.take_if("(")) {
-            Form inner = read_sum();
+            Expression inner = read_expression();
             lexer_.expect(")");
             return inner;
         }
         if (!lexer_.at_name()) lexer_.fail_expected("a number, a name or '('");
         const std::string name = lexer_.take_name();
-        if (lexer_.peek().text != "(") return signal_named(name);
-        if (name == "and") fail_higher_order("and(x, y)");
+        if (lexer_.peek().text != "(") return {signal_named(name)};
+        if (name == "and") return read_and();
         if (name == "sat") throw InputError("sat costs a tick, so give it a neuron of its own");
         throw InputError("there is no function {}", in_quotes(name));
     }
 
-    [[noreturn]] static void fail_higher_order(std::string_view what) {
-        throw InputError("{} is not linear, and satlin takes first-order nets only", what);
+    Expression read_and() {
+        lexer_.expect("(");
+        Expression all = read_expression();
+        lexer_.expect(",");
+        do {
+            all = {as_form(std::move(all)), Operation::bitwise_and, read_sum()};
+        } while (lexer_.take_if(","));
+        lexer_.expect(")");
+        return all;
     }
 
     Lexer lexer_;

@@ -56,11 +56,19 @@ std::string format_form(const Net& net, const Form& form) {
     return text;
 }
 
+std::string format_let(const Net& net, const Let& let) {
+    if (let.operation == Operation::sum) return format_form(net, let.form);
+    const std::string left = format_name(net.name(let.left()));
+    const std::string right = format_name(net.name(let.right()));
+    if (let.operation == Operation::bitwise_and) return fmt::format("and({}, {})", left, right);
+    return left + (let.operation == Operation::product ? '*' : '/') + right;
+}
+
 std::string write_net_text(const Net& net) {
     std::string text = "satlin 1\n";
     if (!net.inputs.empty()) text += input_line(net);
-    for (const auto& [name, form] : net.lets) {
-        text += fmt::format("let {} = {}\n", format_name(name), format_form(net, form));
+    for (const Let& let : net.lets) {
+        text += fmt::format("let {} = {}\n", format_name(let.name), format_let(net, let));
     }
     for (const auto& [name, form, init] : net.neurons) {
         text += fmt::format("{}' = sat({})\n", format_name(name), format_form(net, form));

@@ -53,6 +53,51 @@ Signal NetBuilder::let(std::string name, Form form) {
     return signal;
 }
 
+Signal NetBuilder::let(std::string name, Operation operation, Form left, Form right) {
+    if (operation == Operation::sum) return let(std::move(name), std::move(left) + right);
+    Form operands = as_operand(std::move(left));
+    operands.terms.push_back({as_operand(std::move(right)), 1});
+    const Signal signal = declare(name, Signal::Kind::let, net_.lets.size());
+    net_.lets.push_back({std::move(name), std::move(operands), operation});
+    return signal;
+}
+
+Signal NetBuilder::as_operand(Form form) {
+    form.normalise();
+    if (form.bias == 0 && form.terms.size() == 1 && form.terms.front().weight == 1) {
+        return form.terms.front().source;
+    }
+    return let(numbered("sum"), std::move(form));
+}
+
+std::string NetBuilder::numbered(std::string_view stem) {
+    std::string name;
+    do {
+        name = fmt::format("_{}{}", stem, ++numbered_lets_);
+    } while (names_.contains(name));
+    return name;
+}
+
+Form NetBuilder::product(Form left, Form right) {
+    left.normalise();
+    right.normalise();
+    if (left.terms.empty()) return left.bias * std::move(right);
+    if (right.terms.empty()) return right.bias * std::move(left);
+    return let(numbered("product"), Operation::product, std::move(left), std::move(right));
+}
+
+Form NetBuilder::quotient(Form numerator, Form denominator) {
+    denominator.normalise();
+    if (denominator == Form()) throw InputError("division by zero");
+    if (denominator.terms.empty()) return std::move(numerator) / denominator.bias;
+    return let(numbered("quotient"), Operation::quotient, std::move(numerator),
+               std::move(denominator));
+}
+
+Form NetBuilder::bitwise_and(Form left, Form right) {
+    return let(numbered("and"), Operation::bitwise_and, std::move(left), std::move(right));
+}
+
 void NetBuilder::update(Signal neuron, Saturated equation) {
     const std::size_t index = as_neuron(neuron, "have an equation");
     if (has_equation_[index]) throw InputError("'{}' has two equations", net_.name(neuron));

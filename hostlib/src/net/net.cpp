@@ -59,13 +59,26 @@ std::optional<Signal> Net::first_non_dyadic() const {
     return std::nullopt;
 }
 
+bool Net::is_first_order() const {
+    return std::ranges::all_of(lets,
+                               [](const Let& let) { return let.operation == Operation::sum; });
+}
+
+void Net::require_first_order(std::string_view user) const {
+    for (const Let& let : lets) {
+        if (let.operation == Operation::sum) continue;
+        throw InputError("{} takes only first-order nets, and '{}' is not a sum", user, let.name);
+    }
+}
+
 Form without_lets(const Net& net, const Form& form) {
     Form result;
     std::map<std::uint32_t, Rational> pending;
     const auto add = [&](const Form& part, const Rational& factor) {
         result.bias += factor * part.bias;
         for (const Term& term : part.terms) {
-            if (term.source.kind == Signal::Kind::let) {
+            if (term.source.kind == Signal::Kind::let &&
+                net.lets[term.source.index].operation == Operation::sum) {
                 pending[term.source.index] += factor * term.weight;
             } else {
                 result.terms.push_back({term.source, factor * term.weight});

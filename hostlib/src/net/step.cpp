@@ -1,5 +1,6 @@
 #include "satlin/net/step.hpp"
 
+#include "satlin/net/operations.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -23,7 +24,12 @@ std::vector<Rational> signal_values(const Net& net, const State& state,
     signals.reserve(net.slots());
     signals.insert(signals.end(), inputs.begin(), inputs.end());
     signals.insert(signals.end(), state.begin(), state.end());
-    for (const Let& let : net.lets) signals.push_back(evaluate(net, let.form, signals));
+    for (const Let& let : net.lets) {
+        signals.push_back(let.operation == Operation::sum
+                              ? evaluate(net, let.form, signals)
+                              : apply(let.operation, signals[net.slot(let.left())],
+                                      signals[net.slot(let.right())]));
+    }
     return signals;
 }
 

@@ -22,6 +22,7 @@ void require_dyadic(const Net& net) {
 }
 
 Plan unsized_plan(Net net, const Range& input_range) {
+    net.require_first_order("precision analysis");
     require_dyadic(net);
     for (const Input& input : net.inputs) input_grid(input, input_range);
     Plan plan;
@@ -170,6 +171,7 @@ Rational Plan::error_bound() const {
 Plan make_plan(Net net, const Budget& budget) {
     if (budget.cells == 0U) throw InputError("a stack needs at least one cell");
     if (budget.cells > max_cells) throw LimitError("a stack may have at most {} cells", max_cells);
+    net.require_first_order("precision analysis");
     net = with_input_bits(std::move(net), budget.input_bits);
     if (!budget.error || *budget.error == 0) return exact_plan(std::move(net), budget);
     if (*budget.error < 0) throw InputError("the error allowed cannot be negative");

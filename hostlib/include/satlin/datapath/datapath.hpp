@@ -27,6 +27,11 @@ struct Sum {
     Integer constant;
     Bits constant_shift = 0;
     std::vector<Addend> addends;
+    /// Only a let may be other than a sum. It then has no constant, and two addends with multiplier
+    /// 1, which are its operands. A quotient is rounded towards zero.
+    Operation operation = Operation::sum;
+    /// Of a quotient's remainder.
+    LowBits low_bits = LowBits::zero;
 };
 
 /// What a tail does in a tick in which a copy takes over its stack.
@@ -83,7 +88,8 @@ struct Tail {
 
 /// The one definition of fixed-point behaviour, which back ends print or execute. Its lists run
 /// parallel to the net's. All registers change at once in a tick. No tick is taken while the halt
-/// register is 1; a tick that is out of space changes nothing, and none follows it until reset.
+/// register is 1; a tick that is out of space, or has a zero denominator, changes nothing, and none
+/// follows it until reset.
 struct Datapath {
     /// The source of names, equations, outputs and the halt neuron.
     std::shared_ptr<const Plan> plan;

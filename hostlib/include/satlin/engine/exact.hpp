@@ -26,6 +26,7 @@ private:
     State state_;
     std::vector<Rational> inputs_;
     std::uint64_t ticks_ = 0;
+    bool has_faulted_ = false;
 };
 
 }  // namespace satlin

@@ -17,6 +17,9 @@ std::string write_net_text(const Net& net);
 /// characters, but a quoted name in it may hold any other text, a comment's closer included.
 std::string format_form(const Net& net, const Form& form);
 
+/// The same for the right side of a let.
+std::string format_let(const Net& net, const Let& let);
+
 /// A name as a .net file spells it: in double quotes unless it is an identifier.
 std::string format_name(std::string_view name);
 

@@ -30,6 +30,14 @@ public:
     Signal neuron(std::string name);
     Signal neuron(std::string name, Saturated equation);
     Signal let(std::string name, Form form);
+    /// `operation` is not `sum`. An operand that is more than a signal gets a let of its own.
+    Signal let(std::string name, Operation operation, Form left, Form right);
+
+    /// Lets that are named for their operations and numbered. A constant only scales the other
+    /// form.
+    Form product(Form left, Form right);
+    Form quotient(Form numerator, Form denominator);
+    Form bitwise_and(Form left, Form right);
 
     void update(Signal neuron, Saturated equation);
     void init(Signal neuron, const Rational& value);
@@ -43,12 +51,15 @@ public:
 
 private:
     Signal declare(const std::string& name, Signal::Kind kind, std::size_t index);
+    Signal as_operand(Form form);
+    std::string numbered(std::string_view stem);
     std::size_t as_neuron(Signal signal, std::string_view role) const;
 
     Net net_;
     std::unordered_map<std::string, Signal> names_;
     std::vector<bool> has_equation_;
     std::vector<bool> is_output_;
+    std::size_t numbered_lets_ = 0;
 };
 
 }  // namespace satlin

@@ -11,6 +11,8 @@ namespace satlin {
 
 inline constexpr std::size_t max_signals = 2'000'000;
 inline constexpr Bits max_input_bits = 60;
+/// No run makes a value of more bits. A product can double them in a tick.
+inline constexpr Bits max_value_bits = Bits{1} << 28;
 
 /// A value in [0, 1] on a grid of 2^-fraction_bits. With no fraction bits it is a binary line.
 struct Input {
@@ -29,11 +31,19 @@ struct Neuron {
     bool operator==(const Neuron&) const = default;
 };
 
-/// A shared linear form, with no clamp and no delay. It may read earlier lets.
+/// How a let combines its terms. A net with any but `sum` is of higher order. AND works on binary
+/// expansions that do not end in ones, and on two's complement below zero.
+enum class Operation : std::uint8_t { sum, product, quotient, bitwise_and };
+
+/// A shared value, with no clamp and no delay. It may read earlier lets.
 struct Let {
     std::string name;
+    /// Unless the let is a sum, this is just its two operands in order, each with weight 1.
     Form form;
+    Operation operation = Operation::sum;
 
+    Signal left() const { return form.terms.front().source; }
+    Signal right() const { return form.terms.back().source; }
     bool operator==(const Let&) const = default;
 };
 
@@ -89,6 +99,10 @@ struct Net {
 
     /// The first neuron or let with a weight, bias or initial value that is not exact in binary.
     std::optional<Signal> first_non_dyadic() const;
+    /// Whether every let is a sum.
+    bool is_first_order() const;
+    /// Throws InputError, which says that `user` takes only such nets, unless it is.
+    void require_first_order(std::string_view user) const;
 };
 
 inline Signal neuron_signal(std::size_t index) {
@@ -99,7 +113,7 @@ inline Signal let_signal(std::size_t index) {
     return {Signal::Kind::let, static_cast<std::uint32_t>(index)};
 }
 
-/// `form` with every let replaced by its definition.
+/// `form` with every let that is a sum replaced by its definition.
 Form without_lets(const Net& net, const Form& form);
 
 }  // namespace satlin

@@ -13,7 +13,8 @@ Rational evaluate(const Net& net, const Form& form, const std::vector<Rational>&
 std::vector<Rational> signal_values(const Net& net, const State& state,
                                     std::span<const Rational> inputs);
 
-/// One tick in exact rationals: the oracle for every engine.
+/// One tick in exact rationals: the oracle for every engine. Throws FaultError for a zero
+/// denominator in any let, whether or not a neuron reads it.
 State step(const Net& net, const State& state, std::span<const Rational> inputs = {});
 
 bool is_halted(const Net& net, const State& state);

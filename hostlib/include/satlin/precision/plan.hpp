@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "satlin/net/net.hpp"
@@ -33,8 +34,9 @@ enum class LowBits : std::uint8_t {
     truncated  ///< Dropped. This is the one rounding rule; a bias of half a place gives nearest.
 };
 
-/// What a neuron's exact width depends on.
-enum class Growth : std::uint8_t { none, per_cell, per_tick };
+/// What a neuron's exact width depends on. In a higher-order net it may grow in any way with the
+/// ticks, and is then `capped`: a cell is one bit.
+enum class Growth : std::uint8_t { none, per_cell, per_tick, capped };
 
 struct NeuronPlan {
     Bits fraction_bits = 0;
@@ -52,11 +54,23 @@ struct NeuronPlan {
     Bits bits() const { return std::max<Bits>(1, fraction_bits + (reaches_one ? 1 : 0)); }
 };
 
+/// A quotient is the one kind of let that may have to be cut short, as a neuron is.
+struct QuotientPlan {
+    Bits fraction_bits = 0;
+    /// Of the remainder. `zero` means that the quotient is proved exact in binary.
+    LowBits low_bits = LowBits::checked;
+    /// False if the denominator is proved never to be zero.
+    bool may_fault = true;
+    std::string reason;
+};
+
 /// What precision analysis proved about a net.
 struct Plan {
     /// The net to implement. It is dyadic, and is the source net unless `exact` is false.
     Net net;
     std::vector<NeuronPlan> neurons;
+    /// By let.
+    std::map<std::size_t, QuotientPlan> quotients;
 
     std::uint64_t cells = default_cells;
     std::optional<std::uint64_t> ticks;

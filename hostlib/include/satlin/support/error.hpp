@@ -34,6 +34,12 @@ public:
     using Error::Error;
 };
 
+/// A net divided by zero. Engines catch this, and report it as their status.
+class FaultError : public Error {
+public:
+    using Error::Error;
+};
+
 /// A place in a source. Lines and columns count from 1, and 0 means unknown.
 struct Position {
     std::string file;

@@ -9,7 +9,7 @@
 namespace satlin {
 
 HostEngine::HostEngine(Net net, Budget budget) : budget_(budget) {
-    if (!budget.error && net.first_non_dyadic()) {
+    if (!budget.error && (net.first_non_dyadic() || !net.is_first_order())) {
         source_ = net;
         engine_ = std::make_unique<ExactEngine>(std::move(net));
         return;
