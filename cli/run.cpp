@@ -3,28 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "model_options.hpp"
-#include "report.hpp"
+#include "runner.hpp"
 #include "satlin/check/machine.hpp"
-#include "satlin/formats/number_text.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/run/pace.hpp"
 #include "satlin/run/run.hpp"
-#include "satlin/run/signal.hpp"
 #include "source_options.hpp"
-#include "target.hpp"
 
 namespace satlin::cli {
 namespace {
-
-void report_values(Report& report, const Net& net, const State& state) {
-    std::vector<std::vector<std::string>> rows{{"neuron", "value"}};
-    for (std::size_t i = 0; i < state.size(); ++i)
-        rows.push_back({net.neurons[i].name, format_fraction(state[i])});
-    report.table(rows);
-    if (nlohmann::json* json = report.json()) {
-        for (std::size_t i = 1; i < rows.size(); ++i) (*json)["values"][rows[i][0]] = rows[i][1];
-    }
-}
 
 void report_machine(Report& report, const CompiledMachine& compiled, const RunResult& result) {
     if (result.is_lost) {
@@ -65,7 +51,7 @@ public:
         options.text("--signal", "IN.csv", signal_,
                      "Feed the inputs from a CSV file, a row a tick");
         options.text("-o,--output", "OUT.csv", output_, "Where --signal writes the outputs");
-        options.flag("--dump", dump_, "Print every neuron's last value");
+        options.flag("--dump", runner_.dump, "Print every neuron's last value");
         source_.declare(options);
         options.text("--net", "NET", net_,
                      "Run this net's weights on the machine's input, and decode them");
@@ -74,7 +60,7 @@ public:
         options.count("--search-states", search_states_,
                       fmt::format("The most states to search for guesses (default {})",
                                   SearchLimits{}.states));
-        target_.declare(options);
+        runner_.target.declare(options);
         options.examples({"satlin run 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --on verilator",
                           "satlin run adder.yaml --input 101+11 --trace",
                           "satlin run filter.net --signal in.csv -o out.csv"});
@@ -95,22 +81,22 @@ public:
         if (signal_ && source_.input && !takes_word_and_signal(loaded)) {
             throw InputError("--signal can go with --input only to give a net its guesses");
         }
-        if (signal_) return run_on_signal(report, loaded.net());
+        if (signal_) return run_on_signal(report, runner_, loaded.net(), *signal_, *output_);
         if (loaded.machine() != nullptr) return run_as_machine(report, *loaded.machine());
         if (steps_ || trace_)
             throw InputError("--steps and --trace are for machines; a net has --ticks and --vcd");
 
-        const std::unique_ptr<Engine> engine = target_.start(loaded.net());
-        Pace(*engine, std::ref(progress_)).run_to(ticks().value_or(for_ever));
-        report_run(report, loaded.net(), engine->status(), engine->ticks());
-        return finish(report, loaded.net(), *engine, engine->status());
+        const std::unique_ptr<Engine> engine = runner_.target.start(loaded.net());
+        Pace(*engine, std::ref(runner_.progress)).run_to(ticks().value_or(for_ever));
+        runner_.report_run(report, loaded.net(), engine->status(), engine->ticks());
+        return runner_.finish(report, loaded.net(), *engine, engine->status());
     }
 
 private:
-    const std::optional<std::uint64_t>& ticks() const { return target_.plan.budget.ticks; }
+    const std::optional<std::uint64_t>& ticks() const { return runner_.target.plan.budget.ticks; }
 
     Loaded load() {
-        std::optional<Loaded> model = load_if_model(source_, target_.plan);
+        std::optional<Loaded> model = load_if_model(source_, runner_.target.plan);
         if (model && !signal_) throw InputError("a model runs on --signal IN.csv -o OUT.csv");
         return model ? std::move(*model) : source_.load();
     }
@@ -127,8 +113,8 @@ private:
                            steps_,
                            search_states_.value_or(SearchLimits{}.states),
                            {},
-                           std::ref(progress_),
-                           net_ || target_.plan.bits};
+                           std::ref(runner_.progress),
+                           net_ || runner_.target.plan.bits};
         if (trace_) {
             options.on_step = [&](const Snapshot& snapshot) {
                 const std::string text = render(compiled.machine, snapshot);
@@ -137,10 +123,10 @@ private:
             };
         }
         const RunResult result = run_machine(
-            compiled, [&](const Net& net) { return target_.start(net); }, options);
-        report_run(report, compiled.net, result.status, result.engine->ticks());
+            compiled, [&](const Net& net) { return runner_.target.start(net); }, options);
+        runner_.report_run(report, compiled.net, result.status, result.engine->ticks());
         report_machine(report, compiled, result);
-        const Exit status = finish(report, compiled.net, *result.engine, result.status);
+        const Exit status = runner_.finish(report, compiled.net, *result.engine, result.status);
         // A search that the user's own limit did not stop has decided nothing.
         const bool undecided = result.search &&
                                result.search->verdict == SearchVerdict::cut_short && !ticks() &&
@@ -148,73 +134,14 @@ private:
         return status == Exit::done && undecided ? Exit::limit : status;
     }
 
-    Exit run_on_signal(Report& report, const Net& source) {
-        if (source.outputs.empty() && !dump_) throw InputError("the net has no outputs to write");
-        const Net net = with_input_bits(source, target_.plan.budget.input_bits);
-        std::vector<std::string> names;
-        names.reserve(net.inputs.size());
-        for (const Input& input : net.inputs) names.push_back(input.name);
-        SignalReader reader(*signal_, names,
-                            target_.plan.model ? Columns::by_name_or_order : Columns::by_name);
-        for (const std::string& text : reader.notes()) note(text);
-        OutputFile file(*output_);
-        const std::unique_ptr<Engine> engine = target_.start(net);
-        const bool has_flag = target_.plan.calibration != nullptr;
-        std::uint64_t saturated = 0;
-        const auto count_flags = [&](std::span<const Rational> row) {
-            if (has_flag && row.back() != 0) ++saturated;
-        };
-        const SignalResult result =
-            run_signal(*engine, net, reader, file.stream(),
-                       {target_.plan.budget.input_range, ticks().value_or(for_ever),
-                        std::ref(progress_), target_.plan.model, count_flags});
-        if (result.rounded_samples > 0) {
-            note(fmt::format(
-                "{} samples were rounded to their input's grid; --input-bits makes it finer",
-                result.rounded_samples));
-        }
-        if (result.unused_rows > 0) {
-            note(fmt::format("{} rows came after the net halted or reached --ticks",
-                             result.unused_rows));
-        }
-        report_run(report, net, engine->status(), result.ticks);
-        report.count("rounded_samples", result.rounded_samples);
-        if (has_flag) report.count("saturated_rows", saturated);
-        const Exit status = finish(report, net, *engine, engine->status());
-        if (status != Exit::done) return status;
-        file.commit();
-        if (saturated == 0) return status;
-        note("the signal left the calibrated ranges, so the rows marked 'saturated' may be wrong");
-        return Exit::refuted;
-    }
-
-    void report_run(Report& report, const Net& net, Status status, std::uint64_t ticks) {
-        progress_.erase();
-        report.text("status", std::string(to_string(target_.differs() ? Status::running : status)));
-        report.count("ticks", ticks);
-        report.count("neurons", net.neurons.size());
-    }
-
-    Exit finish(Report& report, const Net& net, const Engine& engine, Status status) {
-        target_.finish(report, net);
-        if (dump_) report_values(report, net, engine.state());
-        if (target_.differs()) return Exit::refuted;
-        if (status != Status::out_of_space) return Exit::done;
-        note(fmt::format("the next tick needs more than {} cells; --cells sets how many there are",
-                         target_.cells()));
-        return Exit::limit;
-    }
-
     SourceOptions source_;
-    Target target_;
+    Runner runner_;
     std::optional<std::string> net_;
     std::optional<std::string> signal_;
     std::optional<std::string> output_;
     std::optional<std::uint64_t> steps_;
     std::optional<std::uint64_t> search_states_;
-    bool dump_ = false;
     bool trace_ = false;
-    Progress progress_;
 };
 
 }  // namespace
