@@ -6,6 +6,7 @@
 
 #include "board/fpga/design.hpp"
 #include "board/fpga/flow.hpp"
+#include "board/fpga/needs.hpp"
 #include "satlin/datapath/logic.hpp"
 #include "satlin/emit/verilog.hpp"
 #include "satlin/link/weights.hpp"
@@ -15,31 +16,6 @@ namespace satlin {
 namespace {
 
 using namespace fpga;
-
-/// A logic cell for each bit of a source and each signed digit of its weight.
-std::uint64_t adder_cells(const Datapath& datapath) {
-    std::uint64_t cells = 0;
-    const auto count = [&](const Sum& sum) {
-        for (const Addend& addend : sum.addends) {
-            const Integer magnitude = abs(addend.multiplier);
-            const Integer digits = (3 * magnitude) ^ magnitude;
-            cells += datapath.format(addend.source).width * mpz_popcount(digits.get_mpz_t());
-        }
-    };
-    for (const Sum& sum : datapath.lets) count(sum);
-    for (const Register& neuron : datapath.registers) count(neuron.sum);
-    return cells;
-}
-
-/// With no more than `cells` in any tail.
-std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells = max_cells) {
-    std::uint64_t blocks = 0;
-    for (const Tail& tail : datapath.tails) {
-        const std::uint64_t bits = (std::min(cells, tail.capacity) - 1) * stored_bits(tail);
-        blocks += (bits + ram_block_bits - 1) / ram_block_bits;
-    }
-    return blocks;
-}
 
 /// Tries the parallel array, and then folded ones, and keeps the reason why each does not do.
 class Builder {
@@ -158,34 +134,11 @@ private:
         return attempt(form, {emit_verilog(datapath_, array_module)}, 1);
     }
 
-    /// What a folded array takes, with a multiplier's logic where the chip has no DSP blocks.
-    Resources estimate(const FoldedShape& shape) const {
-        const FoldedNeeds needs = folded_needs(shape);
-        const bool has_dsp = chip_.has.dsp_blocks > 0;
-        const Bits lane = has_dsp ? 3 * (shape.value.width + shape.weight.width)
-                                  : 2 * shape.value.width * shape.weight.width;
-        return {shape.lanes * lane, needs.ram_blocks, has_dsp ? needs.dsp_blocks : 0};
-    }
-
-    /// The fewest lanes that are within an eighth of the best speed that the chip has room for.
-    FoldedArray best_fold() {
-        FoldedArray best = fold(datapath_, 1);
-        for (std::size_t lanes = 2; lanes <= chip_.has.dsp_blocks; ++lanes) {
-            FoldedArray wider = fold(datapath_, lanes);
-            const Resources needs = estimate(wider.shape);
-            if (needs.dsp_blocks > chip_.has.dsp_blocks) break;
-            const bool is_faster = 8 * wider.clocks_per_tick < 7 * best.clocks_per_tick;
-            if (lack(needs).empty() && (is_faster || !lack(estimate(best.shape)).empty())) {
-                best = std::move(wider);
-            }
-        }
-        return best;
-    }
-
     std::optional<Image> attempt_folded(const FoldedArray& array) {
         const std::size_t lanes = array.shape.lanes;
         const std::string form = fmt::format("folded, {} lane{}", lanes, lanes == 1 ? "" : "s");
-        if (const std::string cause = lack(estimate(array.shape), "needs about"); !cause.empty()) {
+        if (const std::string cause = lack(folded_resources(array.shape, chip_), "needs about");
+            !cause.empty()) {
             return refuse(form, cause);
         }
         return attempt(form,
@@ -197,7 +150,7 @@ private:
     std::optional<Image> folded() {
         FoldedArray array;
         try {
-            array = options_.lanes ? fold(datapath_, *options_.lanes) : best_fold();
+            array = options_.lanes ? fold(datapath_, *options_.lanes) : best_fold(datapath_, chip_);
         } catch (const LimitError& error) {
             return refuse("folded", error.what());
         }

@@ -1,0 +1,60 @@
+#include "board/fpga/needs.hpp"
+
+#include <algorithm>
+
+#include "satlin/emit/verilog.hpp"
+
+namespace satlin::fpga {
+
+bool has_room(const Chip& chip, const Resources& uses) {
+    return uses.logic_cells <= chip.has.logic_cells && uses.ram_blocks <= chip.has.ram_blocks &&
+           uses.dsp_blocks <= chip.has.dsp_blocks;
+}
+
+std::uint64_t adder_cells(const Datapath& datapath) {
+    std::uint64_t cells = 0;
+    const auto count = [&](const Sum& sum) {
+        for (const Addend& addend : sum.addends) {
+            const Integer magnitude = abs(addend.multiplier);
+            const Integer digits = (3 * magnitude) ^ magnitude;
+            cells += datapath.format(addend.source).width * mpz_popcount(digits.get_mpz_t());
+        }
+    };
+    for (const Sum& sum : datapath.lets) count(sum);
+    for (const Register& neuron : datapath.registers) count(neuron.sum);
+    return cells;
+}
+
+std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells) {
+    std::uint64_t blocks = 0;
+    for (const Tail& tail : datapath.tails) {
+        const std::uint64_t bits = (std::min(cells, tail.capacity) - 1) * stored_bits(tail);
+        blocks += (bits + ram_block_bits - 1) / ram_block_bits;
+    }
+    return blocks;
+}
+
+Resources folded_resources(const FoldedShape& shape, const Chip& chip) {
+    const FoldedNeeds needs = folded_needs(shape);
+    const bool has_dsp = chip.has.dsp_blocks > 0;
+    const Bits lane = has_dsp ? 3 * (shape.value.width + shape.weight.width)
+                              : 2 * shape.value.width * shape.weight.width;
+    return {shape.lanes * lane, needs.ram_blocks, has_dsp ? needs.dsp_blocks : 0};
+}
+
+FoldedArray best_fold(const Datapath& datapath, const Chip& chip) {
+    FoldedArray best = fold(datapath, 1);
+    for (std::size_t lanes = 2; lanes <= chip.has.dsp_blocks; ++lanes) {
+        FoldedArray wider = fold(datapath, lanes);
+        const Resources needs = folded_resources(wider.shape, chip);
+        if (needs.dsp_blocks > chip.has.dsp_blocks) break;
+        const bool is_faster = 8 * wider.clocks_per_tick < 7 * best.clocks_per_tick;
+        if (has_room(chip, needs) &&
+            (is_faster || !has_room(chip, folded_resources(best.shape, chip)))) {
+            best = std::move(wider);
+        }
+    }
+    return best;
+}
+
+}  // namespace satlin::fpga
