@@ -132,7 +132,7 @@ void write_signal(const std::string& path, const Net& net, InputSequence signal,
 class Analyze final : public Command {
 public:
     void declare(Options& options) override {
-        source_.declare(options);
+        source_.declare(options, Use::analyze);
         plan_.declare(options);
         options.text("--worst-input", "FILE.csv", worst_input_,
                      "Save the signal with the largest error found, for run --signal");
@@ -149,6 +149,7 @@ public:
         report_conditions(report, *full.plan);
         if (found) report_errors(report, *full.plan, *found, ports(loaded.net()));
         report_ports(report, loaded.net(), plan_);
+        if (loaded.program) loaded.program->analyze(report, *full.plan);
         report_neurons(report, full, built);
         report_lets(report, full, built);
         report_tails(report, built);

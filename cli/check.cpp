@@ -65,7 +65,7 @@ public:
                     fmt::format("Give up with 'unknown' after this long (default {})",
                                 default_time_limit.count()),
                     [this](const std::string& text) { time_limit_ = parse_seconds(text); });
-        source_.declare(options);
+        source_.declare(options, Use::check);
         options.heading("Positionals");
         options.text("NET", "", net_path_, "A net to check against SRC");
         plan_.declare(options);
@@ -91,6 +91,8 @@ public:
             check_construction(report);
         } else if (net_path_) {
             check_outputs(report);
+        } else if (loaded_.program) {
+            check_program(report);
         }
         if (verdict_ != Verdict::refuted) check_implementation(report);
         if (verdict_ == Verdict::refuted && plan_.model) {
@@ -114,8 +116,9 @@ private:
             return;
         }
         given_ = load_net(*net_path_);
-        std::optional<Loaded> model = load_if_model(source_, plan_);
-        loaded_ = model ? std::move(*model) : source_.load_like(given_);
+        std::optional<Loaded> other = source_.load_if_program(plan_);
+        if (!other) other = load_if_model(source_, plan_);
+        loaded_ = other ? std::move(*other) : source_.load_like(given_);
         checked_ = {std::filesystem::path(*net_path_).stem(), given_, {*net_path_}};
         if (loaded_.machine() == nullptr) return;
         checked_.content = with_weights(*loaded_.machine(), given_);
@@ -143,6 +146,15 @@ private:
                               : check_machine(compiled, net_path_ ? given_ : compiled.net, limits_);
         if (const auto& found = add_link(report, "machine to net", result))
             replay(report, *found, loaded_, checked_);
+    }
+
+    void check_program(Report& report) {
+        const CheckResult result =
+            limits_.expired() ? out_of_time() : loaded_.program->check(limits_);
+        if (const auto& found = add_link(report, "program to net", result)) {
+            const Side only = side(loaded_, *found, {});
+            replay_.report(report, *found, only, nullptr);
+        }
     }
 
     void check_outputs(Report& report) {
@@ -259,6 +271,8 @@ private:
                     machine->start(load_source(source_.argument, found.word).input));
             }
         }
+        if (loaded.program && (found.word || (source_.input && found.signal.empty())))
+            add("--input", found.word.value_or(source_.input.value_or("")));
         const Budget& budget = plan_.budget;
         if (budget.input_bits) add("--input-bits", std::to_string(*budget.input_bits));
         if (budget.input_range != Range{}) {

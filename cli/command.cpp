@@ -68,6 +68,20 @@ void Options::examples(const std::vector<std::string>& lines) {
     app_.footer(fmt::format("Examples:\n  {}", fmt::join(lines, "\n  ")));
 }
 
+Options::Given Options::watch(const std::function<void()>& declare) {
+    const std::string heading = heading_;
+    const std::size_t before = app_.get_options().size();
+    declare();
+    heading_ = heading;
+    std::vector<CLI::Option*> added = app_.get_options();
+    added.erase(added.begin(), added.begin() + static_cast<std::ptrdiff_t>(before));
+    return [added]() -> std::optional<std::string> {
+        for (const CLI::Option* option : added)
+            if (option->count() > 0) return option->get_name();
+        return std::nullopt;
+    };
+}
+
 Exit dispatch(const std::vector<CommandEntry>& commands, int argc, char** argv) {
     CLI::App app("Runs saturated-linear nets in fixed point, and proves how many bits they need.",
                  "satlin");

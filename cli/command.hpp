@@ -42,6 +42,11 @@ public:
                 std::string& target, const std::string& help);
     void examples(const std::vector<std::string>& lines);
 
+    /// Once the arguments are parsed, names the first of some options that was given.
+    using Given = std::function<std::optional<std::string>()>;
+    /// Watches the options that `declare` adds. Any heading that it sets ends with it.
+    Given watch(const std::function<void()>& declare);
+
 private:
     CLI::App& app_;
     std::string heading_ = "Options";

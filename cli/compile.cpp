@@ -22,9 +22,10 @@ public:
     }
 
     Exit run(Report& report) override {
+        const bool has_budget = plan_.has_input_range || plan_.budget.input_bits ||
+                                plan_.budget.ticks || plan_.budget.error;
         const Loaded loaded = load_for_plan(source_, plan_);
-        if (!plan_.model && (plan_.has_input_range || plan_.budget.input_bits ||
-                             plan_.budget.ticks || plan_.budget.error))
+        if (!plan_.model && has_budget)
             throw InputError(
                 "compile takes --error, --input-range, --input-bits and --ticks only for a model");
         save_net(loaded.net(), output_);

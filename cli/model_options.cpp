@@ -11,6 +11,7 @@ namespace satlin::cli {
 std::optional<Loaded> load_if_model(const SourceOptions& source, PlanOptions& plan) {
     const std::filesystem::path path = source.argument;
     if (!is_model_file(path)) return std::nullopt;
+    source.programs.refuse_options(source.argument);
     if (source.input || source.lines || source.printed_base ||
         source.construction != SourceOptions{}.construction) {
         throw InputError(
@@ -39,6 +40,7 @@ std::optional<Loaded> load_if_model(const SourceOptions& source, PlanOptions& pl
 }
 
 Loaded load_for_plan(const SourceOptions& source, PlanOptions& plan) {
+    if (std::optional<Loaded> program = source.load_if_program(plan)) return std::move(*program);
     std::optional<Loaded> model = load_if_model(source, plan);
     return model ? std::move(*model) : source.load_with_word_inside();
 }

@@ -52,7 +52,7 @@ public:
                      "Feed the inputs from a CSV file, a row a tick");
         options.text("-o,--output", "OUT.csv", output_, "Where --signal writes the outputs");
         options.flag("--dump", runner_.dump, "Print every neuron's last value");
-        source_.declare(options);
+        source_.declare(options, Use::run);
         options.text("--net", "NET", net_,
                      "Run this net's weights on the machine's input, and decode them");
         options.count("--steps", steps_, "Stop after this many of the machine's steps");
@@ -77,11 +77,13 @@ public:
             throw InputError("--signal cannot go with --steps or --trace");
         }
         source_.lines_for_a_machine = signal_ && !source_.input;
+        if (signal_) source_.use = Use::write;
         const Loaded loaded = net_ ? load_edited(load_net(*net_)) : load();
-        if (signal_ && source_.input && !takes_word_and_signal(loaded)) {
+        if (signal_ && source_.input && !loaded.program && !takes_word_and_signal(loaded)) {
             throw InputError("--signal can go with --input only to give a net its guesses");
         }
         if (signal_) return run_on_signal(report, runner_, loaded.net(), *signal_, *output_);
+        if (loaded.program) return run_program(report, *loaded.program);
         if (loaded.machine() != nullptr) return run_as_machine(report, *loaded.machine());
         if (steps_ || trace_)
             throw InputError("--steps and --trace are for machines; a net has --ticks and --vcd");
@@ -96,16 +98,27 @@ private:
     const std::optional<std::uint64_t>& ticks() const { return runner_.target.plan.budget.ticks; }
 
     Loaded load() {
+        if (auto program = source_.load_if_program(runner_.target.plan)) return std::move(*program);
         std::optional<Loaded> model = load_if_model(source_, runner_.target.plan);
         if (model && !signal_) throw InputError("a model runs on --signal IN.csv -o OUT.csv");
         return model ? std::move(*model) : source_.load();
     }
 
-    Loaded load_edited(const Net& net) const {
+    Loaded load_edited(const Net& net) {
+        if (source_.load_if_program(runner_.target.plan))
+            throw InputError("--net does not apply to this kind of source");
         Loaded loaded = source_.load_like(net);
         if (loaded.machine() == nullptr) throw InputError("--net needs a machine as SRC");
         loaded.content = with_weights(*loaded.machine(), net);
         return loaded;
+    }
+
+    Exit run_program(Report& report, const Program& program) {
+        if (search_states_)
+            throw InputError("--search-states does not apply to this kind of source");
+        if ((steps_ || trace_) && !program.has_steps())
+            throw InputError("--steps and --trace do not apply to this kind of source");
+        return program.run(report, runner_, {steps_, trace_});
     }
 
     Exit run_as_machine(Report& report, const CompiledMachine& compiled) {

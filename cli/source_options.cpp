@@ -22,7 +22,8 @@ Source load_net_or_machine(const std::string& file, const std::optional<std::str
 
 }  // namespace
 
-void SourceOptions::declare(Options& options) {
+void SourceOptions::declare(Options& options, Use command_use) {
+    use = command_use;
     options.required("SRC", "", argument,
                      "A net, model or machine file, or a machine in bbchallenge notation");
     options.heading("Models");
@@ -35,9 +36,24 @@ void SourceOptions::declare(Options& options) {
                  "With real-time: the paper's base 10p^2, not a power of two");
     options.flag("--lines", lines,
                  "Take words on inputs D and V, and answer on outputs data and valid");
+    programs.declare(options, use);
+}
+
+std::optional<Loaded> SourceOptions::load_if_program(PlanOptions& plan) const {
+    if (is_model_file(argument)) return std::nullopt;
+    const std::shared_ptr<const Program> program = programs.load(argument, input, use, plan);
+    if (!program) return std::nullopt;
+    if (calibration_data || lines || printed_base || construction != method_names[0]) {
+        throw InputError(
+            "{}: --construction, --printed-base, --lines and --calibrate do not apply to this "
+            "kind of source",
+            argument);
+    }
+    return Loaded{std::filesystem::path(argument).stem(), program->net(), {argument}, program};
 }
 
 Loaded SourceOptions::load(std::optional<bool> streamed) const {
+    programs.refuse_options(argument);
     if (calibration_data) throw InputError("--calibrate needs a model as SRC");
     const auto method = static_cast<Method>(
         std::find(method_names.begin(), method_names.end(), construction) - method_names.begin());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command.hpp"
+#include "program.hpp"
 #include "satlin/construct/compile.hpp"
 
 namespace satlin::cli {
@@ -11,6 +11,8 @@ struct Loaded {
     std::variant<Net, CompiledMachine> content;
     /// The arguments that load it again, less any word.
     std::vector<std::string> arguments;
+    /// Set if the net is a program's.
+    std::shared_ptr<const Program> program;
 
     const CompiledMachine* machine() const { return std::get_if<CompiledMachine>(&content); }
     const Net& net() const {
@@ -20,7 +22,9 @@ struct Loaded {
 
 /// SRC, and how to turn it into a net.
 struct SourceOptions {
-    void declare(Options& options);
+    void declare(Options& options, Use command_use = Use::write);
+    /// Nothing unless SRC is a Program. Its kind may complete `plan`.
+    std::optional<Loaded> load_if_program(PlanOptions& plan) const;
     /// The word may be left for the caller to send on the net's inputs.
     Loaded load(std::optional<bool> streamed = std::nullopt) const;
     /// For a net that is written out: the word goes into its initial state.
@@ -37,6 +41,8 @@ struct SourceOptions {
     bool lines = false;
     /// Like `lines`, but no error for a source that is a net.
     bool lines_for_a_machine = false;
+    Use use = Use::write;
+    Programs programs;
 };
 
 /// Throws InputError if the file holds a machine.

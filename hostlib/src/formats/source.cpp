@@ -9,6 +9,7 @@
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/formats/net_json.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/own_format.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/files.hpp"
 
@@ -131,6 +132,13 @@ bool names_a_machine(const std::string& argument) {
 }
 
 }  // namespace
+
+std::string_view own_format(std::string_view text) {
+    const std::string_view line = first_statement(text);
+    if (!line.starts_with("satlin")) return {};
+    const std::string_view rest = trimmed(line.substr(6));
+    return rest.substr(0, rest.find_first_of(" \t#\xC2"));
+}
 
 Source read_source(std::string_view text, const std::string& file,
                    const std::optional<std::string>& input_text) {
