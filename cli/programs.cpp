@@ -6,12 +6,14 @@
 namespace satlin::cli {
 
 // Each kind is defined in a file of its own.
+std::shared_ptr<ProgramKind> vector_kind();
 
 namespace {
 
 /// In the order in which they are offered SRC.
 std::vector<std::shared_ptr<ProgramKind>> program_kinds() {
     std::vector<std::shared_ptr<ProgramKind>> kinds;
+    kinds.push_back(vector_kind());
     return kinds;
 }
 

@@ -16,6 +16,9 @@ public:
     std::unique_ptr<Engine> start(const Net& source);
 
     bool is_board() const;
+    bool is_exact() const { return name_ == "exact"; }
+    /// Whether a run can be thrown away and started again with nothing built or recorded in vain.
+    bool can_restart() const { return (name_ == "host" || is_exact()) && !cosim_ && !vcd_path_; }
     /// Whether co-simulation has found a difference.
     bool differs() const { return lockstep_ != nullptr && lockstep_->difference(); }
     std::uint64_t cells() const { return cells_; }

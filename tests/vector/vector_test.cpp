@@ -1,8 +1,8 @@
 #include <map>
 
 #include "satlin/engine/exact.hpp"
-#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
+#include "satlin/vector/check.hpp"
 #include "satlin/vector/interpreter.hpp"
 #include "satlin/vector/run.hpp"
 #include "satlin/vector/text.hpp"
@@ -245,4 +245,25 @@ TEST_CASE("a vector net works within the precision of Theorem 5", "[vector]") {
     ExactEngine too_few(compiled.net, compiled.bits - 1);
     too_few.run(engine.ticks());
     CHECK(compiled.decode(too_few) != compiled.decode(engine));
+}
+
+TEST_CASE("the vector check passes a right net and catches planted faults", "[vector]") {
+    const VectorProgram program = vector_example("add.vec").program;
+    const VectorNet right = compile_vector(program, 0x642f, 16);
+    CHECK(check_vector(program, right).verdict == Verdict::tested);
+    CHECK_THAT(check_vector(program, compile_vector(program, 1, 8)).method,
+               Contains("rightly overflows"));
+
+    const auto caught = [&](const std::string& neuron, const Form& equation) {
+        VectorNet wrong = right;
+        wrong.net.neurons[wrong.net.neuron_index(neuron)].form = equation;
+        return check_vector(program, wrong).counterexample.value_or(Counterexample{}).neuron;
+    };
+    CHECK(caught("reg.both", ratio(1, 2)) == "reg.both");
+    CHECK(caught("at.3", 0) == "at.3");
+    CHECK(caught("shift.count", ratio(1, 2)) != "");
+    CHECK(caught("shift.busy", neuron_signal(right.places.front())) != "");
+    CHECK(caught("halt", 0) == "halt");
+    CHECK(caught("halt", 1) == "halt");
+    CHECK(caught("overflow", neuron_signal(right.places.at(3))) != "");
 }

@@ -35,11 +35,11 @@ Form VectorCircuit::over(const std::string& name, Form numerator, Form denominat
 }
 
 Form VectorCircuit::negative(const std::string& name, Form value) {
-    return both(name, std::move(value), one_);
+    return both(name, std::move(value), one);
 }
 
 Form VectorCircuit::any(const std::string& name, Form bits) {
-    return needs_no_let(bits) ? bits : both(name, bits, one_);
+    return needs_no_let(bits) ? bits : both(name, bits, one);
 }
 
 Signal VectorCircuit::word_neuron(const std::string& name, const Rational& word) {

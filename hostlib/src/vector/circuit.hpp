@@ -12,6 +12,7 @@ namespace satlin {
 class VectorCircuit {
 public:
     NetBuilder net;
+    Signal one = net.let("one", 1);
 
     Form sum(const std::string& name, Form form);
     Form both(const std::string& name, Form left, Form right);
@@ -29,12 +30,6 @@ public:
 
 private:
     Form combine(const std::string& name, Operation operation, Form left, Form right);
-
-    Signal one_ = net.let("one", 1);
 };
-
-inline Form word_in(Signal neuron) {
-    return neuron - ratio(1, 2);
-}
 
 }  // namespace satlin

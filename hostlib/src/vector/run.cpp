@@ -1,5 +1,6 @@
 #include "satlin/vector/run.hpp"
 
+#include "satlin/engine/host.hpp"
 #include "satlin/run/pace.hpp"
 
 namespace satlin {
@@ -16,6 +17,17 @@ Bits longer_bits(const VectorProgram& program, const VectorRun& run) {
 }
 
 }  // namespace
+
+std::unique_ptr<Engine> start_on_host(const VectorNet& compiled) {
+    return std::make_unique<HostEngine>(compiled.net, Budget{.cells = compiled.bits});
+}
+
+bool is_long_trial(const VectorNet& compiled, std::uint64_t ticks) {
+    // A narrow signal takes about as long as a thousand bits of a register.
+    const std::uint64_t tick_work =
+        compiled.registers.size() * compiled.bits + 1024 * compiled.net.slots();
+    return ticks >= std::min<std::uint64_t>(100'000, (std::uint64_t{1} << 36) / tick_work);
+}
 
 VectorRun run_vector_net(VectorNet compiled, const VectorEngineFactory& make_engine,
                          const VectorRunOptions& options) {
@@ -35,6 +47,7 @@ VectorRun run_vector_net(VectorNet compiled, const VectorEngineFactory& make_eng
     pace.run_to(std::min(run.compiled.setup_ticks(), last_tick));
     while (engine.status() == Status::running && engine.ticks() < last_tick &&
            steps < options.steps.value_or(for_ever)) {
+        if (options.should_stop && options.should_stop(run.compiled, engine.ticks())) break;
         const std::uint64_t tick = engine.ticks() + 1;
         pace.run_to(tick);
         if (engine.ticks() < tick || engine.value(run.compiled.busy) != 0) continue;

@@ -51,6 +51,10 @@ private:
     Signal value_;
     Signal count_;
     Signal busy_;
+    /// What `value_` holds.
+    Form word_;
+    /// An AND with this rounds down to a multiple of the unit, and so extends a word's sign.
+    Form whole_units_;
     Form is_set_up_;
     Form starts_;
 };

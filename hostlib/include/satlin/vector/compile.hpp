@@ -27,6 +27,8 @@ struct VectorNet {
 
     /// The ticks before the first step begins, in which the net builds 2^-s.
     std::uint64_t setup_ticks() const;
+    /// The neuron of a register that holds this value.
+    Rational encode(const Integer& value) const { return scaled(value, -bits) + ratio(1, 2); }
     /// Reads the registers and the place from the neurons. The net does not count its `steps`.
     VectorState decode(const Engine& engine) const;
 };
