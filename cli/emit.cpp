@@ -1,6 +1,6 @@
 #include "model_options.hpp"
 #include "report.hpp"
-#include "satlin/emit/c.hpp"
+#include "satlin/emit/c_model.hpp"
 #include "satlin/emit/core.hpp"
 #include "satlin/emit/shape_file.hpp"
 #include "satlin/formats/text_file.hpp"
@@ -39,8 +39,11 @@ public:
         if (lanes_) folded = fold(datapath, *lanes_);
         if (shape_path_)
             folded = fold(datapath, read_shape(read_text_file(*shape_path_), *shape_path_));
-        report.files(write_files(folder_, language_ == "c" ? emit_c(datapath, name)
-                                                           : emit_core(datapath, name, folded)));
+        std::vector<EmittedFile> files =
+            language_ == "c" ? emit_c(datapath, name) : emit_core(datapath, name, folded);
+        if (language_ == "c" && plan_.model)
+            files.push_back(emit_c_model(datapath, *plan_.model, name));
+        report.files(write_files(folder_, files));
         if (folded) {
             const FoldedNeeds needs = folded_needs(folded->shape);
             report.count("clocks_per_tick", folded->clocks_per_tick);

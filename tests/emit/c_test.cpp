@@ -46,18 +46,20 @@ std::vector<Call*> build(const std::vector<Datapath>& datapaths, CForm form) {
     CacheKey key;
     for (std::size_t i = 0; i < datapaths.size(); ++i) {
         const std::string name = fmt::format("net{}", i);
-        const std::vector<EmittedFile> emitted = emit_c_as(datapaths[i], name, form);
-        files.insert(files.end(), emitted.begin(), emitted.end() - (i == 0 ? 0 : 2));
+        for (const EmittedFile& file : emit_c_as(datapaths[i], name, form)) {
+            if (std::ranges::count(files, file.name, &EmittedFile::name) == 0)
+                files.push_back(file);
+        }
         files[0].text += fmt::format("#include \"{}.c\"\n", name);
         files[1].text += fmt::format(adapter, name);
     }
     for (const EmittedFile& file : files) key.add(file.text);
     const auto folder = cached("c-test", key, [&](const std::filesystem::path& draft) {
         write_files(draft, files);
-        run_checked(
-            {"cc", "gcc"},
-            {"-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fPIC", "-c", "all.c"},
-            {draft});
+        run_checked({"cc", "gcc"},
+                    {"-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-ftrapv", "-fPIC",
+                     "-c", "all.c"},
+                    {draft});
         run_checked(
             {"c++", "g++"},
             {"-Wall", "-Werror", "-fPIC", "-shared", "adapter.cpp", "all.o", "-o", "nets.so"},
@@ -135,6 +137,36 @@ Net compiled(const std::string& machine, const std::string& input,
     return compile(std::get<Machine>(source.content), source.input, options).net;
 }
 
+/// Weights have `bits` places and every size up to 4, and a few are 0.
+Net dense_net(std::mt19937_64& random, std::uint32_t neurons, std::uint32_t lets, Bits bits) {
+    const auto number = [&] {
+        return rounded_down(
+            scaled(static_cast<long>(random()), -61 - static_cast<Bits>(random() % 6)), bits);
+    };
+    Net net;
+    std::vector<Signal> sources;
+    for (std::uint32_t i = 0; i < 3; ++i) {
+        net.inputs.push_back({fmt::format("u{}", i), static_cast<Bits>(random() % 14)});
+        sources.push_back({Signal::Kind::input, i});
+    }
+    for (std::uint32_t i = 0; i < neurons; ++i) sources.push_back({Signal::Kind::neuron, i});
+    const auto form = [&] {
+        Form sum = Rational(number() + scaled(number(), -bits));
+        for (const Signal source : sources) {
+            if (random() % 8 != 0) sum.terms.push_back({source, number()});
+        }
+        sum.normalise();
+        return sum;
+    };
+    for (std::uint32_t i = 0; i < lets; ++i) {
+        net.lets.push_back({fmt::format("l{}", i), form()});
+        if (i % 2 == 1) sources.push_back({Signal::Kind::let, i});
+    }
+    for (std::uint32_t i = 0; i < neurons; ++i)
+        net.neurons.push_back({fmt::format("x{}", i), form()});
+    return net;
+}
+
 }  // namespace
 
 TEST_CASE("emitted C steps as the Datapath does") {
@@ -186,4 +218,28 @@ TEST_CASE("emitted C steps as the Datapath does") {
     const std::uint64_t too_high = 2;
     calls[0](init, 0, 0, nullptr);
     CHECK(calls[0](take_tick, 0, 0, &too_high) == bad_input);
+}
+
+TEST_CASE("packed layers in C step as the Datapath does") {
+    std::mt19937_64 random(2);
+    std::vector<Datapath> datapaths;
+    for (std::uint32_t trial = 0; trial < 24; ++trial) {
+        const bool has_lets = trial % 3 == 2;
+        const Bits bits = has_lets ? 4 + trial / 3 : 4 + 2 * trial;
+        Plan plan = truncating_plan(dense_net(random, 14 + trial % 5, has_lets ? 3 : 0, bits),
+                                    has_lets ? 12 : 3 + random() % 54);
+        for (NeuronPlan& neuron : plan.neurons) {
+            if (random() % 4 == 0) neuron.fraction_bits = random() % (neuron.fraction_bits + 1);
+        }
+        datapaths.push_back(lower(std::move(plan)));
+    }
+    const std::vector<Call*> calls = build(datapaths, CForm::fastest);
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        CAPTURE(i);
+        require_same_as_datapath(datapaths[i], calls[i], random);
+    }
+    const auto is_packed = [](const Datapath& datapath) {
+        return emit_c(datapath, "net").back().name == "satlin_packed.h";
+    };
+    CHECK(std::ranges::count_if(datapaths, is_packed) >= 20);
 }

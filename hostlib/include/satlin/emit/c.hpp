@@ -8,12 +8,12 @@ namespace satlin {
 inline constexpr Bits max_c_state_bits = Bits{1} << 33;
 
 /// C99 with no heap, floating point or library calls, which docs/c.md describes: NAME.h, NAME.c,
-/// and the two headers that all nets share. Throws LimitError past `max_c_state_bits`.
+/// and the headers that all nets share. Throws LimitError past `max_c_state_bits`.
 std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name);
 
 enum class CForm : std::uint8_t {
-    fastest,  ///< Jumps along the Plan's tick graph, if it has one of a fitting size.
-    sums      ///< Works out each of the Datapath's sums in every tick.
+    fastest,  ///< Follows the Plan's tick graph, if it can, or else packs the dense layers.
+    sums      ///< Writes out each of the Datapath's sums.
 };
 
 std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form);

@@ -268,13 +268,17 @@ std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& 
     const std::string ticks = layout.follows_graph ? c::graph_neuron_functions(datapath, layout) +
                                                          c::graph_run_functions(datapath, layout)
                                                    : c::sum_run_functions(datapath, layout);
-    const std::string source = fmt::format(
-        "#include \"{}.h\"\n\n#include \"satlin_arithmetic.h\"\n\n{}\n{}{}", layout.prefix,
-        init_function(datapath, layout), ticks, read_functions(datapath, layout));
-    return {{layout.prefix + ".h", header(datapath, layout)},
-            {layout.prefix + ".c", source},
-            library_file("firmware/net/satlin_net.h"),
-            library_file("firmware/net/satlin_arithmetic.h")};
+    const bool is_packed = !layout.layers.empty();
+    const std::string source =
+        fmt::format("#include \"{}.h\"\n\n#include \"satlin_arithmetic.h\"\n{}\n{}\n{}{}",
+                    layout.prefix, is_packed ? "#include \"satlin_packed.h\"\n" : "",
+                    init_function(datapath, layout), ticks, read_functions(datapath, layout));
+    std::vector<EmittedFile> files{{layout.prefix + ".h", header(datapath, layout)},
+                                   {layout.prefix + ".c", source},
+                                   library_file("firmware/net/satlin_net.h"),
+                                   library_file("firmware/net/satlin_arithmetic.h")};
+    if (is_packed) files.push_back(library_file("firmware/net/satlin_packed.h"));
+    return files;
 }
 
 }  // namespace satlin

@@ -54,11 +54,11 @@ std::string Variable::declaration() const {
 
 StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CForm form)
     : follows_graph(form == CForm::fastest && can_follow_graph(datapath)),
-      prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_tail", "stdint",
-                         "stddef"}
+      prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_packed",
+                         "satlin_tail", "stdint", "stddef"}
                  .claim(name)) {
     const Net& net = datapath.net();
-    Identifiers identifiers{"SATLIN_NET_H", "SATLIN_ARITHMETIC_H",
+    Identifiers identifiers{"SATLIN_NET_H", "SATLIN_ARITHMETIC_H", "SATLIN_PACKED_H",
                             fmt::format("SATLIN_{}_H", prefix)};
     const SignalNames names(net, identifiers);
     Bits state_bits = 0;
@@ -90,6 +90,14 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
         lets.push_back(place(datapath.lets[i], names.lets[i]));
     for (std::size_t i = 0; i < net.neurons.size(); ++i) {
         sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
+    }
+    if (form == CForm::fastest && !follows_graph) layers = pack(datapath);
+    for (const PackedLayer& layer : layers) {
+        for (const PackedRow& row : layer.rows) {
+            if (row.target.kind == Signal::Kind::let) continue;
+            Variable& sum = sums[row.target.index];
+            sum = {sum.member + "_", sum.member, row.format};
+        }
     }
     Identifiers tail_names;
     for (const Tail& tail : datapath.tails) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emit/c/packed.hpp"
 #include "satlin/emit/c.hpp"
 #include "satlin/emit/names.hpp"
 
@@ -48,9 +49,10 @@ struct StateLayout {
     std::vector<Variable> inputs;
     std::vector<Variable> registers;
     std::vector<Variable> lets;
-    /// By neuron.
+    /// By neuron. A packed one lacks the low bits that its neuron drops.
     std::vector<Variable> sums;
     std::vector<PackedTail> tails;
+    std::vector<PackedLayer> layers;
 };
 
 /// The definitions of `step` and `run`, as sums.

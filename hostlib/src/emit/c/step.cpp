@@ -1,4 +1,4 @@
-#include "emit/c/layout.hpp"
+#include "emit/c/packed_text.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"
 
@@ -27,6 +27,7 @@ public:
         : datapath_(datapath),
           net_(datapath.net()),
           layout_(layout),
+          packed_(layout),
           copies_(datapath.tails.size()) {
         for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
             if (const auto& copy = datapath.registers[i].copy) copies_[copy->tail].push_back(i);
@@ -36,11 +37,11 @@ public:
     std::string write() && {
         text_ = fmt::format("satlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n",
                             layout_.prefix);
-        text_ += entry_checks(datapath_);
+        text_ += packed_.declarations + entry_checks(datapath_);
         for (std::size_t i = 0; i < net_.lets.size(); ++i) {
             comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
                                 format_form(net_, net_.lets[i].form)));
-            add_up(layout_.lets[i], datapath_.lets[i]);
+            if (!add_up_packed(Signal::Kind::let, i)) add_up(layout_.lets[i], datapath_.lets[i]);
             line("(void){};", layout_.lets[i].text);
         }
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) work_out(i);
@@ -63,6 +64,12 @@ private:
     }
 
     void comment(const std::string& words) { text_ += '\n' + comment_lines(words, "    "); }
+
+    bool add_up_packed(Signal::Kind kind, std::uint32_t index) {
+        const auto found = packed_.sums.find({kind, index});
+        if (found != packed_.sums.end()) text_ += found->second;
+        return found != packed_.sums.end();
+    }
 
     void add_up(const Variable& target, const Sum& sum) {
         if (target.is_wide) return add_up_wide(target, sum);
@@ -103,7 +110,7 @@ private:
         comment(fmt::format("{}' = sat({}), with {} fraction bits",
                             format_name(net_.neurons[i].name),
                             format_form(net_, net_.neurons[i].form), fraction));
-        add_up(sum, neuron.sum);
+        if (!add_up_packed(Signal::Kind::neuron, i)) add_up(sum, neuron.sum);
         if (neuron.copy) decide_whether_carried(i);
         if (sum.is_wide) {
             line("satlin_clamp({}, {});", sum.array(), fraction);
@@ -190,6 +197,7 @@ private:
     const Datapath& datapath_;
     const Net& net_;
     const StateLayout& layout_;
+    const PackedText packed_;
     /// By tail.
     std::vector<std::vector<std::size_t>> copies_;
     std::string text_;

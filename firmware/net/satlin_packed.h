@@ -1,0 +1,104 @@
+/* Dense layers from packed weights, with only 32-bit multiplies, for nets that satlin emits as C.
+ *
+ * Values are cut into planes, and weights into lanes, so narrow that a lane times a plane adds up
+ * in 32 bits. A table holds 8 lanes, value after value, each weight with 2^15 added. */
+#ifndef SATLIN_PACKED_H
+#define SATLIN_PACKED_H
+
+#include "satlin_net.h"
+
+/* The piece of a value that lies in one plane. Pieces that are 0 are left out. */
+typedef struct {
+    /* In bytes, from the start of a table to the value's weights. */
+    uint32_t place;
+    uint32_t bits;
+} satlin_piece;
+
+typedef struct {
+    const satlin_piece* begin;
+    const satlin_piece* end;
+    /* Cancels the 2^15 in every weight. */
+    uint32_t start;
+} satlin_plane;
+
+static inline satlin_piece* satlin_append(satlin_piece* end, uint32_t column, uint32_t bits) {
+    if (bits == 0) return end;
+    end->place = 16 * column;
+    end->bits = bits;
+    return end + 1;
+}
+
+static inline void satlin_close(satlin_plane* plane, const satlin_piece* begin,
+                                const satlin_piece* end) {
+    uint32_t total = 0;
+    plane->begin = begin;
+    plane->end = end;
+    for (; begin != end; ++begin) total += begin->bits;
+    plane->start = 0 - (total << 15);
+}
+
+#if defined(__GNUC__) && defined(__ARM_ARCH_6M__)
+
+/* The loop below, with all 8 sums in registers. GCC spills them, and takes half as long again. */
+__attribute__((naked, noinline, unused)) static void satlin_multiply(
+    __attribute__((unused)) int32_t* sums, __attribute__((unused)) const uint16_t* table,
+    __attribute__((unused)) const satlin_plane* plane) {
+    __asm__(
+        ".syntax unified\n"
+        "push {r4-r7, lr}\n"
+        "mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11\n"
+        "push {r0, r4-r7}\n"
+        "mov lr, r1\n"
+        "ldmia r2!, {r0, r3, r4}\n"
+        "mov r12, r3\n"
+        "mov r5, r4; mov r6, r4; mov r7, r4; mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4\n"
+        "cmp r0, r12; beq 2f\n"
+        "1: ldmia r0!, {r1, r2}\n"
+        "add r1, lr\n"
+        "ldrh r3, [r1, #0]; muls r3, r2, r3; add r4, r3\n"
+        "ldrh r3, [r1, #2]; muls r3, r2, r3; add r5, r3\n"
+        "ldrh r3, [r1, #4]; muls r3, r2, r3; add r6, r3\n"
+        "ldrh r3, [r1, #6]; muls r3, r2, r3; add r7, r3\n"
+        "ldrh r3, [r1, #8]; muls r3, r2, r3; add r8, r3\n"
+        "ldrh r3, [r1, #10]; muls r3, r2, r3; add r9, r3\n"
+        "ldrh r3, [r1, #12]; muls r3, r2, r3; add r10, r3\n"
+        "ldrh r3, [r1, #14]; muls r3, r2, r3; add r11, r3\n"
+        "cmp r0, r12; bne 1b\n"
+        "2: pop {r0}\n"
+        "stmia r0!, {r4-r7}\n"
+        "mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11\n"
+        "stmia r0!, {r4-r7}\n"
+        "pop {r4-r7}\n"
+        "mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7\n"
+        "pop {r4-r7, pc}\n");
+}
+
+#else
+
+/* Gives each of the table's 8 lanes times the plane. */
+#ifdef __GNUC__
+__attribute__((noinline, unused))
+#endif
+static void
+satlin_multiply(int32_t* sums, const uint16_t* table, const satlin_plane* plane) {
+    /* Unsigned until they are whole, since a partial sum may wrap. */
+    uint32_t totals[8];
+    const satlin_piece* piece;
+    unsigned i;
+    for (i = 0; i < 8; ++i) totals[i] = plane->start;
+    for (piece = plane->begin; piece != plane->end; ++piece) {
+        const uint16_t* weights = (const uint16_t*)((const char*)table + piece->place);
+#ifdef __GNUC__
+#pragma GCC unroll 8
+#endif
+        for (i = 0; i < 8; ++i) totals[i] += weights[i] * piece->bits;
+    }
+#ifdef __GNUC__
+#pragma GCC unroll 8
+#endif
+    for (i = 0; i < 8; ++i) sums[i] = (int32_t)totals[i];
+}
+
+#endif
+
+#endif
