@@ -20,15 +20,6 @@ namespace satlin::cli {
 namespace {
 
 constexpr std::chrono::seconds default_time_limit{300};
-constexpr long longest_time_limit = 1'000'000'000;
-
-std::chrono::milliseconds parse_seconds(const std::string& text) {
-    const Rational seconds = parse_rational(text);
-    if (seconds < 0 || seconds > longest_time_limit) {
-        throw InputError("'{}' is not from 0 to {} seconds", text, longest_time_limit);
-    }
-    return std::chrono::milliseconds(floor(1000 * seconds).get_si());
-}
 
 void note_wide_registers(const Datapath& datapath) {
     constexpr Bits slow_width = 1024;
@@ -61,10 +52,7 @@ public:
         options.count(
             "--rtl-depth", rtl_depth_,
             fmt::format("How many digits a tail in RAM may gain (default {})", default_rtl_depth));
-        options.add("--time-limit", "SECONDS",
-                    fmt::format("Give up with 'unknown' after this long (default {})",
-                                default_time_limit.count()),
-                    [this](const std::string& text) { time_limit_ = parse_seconds(text); });
+        options.seconds("--time-limit", time_limit_, "Give up with 'unknown' after this long");
         source_.declare(options, Use::check);
         options.heading("Positionals");
         options.text("NET", "", net_path_, "A net to check against SRC");

@@ -52,6 +52,20 @@ void Options::count(const std::string& spec, std::optional<std::uint64_t>& targe
     });
 }
 
+void Options::seconds(const std::string& spec, std::chrono::milliseconds& target,
+                      const std::string& help) {
+    constexpr long longest = 1'000'000'000;
+    const double fallback = std::chrono::duration<double>(target).count();
+    add(spec, "SECONDS", fmt::format("{} (default {})", help, fallback),
+        [&target, longest](const std::string& given) {
+            const Rational value = parse_rational(given);
+            if (value < 0 || value > longest) {
+                throw InputError("'{}' is not from 0 to {} seconds", given, longest);
+            }
+            target = std::chrono::milliseconds(floor(1000 * value).get_si());
+        });
+}
+
 void Options::choice(const std::string& spec, const std::vector<std::string>& choices,
                      std::string& target, const std::string& help) {
     const auto take = [&target, choices](const std::string& given) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -37,6 +38,9 @@ public:
     /// A whole number, which may be written 1e9 or 2^20.
     void count(const std::string& spec, std::optional<std::uint64_t>& target,
                const std::string& help);
+    /// Any number of seconds from 0 up. What `target` holds is the default.
+    void seconds(const std::string& spec, std::chrono::milliseconds& target,
+                 const std::string& help);
     /// Required if `target` is empty; otherwise that is the default.
     void choice(const std::string& spec, const std::vector<std::string>& choices,
                 std::string& target, const std::string& help);
@@ -74,6 +78,7 @@ CommandEntry check_command();
 CommandEntry emit_command();
 CommandEntry build_command();
 CommandEntry flash_command();
+CommandEntry report_command();
 CommandEntry system_command();
 CommandEntry universal_command();
 

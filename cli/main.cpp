@@ -20,9 +20,9 @@ int main(int argc, char** argv) {
     remove_drafts_on_signals();
     try {
         const std::vector commands{
-            compile_command(), run_command(),    analyze_command(),
-            check_command(),   emit_command(),   build_command(),
-            flash_command(),   system_command(), universal_command(),
+            compile_command(), run_command(),       analyze_command(), check_command(),
+            emit_command(),    build_command(),     flash_command(),   report_command(),
+            system_command(),  universal_command(),
         };
         return static_cast<int>(dispatch(commands, argc, argv));
     } catch (const UnmetError& error) {

@@ -1,8 +1,6 @@
-#include <fmt/format.h>
-
 #include "runner.hpp"
 #include "satlin/net/input_grid.hpp"
-#include "satlin/run/signal.hpp"
+#include "signal_options.hpp"
 
 namespace satlin::cli {
 
@@ -11,31 +9,18 @@ Exit run_on_signal(Report& report, Runner& runner, const Net& source, const std:
     const PlanOptions& plan = runner.target.plan;
     if (source.outputs.empty() && !runner.dump) throw InputError("the net has no outputs to write");
     const Net net = with_input_bits(source, plan.budget.input_bits);
-    std::vector<std::string> names;
-    names.reserve(net.inputs.size());
-    for (const Input& input : net.inputs) names.push_back(input.name);
-    SignalReader reader(signal, names, plan.model ? Columns::by_name_or_order : Columns::by_name);
-    for (const std::string& text : reader.notes()) note(text);
+    SignalReader reader = open_signal(signal, net, plan);
     OutputFile file(output);
     const std::unique_ptr<Engine> engine = runner.target.start(net);
     const bool has_flag = plan.calibration != nullptr;
     std::uint64_t saturated = 0;
-    const auto count_flags = [&](std::span<const Rational> row) {
+    SignalOptions options = signal_options(plan);
+    options.on_progress = std::ref(runner.progress);
+    options.on_outputs = [&](std::span<const Rational> row) {
         if (has_flag && row.back() != 0) ++saturated;
     };
-    const SignalResult result =
-        run_signal(*engine, net, reader, file.stream(),
-                   {plan.budget.input_range, plan.budget.ticks.value_or(for_ever),
-                    std::ref(runner.progress), plan.model, count_flags});
-    if (result.rounded_samples > 0) {
-        note(fmt::format(
-            "{} samples were rounded to their input's grid; --input-bits makes it finer",
-            result.rounded_samples));
-    }
-    if (result.unused_rows > 0) {
-        note(fmt::format("{} rows came after the net halted or reached --ticks",
-                         result.unused_rows));
-    }
+    const SignalResult result = run_signal(*engine, net, reader, file.stream(), options);
+    note_rows(result);
     runner.report_run(report, net, engine->status(), result.ticks);
     report.count("rounded_samples", result.rounded_samples);
     if (has_flag) report.count("saturated_rows", saturated);

@@ -37,4 +37,4 @@ set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-satlin_embed(satlin boards firmware rtl sim/harness)
+satlin_embed(satlin boards firmware hostlib/src/page/web rtl sim/harness)

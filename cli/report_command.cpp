@@ -1,0 +1,100 @@
+#include "model_options.hpp"
+#include "report.hpp"
+#include "satlin/page/page.hpp"
+#include "satlin/support/error.hpp"
+#include "satlin/support/files.hpp"
+#include "signal_options.hpp"
+
+namespace satlin::cli {
+namespace {
+
+class ReportCommand final : public Command {
+public:
+    void declare(Options& options) override {
+        options.required("-o,--output", "PAGE.html", output_, "The page to write");
+        options.text("--signal", "IN.csv", signal_,
+                     "Run on this signal, in place of the word or a random one");
+        options.seconds("--time-limit", page_.time_limit,
+                        "For each check; the run gets half as long");
+        options.flag("--rtl", page_.checks_rtl, "Also check the emitted RTL, with Yosys and ABC");
+        options.text("--board", "BOARD", board_, "Show only this board, or board file");
+        options.flag("--build", page_.builds, "Build for each board, besides estimating");
+        source_.declare(options);
+        plan_.declare(options, fmt::format("How many ticks to cover and to run (default for "
+                                           "ever, and a run of up to {:.0e})",
+                                           double{default_page_ticks}));
+        plan_.declare_layout(options);
+        options.examples({"satlin report 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA -o beaver.html",
+                          "satlin report adder.yaml --input 101+11 --build -o adder.html",
+                          "satlin report filter.sos --signal in.csv -o filter.html"});
+    }
+
+    Exit run(Report& report) override {
+        refuse_to_replace_inputs();
+        OutputFile file(output_);
+        const Loaded loaded = load();
+        const Datapath datapath = plan_.datapath(loaded.net());
+        PageSubject subject{loaded.name, loaded.net(), datapath, plan_.budget, loaded.machine()};
+        subject.budget.error = plan_.error_allowed(loaded.net());
+        subject.ports = plan_.model;
+        subject.is_calibrated = plan_.calibration != nullptr;
+        if (loaded.program)
+            subject.check_program = std::bind_front(&Program::check, loaded.program);
+        if (signal_) page_.stimulus = signal_stimulus(*signal_, datapath.net());
+        if (board_) page_.boards = {load_board(*board_)};
+        page_.note = note;
+
+        const Page page = make_page(subject, page_);
+        file.stream() << page.html;
+        file.commit();
+        report.text("verdict", std::string(to_string(page.verdict)));
+        report.files({output_});
+        return page.verdict == Verdict::refuted ? Exit::refuted : Exit::done;
+    }
+
+private:
+    void refuse_to_replace_inputs() const {
+        for (const auto& input : {{source_.argument}, signal_, source_.calibration_data, board_}) {
+            std::error_code is_missing;
+            if (input && std::filesystem::is_regular_file(*input, is_missing) &&
+                std::filesystem::equivalent(*input, output_, is_missing))
+                throw InputError("{}: the page would replace a file that it is made from", output_);
+        }
+    }
+
+    Loaded load() {
+        source_.lines_for_a_machine = signal_.has_value();
+        // On lines, the word is sent to the net and is not in it.
+        const std::optional<std::string> word = source_.input;
+        Loaded loaded = source_.lines && word ? source_.load() : load_for_plan(source_, plan_);
+        if (signal_ && word && loaded.machine() != nullptr)
+            throw InputError("a machine takes its word from --signal or --input, not both");
+        return loaded;
+    }
+
+    Stimulus signal_stimulus(const std::string& path, const Net& net) const {
+        return {std::filesystem::path(path).filename().string(),
+                [this, path, &net](const EngineFactory& make_engine) {
+                    SignalReader reader = open_signal(path, net, plan_);
+                    std::ostream nowhere(nullptr);
+                    note_rows(
+                        run_signal(*make_engine(net), net, reader, nowhere, signal_options(plan_)));
+                }};
+    }
+
+    std::string output_;
+    std::optional<std::string> signal_;
+    std::optional<std::string> board_;
+    SourceOptions source_;
+    PlanOptions plan_;
+    PageOptions page_;
+};
+
+}  // namespace
+
+CommandEntry report_command() {
+    return {"report", "Write one HTML page on a net: its graph, widths, run, proofs and boards",
+            std::make_shared<ReportCommand>()};
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "satlin/board/board.hpp"
+#include "satlin/check/verdict.hpp"
+#include "satlin/datapath/datapath.hpp"
+#include "satlin/model/translate.hpp"
+#include "satlin/run/run.hpp"
+
+namespace satlin {
+
+/// A page's run stops here, unless its plan has a horizon.
+inline constexpr std::uint64_t default_page_ticks = 100'000'000;
+
+/// What a page is about.
+struct PageSubject {
+    std::string name;
+    /// The exact net, and what `budget` made of it.
+    const Net& net;
+    const Datapath& datapath;
+    Budget budget;
+
+    /// The machine that the net was compiled from, if any.
+    const CompiledMachine* machine = nullptr;
+    /// For a net that was compiled from something else: compares the two.
+    std::function<CheckResult(const CheckLimits&)> check_program;
+    /// For a model's net, so that errors are shown in its user's units.
+    std::optional<ModelPorts> ports;
+    /// Whether the plan was only tested on data, and so has no error bound.
+    bool is_calibrated = false;
+};
+
+/// How a net is given its inputs.
+struct Stimulus {
+    /// For the reader, as in "Run on in.csv".
+    std::string description;
+    /// Makes one engine and runs it. The engine throws to end a run that has gone on long enough.
+    std::function<void(const EngineFactory&)> drive;
+};
+
+struct PageOptions {
+    /// By default a machine runs on its word, and any other net on a seeded random signal.
+    std::optional<Stimulus> stimulus;
+    /// For each check, and for the layout. The run and each measurement get a part of it.
+    std::chrono::milliseconds time_limit{2000};
+    bool checks_rtl = false;
+    /// By default the built-in ones.
+    std::vector<Board> boards;
+    /// Whether to build for each board, besides estimating.
+    bool builds = false;
+    /// Told when a slow step begins.
+    std::function<void(const std::string&)> note = [](const std::string&) {};
+};
+
+struct Page {
+    /// It needs no other file and no network.
+    std::string html;
+    /// The weakest of the checks' verdicts. An error above its bound counts as `refuted`.
+    Verdict verdict = Verdict::unknown;
+};
+
+/// Runs and analyses the net, and shows it all; docs/report.md describes the page. A section that
+/// meets a limit or a missing tool says so, and the others stand.
+Page make_page(const PageSubject& subject, const PageOptions& options = {});
+
+}  // namespace satlin

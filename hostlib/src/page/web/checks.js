@@ -1,0 +1,11 @@
+// The verdict of each link in the chain from the source down.
+
+function showChecks() {
+  const rows = data.checks.map(({ name, verdict, method, counterexample }) =>
+    html("div", { class: "link" },
+      html("b", {}, name),
+      badge(verdict, verdictTones[verdict]),
+      html("span", {}, `${method} ${counterexample}`)));
+  const isUndecided = data.checks.some((link) => link.verdict === "unknown");
+  fill(byId("checks"), {}, [rows, isUndecided && note("--time-limit, or satlin check, gives a check longer.")]);
+}

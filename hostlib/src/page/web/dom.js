@@ -1,0 +1,67 @@
+// Elements and numbers. All text goes in as text nodes, so no name is ever read as markup.
+
+const byId = (id) => document.getElementById(id);
+
+function fill(element, attributes, children) {
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else element.setAttribute(key, value);
+  }
+  element.append(...children.flat().filter((child) => child || child === 0));
+  return element;
+}
+
+function html(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+const lead = (...text) => html("p", { class: "lead" }, ...text);
+const note = (...text) => html("p", { class: "note" }, ...text);
+const badge = (text, tone) => html("span", { class: `badge ${tone}` }, text);
+const key = (style, text) => html("span", {}, html("i", style), text);
+const legend = (...keys) => html("div", { class: "legend" }, ...keys);
+
+/** Buttons of which one is pressed, at first the first. */
+function tabs(titles, choose) {
+  const buttons = titles.map((title, index) =>
+    html("button", { type: "button", onclick: () => press(index) }, title));
+  function press(index) {
+    buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === index));
+    choose(index);
+  }
+  press(0);
+  return html("div", { class: "tabs" }, titles.length > 1 ? buttons : []);
+}
+
+const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(name).trim();
+
+/** Calls `draw` when the element's width or the colour scheme changes. */
+function whenRestyled(element, draw) {
+  let width = element.clientWidth;
+  addEventListener("resize", () => {
+    if (width === element.clientWidth) return;
+    width = element.clientWidth;
+    draw();
+  });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+}
+
+const grouped = (number) => number.toLocaleString("en-US");
+const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/** To three digits. */
+function rough(number) {
+  const near = Number(number.toPrecision(3));
+  return near !== 0 && Math.abs(near) < 1e-3 ? near.toExponential() : String(near);
+}
+
+/** The same, but never below the number, so that a bound stays one. */
+function roughBound(number) {
+  if (number === 0) return "0";
+  const unit = 10 ** (Math.floor(Math.log10(number)) - 2);
+  return rough((Math.floor(number / unit) + 1) * unit);
+}

@@ -1,0 +1,42 @@
+// Proved error beside observed error.
+
+const mostOutputsListed = 100;
+
+function errorTable(outputs) {
+  const columns = [["bound", "Proved", roughBound], ["found", "Worst found", rough], ["observed", "This run", rough]]
+    .filter(([field]) => field in outputs[0]);
+  const cell = (tag, text) => html(tag, { class: "number" }, text);
+  return html("div", { class: "scroller short" }, html("table", {},
+    html("tr", {}, html("th", {}, "Output"), columns.map(([, title]) => cell("th", title))),
+    outputs.slice(0, mostOutputsListed).map((output) => html("tr", {},
+      html("td", { class: "code" }, output.name),
+      columns.map(([field, , text]) => cell("td", text(output[field])))))));
+}
+
+function showErrors() {
+  const { errors } = data;
+  const section = byId("errors");
+  if (errors.unavailable) {
+    section.append(lead(`Nothing was measured: ${errors.unavailable}`));
+    return;
+  }
+  const compared = `${errors.ticks < facts.length ? "the first" : "all"} ${counted(errors.ticks, "tick")}`;
+  if (facts.breaksBound) section.append(lead(badge("An error is above its bound", "bad"), " That is a fault in satlin."));
+  if (facts.exact) {
+    section.append(
+      html("div", { class: "tiles" },
+        tile("Proved", "0", `in every neuron, ${conditions()}`),
+        tile("Observed", rough(errors.observed), `in ${compared}`)),
+      note("Nothing is rounded: a tick that needs more bits than there are is not taken. Every neuron was ",
+        "compared with the reference stepper, which works in rationals."));
+  } else {
+    showChart(section, errors.chart, false);
+    section.append(errorTable(errors.outputs),
+      note(`Against the unrounded net at 200 more binary places, over ${compared} of the run`,
+        facts.model ? ", in the model's units." : ".",
+        errors.outputs.length > mostOutputsListed && ` The table has the first ${mostOutputsListed} outputs.`,
+        facts.calibrated && " Calibration proves no bound."));
+  }
+  if (facts.activationError > 0)
+    section.append(note(`The ramps that stand for tanh add up to ${roughBound(facts.activationError)} more.`));
+}

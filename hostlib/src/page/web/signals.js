@@ -1,0 +1,130 @@
+// The table of signals, which makes only the rows in view, and the chosen one in full.
+
+const tableRowHeight = 30;
+const tableRowsInView = 12;
+const mostNeighbours = 40;
+
+function equationOf(slot) {
+  const name = signals.name[slot];
+  if (slot < facts.inputs) return `input ${name}`;
+  return slot < firstLet ? `${name}' = ${signals.equation[slot]}` : `let ${name} = ${signals.equation[slot]}`;
+}
+
+function tableRow(slot, place) {
+  const value = valueOf(slot);
+  const cell = (kind, text, more = {}) => html("span", { class: kind, role: "cell", title: text, ...more }, text);
+  return html("div", {
+    class: slot === chosenSlot.get() ? "row chosen" : "row",
+    role: "row",
+    style: `top: ${place * tableRowHeight}px`,
+    onclick: () => chosenSlot.set(slot),
+  },
+  cell("code name", signals.name[slot]),
+  cell("code value", value?.short ?? "", { title: value?.full ?? "", style: `--level: ${100 * (value?.number ?? 0)}%` }),
+  cell("number", grouped(signals.bits[slot])),
+  cell("number wide", grouped(signals.built[slot])),
+  cell("wide", signals.why[slot]),
+  cell("code wide", slot < facts.inputs ? "input" : signals.equation[slot]));
+}
+
+function neighbours(title, slots) {
+  const chips = slots.slice(0, mostNeighbours).map((slot) =>
+    html("button", { type: "button", class: "code", onclick: () => chosenSlot.set(slot) }, signals.name[slot]));
+  const more = slots.length > mostNeighbours && `and ${grouped(slots.length - mostNeighbours)} more`;
+  return slots.length > 0 && html("div", { class: "chips note" }, html("span", {}, title), chips, more);
+}
+
+function showDetail() {
+  const value = html("span", { id: "value", class: "code" });
+  const showValue = () => {
+    const text = valueOf(chosenSlot.get())?.full;
+    value.textContent = text ? `At ${tickName(frames[shownFrame.get()])}: ${text}` : "";
+  };
+  chosenSlot.follow((slot) => {
+    const readers = [...signals.reads.keys()].filter((reader) => signals.reads[reader].includes(slot));
+    const built = signals.built[slot] === signals.bits[slot] ? "" : ` As built it has ${grouped(signals.built[slot])}.`;
+    byId("detail").replaceChildren(html("div", {},
+      html("p", { class: "code equation" }, equationOf(slot)),
+      note(`${counted(signals.bits[slot], "bit")}, ${grouped(signals.fraction[slot])} after the point: `,
+        `${signals.why[slot]}.${built} `, value),
+      neighbours("Reads", signals.reads[slot]),
+      neighbours("Read by", readers)));
+    showValue();
+  });
+  shownFrame.follow(showValue);
+}
+
+function showTable() {
+  const [table, rows, search, active] = ["table", "rows", "search", "active"].map(byId);
+  const groupButton = html("button", { type: "button", onclick: () => chosenGroup.set(null) });
+  search.after(groupButton);
+  let texts = null;
+  let listed = [];
+
+  function drawRows() {
+    rows.style.height = `${listed.length * tableRowHeight}px`;
+    const first = Math.max(0, Math.floor(table.scrollTop / tableRowHeight) - 4);
+    rows.replaceChildren(...listed.slice(first, first + tableRowsInView + 10).map((slot, i) => tableRow(slot, first + i)));
+  }
+
+  /** Names that match come before equations and reasons that do. */
+  function matching(slots, query) {
+    if (!query) return slots;
+    texts ??= signals.name.map((name, slot) =>
+      [name.toLowerCase(), `${signals.equation[slot]}\n${signals.why[slot]}`.toLowerCase()]);
+    const rank = ([name, rest]) => (name === query ? 0 : name.includes(query) ? 1 : rest.includes(query) ? 2 : 3);
+    const ranked = [[], [], [], []];
+    for (const slot of slots) ranked[rank(texts[slot])].push(slot);
+    return ranked.slice(0, 3).flat();
+  }
+
+  function list() {
+    const slots = chosenGroup.get()?.slots ?? [...signals.name.keys()];
+    listed = matching(slots.filter((slot) => !active.checked || values.has(slot)), search.value.trim().toLowerCase());
+    byId("matches").textContent = `${grouped(listed.length)} of ${counted(signals.name.length, "signal")}`;
+    drawRows();
+  }
+
+  function listFromTop() {
+    table.scrollTop = 0;
+    list();
+  }
+
+  function chooseByKey(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const slot = step && listed[listed.indexOf(chosenSlot.get()) + step];
+    if (slot === undefined) return;
+    event.preventDefault();
+    chosenSlot.set(slot);
+  }
+
+  table.style.maxHeight = `${(tableRowsInView + 1) * tableRowHeight}px`;
+  table.addEventListener("scroll", drawRows);
+  table.addEventListener("keydown", chooseByKey);
+  search.addEventListener("input", listFromTop);
+  active.addEventListener("change", listFromTop);
+  chosenGroup.follow((group) => {
+    groupButton.hidden = !group;
+    groupButton.textContent = `Group ${group?.label} ✕`;
+    listFromTop();
+  });
+  shownFrame.follow(() => (active.checked ? list() : drawRows()));
+  chosenSlot.follow((slot) => {
+    const top = listed.indexOf(slot) * tableRowHeight;
+    const lowest = top - (tableRowsInView - 1) * tableRowHeight;
+    if (top >= 0) table.scrollTop = Math.min(top, Math.max(table.scrollTop, lowest));
+    drawRows();
+  });
+}
+
+function showSignals() {
+  byId("widths").textContent = [
+    `The widths are ${facts.calibrated ? "tested" : "proved"} ${conditions()}.`,
+    facts.tails > 0 && "As built, a neuron keeps only the top of its stack, and the rest is in RAM.",
+    facts.unprovedClaim && `The net's stacks are not proved: ${facts.unprovedClaim}.`,
+    !facts.exact && "The equations have the rounded weights.",
+    facts.model && "Values are in the net's units, from 0 to 1.",
+  ].filter(Boolean).join(" ");
+  showTable();
+  showDetail();
+}

@@ -1,0 +1,37 @@
+// The headline figures.
+
+const verdictTones = { proved: "good", tested: "fair", unknown: "fair", refuted: "bad" };
+
+function tile(label, figure, detail, tone = "") {
+  return html("div", { class: "tile" },
+    html("span", { class: "note" }, label),
+    html("strong", { class: tone }, figure),
+    html("span", { class: "note" }, detail));
+}
+
+function runEnding() {
+  if (facts.outOfTime) return "stopped at the time limit";
+  return facts.status === "running" ? "not halted" : facts.status.replaceAll("-", " ");
+}
+
+/** What the widths are proved for. */
+function conditions() {
+  if (facts.calibrated) return "on the calibration data only";
+  const parts = [facts.cells && counted(facts.cells, "cell"), facts.horizon && counted(facts.horizon, "tick")];
+  return parts.some(Boolean) ? `for ${parts.filter(Boolean).join(" and ")}` : "for ever";
+}
+
+function showSummary() {
+  document.title = `${facts.name}: satlin report`;
+  byId("name").textContent = facts.name;
+  const widest = (column) => column.slice(facts.inputs, firstLet).reduce((a, b) => Math.max(a, b), 0);
+  const built = widest(signals.built);
+  byId("tiles").append(
+    tile("Neurons", grouped(facts.neurons), counted(facts.weights, "weight")),
+    tile("Ticks run", grouped(facts.length), runEnding()),
+    tile("Widest neuron", counted(widest(signals.bits), "bit"),
+      facts.tails > 0 ? `${built} as built, with tails in RAM` : conditions()),
+    facts.calibrated ? tile("Error bound", "None", "calibrated on data")
+      : tile("Error bound", facts.bound === 0 ? "Exact" : roughBound(facts.bound), conditions()),
+    tile("Checks", facts.verdict, data.checks.map((link) => link.name).join(", "), verdictTones[facts.verdict]));
+}
