@@ -92,7 +92,7 @@ std::size_t count_addends(const Datapath& datapath) {
 }  // namespace
 
 std::optional<std::vector<SumLogic>> reduce_to_logic(const Datapath& datapath) {
-    if (!is_worth_trying(datapath)) return std::nullopt;
+    if (!datapath.net().is_first_order() || !is_worth_trying(datapath)) return std::nullopt;
     const std::optional<std::vector<PossibleTick>> ticks = possible_ticks(datapath);
     if (!ticks) return std::nullopt;
 

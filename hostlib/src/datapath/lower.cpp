@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "satlin/datapath/datapath.hpp"
+#include "satlin/datapath/operations.hpp"
 #include "satlin/precision/tick_graph.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -35,6 +36,10 @@ public:
             for (std::size_t s = 0; s < plan.graph->stacks.size(); ++s) cut_into_window_and_tail(s);
         }
         for (const Let& let : plan.net.lets) {
+            if (let.operation != Operation::sum) {
+                add_operation(let);
+                continue;
+            }
             let_ranges_.push_back(range_of(let.form));
             datapath_.lets.push_back(sum_of(let.form, 0, integer_bits(let_ranges_.back())));
         }
@@ -81,12 +86,43 @@ private:
         if (target.sum.format.fraction == target.format.fraction) target.low_bits = LowBits::zero;
     }
 
-    Range range_of(const Form& form) const {
+    void add_operation(const Let& let) {
+        const Format left = datapath_.format(let.left());
+        const Format right = datapath_.format(let.right());
+        Sum sum{.addends = {{let.left(), 1}, {let.right(), 1}}, .operation = let.operation};
+        Bits fraction = left.fraction + right.fraction;
+        if (let.operation == Operation::bitwise_and) {
+            fraction = std::min(left.fraction, right.fraction);
+            sum.addends[0].shift = fraction - left.fraction;
+            sum.addends[1].shift = fraction - right.fraction;
+        } else if (let.operation == Operation::quotient) {
+            const QuotientPlan& quotient = datapath_.plan->quotients.at(datapath_.lets.size());
+            fraction = quotient.fraction_bits;
+            const Bits shift = fraction + right.fraction - left.fraction;
+            sum.addends[shift < 0 ? 1 : 0].shift = std::abs(shift);
+            // The divider has the remainder anyway, so it is checked even where it is proved zero.
+            sum.low_bits =
+                quotient.low_bits == LowBits::truncated ? LowBits::truncated : LowBits::checked;
+        }
+        if (std::max(left.width + right.width, fraction) > max_value_bits) {
+            throw LimitError("'{}' could need over {} bits; ask for fewer cells or ticks", let.name,
+                             max_value_bits);
+        }
+        let_ranges_.push_back(satlin::range_of(let.operation, range_of(let.left()),
+                                               range_of(let.right()), right.fraction));
+        sum.format = {1 + integer_bits(let_ranges_.back()) + fraction, fraction, true};
+        datapath_.lets.push_back(std::move(sum));
+    }
+
+    const Range& range_of(Signal signal) const {
         static const Range unit;
+        return signal.kind == Signal::Kind::let ? let_ranges_[signal.index] : unit;
+    }
+
+    Range range_of(const Form& form) const {
         Range range{form.bias, form.bias};
         for (const auto& [source, weight] : form.terms) {
-            const Range& of_source =
-                source.kind == Signal::Kind::let ? let_ranges_[source.index] : unit;
+            const Range& of_source = range_of(source);
             range.low += weight * (weight > 0 ? of_source.low : of_source.high);
             range.high += weight * (weight > 0 ? of_source.high : of_source.low);
         }

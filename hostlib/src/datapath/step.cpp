@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "satlin/net/input_grid.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -13,6 +14,23 @@ Integer total(const Net& net, const Sum& sum, const std::vector<Integer>& signal
         result += (addend.multiplier * signals[net.slot(addend.source)]) << addend.shift;
     }
     return result;
+}
+
+/// Nothing if a quotient leaves a remainder that is checked.
+std::optional<Integer> operate(const Net& net, const Sum& let,
+                               const std::vector<Integer>& signals) {
+    const auto operand = [&](const Addend& addend) -> Integer {
+        const Integer& value = signals[net.slot(addend.source)];
+        if (addend.shift < 0) return value >> -addend.shift;
+        return value << addend.shift;
+    };
+    const Integer left = operand(let.addends.front());
+    const Integer right = operand(let.addends.back());
+    if (let.operation == Operation::product) return left * right;
+    if (let.operation == Operation::bitwise_and) return left & right;
+    if (right == 0) throw FaultError("a denominator is zero");
+    if (let.low_bits == LowBits::checked && left % right != 0) return std::nullopt;
+    return left / right;
 }
 
 /// Returns false if the tail is out of space.
@@ -46,7 +64,8 @@ DatapathState reset_state(const Datapath& datapath) {
 }
 
 bool step(const Datapath& datapath, DatapathState& state, std::span<const Integer> inputs) {
-    return take_sums(datapath, state, register_sums(datapath, state, inputs));
+    const std::vector<Integer> sums = register_sums(datapath, state, inputs);
+    return !sums.empty() && take_sums(datapath, state, sums);
 }
 
 std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState& state,
@@ -54,7 +73,12 @@ std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState
     const Net& net = datapath.net();
     std::vector<Integer> signals(inputs.begin(), inputs.end());
     signals.insert(signals.end(), state.registers.begin(), state.registers.end());
-    for (const Sum& let : datapath.lets) signals.push_back(total(net, let, signals));
+    for (const Sum& let : datapath.lets) {
+        std::optional<Integer> value =
+            let.operation == Operation::sum ? total(net, let, signals) : operate(net, let, signals);
+        if (!value) return {};
+        signals.push_back(std::move(*value));
+    }
 
     std::vector<Integer> sums;
     sums.reserve(datapath.registers.size());

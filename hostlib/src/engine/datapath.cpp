@@ -1,6 +1,7 @@
 #include "satlin/engine/datapath.hpp"
 
 #include "satlin/net/input_grid.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 
@@ -14,7 +15,7 @@ DatapathEngine::DatapathEngine(Datapath datapath)
 void DatapathEngine::reset() {
     state_ = reset_state(datapath_);
     ticks_ = 0;
-    out_of_space_ = false;
+    refusal_.reset();
 }
 
 void DatapathEngine::set_inputs(std::span<const Rational> inputs) {
@@ -23,14 +24,18 @@ void DatapathEngine::set_inputs(std::span<const Rational> inputs) {
 
 Status DatapathEngine::run(std::uint64_t count) {
     for (; count > 0 && status() == Status::running; --count) {
-        out_of_space_ = !step(datapath_, state_, inputs_);
-        if (!out_of_space_) ++ticks_;
+        try {
+            if (!step(datapath_, state_, inputs_)) refusal_ = Status::out_of_space;
+        } catch (const FaultError&) {
+            refusal_ = Status::zero_denominator;
+        }
+        if (!refusal_) ++ticks_;
     }
     return status();
 }
 
 Status DatapathEngine::status() const {
-    if (out_of_space_) return Status::out_of_space;
+    if (refusal_) return *refusal_;
     const std::optional<std::size_t>& halt = datapath_.net().halt;
     const bool halted =
         halt && state_.registers[*halt] >> datapath_.registers[*halt].format.fraction != 0;

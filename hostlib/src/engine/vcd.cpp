@@ -56,7 +56,9 @@ void VcdEngine::set_inputs(std::span<const Rational> inputs) {
 
 Status VcdEngine::run(std::uint64_t count) {
     for (; count > 0 && status() == Status::running; --count) {
-        if (engine_->run(1) != Status::out_of_space) write_state();
+        const std::uint64_t before = ticks();
+        engine_->run(1);
+        if (ticks() > before) write_state();
     }
     return status();
 }

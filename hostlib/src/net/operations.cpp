@@ -8,10 +8,6 @@
 namespace satlin {
 namespace {
 
-Bits size_in_bits(const Rational& value) {
-    return std::max(bit_length(value.get_num()), bit_length(value.get_den()) - 1);
-}
-
 /// The binary places before the expansion starts to repeat.
 Bits lead_bits(const Rational& value) {
     return static_cast<Bits>(mpz_scan1(value.get_den_mpz_t(), 0));
@@ -47,15 +43,34 @@ Rational and_of(const Rational& left, const Rational& right) {
 
 }  // namespace
 
+Bits size_in_bits(const Rational& value) {
+    return std::max(bit_length(value.get_num()), bit_length(value.get_den()) - 1);
+}
+
+void require_value_fits(Bits bits) {
+    if (bits <= max_value_bits) return;
+    throw LimitError("the next tick would make a value of {} bits, and the limit is {}", bits,
+                     max_value_bits);
+}
+
+void hold_bits(Bits& held, Bits more) {
+    held += more;
+    if (held <= max_held_bits) return;
+    throw LimitError("the next tick would hold over {} bits in all, which is the limit",
+                     max_held_bits);
+}
+
 Rational apply(Operation operation, const Rational& left, const Rational& right) {
     if (operation == Operation::sum) return left + right;
     if (operation == Operation::bitwise_and) return and_of(left, right);
     if (operation == Operation::quotient && right == 0) throw FaultError("a denominator is zero");
-    if (size_in_bits(left) + size_in_bits(right) > max_value_bits) {
-        throw LimitError("a {} could take over {} bits, the most that a value may have",
-                         to_string(operation), max_value_bits);
-    }
-    return operation == Operation::product ? Rational(left * right) : Rational(left / right);
+    if (left == 0 || right == 0) return 0;
+    const bool divides = operation == Operation::quotient;
+    const Integer& above = divides ? right.get_den() : right.get_num();
+    const Integer& below = divides ? right.get_num() : right.get_den();
+    require_value_fits(std::max(bit_length(left.get_num()) + bit_length(above) - 1,
+                                bit_length(left.get_den()) + bit_length(below) - 2));
+    return divides ? Rational(left / right) : Rational(left * right);
 }
 
 std::string_view to_string(Operation operation) {

@@ -14,6 +14,15 @@ Rational evaluate(const Net& net, const Form& form, const std::vector<Rational>&
     return sum;
 }
 
+Rational evaluate(const Net& net, const Let& let, const std::vector<Rational>& signals) {
+    if (let.operation == Operation::sum) return evaluate(net, let.form, signals);
+    const Rational& right = signals[net.slot(let.right())];
+    if (let.operation == Operation::quotient && right == 0) {
+        throw FaultError("'{}' divides by '{}', which is zero", let.name, net.name(let.right()));
+    }
+    return apply(let.operation, signals[net.slot(let.left())], right);
+}
+
 std::vector<Rational> signal_values(const Net& net, const State& state,
                                     std::span<const Rational> inputs) {
     if (inputs.size() != net.inputs.size() || state.size() != net.neurons.size()) {
@@ -24,11 +33,10 @@ std::vector<Rational> signal_values(const Net& net, const State& state,
     signals.reserve(net.slots());
     signals.insert(signals.end(), inputs.begin(), inputs.end());
     signals.insert(signals.end(), state.begin(), state.end());
+    Bits held = 0;
     for (const Let& let : net.lets) {
-        signals.push_back(let.operation == Operation::sum
-                              ? evaluate(net, let.form, signals)
-                              : apply(let.operation, signals[net.slot(let.left())],
-                                      signals[net.slot(let.right())]));
+        signals.push_back(evaluate(net, let, signals));
+        if (let.operation != Operation::sum) hold_bits(held, size_in_bits(signals.back()));
     }
     return signals;
 }
@@ -37,8 +45,10 @@ State step(const Net& net, const State& state, std::span<const Rational> inputs)
     const std::vector<Rational> signals = signal_values(net, state, inputs);
     State next;
     next.reserve(state.size());
+    Bits held = 0;
     for (const Neuron& neuron : net.neurons) {
         next.push_back(saturate(evaluate(net, neuron.form, signals)));
+        hold_bits(held, size_in_bits(next.back()));
     }
     return next;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "precision/growth.hpp"
+#include "precision/higher_order/analysis.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/precision/error_plan.hpp"
 #include "satlin/precision/tick_graph.hpp"
@@ -22,7 +23,6 @@ void require_dyadic(const Net& net) {
 }
 
 Plan unsized_plan(Net net, const Range& input_range) {
-    net.require_first_order("precision analysis");
     require_dyadic(net);
     for (const Input& input : net.inputs) input_grid(input, input_range);
     Plan plan;
@@ -171,10 +171,10 @@ Rational Plan::error_bound() const {
 Plan make_plan(Net net, const Budget& budget) {
     if (budget.cells == 0U) throw InputError("a stack needs at least one cell");
     if (budget.cells > max_cells) throw LimitError("a stack may have at most {} cells", max_cells);
-    net.require_first_order("precision analysis");
     net = with_input_bits(std::move(net), budget.input_bits);
-    if (!budget.error || *budget.error == 0) return exact_plan(std::move(net), budget);
-    if (*budget.error < 0) throw InputError("the error allowed cannot be negative");
+    if (budget.error.value_or(0) < 0) throw InputError("the error allowed cannot be negative");
+    if (!net.is_first_order()) return higher_order::make_plan(std::move(net), budget);
+    if (budget.error.value_or(0) == 0) return exact_plan(std::move(net), budget);
     return bounded_plan(std::move(net), budget);
 }
 
@@ -188,6 +188,7 @@ Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {
         plan.neurons[i] = {
             .fraction_bits = fraction_bits, .low_bits = LowBits::truncated, .reason = "as asked"};
     }
+    if (!plan.net.is_first_order()) higher_order::size_truncated_quotients(plan, fraction_bits);
     return plan;
 }
 

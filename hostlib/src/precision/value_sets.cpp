@@ -6,7 +6,7 @@
 #include <queue>
 #include <utility>
 
-#include "precision/interval_union.hpp"
+#include "precision/value_set.hpp"
 #include "satlin/net/input_grid.hpp"
 
 namespace satlin {
@@ -22,39 +22,6 @@ constexpr int narrowing_passes = 2;
 /// A horizon is followed tick by tick if it is this short, or costs this few terms.
 constexpr std::uint64_t short_horizon = 32;
 constexpr std::uint64_t horizon_work = 4096;
-
-/// Counts of binary places: those of no finite expansion, and those of zero.
-constexpr Bits endless = Bits{1} << 60;
-constexpr Bits no_places = -endless;
-
-Bits places_of(const Rational& value) {
-    if (value == 0) return no_places;
-    return is_dyadic(value) ? -lowest_bit(value) : endless;
-}
-
-Bits places_of_product(Bits a, Bits b) {
-    if (a == no_places || b == no_places) return no_places;
-    return a == endless || b == endless ? endless : std::min(a + b, endless);
-}
-
-/// The values in `parts` that are multiples of 2^-places.
-struct ValueSet {
-    IntervalUnion parts;
-    Bits places = no_places;
-
-    bool operator==(const ValueSet&) const = default;
-
-    /// Lets the parts and the places sharpen each other. The parts lie in [0, 1].
-    void reduce() {
-        keep_grid(parts, std::max<Bits>(places, 0));
-        if (!std::ranges::all_of(parts, &Interval::is_point)) return;
-        places = no_places;
-        for (const Interval& part : parts) {
-            if (part.low.at == 0) continue;
-            places = std::max(places, part.low.at == 1 ? 0 : places_of(part.low.at));
-        }
-    }
-};
 
 ValueSet constant_set(const Rational& value) {
     return {{Interval::around(value)}, places_of(value)};
@@ -85,6 +52,7 @@ struct WeightedSlot {
 struct Equation {
     ValueSet bias;
     std::vector<WeightedSlot> terms;
+    Operation operation = Operation::sum;
 };
 
 Equation make_equation(const Net& net, const Form& form) {
@@ -137,8 +105,12 @@ public:
         }
         std::vector<Form> lets;
         for (const Let& let : net.lets) {
-            lets.push_back(reads_lets(let.form) ? with_lets_inlined(let.form, lets) : let.form);
-            equations_[first_let_ + lets.size() - 1] = make_equation(net, lets.back());
+            const bool is_sum = let.operation == Operation::sum;
+            Form form =
+                is_sum && reads_lets(let.form) ? with_lets_inlined(let.form, lets) : let.form;
+            Equation& equation = equations_[first_let_ + lets.size()] = make_equation(net, form);
+            equation.operation = let.operation;
+            lets.push_back(is_sum ? std::move(form) : let_signal(lets.size()));
         }
         for (std::size_t i = 0; i < net.neurons.size(); ++i) {
             const Form& form = net.neurons[i].form;
@@ -169,6 +141,8 @@ public:
         }
         return values;
     }
+
+    std::vector<ValueSet> sets() && { return std::move(sets_); }
 
 private:
     Interval term_hull(const WeightedSlot& term) const {
@@ -209,9 +183,20 @@ private:
         return sums;
     }
 
+    ValueSet operation_image(const Equation& equation) const {
+        const std::size_t left = equation.terms.front().slot;
+        const std::size_t right = equation.terms.back().slot;
+        ValueSet set = equation.operation == Operation::product && left == right
+                           ? squared(sets_[left])
+                           : combined(equation.operation, sets_[left], sets_[right]);
+        tidy(set.parts, most_parts);
+        return set;
+    }
+
     /// A let's set, or a neuron's next set joined with `kept`.
     ValueSet image(std::size_t slot, const ValueSet& kept) const {
         const Equation& equation = equations_[slot];
+        if (equation.operation != Operation::sum) return operation_image(equation);
         const bool clamped = slot < first_let_;
         ValueSet set{equation.terms.size() > most_split_terms ? IntervalUnion{sum_hull(equation)}
                                                               : split_sum(equation, clamped),
@@ -325,6 +310,12 @@ private:
 std::vector<NeuronValues> value_sets(const Net& net, const Range& input_range,
                                      std::optional<std::uint64_t> ticks) {
     return Interpreter(net, input_range).run(ticks);
+}
+
+std::vector<ValueSet> signal_sets(const Net& net, const Range& input_range) {
+    Interpreter interpreter(net, input_range);
+    interpreter.run(std::nullopt);
+    return std::move(interpreter).sets();
 }
 
 }  // namespace satlin

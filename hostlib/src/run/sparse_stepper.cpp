@@ -63,7 +63,7 @@ SparseState SparseStepper::step(const SparseState& state, std::span<const Ration
     for (std::size_t i = 0; i < inputs.size(); ++i) set(i, inputs[i]);
     for (const auto& [neuron, value] : state) set(net_.slot(neuron_signal(neuron)), value);
     for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-        set(net_.slot(let_signal(i)), evaluate(net_, net_.lets[i].form, values_));
+        set(net_.slot(let_signal(i)), evaluate(net_, net_.lets[i], values_));
     }
     SparseState next;
     for (std::size_t neuron = 0; neuron < neurons_.size(); ++neuron) {

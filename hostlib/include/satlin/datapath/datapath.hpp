@@ -27,8 +27,8 @@ struct Sum {
     Integer constant;
     Bits constant_shift = 0;
     std::vector<Addend> addends;
-    /// Only a let may be other than a sum. It then has no constant, and two addends with multiplier
-    /// 1, which are its operands. A quotient is rounded towards zero.
+    /// A let that is not a sum has no constant, and its operands are two addends with multiplier 1.
+    /// An AND's shifts are to the right, and so negative. A quotient is rounded towards zero.
     Operation operation = Operation::sum;
     /// Of a quotient's remainder.
     LowBits low_bits = LowBits::zero;

@@ -19,11 +19,11 @@ struct DatapathState {
 
 DatapathState reset_state(const Datapath& datapath);
 
-/// One tick, written for clarity: the reference for every back end. Inputs are integers in their
-/// formats. Returns false, and changes nothing, if the tick is out of space.
+/// One tick, the reference for every back end. Inputs are integers in their formats. Returns false
+/// if the tick is out of space, throws FaultError for a zero denominator, and then changes nothing.
 bool step(const Datapath& datapath, DatapathState& state, std::span<const Integer> inputs = {});
 
-/// The two halves of `step`: every register's sum, and then all that follows from the sums.
+/// The halves of `step`: every register's sum, or none if a quotient is out of space, and the rest.
 std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState& state,
                                    std::span<const Integer> inputs);
 bool take_sums(const Datapath& datapath, DatapathState& state, std::span<const Integer> sums);

@@ -22,7 +22,7 @@ private:
     DatapathState state_;
     std::vector<Integer> inputs_;
     std::uint64_t ticks_ = 0;
-    bool out_of_space_ = false;
+    std::optional<Status> refusal_;
 };
 
 }  // namespace satlin

@@ -13,6 +13,7 @@ public:
         graph,    ///< Follows the plan's TickGraph: a tick costs the same at any depth of stack.
         words,    ///< Sums in machine words.
         wide,     ///< Likewise, with big numbers for the low bits of neurons that are not clamped.
+        dyadic,   ///< For higher-order nets: each value takes the bits that it spans.
         rational  ///< The exact stepper, for weights that are not dyadic or are very long.
     };
 
@@ -49,7 +50,7 @@ private:
     std::vector<Rational> inputs_;
 };
 
-/// "graph", "words", "wide" or "rational".
+/// "graph", "words", "wide", "dyadic" or "rational".
 std::string_view to_string(HostEngine::Path path);
 
 }  // namespace satlin

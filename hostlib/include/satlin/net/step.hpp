@@ -8,6 +8,7 @@ namespace satlin {
 
 /// The value of `form`, given the value of every signal by Net::slot.
 Rational evaluate(const Net& net, const Form& form, const std::vector<Rational>& signals);
+Rational evaluate(const Net& net, const Let& let, const std::vector<Rational>& signals);
 
 /// The value of every input, neuron and let, by Net::slot.
 std::vector<Rational> signal_values(const Net& net, const State& state,

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/host/dyadic/engine.hpp"
 #include "engine/host/paths.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/support/error.hpp"
@@ -9,14 +10,23 @@
 namespace satlin {
 
 HostEngine::HostEngine(Net net, Budget budget) : budget_(budget) {
-    if (!budget.error && (net.first_non_dyadic() || !net.is_first_order())) {
+    if (!budget.error && net.first_non_dyadic()) {
         source_ = net;
         engine_ = std::make_unique<ExactEngine>(std::move(net));
         return;
     }
     if (budget.error) source_ = net;
+    const bool is_unbounded = !budget.cells && !budget.error && !net.is_first_order();
+    if (is_unbounded) budget.error = 0;
     if (!budget.cells) budget.cells = max_cells;
-    start(make_plan(std::move(net), budget));
+    Plan plan = make_plan(std::move(net), budget);
+    if (!is_unbounded) {
+        start(std::move(plan));
+        return;
+    }
+    plan_ = std::make_shared<const Plan>(std::move(plan));
+    path_ = Path::dyadic;
+    engine_ = host::make_dyadic_engine(plan_, host::Remainder::rationals);
 }
 
 HostEngine::HostEngine(Plan plan) {
@@ -25,7 +35,10 @@ HostEngine::HostEngine(Plan plan) {
 
 void HostEngine::start(Plan plan) {
     plan_ = std::make_shared<const Plan>(std::move(plan));
-    if (plan_->graph) {
+    if (!plan_->net.is_first_order()) {
+        path_ = Path::dyadic;
+        engine_ = host::make_dyadic_engine(plan_, host::Remainder::out_of_space);
+    } else if (plan_->graph) {
         path_ = Path::graph;
         engine_ = host::make_graph_engine(plan_);
     } else if (auto flat = host::make_flat_engine(plan_); flat.engine) {
@@ -51,7 +64,7 @@ void HostEngine::set_state(const State& state) {
 }
 
 std::string_view to_string(HostEngine::Path path) {
-    constexpr std::array names{"graph", "words", "wide", "rational"};
+    constexpr std::array names{"graph", "words", "wide", "dyadic", "rational"};
     return names.at(static_cast<std::size_t>(path));
 }
 

@@ -5,7 +5,6 @@
 
 #include "precision/error/design.hpp"
 #include "precision/error/rounding.hpp"
-#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -199,6 +198,7 @@ std::string obstacle(const Survey& survey, const Design& design, const Offer& of
 }  // namespace
 
 Plan make_error_plan(Net net, const Budget& budget) {
+    net.require_first_order("make_error_plan");
     if (!budget.error || *budget.error <= 0) throw InputError("the error allowed must be above 0");
     if (*budget.error < scaled(1, -max_error_plan_bits)) {
         throw UnmetError("an error below 2^-{0} needs more than the limit of {0} fraction bits",
@@ -212,14 +212,6 @@ Plan make_error_plan(Net net, const Budget& budget) {
     const auto design = best_design(survey, Effort::full);
     if (design->bits.empty()) refuse(survey, *design, budget);
     return Drafter(survey, *design, budget).draft();
-}
-
-State truncated_step(const Plan& plan, const State& state, std::span<const Rational> inputs) {
-    State next = step(plan.net, state, inputs);
-    for (std::size_t i = 0; i < next.size(); ++i) {
-        next[i] = rounded_down(next[i], plan.neurons[i].fraction_bits);
-    }
-    return next;
 }
 
 }  // namespace satlin

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "precision/error/twins.hpp"
+#include "precision/higher_order/analysis.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/precision/error_plan.hpp"
@@ -269,6 +270,7 @@ MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence i
 
 MeasuredError find_worst_input(const Net& source, const Plan& plan, const SearchOptions& options) {
     if (source.outputs.empty()) return {};
+    if (!source.is_first_order()) return higher_order::sample_error(source, plan, options);
     const Twins twins(source, plan);
     const std::size_t length = search_length(source, plan, twins.work(), options.effort);
     const double run_work = twins.work() * static_cast<double>(length + 1);

@@ -262,6 +262,7 @@ Arm Explorer::end_tick(std::size_t first) {
 }  // namespace exploring
 
 std::variant<TickGraph, std::string> explore(const Net& net, const Range& input_range) {
+    if (!net.is_first_order()) return "the net is not first-order";
     // Some nets act on a digit some ticks after reading it, so a failure is retried with more
     // memory.
     for (std::uint32_t memory = 0;; ++memory) {
