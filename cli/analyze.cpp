@@ -15,6 +15,7 @@ using Rows = std::vector<std::vector<std::string>>;
 
 std::string growth_text(const NeuronPlan& neuron) {
     if (neuron.growth == Growth::none) return "none";
+    if (neuron.growth == Growth::capped) return "capped by --cells";
     return fmt::format("{} bit{} a {}", neuron.growth_bits, neuron.growth_bits == 1 ? "" : "s",
                        neuron.growth == Growth::per_cell ? "cell" : "tick");
 }
@@ -69,6 +70,22 @@ void report_lets(Report& report, const Datapath& full, const Datapath& built) {
     if (rows.size() > 1) report.table(rows);
 }
 
+void report_quotients(Report& report, const Plan& plan) {
+    Rows rows{{"quotient", "denominator", "in binary"}};
+    for (const auto& [let, quotient] : plan.quotients) {
+        const std::string& name = plan.net.lets[let].name;
+        if (nlohmann::json* json = report.json()) {
+            (*json)["quotients"].push_back({{"name", name},
+                                            {"proved_exact", quotient.low_bits == LowBits::zero},
+                                            {"may_fault", quotient.may_fault},
+                                            {"reason", quotient.reason}});
+        }
+        rows.push_back(
+            {name, quotient.may_fault ? "not proved nonzero" : "never zero", quotient.reason});
+    }
+    if (rows.size() > 1) report.table(rows);
+}
+
 void report_tails(Report& report, const Datapath& built) {
     Rows rows{{"tail in RAM", "digits", "bits a digit"}};
     for (const Tail& tail : built.tails) {
@@ -90,7 +107,7 @@ void report_conditions(Report& report, const Plan& plan) {
     };
     std::optional<std::uint64_t> ticks = plan.ticks;
     if (some_grow(Growth::per_tick)) ticks = std::min(plan.cells, ticks.value_or(plan.cells));
-    if (some_grow(Growth::per_cell)) report.count("cells", plan.cells);
+    if (some_grow(Growth::per_cell) || some_grow(Growth::capped)) report.count("cells", plan.cells);
     if (ticks) report.count("ticks", *ticks);
 }
 
@@ -152,6 +169,7 @@ public:
         if (loaded.program) loaded.program->analyze(report, *full.plan);
         report_neurons(report, full, built);
         report_lets(report, full, built);
+        report_quotients(report, *full.plan);
         report_tails(report, built);
         if (!found || !found->refutes(*full.plan)) return Exit::done;
         note("the input found breaks the bound, which is a fault in satlin");

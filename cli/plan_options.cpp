@@ -6,6 +6,7 @@
 #include "satlin/check/bits.hpp"
 #include "satlin/formats/number_text.hpp"
 #include "satlin/net/input_grid.hpp"
+#include "satlin/precision/higher_order.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {
@@ -68,7 +69,8 @@ void PlanOptions::declare_bits(Options& options) {
 }
 
 std::optional<Rational> PlanOptions::error_allowed(const Net& net) const {
-    return budget.error || !net.first_non_dyadic() ? budget.error : scaled(1, -default_error_bits);
+    return budget.error || !first_inexact(net, budget.input_range) ? budget.error
+                                                                   : scaled(1, -default_error_bits);
 }
 
 Plan PlanOptions::plan(const Net& net) const {
@@ -78,7 +80,7 @@ Plan PlanOptions::plan(const Net& net) const {
         return truncating_plan(with_input_bits(net, budget.input_bits), *bits, budget.input_range);
     }
     Budget wanted = budget;
-    if (const std::optional<Signal> inexact = net.first_non_dyadic(); inexact && !wanted.error) {
+    if (const auto inexact = budget.error ? std::nullopt : first_inexact(net, budget.input_range)) {
         note(fmt::format("'{}' is not exact in binary, so this is for --error 2^-{}",
                          net.name(*inexact), default_error_bits));
         wanted.error = error_allowed(net);

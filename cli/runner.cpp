@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "satlin/formats/number_text.hpp"
@@ -32,9 +33,15 @@ Exit Runner::finish(Report& report, const Net& net, const Engine& engine, Status
     target.finish(report, net);
     if (dump) report_values(report, net, engine.state());
     if (target.differs()) return Exit::refuted;
+    if (status == Status::zero_denominator) {
+        note(fmt::format("tick {} would divide by zero, and was not taken", engine.ticks() + 1));
+        return Exit::limit;
+    }
     if (status != Status::out_of_space) return Exit::done;
-    note(fmt::format("the next tick needs more than {} cells; --cells sets how many there are",
-                     target.cells()));
+    const bool divides = std::ranges::count(net.lets, Operation::quotient, &Let::operation) > 0;
+    note(fmt::format("the next tick needs more than {} cells{}; --cells sets how many there are",
+                     target.cells(),
+                     divides ? ", or has a quotient that is not exact in binary" : ""));
     return Exit::limit;
 }
 

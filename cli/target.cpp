@@ -123,7 +123,7 @@ std::unique_ptr<Engine> Target::start_host(const Net& net) {
 
 std::unique_ptr<Engine> Target::start_simulator(const Net& net) {
     Plan chosen = plan.plan(net);
-    if (!plan.budget.cells && plan.budget.ticks && chosen.exact) {
+    if (!plan.budget.cells && plan.budget.ticks && chosen.exact && net.is_first_order()) {
         // RAM is cheap, and keeping to one size spares a build for each --ticks. Registers are not.
         const bool has_tails = chosen.graph && !plan.flat;
         Budget budget = plan.budget;

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "satlin/net/operations.hpp"
+
 namespace satlin::bench {
 namespace {
 
@@ -24,7 +26,7 @@ public:
     Status run(std::uint64_t count) override {
         for (; count > 0 && status() == Status::running; --count, ++ticks_) {
             for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-                add_up(net_.lets[i].form, signals_[net_.slot(let_signal(i))]);
+                work_out(net_.lets[i], signals_[net_.slot(let_signal(i))]);
             }
             for (std::size_t i = 0; i < next_.size(); ++i) {
                 add_up(net_.neurons[i].form, next_[i]);
@@ -48,6 +50,19 @@ public:
 
 private:
     Rational& neuron(std::size_t i) { return signals_[net_.slot(neuron_signal(i))]; }
+
+    void work_out(const Let& let, Rational& value) {
+        if (let.operation == Operation::sum) return add_up(let.form, value);
+        const Rational& left = signals_[net_.slot(let.left())];
+        const Rational& right = signals_[net_.slot(let.right())];
+        if (let.operation == Operation::product) {
+            value = left * right;
+        } else if (let.operation == Operation::quotient) {
+            value = left / right;
+        } else {
+            value = apply(let.operation, left, right);
+        }
+    }
 
     void add_up(const Form& form, Rational& sum) {
         sum = form.bias;

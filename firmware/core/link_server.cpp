@@ -37,7 +37,7 @@ bool LinkServer::is_busy() const {
 void LinkServer::advance() {
     if (!is_busy()) return;
     untried_ -= net::run(untried_ < config_.burst ? untried_ : config_.burst);
-    if (net::status() == SATLIN_OUT_OF_SPACE) --untried_;
+    if (net::has_refused()) --untried_;
     if (!is_busy()) drive_outputs(config_);
 }
 
@@ -91,6 +91,7 @@ void LinkServer::reply(link::Frame request, bool missed_tick) {
     const uint8_t head = link::is_reply | turn_ | (is_busy() ? link::busy : 0) |
                          (status == SATLIN_HALTED ? link::halted : 0) |
                          (status == SATLIN_OUT_OF_SPACE ? link::out_of_space : 0) |
+                         (status == SATLIN_ZERO_DENOMINATOR ? link::zero_denominator : 0) |
                          (linked_ ? link::linked : 0) | (missed_tick ? link::missed_tick : 0) |
                          (refused_ ? link::refused : 0);
     link::encode({head, answer(request)}, reply_);

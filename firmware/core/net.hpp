@@ -18,4 +18,10 @@ bool is_live(uint32_t neuron);
 uint32_t tail_height(uint32_t tail);
 uint32_t tail_digit(uint32_t tail, uint32_t place);
 
+/// Whether the last tick tried was not taken.
+inline bool has_refused() {
+    const satlin_status now = status();
+    return now == SATLIN_OUT_OF_SPACE || now == SATLIN_ZERO_DENOMINATOR;
+}
+
 }  // namespace satlin::firmware::net

@@ -76,7 +76,7 @@ void Runner::draw() {
     const satlin_status status = net::status();
     panel_.set_lamps((ticker_.has_missed() ? Picture::missed : 0) |
                      (status == SATLIN_HALTED ? Picture::halted : 0) |
-                     (status == SATLIN_OUT_OF_SPACE ? Picture::out_of_space : 0));
+                     (net::has_refused() ? Picture::out_of_space : 0));
 }
 
 /// A light for each digit that is not 0, from the neuron's window on into its tail.

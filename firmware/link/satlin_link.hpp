@@ -33,6 +33,8 @@ inline constexpr uint8_t command_mask = 0x0F;
 inline constexpr uint8_t busy = 1 << 0;
 inline constexpr uint8_t halted = 1 << 1;
 inline constexpr uint8_t out_of_space = 1 << 2;
+/// No net is both halted and out of space, so the two together can say this.
+inline constexpr uint8_t zero_denominator = halted | out_of_space;
 /// `reset` has come, and neither `release` nor a restart of the board since.
 inline constexpr uint8_t linked = 1 << 3;
 /// Since the last reset, the timer or the strobe asked for a tick before the last was done.

@@ -11,7 +11,9 @@ typedef enum {
     /* A stack or neuron is full. The tick was not taken, and none will be until a reset. */
     SATLIN_OUT_OF_SPACE,
     /* An input is outside the range that the widths were proved for. The tick was not taken. */
-    SATLIN_BAD_INPUT
+    SATLIN_BAD_INPUT,
+    /* The tick would have divided by zero. It was not taken, and none will be until a reset. */
+    SATLIN_ZERO_DENOMINATOR
 } satlin_status;
 
 #endif

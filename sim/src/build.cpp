@@ -161,8 +161,10 @@ EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_
                             member_name(path));
     }
     text += "{}};\n";
+    std::vector<std::string> outputs = names.output_ports;
+    if (!names.fault_port.empty()) outputs.push_back(names.fault_port);
     for (const auto& [kind, ports] :
-         {std::pair{"input", &names.input_ports}, std::pair{"output", &names.output_ports}}) {
+         {std::pair{"input", &names.input_ports}, std::pair{"output", &std::as_const(outputs)}}) {
         text += fmt::format("template <class A, class F> void for_each_{}(A& a, F f) {{\n", kind);
         for (const std::string& port : *ports) text += fmt::format("f(a.{});\n", port);
         text += "}\n";

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "build.hpp"
+#include "satlin/datapath/operations.hpp"
 #include "satlin/emit/verilog.hpp"
 #include "satlin/support/error.hpp"
 
@@ -36,6 +37,11 @@ Probes::Probes(const Datapath& datapath) : datapath_(datapath) {
         tails_.push_back(paths_.size());
         for (const char* variable : tail_variables) paths_.push_back(instance + "." + variable);
     }
+    if (!names.fault_bit.empty()) paths_.push_back(names.fault_bit);
+}
+
+bool Probes::has_faulted(const Model& model) const {
+    return has_quotient(datapath_) && number(model.probe(paths_.size() - 1)) != 0;
 }
 
 Integer Probes::read_register(const Model& model, std::size_t neuron) const {

@@ -16,6 +16,7 @@ public:
 
     Integer read_register(const Model& model, std::size_t neuron) const;
     bool is_live(const Model& model, std::size_t neuron) const;
+    bool has_faulted(const Model& model) const;
     DatapathState read_state(const Model& model) const;
 
 private:

@@ -146,6 +146,12 @@ public:
         reset();
     }
 
+    Status status() const override {
+        const Status pins = RtlEngine::status();
+        const bool faulted = pins == Status::out_of_space && probes_.has_faulted(model());
+        return faulted ? Status::zero_denominator : pins;
+    }
+
     State state() const override { return neuron_values(datapath(), probes_.read_state(model())); }
 
     Rational value(std::size_t neuron) const override {

@@ -4,11 +4,14 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "satlin/construct/compile.hpp"
 #include "satlin/datapath/step.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/support/cache.hpp"
+#include "satlin/support/error.hpp"
 #include "support/engines.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
@@ -39,7 +42,7 @@ extern "C" uint32_t {0}_call(int what, uint32_t a, uint32_t b, const uint64_t* g
 )";
 using Call = std::uint32_t(int, std::uint32_t, std::uint32_t, const std::uint64_t*);
 enum What { init, take_tick, word, is_live, height, digit, run_ticks };
-enum CStatus { running, halted, out_of_space, bad_input };
+enum CStatus { running, halted, out_of_space, bad_input, zero_denominator };
 
 std::vector<Call*> build(const std::vector<Datapath>& datapaths, CForm form) {
     std::vector<EmittedFile> files{{"all.c"}, {"adapter.cpp"}};
@@ -105,7 +108,11 @@ std::uint32_t require_same_as_datapath(const Datapath& datapath, Call* call,
         std::transform(inputs.begin(), inputs.end(), codes.begin(),
                        [](const Integer& n) { return n.get_ui(); });
         status = call(take_tick, 0, 0, codes.data());
-        REQUIRE(step(datapath, expected, inputs) == (status != out_of_space));
+        if (status == zero_denominator) {
+            REQUIRE_THROWS_AS(step(datapath, expected, inputs), FaultError);
+        } else {
+            REQUIRE(step(datapath, expected, inputs) == (status != out_of_space));
+        }
         REQUIRE(read_state(datapath, call) == expected);
     }
     return status;
@@ -242,4 +249,28 @@ TEST_CASE("packed layers in C step as the Datapath does") {
         return emit_c(datapath, "net").back().name == "satlin_packed.h";
     };
     CHECK(std::ranges::count_if(datapaths, is_packed) >= 20);
+}
+
+TEST_CASE("higher-order C equals the Datapath, in words and in arrays") {
+    std::mt19937_64 random(8);
+    std::vector<Datapath> datapaths;
+    for (const Bits bits : {3, 13, 31, 32, 100}) {
+        for (int i = 0; i < 6; ++i) {
+            const Net net = random_higher_order_net(random, {.lets = 4, .neurons = 3});
+            const Budget budget{.cells = static_cast<std::uint64_t>(bits), .error = 0};
+            datapaths.push_back(lower(i < 4 ? truncating_plan(net, bits) : make_plan(net, budget)));
+        }
+    }
+    for (const std::string step : {"1/8", "2^-70"}) {
+        const std::string text = "satlin 1\nx' = sat(x - x/x*" + step + ")\ninit x = 3*" + step;
+        datapaths.push_back(
+            lower(make_plan(read_net_text(text, "f"), {.cells = step == "1/8" ? 8 : 80})));
+    }
+    const std::vector<Call*> calls = build(datapaths, CForm::fastest);
+    std::set<std::uint32_t> ends;
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        CAPTURE(i, write_net_text(datapaths[i].net()));
+        ends.insert(require_same_as_datapath(datapaths[i], calls[i], random));
+    }
+    CHECK(ends == std::set<std::uint32_t>{running, out_of_space, zero_denominator});
 }

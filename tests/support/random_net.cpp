@@ -1,5 +1,7 @@
 #include "support/random_net.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "satlin/net/builder.hpp"
@@ -43,6 +45,49 @@ Net random_net(std::mt19937_64& random, const NetShape& shape) {
         builder.output(neuron);
     }
     return std::move(builder).build();
+}
+
+Net random_higher_order_net(std::mt19937_64& random, const NetShape& shape) {
+    NetBuilder net;
+    std::vector<Signal> signals;
+    std::vector<Signal> neurons;
+    const auto weight = [&] {
+        const int most = shape.denominator;
+        return ratio(std::uniform_int_distribution(-most, most)(random), most);
+    };
+    const auto any = [&](const std::vector<Signal>& among) {
+        return among[random() % among.size()];
+    };
+    for (std::size_t i = 0; i < shape.inputs; ++i) {
+        signals.push_back(net.input(fmt::format("u{}", i), shape.input_bits));
+    }
+    for (std::size_t i = 0; i < shape.neurons; ++i) {
+        signals.push_back(neurons.emplace_back(net.neuron(fmt::format("x{}", i))));
+    }
+    const auto operand = [&]() -> Form {
+        const Form first = any(signals);
+        return random() % 2 == 0 ? first : first + weight() * any(signals) - ratio(1, 2);
+    };
+    const auto denominator = [&]() -> Form {
+        const std::uint64_t kind = random() % 8;
+        if (kind == 0) return operand();
+        return (kind % 2 == 0 ? 1 : -2) * (any(kind < 4 ? std::vector{signals[0]} : neurons) + 1);
+    };
+    std::vector<Signal> lets;
+    for (std::size_t i = 0; i < shape.lets; ++i) {
+        const auto operation = static_cast<Operation>(1 + random() % 3);
+        const Form left = operand();
+        const Form right = operation == Operation::quotient ? denominator() : operand();
+        signals.push_back(
+            lets.emplace_back(net.let(fmt::format("s{}", i), operation, left, right)));
+    }
+    for (const Signal neuron : neurons) {
+        Form form = weight() * any(signals) + ratio(1, 2);
+        net.update(neuron, sat(form + weight() * any(lets)));
+        net.init(neuron, abs(weight()));
+        net.output(neuron);
+    }
+    return std::move(net).build();
 }
 
 std::vector<Rational> random_inputs(std::mt19937_64& random, const Net& net) {

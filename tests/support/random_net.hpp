@@ -19,6 +19,10 @@ struct NetShape {
 /// A net whose neurons spend time both saturated and in between. Every neuron is an output.
 Net random_net(std::mt19937_64& random, const NetShape& shape = {});
 
+/// The same with a product, a quotient or an AND for each let. Operands may be negative, and a few
+/// denominators can be zero.
+Net random_higher_order_net(std::mt19937_64& random, const NetShape& shape = {});
+
 /// One tick's inputs, each on its own grid.
 std::vector<Rational> random_inputs(std::mt19937_64& random, const Net& net);
 

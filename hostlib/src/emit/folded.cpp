@@ -45,6 +45,9 @@ Format value_format(const Datapath& datapath) {
 
 /// All but the rows and the weights' width, which the schedule gives.
 FoldedShape outline(const Datapath& datapath, std::size_t lanes) {
+    if (!datapath.net().is_first_order()) {
+        throw LimitError("a folded array takes only first-order nets");
+    }
     if (lanes == 0 || lanes > max_lanes) {
         throw InputError("a folded array has 1 to {} lanes, not {}", max_lanes, lanes);
     }

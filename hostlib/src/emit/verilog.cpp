@@ -93,7 +93,8 @@ private:
     void print_sum(const std::string& name, const Sum& sum) {
         for (const Addend& addend : sum.addends) {
             const Bits top = datapath_.format(addend.source).width + addend.shift;
-            if (top <= sum.format.width) is_read_[net_.slot(addend.source)] = true;
+            if (addend.shift >= 0 && top <= sum.format.width)
+                is_read_[net_.slot(addend.source)] = true;
         }
         print("    wire {}{} ={};\n", range(sum.format.width), name,
               verilog::sum_expression(datapath_, sum, [&](Signal s) { return name_of(s); }));
@@ -141,10 +142,44 @@ module {} (
     void print_let(std::size_t index) {
         const Let& let = net_.lets[index];
         print("\n");
-        comment("let {} = {}", format_name(let.name), format_form(net_, let.form));
+        comment("let {} = {}", format_name(let.name), format_let(net_, let));
         if (logic_) return;
         comment("It has {}.", describe(datapath_.lets[index].format));
-        print_sum(names_.lets[index], datapath_.lets[index]);
+        if (let.operation == Operation::quotient) {
+            print_quotient(names_.lets[index], datapath_.lets[index]);
+        } else {
+            print_sum(names_.lets[index], datapath_.lets[index]);
+        }
+    }
+
+    void print_quotient(const std::string& name, const Sum& let) {
+        const auto operand = [&](const Addend& addend) {
+            const Format& format = datapath_.format(addend.source);
+            const Bits width = format.width + addend.shift + (format.is_signed ? 0 : 1);
+            return std::pair(width, verilog::operand_expression(name_of(addend.source), format,
+                                                                addend.shift, width));
+        };
+        const auto [top_width, top] = operand(let.addends.front());
+        const auto [bottom_width, bottom] = operand(let.addends.back());
+        print("    wire {}{};\n", range(let.format.width), name);
+        const std::string zero = wire("zero", name);
+        const std::string remainder =
+            let.low_bits == LowBits::checked ? wire("remainder", name) : "";
+        print(R"(    satlin_divider #(.NUMERATOR({}), .DENOMINATOR({}), .QUOTIENT({})) {} (
+        .i_numerator({}), .i_denominator({}),
+        .o_quotient({}), .o_zero_denominator({}), .o_has_remainder({})
+    );
+)",
+              top_width, bottom_width, let.format.width, names_.identifiers.claim("u_" + name), top,
+              bottom, name, zero, remainder);
+        // Only lets have asked for room so far. After one that fails, a denominator means nothing.
+        faults_.push_back(no_room_.empty() ? zero
+                                           : fmt::format("({} & ~{})", zero, no_room_.back()));
+        const std::string failed = wire("failed_by", name);
+        no_room_.push_back(zero);
+        if (!remainder.empty()) no_room_.push_back(remainder);
+        print("    assign {} = {};\n", failed, any_of(no_room_));
+        no_room_ = {failed};
     }
 
     /// The bits at the end of the sum that must be 0.
@@ -265,6 +300,12 @@ module {} (
     );
 )",
               halted(), any_of(loading_), any_of(no_room_));
+        if (faults_.empty()) return;
+        print(R"(    logic {1};
+    assign {0} = {1};
+    always_ff @(posedge i_clk) {1} <= !i_rst && ({1} || (i_tick && o_ready && ({2})));
+)",
+              names_.fault_port, names_.fault_bit, any_of(faults_));
     }
 
     void print_peek() {
@@ -314,6 +355,7 @@ module {} (
     std::vector<TailWires> tails_;
     std::vector<std::string> loading_;
     std::vector<std::string> no_room_;
+    std::vector<std::string> faults_;
     /// By slot: whether some sum reads all of the signal's bits.
     std::vector<bool> is_read_;
     std::string text_;
@@ -327,6 +369,7 @@ std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::strin
     std::vector<EmittedFile> files{{names.module + ".sv", TopPrinter(datapath, names).text()},
                                    library_file("rtl/satlin_control.sv"),
                                    library_file("rtl/satlin_neuron.sv")};
+    if (!names.fault_port.empty()) files.push_back(library_file("rtl/satlin_divider.sv"));
     if (!datapath.tails.empty()) {
         files.push_back(library_file("rtl/satlin_stack_neuron.sv"));
         files.push_back(library_file("rtl/satlin_tail.sv"));

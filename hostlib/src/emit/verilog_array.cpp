@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "emit/verilog_ports.hpp"
+#include "satlin/datapath/operations.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -25,7 +26,7 @@ Identifiers fixed_names() {
         "satlin_folded_stack satlin_word_port satlin_spi_port i_clk i_rst i_tick o_ready o_loading "
         "o_halted o_out_of_space i_peek i_peek_item i_peek_index o_peek_data o_busy i_write "
         "i_write_address i_write_data i_in_valid o_in_ready o_out_valid i_out_ready u_control take "
-        "unused");
+        "unused satlin_divider");
     for (std::string word; words >> word;) names.claim(word);
     return names;
 }
@@ -40,6 +41,14 @@ ArraySize array_size(const Datapath& datapath) {
                 "'{}' needs a sum of {} bits, and the parallel array's limit is {}; ask for fewer "
                 "cells or ticks, or allow an error",
                 datapath.net().name(signal), sum.format.width, max_vector_bits);
+        }
+        if (sum.operation == Operation::product || sum.operation == Operation::quotient) {
+            const auto width = [&](const Addend& operand) {
+                return std::min(datapath.format(operand.source).width + operand.shift,
+                                max_adder_bits);
+            };
+            size.adder_bits += width(sum.addends.front()) * width(sum.addends.back());
+            size.adder_bits = std::min(size.adder_bits, Bits{1} << 60);
         }
         size.addends += sum.addends.size() + 1;
         size.adder_bits += static_cast<Bits>(sum.addends.size() + 1) * sum.format.width;
@@ -72,6 +81,7 @@ ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
         return claimed;
     };
     // Ports choose first, since other designs depend on their names.
+    if (has_quotient(datapath)) fault_port = identifiers.claim("o_zero_denominator");
     input_ports = claim_all(net.inputs, "i_");
     for (const std::size_t neuron : net.outputs) {
         output_ports.push_back(identifiers.claim("o_" + net.neurons[neuron].name));
@@ -82,6 +92,7 @@ ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
         live_bits.push_back(datapath.registers[i].copy ? identifiers.claim("live_" + neurons[i])
                                                        : "");
     }
+    if (!fault_port.empty()) fault_bit = identifiers.claim("has_faulted");
     tail_instances = claim_all(datapath.tails, "u_tail_");
 }
 

@@ -29,6 +29,12 @@ std::string signal_ports(const Datapath& datapath, const ArrayNames& names) {
     const Net& net = datapath.net();
     const Range& allowed = datapath.plan->input_range;
     std::string text;
+    if (!names.fault_port.empty()) {
+        text = fmt::format(
+            "    // High beside o_out_of_space if that tick would have divided by zero.\n"
+            "    output logic {},\n",
+            names.fault_port);
+    }
     for (std::size_t i = 0; i < net.inputs.size(); ++i) {
         text +=
             comment_lines(fmt::format("Input {}: {}. It must lie in [{}, {}].",

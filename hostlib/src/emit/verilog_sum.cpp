@@ -12,6 +12,8 @@ constexpr std::size_t group_size = 16;
 constexpr std::string_view new_line = "\n        ";
 /// Verilator refuses a literal of more than 65,536 bits.
 constexpr Bits literal_bits = 4096;
+/// Nor does it multiply longer signed numbers. Synthesis finds a smaller multiplier for those.
+constexpr Bits signed_product_bits = 512;
 
 /// Hex literals, with no more bits than the value needs.
 std::string long_literal(const Integer& value) {
@@ -123,8 +125,27 @@ std::string constant(const Integer& value, Bits width, Bits shift) {
     return shifted(fmt::format("{}'({})", width, long_literal(value >> zeros)), shift + zeros);
 }
 
+std::string operand_expression(const std::string& name, const Format& format, Bits shift,
+                               Bits width) {
+    std::string value = format.is_signed ? fmt::format("$signed({})", name) : name;
+    if (shift < 0) value = fmt::format("{} >>> {}", value, -shift);
+    return fmt::format("$signed({})",
+                       shifted(fmt::format("{}'({})", width, value), std::max<Bits>(shift, 0)));
+}
+
 std::string sum_expression(const Datapath& datapath, const Sum& sum,
                            const std::function<std::string(Signal)>& name_of) {
+    if (sum.operation != Operation::sum) {
+        const Bits width = sum.format.width;
+        const auto operand = [&](const Addend& addend) {
+            const std::string text = operand_expression(
+                name_of(addend.source), datapath.format(addend.source), addend.shift, width);
+            return width > signed_product_bits ? "$unsigned(" + text + ")" : text;
+        };
+        return fmt::format("{}{} {} {}", new_line, operand(sum.addends.front()),
+                           sum.operation == Operation::product ? '*' : '&',
+                           operand(sum.addends.back()));
+    }
     Addends addends(sum.format.width);
     for (const Addend& addend : sum.addends) {
         addends.add_product(name_of(addend.source), datapath.format(addend.source), addend);

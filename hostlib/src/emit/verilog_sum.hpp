@@ -11,9 +11,13 @@ namespace satlin::verilog {
 /// An expression of `width` bits for `value << shift`, which must fit and not be negative.
 std::string constant(const Integer& value, Bits width, Bits shift = 0);
 
-/// An expression for the sum, modulo 2^width, that starts on a new line.
+/// An expression for a sum, product or AND, modulo 2^width, that starts on a new line.
 std::string sum_expression(const Datapath& datapath, const Sum& sum,
                            const std::function<std::string(Signal)>& name_of);
+
+/// A signed expression of `width` bits for an operand of a product, a quotient or an AND.
+std::string operand_expression(const std::string& name, const Format& format, Bits shift,
+                               Bits width);
 
 /// An expression for the sum's bits, that starts on a new line.
 std::string logic_expression(const SumLogic& logic,

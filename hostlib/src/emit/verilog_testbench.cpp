@@ -10,6 +10,7 @@
 #include "satlin/datapath/step.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin::verilog {
 namespace {
@@ -104,7 +105,7 @@ public:
           state_(reset_state(datapath)),
           values_(net_.initial_state()) {}
 
-    /// Returns the inputs' codes, or nothing if the net has halted or is out of space.
+    /// Returns the inputs' codes, or nothing if the net has halted or refuses the tick.
     std::optional<std::vector<Integer>> tick() {
         if (halted()) return std::nullopt;
         std::vector<Rational> inputs;
@@ -113,7 +114,11 @@ public:
             inputs.push_back(scaled(first + random_() % (last - first + 1), -input.fraction_bits));
         }
         std::vector<Integer> codes = input_codes(datapath_, inputs);
-        if (!step(datapath_, state_, codes)) return std::nullopt;
+        try {
+            if (!step(datapath_, state_, codes)) return std::nullopt;
+        } catch (const FaultError&) {
+            return std::nullopt;
+        }
         values_ =
             datapath_.plan->exact ? step(net_, values_, inputs) : neuron_values(datapath_, state_);
         return codes;
@@ -208,7 +213,7 @@ Script write_script(const Datapath& datapath) {
 
 std::string testbench_text(const Datapath& datapath, const ArrayNames& names,
                            const TestedCore& core) {
-    std::string signals;
+    std::string signals = names.fault_port.empty() ? "" : "    wire " + names.fault_port + ";\n";
     Bundle inputs{{"spare"}};
     Bundle outputs;
     for (std::size_t i = 0; i < names.input_ports.size(); ++i) {

@@ -67,7 +67,7 @@ public:
         while (count > 0 && status_ == Status::running) {
             const std::uint64_t part = std::min(count, std::uint64_t{1} << link::count_bits);
             const std::uint64_t tried = part == 1 ? step() : run_part(part);
-            ticks_ += tried - (status_ == Status::out_of_space ? 1 : 0);
+            ticks_ += tried - (status_ == Status::running || status_ == Status::halted ? 0 : 1);
             count -= part;
         }
         return status_;
@@ -107,9 +107,11 @@ private:
     /// Polls while the board is busy, and returns the first reply that is not.
     link::Frame wait_after(link::Frame reply) {
         while ((reply.head & link::busy) != 0) reply = ask(Command::poll);
-        status_ = (reply.head & link::out_of_space) != 0 ? Status::out_of_space
-                  : (reply.head & link::halted) != 0     ? Status::halted
-                                                         : Status::running;
+        const auto has = [&](std::uint8_t flags) { return (reply.head & flags) == flags; };
+        status_ = has(link::zero_denominator) ? Status::zero_denominator
+                  : has(link::out_of_space)   ? Status::out_of_space
+                  : has(link::halted)         ? Status::halted
+                                              : Status::running;
         return reply;
     }
 

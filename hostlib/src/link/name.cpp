@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "satlin/link/engine.hpp"
+#include "satlin/net/operations.hpp"
 
 namespace satlin {
 namespace {
@@ -11,6 +12,9 @@ void add_format(CacheKey& key, const Format& format) {
 
 void add_sum(CacheKey& key, const Net& net, const Sum& sum) {
     add_format(key, sum.format);
+    if (sum.operation != Operation::sum) {
+        key.add(fmt::format("{} {}", to_string(sum.operation), static_cast<int>(sum.low_bits)));
+    }
     key.add(fmt::format("{} {}", sum.constant.get_str(16), sum.constant_shift));
     for (const Addend& addend : sum.addends) {
         key.add(fmt::format("{} {} {}", net.slot(addend.source), addend.multiplier.get_str(16),

@@ -32,6 +32,9 @@ struct ArrayNames {
     std::string module;
     std::vector<std::string> input_ports;
     std::vector<std::string> output_ports;
+    /// `o_zero_denominator` and its register. Both are empty if the net has no quotient.
+    std::string fault_port;
+    std::string fault_bit;
     std::vector<std::string> neurons;
     std::vector<std::string> lets;
     /// Empty for a neuron that is not a copy of a stack.

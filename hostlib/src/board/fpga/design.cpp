@@ -121,7 +121,7 @@ private:
 
     logic state_bit, shape_bit;
     wire pin_tick, pin_lost, pin_busy, missed, reset, tick, ready, busy, halted, out_of_space;
-    wire peek, write;
+    wire peek, write, faulted;
     wire [{inputs}-1:0] pin_inputs, inputs;
     wire [{outputs}-1:0] outputs;
     wire [31:0] write_address, peek_data;
@@ -133,8 +133,8 @@ private:
         .i_state_bit(state_bit), .i_shape_bit(shape_bit), .i_pin_tick(pin_tick),
         .i_pin_inputs(pin_inputs), .i_pin_lost(pin_lost), .o_pin_busy(pin_busy), .o_missed(missed),
         .o_reset(reset), .o_tick(tick), .o_inputs(inputs), .i_ready(ready), .i_busy(busy),
-        .i_halted(halted), .i_out_of_space(out_of_space), .i_outputs(32'(outputs)), .o_peek(peek),
-        .o_write(write), .o_write_address(write_address)
+        .i_halted(halted || faulted), .i_out_of_space(out_of_space), .i_outputs(32'(outputs)),
+        .o_peek(peek), .o_write(write), .o_write_address(write_address)
     );
 )",
               fmt::arg("period", chip_.period_bits()), fmt::arg("pad", chip_.pll_on_pad),
@@ -201,10 +201,12 @@ private:
         for (std::size_t i = 0; i < outputs_.fields.size(); ++i) {
             print("        .{}({}),\n", names.output_ports[i], outputs_.fields[i].of("outputs"));
         }
+        if (!names.fault_port.empty()) print("        .{}(faulted),\n", names.fault_port);
         print("        {}\n    );\n",
               is_folded() ? ".o_busy(busy), .i_write(write), .i_write_address(write_address), "
                             ".i_write_data(data[15:0])"
                           : ".o_loading(busy)");
+        if (names.fault_port.empty()) print("    assign faulted = 0;\n");
         if (outputs_.bits == 0) print("    assign outputs = 0;\n");
     }
 

@@ -14,6 +14,18 @@ bool has_room(const Chip& chip, const Resources& uses) {
 std::uint64_t adder_cells(const Datapath& datapath) {
     std::uint64_t cells = 0;
     const auto count = [&](const Sum& sum) {
+        if (sum.operation == Operation::quotient) {
+            const auto width = [&](const Addend& operand) {
+                return datapath.format(operand.source).width + operand.shift;
+            };
+            cells += width(sum.addends.front()) * width(sum.addends.back());
+        } else if (sum.operation == Operation::product) {
+            // A DSP block may take the place of many cells, so this is the least it could be.
+            const auto blocks = [&](const Addend& operand) {
+                return datapath.format(operand.source).width / 16;
+            };
+            cells += 16 * blocks(sum.addends.front()) * blocks(sum.addends.back());
+        }
         for (const Addend& addend : sum.addends) {
             const Integer magnitude = abs(addend.multiplier);
             const Integer digits = (3 * magnitude) ^ magnitude;

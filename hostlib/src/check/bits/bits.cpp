@@ -62,10 +62,10 @@ std::optional<std::uint64_t> ticks_by_counting(const Net& net, Bits bits,
     return low;
 }
 
-/// No width is exact for a net that is not exact in binary, so its plan holds only the net, and
-/// what is shown about it comes from the search.
+/// For a net that is not exact in binary, or not first-order, the plan holds only the net, and what
+/// is shown about it comes from the search.
 Plan exact_plan(Net net, const Budget& budget) {
-    if (!net.first_non_dyadic()) {
+    if (!net.first_non_dyadic() && net.is_first_order()) {
         return make_plan(std::move(net),
                          {{}, budget.ticks, {}, budget.input_range, budget.input_bits});
     }

@@ -40,8 +40,10 @@ std::string by_counting_bits(const Net& net, const Datapath& datapath) {
     return fmt::format(
         "Every neuron is exact {}: the sums have the net's weights, and intervals show that none "
         "overflows or loses a bit.",
-        may_refuse ? fmt::format("until it is out of space, which is not before tick {}", ticks)
-                   : "for ever");
+        !may_refuse ? "for ever"
+        : net.is_first_order()
+            ? fmt::format("until it is out of space, which is not before tick {}", ticks)
+            : "until a tick is refused");
 }
 
 Counterexample as_counterexample(const Net& net, const Plan& plan, MeasuredError worst) {

@@ -4,6 +4,7 @@
 
 #include "check/datapath/read_back.hpp"
 #include "precision/growth.hpp"
+#include "satlin/datapath/operations.hpp"
 #include "satlin/precision/value_sets.hpp"
 
 namespace satlin::checking {
@@ -28,6 +29,22 @@ Extent extent_of(const Net& net, const Form& form, const std::vector<Extent>& si
     return sum;
 }
 
+Extent extent_of(const Net& net, const Let& let, const Sum& sum,
+                 const std::vector<Extent>& signals) {
+    if (let.operation == Operation::sum) return extent_of(net, let.form, signals);
+    const Extent& left = signals[net.slot(let.left())];
+    const Extent& right = signals[net.slot(let.right())];
+    return {range_of(let.operation, left.range, right.range, right.places),
+            let.operation == Operation::product    ? left.places + right.places
+            : let.operation == Operation::quotient ? sum.format.fraction
+                                                   : std::min(left.places, right.places)};
+}
+
+Extent extent_of(const Net& net, const Neuron& neuron, const Sum&,
+                 const std::vector<Extent>& signals) {
+    return extent_of(net, neuron.form, signals);
+}
+
 /// The extent of each neuron's sum, given the neurons' ranges. Throws unless all sums fit.
 std::vector<Extent> fitted_sums(const Net& net, const Datapath& datapath,
                                 const std::vector<Range>& ranges) {
@@ -40,7 +57,7 @@ std::vector<Extent> fitted_sums(const Net& net, const Datapath& datapath,
         signals.push_back({ranges[i], datapath.registers[i].format.fraction});
     }
     const auto fitted = [&](const auto& owner, const Sum& sum) {
-        Extent extent = extent_of(net, owner.form, signals);
+        Extent extent = extent_of(net, owner, sum, signals);
         if (!fits(sum.format, extent.range.low) || !fits(sum.format, extent.range.high)) {
             throw Gap("the sum of '{}' can overflow", owner.name);
         }
@@ -65,6 +82,19 @@ void require_weights_of(const Net& net, const Datapath& datapath) {
     }
 }
 
+void require_remainders(const Datapath& datapath, LowBits wanted) {
+    for (std::size_t i = 0; i < datapath.lets.size(); ++i) {
+        const Sum& let = datapath.lets[i];
+        if (let.operation != Operation::quotient) continue;
+        const bool is_cut_right =
+            wanted == LowBits::checked ||
+            let.format.fraction == datapath.plan->quotients.at(i).fraction_bits;
+        if (let.low_bits == wanted && is_cut_right) continue;
+        throw Gap("'{}' does not treat its remainder as the plan says",
+                  datapath.net().lets[i].name);
+    }
+}
+
 }  // namespace
 
 bool prove_exact(const Net& net, const Datapath& datapath, std::uint64_t ticks) {
@@ -77,8 +107,12 @@ bool prove_exact(const Net& net, const Datapath& datapath, std::uint64_t ticks) 
         ceilings.push_back(neuron.fraction_bits.value_or(no_ceiling));
     }
     const std::vector<Extent> sums = fitted_sums(net, datapath, ranges);
-    const std::vector<GrowthBound> growth = bound_growth(net, ticks, ceilings);
-    bool may_refuse = false;
+    // Nothing is claimed of how long a higher-order net lasts.
+    const std::vector<GrowthBound> growth = net.is_first_order()
+                                                ? bound_growth(net, ticks, ceilings)
+                                                : std::vector<GrowthBound>(values.size());
+    require_remainders(datapath, LowBits::checked);
+    bool may_refuse = has_quotient(datapath);
     for (std::size_t i = 0; i < values.size(); ++i) {
         const Register& neuron = datapath.registers[i];
         const std::string& name = net.neurons[i].name;
@@ -98,6 +132,7 @@ bool prove_exact(const Net& net, const Datapath& datapath, std::uint64_t ticks) 
 void prove_truncated(const Datapath& datapath) {
     const Plan& plan = *datapath.plan;
     require_weights_of(plan.net, datapath);
+    require_remainders(datapath, LowBits::truncated);
     fitted_sums(plan.net, datapath, std::vector<Range>(plan.neurons.size()));
     for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
         const Register& neuron = datapath.registers[i];

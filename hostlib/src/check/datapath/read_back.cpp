@@ -10,18 +10,22 @@ namespace {
 /// `lets` is how many of them the sum may read.
 bool is_well_formed(const Datapath& datapath, const Sum& sum, std::size_t lets) {
     return sum.format.width > 0 && sum.constant_shift >= 0 &&
+           (sum.operation == Operation::sum || sum.addends.size() == 2) &&
            std::ranges::all_of(sum.addends, [&](const Addend& addend) {
                const auto [kind, index] = addend.source;
                const std::size_t count = kind == Signal::Kind::input    ? datapath.inputs.size()
                                          : kind == Signal::Kind::neuron ? datapath.registers.size()
                                                                         : lets;
-               return addend.shift >= 0 && index < count;
+               return (sum.operation == Operation::bitwise_and ? addend.shift <= 0
+                                                               : addend.shift >= 0) &&
+                      index < count;
            });
 }
 
 bool is_well_formed(const Datapath& datapath, const Register& neuron) {
     const Bits dropped = neuron.sum.format.fraction - neuron.format.fraction;
-    if (!is_well_formed(datapath, neuron.sum, datapath.lets.size()) || neuron.format.is_signed ||
+    if (!is_well_formed(datapath, neuron.sum, datapath.lets.size()) ||
+        neuron.sum.operation != Operation::sum || neuron.format.is_signed ||
         neuron.format.fraction < 0 || dropped < 0 || !fits(neuron.format, neuron.init) ||
         neuron.init != rounded_down(neuron.init, neuron.format.fraction)) {
         return false;
@@ -56,6 +60,26 @@ Form form_of(const Datapath& datapath, const Sum& sum) {
     return form;
 }
 
+/// Whether the operands' shifts put the point where the result has it, and lose no bit of it.
+bool is_aligned(const Datapath& datapath, const Sum& let) {
+    const Addend& left = let.addends.front();
+    const Addend& right = let.addends.back();
+    if (let.constant != 0 || left.multiplier != 1 || right.multiplier != 1) return false;
+    const Bits first = datapath.format(left.source).fraction + left.shift;
+    const Bits second = datapath.format(right.source).fraction + right.shift;
+    const Bits result = let.format.fraction;
+    if (let.operation == Operation::product) return first + second == result;
+    if (let.operation == Operation::quotient) return first - second == result;
+    return first == result && second == result && std::max(left.shift, right.shift) == 0;
+}
+
+Let let_of(const Datapath& datapath, const Sum& sum, std::string name) {
+    if (sum.operation == Operation::sum) return {std::move(name), form_of(datapath, sum)};
+    Form operands = sum.addends.front().source;
+    operands.terms.push_back({sum.addends.back().source, 1});
+    return {std::move(name), std::move(operands), sum.operation};
+}
+
 }  // namespace
 
 void check_shape(const Net& net, const Datapath& datapath) {
@@ -76,7 +100,9 @@ void check_shape(const Net& net, const Datapath& datapath) {
         if (!is_well_formed(tail)) throw Gap("the tail of '{}' is malformed", tail.name);
     }
     for (std::size_t i = 0; i < datapath.lets.size(); ++i) {
-        if (!is_well_formed(datapath, datapath.lets[i], i)) {
+        const Sum& let = datapath.lets[i];
+        if (!is_well_formed(datapath, let, i) ||
+            (let.operation != Operation::sum && !is_aligned(datapath, let))) {
             throw Gap("the sum of '{}' is malformed", own.lets[i].name);
         }
     }
@@ -91,7 +117,7 @@ Net read_back(const Datapath& datapath) {
     Net net = datapath.net();
     const State reset = neuron_values(datapath, reset_state(datapath));
     for (std::size_t i = 0; i < net.lets.size(); ++i) {
-        net.lets[i].form = form_of(datapath, datapath.lets[i]);
+        net.lets[i] = let_of(datapath, datapath.lets[i], net.lets[i].name);
     }
     for (std::size_t i = 0; i < net.neurons.size(); ++i) {
         net.neurons[i].form = form_of(datapath, datapath.registers[i].sum);
@@ -102,7 +128,8 @@ Net read_back(const Datapath& datapath) {
 
 bool have_same_forms(const Net& left, const Net& right) {
     return std::ranges::equal(left.neurons, right.neurons, {}, &Neuron::form, &Neuron::form) &&
-           std::ranges::equal(left.lets, right.lets, {}, &Let::form, &Let::form);
+           std::ranges::equal(left.lets, right.lets, {}, &Let::form, &Let::form) &&
+           std::ranges::equal(left.lets, right.lets, {}, &Let::operation, &Let::operation);
 }
 
 bool fits(const Format& format, const Rational& value) {

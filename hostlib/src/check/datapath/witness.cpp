@@ -5,6 +5,7 @@
 #include "satlin/datapath/step.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/precision/error_plan.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin::checking {
 namespace {
@@ -82,15 +83,19 @@ private:
                 scaled(state_.registers[i], -datapath_.registers[i].format.fraction));
         }
         const std::vector<Rational> values = signal_values(lowered_, registers, row);
-        const auto wraps = [&](const auto& owner, const Sum& sum) {
-            const Rational total = evaluate(lowered_, owner.form, values);
-            return note(owner.name, total, wrapped(sum.format, total));
+        const auto wraps = [&](const std::string& name, const Rational& total, const Sum& sum) {
+            return note(name, total, wrapped(sum.format, total));
         };
         for (std::size_t i = 0; i < lowered_.lets.size(); ++i) {
-            if (wraps(lowered_.lets[i], datapath_.lets[i])) return true;
+            if (wraps(lowered_.lets[i].name, values[lowered_.slot(let_signal(i))],
+                      datapath_.lets[i]))
+                return true;
         }
         for (std::size_t i = 0; i < registers.size(); ++i) {
-            if (wraps(lowered_.neurons[i], datapath_.registers[i].sum)) return true;
+            const Neuron& neuron = lowered_.neurons[i];
+            if (wraps(neuron.name, evaluate(lowered_, neuron.form, values),
+                      datapath_.registers[i].sum))
+                return true;
         }
         return false;
     }
@@ -110,7 +115,11 @@ std::optional<Counterexample> find_witness(const Net& net, const Datapath& datap
     const Net lowered = read_back(datapath);
     const CheckLimits search = at_most(search_time, limits);
     return first_failure(net.inputs.empty() ? 1 : signals, [&](std::size_t seed) {
-        return Trial(net, datapath, lowered).run(seed, search);
+        try {
+            return Trial(net, datapath, lowered).run(seed, search);
+        } catch (const FaultError&) {
+            return std::optional<Counterexample>();
+        }
     });
 }
 

@@ -210,6 +210,7 @@ CompileOptions recognise_construction(const Machine& machine, const Net& net) {
 }
 
 CompiledMachine with_weights(const CompiledMachine& compiled, const Net& net) {
+    net.require_first_order("a comparison with a machine");
     Net weights = reordered(compiled, net);
     CompiledMachine edited = compiled;
     edited.net = std::move(weights);

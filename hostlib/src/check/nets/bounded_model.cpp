@@ -132,6 +132,7 @@ private:
 }  // namespace
 
 Survey check_bounded_model(const Pairing& pairing, std::uint64_t ticks, const CheckLimits& limits) {
+    if (!pairing.reference.is_first_order() || !pairing.net.is_first_order()) return {};
     Unrolling unrolling(pairing);
     Survey survey;
     for (; survey.ticks < ticks && !limits.expired(); ++survey.ticks) {

@@ -4,6 +4,8 @@
 #include "check/nets/pairing.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/precision/higher_order.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin::checking {
 namespace {
@@ -11,10 +13,17 @@ namespace {
 /// With more watched neurons than this, reading the whole state is quicker.
 constexpr std::size_t few_neurons = 8;
 
+/// A higher-order net's values can double in length at each tick, so its runs are cut short.
+Budget test_budget(const Net& net, const Range& input_range) {
+    if (net.is_first_order() || first_inexact(net, input_range))
+        return {.input_range = input_range};
+    return {.cells = default_cells, .error = 0, .input_range = input_range};
+}
+
 std::unique_ptr<Engine> checked_engine(const Pairing& pairing) {
     const Net& net = pairing.net;
     if (!pairing.bits)
-        return std::make_unique<HostEngine>(net, Budget{.input_range = pairing.input_range});
+        return std::make_unique<HostEngine>(net, test_budget(net, pairing.input_range));
     if (net.first_non_dyadic()) return std::make_unique<ExactEngine>(net, pairing.bits);
     return std::make_unique<HostEngine>(truncating_plan(net, *pairing.bits, pairing.input_range));
 }
@@ -24,7 +33,7 @@ class Runner {
 public:
     explicit Runner(const Pairing& pairing)
         : pairing_(pairing),
-          reference_(pairing.reference, {.input_range = pairing.input_range}),
+          reference_(pairing.reference, test_budget(pairing.reference, pairing.input_range)),
           net_(checked_engine(pairing)) {}
 
     /// The survey's ticks are those on which this one run agreed.
@@ -41,8 +50,7 @@ public:
                 reference_.set_inputs(row);
                 net_->set_inputs(pairing_.row_for_net(row));
             }
-            if (reference_.run(1) == Status::out_of_space || net_->run(1) == Status::out_of_space)
-                break;
+            if (!tick()) break;
             survey.failure = pairing_.difference(reader(reference_), reader(*net_));
             if (!survey.failure) continue;
             describe_run(*survey.failure, seed);
@@ -52,6 +60,15 @@ public:
     }
 
 private:
+    /// False if the run can go no further.
+    bool tick() {
+        const Status expected = reference_.run(1);
+        if (expected == Status::out_of_space || expected == Status::zero_denominator) return false;
+        if (net_->run(1) != Status::zero_denominator) return net_->status() != Status::out_of_space;
+        throw FaultError("the net divides by zero in tick {}, and its reference does not",
+                         reference_.ticks());
+    }
+
     Pairing::Reader reader(const Engine& engine) const {
         if (pairing_.watched.size() <= few_neurons) {
             return [&engine](std::size_t neuron) { return engine.value(neuron); };

@@ -100,6 +100,7 @@ bool have_same_equations(const Pairing& pairing) {
     const std::optional<std::size_t>& our_halt = pairing.net.halt;
     if (pairing.bits || their_halt.has_value() != our_halt.has_value()) return false;
     if (are_identical(pairing)) return true;
+    if (!pairing.reference.is_first_order() || !pairing.net.is_first_order()) return false;
 
     auto pairs = pairing.watched;
     if (their_halt && our_halt) pairs.emplace_back(*their_halt, *our_halt);

@@ -4,6 +4,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "satlin/support/error.hpp"
 #include "satlin/support/parallel.hpp"
 
 namespace satlin::checking {
@@ -151,7 +152,13 @@ private:
 
     Arrival step(std::pair<SparseStepper, SparseStepper>& steppers, const Reached& from,
                  const Row& row) const {
-        SparseState expected = steppers.first.step(from.expected, row);
+        SparseState expected;
+        try {
+            expected = steppers.first.step(from.expected, row);
+        } catch (const FaultError&) {
+            // The reference's run ends here, and leaves nothing to agree with.
+            return {};
+        }
         const bool is_same = &pairing_.reference == &pairing_.net && from.expected == from.actual;
         SparseState actual =
             is_same ? expected : steppers.second.step(from.actual, pairing_.row_for_net(row));

@@ -49,7 +49,30 @@ std::string wire_of(Signal signal) {
     return fmt::format("{}_{}", kinds.at(static_cast<std::size_t>(signal.kind)), signal.index);
 }
 
+std::pair<std::string, std::string> operand_texts(const Datapath& datapath, const Sum& let) {
+    Bits width = let.format.width;
+    for (const Addend& addend : let.addends) {
+        width = std::max(
+            width, datapath.format(addend.source).width + std::max<Bits>(addend.shift, 0) + 1);
+    }
+    const auto text = [&](const Addend& addend) {
+        return fmt::format("($signed({}'({}({}))) {} {})", width,
+                           datapath.format(addend.source).is_signed ? "$signed" : "",
+                           wire_of(addend.source), addend.shift < 0 ? ">>>" : "<<<",
+                           std::abs(addend.shift));
+    };
+    return {text(let.addends.front()), text(let.addends.back())};
+}
+
 std::string sum_text(const Datapath& datapath, const Sum& sum) {
+    if (sum.operation != Operation::sum) {
+        const auto [left, right] = operand_texts(datapath, sum);
+        return left +
+               (sum.operation == Operation::product    ? " * "
+                : sum.operation == Operation::quotient ? " / "
+                                                       : " & ") +
+               right;
+    }
     const Bits width = sum.format.width;
     std::vector<std::string> added;
     std::vector<std::string> subtracted;

@@ -18,4 +18,7 @@ std::string wire_of(Signal signal);
 /// trees of different shapes are equal, so the terms come in the order that emitted arrays use.
 std::string sum_text(const Datapath& datapath, const Sum& sum);
 
+/// Of a let that is not a sum: signed, shifted, and wide enough for the result.
+std::pair<std::string, std::string> operand_texts(const Datapath& datapath, const Sum& let);
+
 }  // namespace satlin::checking

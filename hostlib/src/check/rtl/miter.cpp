@@ -69,8 +69,7 @@ public:
         print("wire a_loading, a_ready, a_halted, a_out_of_space;\n");
         for (std::size_t i = 0; i < net_.inputs.size(); ++i) print_input(i);
         print_array();
-        for (std::size_t i = 0; i < net_.lets.size(); ++i)
-            print_sum(wire_of(let_signal(i)), datapath_.lets[i]);
+        for (std::size_t i = 0; i < net_.lets.size(); ++i) print_let(i);
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) print_register(i);
         for (std::size_t t = 0; t < depths_.size(); ++t) {
             print_tail(t);
@@ -134,6 +133,7 @@ private:
         for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
             pins.push_back(fmt::format(".{}(input_{})", names_.input_ports[i], i));
         }
+        if (!names_.fault_port.empty()) read(names_.fault_port, "a_faulted", 1);
         for (std::size_t i = 0; i < net_.outputs.size(); ++i) {
             read(names_.output_ports[i], fmt::format("output_{}", i),
                  datapath_.registers[net_.outputs[i]].format.width);
@@ -166,6 +166,17 @@ private:
 
     void print_sum(const std::string& name, const Sum& sum) {
         print("wire [{}:0] {} = {};\n", sum.format.width - 1, name, sum_text(datapath_, sum));
+    }
+
+    void print_let(std::size_t i) {
+        const Sum& let = datapath_.lets[i];
+        print_sum(wire_of(let_signal(i)), let);
+        if (let.operation != Operation::quotient) return;
+        const auto [top, bottom] = operand_texts(datapath_, let);
+        faults_.push_back(fmt::format("({} == 0 && !({}))", bottom, either(refusals_)));
+        refusals_.push_back(fmt::format("({} == 0)", bottom));
+        if (let.low_bits == LowBits::checked)
+            refusals_.push_back(fmt::format("({} % {} != 0)", top, bottom));
     }
 
     void print_register(std::size_t i) {
@@ -328,6 +339,13 @@ end
         for (const std::string flag : {"loading", "halted", "out_of_space", "ready"}) {
             compare({"o_" + flag}, 1, flag, "a_" + flag);
         }
+        if (!faults_.empty()) {
+            print(
+                "reg faulted;\nalways @(posedge clock) faulted <= !resets && (faulted || tried && "
+                "({}));\n",
+                either(faults_));
+            compare({names_.fault_port}, 1, "faulted", "a_faulted");
+        }
         print("assign wrong_core = started && !lost && ({});\n", either(differences_));
         print("assign wrong = wrong_core && !({}) || !lost && ({});\n", any_tail("too_deep"),
               any_tail("wrong_tail"));
@@ -338,8 +356,8 @@ end
     ArrayNames names_;
     const std::vector<std::uint64_t>& depths_;
     std::vector<Requests> requests_;
-    /// Conditions: the tick is out of space; it breaks a promise; a probe differs.
-    std::vector<std::string> refusals_, losses_, differences_;
+    /// Conditions: the tick is out of space; it faults; it breaks a promise; a probe differs.
+    std::vector<std::string> refusals_, faults_, losses_, differences_;
     std::vector<std::string> ports_{"clock",      "reset", "tick",       "peek",   "peek_item",
                                     "peek_index", "wrong", "wrong_core", "resets", "takes"};
     std::string body_;

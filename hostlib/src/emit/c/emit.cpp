@@ -107,7 +107,8 @@ struct Extent {
 };
 
 Extent extent_of(const Variable& variable) {
-    if (variable.is_wide) return {4 * static_cast<std::uint64_t>(variable.words()), 4};
+    if (variable.is_wide)
+        return {4 * static_cast<std::uint64_t>(variable.words() + variable.spare_words), 4};
     const std::uint64_t bytes = std::bit_ceil<std::uint64_t>((variable.format.width + 7) / 8);
     return {bytes, bytes};
 }
@@ -268,16 +269,18 @@ std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& 
     const std::string ticks = layout.follows_graph ? c::graph_neuron_functions(datapath, layout) +
                                                          c::graph_run_functions(datapath, layout)
                                                    : c::sum_run_functions(datapath, layout);
-    const bool is_packed = !layout.layers.empty();
+    std::vector<std::string> helpers{"satlin_arithmetic.h"};
+    if (!layout.layers.empty()) helpers.emplace_back("satlin_packed.h");
+    if (!datapath.net().is_first_order()) helpers.emplace_back("satlin_operations.h");
     const std::string source =
-        fmt::format("#include \"{}.h\"\n\n#include \"satlin_arithmetic.h\"\n{}\n{}\n{}{}",
-                    layout.prefix, is_packed ? "#include \"satlin_packed.h\"\n" : "",
-                    init_function(datapath, layout), ticks, read_functions(datapath, layout));
+        fmt::format("#include \"{}.h\"\n\n#include \"{}\"\n\n{}\n{}{}", layout.prefix,
+                    fmt::join(helpers, "\"\n#include \""), init_function(datapath, layout), ticks,
+                    read_functions(datapath, layout));
     std::vector<EmittedFile> files{{layout.prefix + ".h", header(datapath, layout)},
                                    {layout.prefix + ".c", source},
-                                   library_file("firmware/net/satlin_net.h"),
-                                   library_file("firmware/net/satlin_arithmetic.h")};
-    if (is_packed) files.push_back(library_file("firmware/net/satlin_packed.h"));
+                                   library_file("firmware/net/satlin_net.h")};
+    for (const std::string& helper : helpers)
+        files.push_back(library_file("firmware/net/" + helper));
     return files;
 }
 

@@ -48,18 +48,18 @@ std::string Variable::type() const {
 }
 
 std::string Variable::declaration() const {
-    if (is_wide) return fmt::format("uint32_t {}[{}];", member, words());
+    if (is_wide) return fmt::format("uint32_t {}[{}];", member, words() + spare_words);
     return fmt::format("{} {};", type(), member);
 }
 
 StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CForm form)
     : follows_graph(form == CForm::fastest && can_follow_graph(datapath)),
       prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_packed",
-                         "satlin_tail", "stdint", "stddef"}
+                         "satlin_operations", "satlin_tail", "stdint", "stddef"}
                  .claim(name)) {
     const Net& net = datapath.net();
     Identifiers identifiers{"SATLIN_NET_H", "SATLIN_ARITHMETIC_H", "SATLIN_PACKED_H",
-                            fmt::format("SATLIN_{}_H", prefix)};
+                            "SATLIN_OPERATIONS_H", fmt::format("SATLIN_{}_H", prefix)};
     const SignalNames names(net, identifiers);
     Bits state_bits = 0;
 
@@ -81,17 +81,18 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
             return (*this)[addend.source].is_wide;
         };
         if (follows_graph) return Variable{};
-        const bool is_wide = sum.format.width > 64 ||
+        const bool is_wide = sum.format.width > 64 || has_wide_operands(datapath, sum) ||
                              std::any_of(sum.addends.begin(), sum.addends.end(), reads_wide);
         state_bits += sum.format.width;
-        return Variable{is_wide ? "s->sums." + own : own + "_", own, sum.format, is_wide};
+        return Variable{is_wide ? "s->sums." + own : own + "_", own, sum.format, is_wide,
+                        spare_words(datapath, sum)};
     };
     for (std::size_t i = 0; i < net.lets.size(); ++i)
         lets.push_back(place(datapath.lets[i], names.lets[i]));
     for (std::size_t i = 0; i < net.neurons.size(); ++i) {
         sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
     }
-    if (form == CForm::fastest && !follows_graph) layers = pack(datapath);
+    if (form == CForm::fastest && !follows_graph && net.is_first_order()) layers = pack(datapath);
     for (const PackedLayer& layer : layers) {
         for (const PackedRow& row : layer.rows) {
             if (row.target.kind == Signal::Kind::let) continue;

@@ -14,6 +14,8 @@ struct Variable {
     std::string member;
     Format format;
     bool is_wide = false;
+    /// Working space at the end of a wide one's array.
+    Bits spare_words = 0;
 
     Bits words() const { return (format.width + 31) / 32; }
     /// "array, words", as the helpers take it.
@@ -57,6 +59,12 @@ struct StateLayout {
 
 /// The definitions of `step` and `run`, as sums.
 std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout);
+
+/// For a let that is a product, a quotient or an AND.
+bool has_wide_operands(const Datapath& datapath, const Sum& let);
+Bits spare_words(const Datapath& datapath, const Sum& let);
+std::string operation_statements(const Datapath& datapath, const StateLayout& layout,
+                                 std::size_t let);
 
 /// Whether the net has a tick graph that is worth following.
 bool can_follow_graph(const Datapath& datapath);

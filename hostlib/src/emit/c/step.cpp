@@ -40,8 +40,12 @@ public:
         text_ += packed_.declarations + entry_checks(datapath_);
         for (std::size_t i = 0; i < net_.lets.size(); ++i) {
             comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
-                                format_form(net_, net_.lets[i].form)));
-            if (!add_up_packed(Signal::Kind::let, i)) add_up(layout_.lets[i], datapath_.lets[i]);
+                                format_let(net_, net_.lets[i])));
+            if (datapath_.lets[i].operation != Operation::sum) {
+                text_ += operation_statements(datapath_, layout_, i);
+            } else if (!add_up_packed(Signal::Kind::let, i)) {
+                add_up(layout_.lets[i], datapath_.lets[i]);
+            }
             line("(void){};", layout_.lets[i].text);
         }
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) work_out(i);
