@@ -34,7 +34,8 @@ public:
         OutputFile file(output_);
         const Loaded loaded = load();
         const Datapath datapath = plan_.datapath(loaded.net());
-        PageSubject subject{loaded.name, loaded.net(), datapath, plan_.budget, loaded.machine()};
+        const std::string title = std::filesystem::path(source_.argument).filename();
+        PageSubject subject{title, loaded.net(), datapath, plan_.budget, loaded.machine()};
         subject.budget.error = plan_.error_allowed(loaded.net());
         subject.ports = plan_.model;
         subject.is_calibrated = plan_.calibration != nullptr;

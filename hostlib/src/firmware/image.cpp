@@ -1,5 +1,7 @@
 #include "satlin/firmware/image.hpp"
 
+#include <algorithm>
+
 #include "firmware/compile.hpp"
 #include "satlin/emit/c.hpp"
 #include "satlin/firmware/tables.hpp"
@@ -124,7 +126,9 @@ Image build_firmware(const Datapath& datapath, const Board& board, const ImageOp
 
 Datapath with_cells_that_fit(Datapath datapath, const Board& board) {
     constexpr std::uint64_t room_for_the_rest = 2'200;
-    if (!datapath.plan->exact) return datapath;
+    const auto grows = [](const NeuronPlan& neuron) { return neuron.growth != Growth::none; };
+    if (!datapath.plan->exact || std::ranges::none_of(datapath.plan->neurons, grows))
+        return datapath;
     const auto fits = [&](const Datapath& candidate) {
         return c_state_bytes(candidate) + room_for_the_rest <= board.count("ram_bytes");
     };

@@ -9,6 +9,8 @@
 namespace satlin::page {
 namespace {
 
+constexpr std::size_t most_weights_replanned = 2000;
+
 json build_figures(const Study& study, const Datapath& datapath, const Board& board) {
     study.options.note(fmt::format("building for {}", board.name));
     json figures = json::object();
@@ -23,8 +25,11 @@ json build_figures(const Study& study, const Datapath& datapath, const Board& bo
 
 json board_card(const Study& study, const Board& board) {
     const Budget& budget = study.subject.budget;
+    // With no tails, each number of cells that is tried takes a plan of its own.
+    const bool can_resize = !study.subject.datapath.tails.empty() || study.options.builds ||
+                            count_weights(study.plan.net) <= most_weights_replanned;
     std::optional<Datapath> smaller;
-    if (board.kind == Board::Kind::microcontroller && !budget.cells && !budget.ticks)
+    if (board.kind == Board::Kind::microcontroller && !budget.cells && !budget.ticks && can_resize)
         smaller = with_cells_that_fit(study.subject.datapath, board);
     const Datapath& datapath = smaller ? *smaller : study.subject.datapath;
     const BoardEstimate estimate = estimate_fit(datapath, board);

@@ -60,8 +60,8 @@ Checks checks_section(const Study& study) {
     });
     if (study.options.checks_rtl) {
         add("datapath to rtl", [&](const CheckLimits& limits) {
-            return check_rtl(subject.datapath, subject.name,
-                             emit_verilog(subject.datapath, subject.name), limits);
+            return check_rtl(subject.datapath, "net", emit_verilog(subject.datapath, "net"),
+                             limits);
         });
     }
     return checks;

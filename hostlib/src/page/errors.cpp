@@ -32,6 +32,18 @@ Trace trace_of(Engine& engine, const Recording& recording, const std::vector<std
     return trace;
 }
 
+/// The plan's weights, with every neuron rounded to nearest at `bits` in place of its own width.
+Plan with_uniform_bits(const Plan& plan, Bits bits) {
+    Net net = plan.net;
+    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
+        const NeuronPlan& own = plan.neurons[i];
+        Rational& bias = net.neurons[i].form.bias;
+        if (own.low_bits == LowBits::truncated) bias -= scaled(1, -own.fraction_bits - 1);
+        bias += scaled(1, -bits - 1);
+    }
+    return truncating_plan(std::move(net), bits, plan.input_range);
+}
+
 class Comparison {
 public:
     Comparison(const Study& study, Engine& engine)
@@ -150,7 +162,7 @@ private:
 
     /// For how many of the compared times these bits keep every output within the error allowed.
     std::size_t times_within_error(Bits bits, const Rational& allowed, std::size_t most) const {
-        HostEngine engine(truncating_plan(plan_.net, bits, plan_.input_range));
+        HostEngine engine(with_uniform_bits(plan_, bits));
         Playback playback(study_.recording, engine);
         for (std::size_t time = 0; time < most; ++time) {
             playback.run_to(time);

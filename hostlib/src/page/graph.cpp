@@ -1,5 +1,7 @@
 // Graphviz places boxes of the right sizes and routes the lines. It is never shown a name.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <sstream>
@@ -20,10 +22,50 @@ constexpr std::size_t most_letters = 22;
 /// Starting dot takes time too, so a tiny limit would never give a graph.
 constexpr std::chrono::milliseconds least_layout_time{2000};
 
+/// Left to itself, dot unrolls the loops of a net with more edges into one very long strip.
+constexpr std::size_t most_untangled_edges = 24;
+
+/// Each group's distance from the inputs and stacks, or else from the first group that has none.
+std::vector<std::size_t> layers_of(const Groups& grouped) {
+    constexpr std::size_t unreached = SIZE_MAX;
+    std::vector<std::size_t> layers(grouped.groups.size(), unreached);
+    std::vector<std::size_t> queue;
+    const auto reach = [&](std::size_t group, std::size_t layer) {
+        if (layers[group] != unreached) return;
+        layers[group] = layer;
+        queue.push_back(group);
+    };
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+        if (grouped.groups[i].role == "input" || grouped.groups[i].role == "stack") reach(i, 0);
+    }
+    for (std::size_t next = 0; next < layers.size(); ++next) {
+        if (next == queue.size()) reach(std::ranges::find(layers, unreached) - layers.begin(), 0);
+        for (const auto& [ends, bundle] : grouped.bundles) {
+            if (ends.first == queue[next]) reach(ends.second, layers[ends.first] + 1);
+        }
+    }
+    return layers;
+}
+
+/// An edge that leads up is given the other way round, and marked by its style.
+std::string layered_edges(const Groups& grouped) {
+    const std::vector<std::size_t> layers = layers_of(grouped);
+    std::string text = "nodesep=0.1; ranksep=0.9;\n";
+    std::map<std::size_t, std::vector<std::size_t>> members;
+    for (std::size_t i = 0; i < layers.size(); ++i) members[layers[i]].push_back(i);
+    for (const auto& [layer, groups] : members)
+        text += fmt::format("{{rank=same; {}}}\n", fmt::join(groups, "; "));
+    for (const auto& [ends, bundle] : grouped.bundles) {
+        const auto [from, to] = ends;
+        text += layers[from] > layers[to] ? fmt::format("{} -> {} [style=dashed];\n", to, from)
+                                          : fmt::format("{} -> {};\n", from, to);
+    }
+    return text;
+}
+
 std::string dot_source(const Groups& grouped) {
     std::string text =
-        "digraph {\nrankdir=LR; nodesep=0.16; ranksep=0.55;\n"
-        "node [shape=box, fixedsize=true, label=\"\"]; edge [arrowhead=none];\n";
+        "digraph {\nnode [shape=box, fixedsize=true, label=\"\"]; edge [arrowhead=none];\n";
     for (std::size_t i = 0; i < grouped.groups.size(); ++i) {
         const Groups::Group& group = grouped.groups[i];
         const bool is_single = group.slots.size() == 1;
@@ -33,6 +75,8 @@ std::string dot_source(const Groups& grouped) {
                             (pixels_a_letter * letters + 18) / pixels_an_inch,
                             (is_single ? 26 : 42) / pixels_an_inch);
     }
+    if (grouped.bundles.size() > most_untangled_edges) return text + layered_edges(grouped) + "}\n";
+    text += "rankdir=LR; nodesep=0.2; ranksep=0.6;\n";
     for (const auto& [ends, bundle] : grouped.bundles)
         text += fmt::format("{} -> {};\n", ends.first, ends.second);
     return text + "}\n";
@@ -55,6 +99,24 @@ json read_pixels(std::istream& words, std::size_t count) {
     return list;
 }
 
+json read_edge(std::istream& words, std::size_t from, const Groups& grouped) {
+    std::size_t to = 0;
+    std::size_t points = 0;
+    words >> to >> points;
+    json curve = json::array();
+    while (curve.size() < points) curve.push_back(read_pixels(words, 2));
+    if (std::string style; words >> style && style == "dashed") {
+        std::swap(from, to);
+        std::reverse(curve.begin(), curve.end());
+    }
+    const Groups::Bundle& bundle = grouped.bundles.at({from, to});
+    return {{"from", from},
+            {"to", to},
+            {"positive", bundle.positive},
+            {"negative", bundle.negative},
+            {"curve", curve}};
+}
+
 }  // namespace
 
 json graph_section(const Study& study) {
@@ -70,14 +132,7 @@ json graph_section(const Study& study) {
         words >> kind >> from;
         if (kind == "graph") graph["size"] = read_pixels(words, 2);
         if (kind == "node") graph["nodes"].at(from)["box"] = read_pixels(words, 4);
-        if (std::size_t to = 0, points = 0; kind == "edge" && words >> to >> points) {
-            const Groups::Bundle& bundle = grouped.bundles.at({from, to});
-            graph["edges"].push_back({{"from", from},
-                                      {"to", to},
-                                      {"positive", bundle.positive},
-                                      {"negative", bundle.negative},
-                                      {"curve", read_pixels(words, 2 * points)}});
-        }
+        if (kind == "edge") graph["edges"].push_back(read_edge(words, from, grouped));
     }
     return graph;
 }

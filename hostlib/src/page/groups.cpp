@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_lone_signals = 48;
 constexpr std::size_t most_lone_weights = 200;
-constexpr std::size_t most_groups = 24;
+constexpr std::size_t most_groups = 18;
 constexpr std::size_t most_lone_copies = 10;
 
 /// Each slot's group.

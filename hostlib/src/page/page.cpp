@@ -55,7 +55,8 @@ json summary(const Study& study, const Stimulus& stimulus) {
                {"neurons", net.neurons.size()},
                {"lets", net.lets.size()},
                {"weights", count_weights(net)},
-               {"outputs", net.outputs},
+
+               {"canHalt", net.halt.has_value()},
                {"exact", plan.exact},
                {"calibrated", subject.is_calibrated},
                {"model", subject.ports.has_value()},

@@ -179,15 +179,9 @@ json Pictures::draw_strip(std::size_t strip, const std::vector<const Row*>& rows
     }
     const std::int64_t cells = (high - low + most_columns - 1) / most_columns;
     const std::int64_t columns = (high - low + cells - 1) / cells;
-    json drawn{{"title", title},
-               {"symbols", symbols},
-               {"columns", columns},
-               {"cells", high - low},
-               {"cellsInColumn", cells},
-               {"shades", shades},
-               {"alignment", !is_tape         ? "top on the left"
-                             : has_every_step ? "cells in place"
-                                              : "rows start at their first non-blank cell"}};
+    json drawn{{"title", title},           {"symbols", symbols},     {"columns", columns},
+               {"cells", high - low},      {"cellsInColumn", cells}, {"shades", shades},
+               {"inPlace", has_every_step}};
     std::vector<std::int64_t> counts(symbols.size());
     for (std::size_t r = 0; r < rows.size(); ++r) {
         const Tape& tape = rows[r]->contents[strip];

@@ -9,6 +9,8 @@
 namespace satlin::page {
 namespace {
 
+using Points = decltype(Series::points);
+
 /// The ends first and then ever finer, so that a few of them already give the curve's shape.
 std::vector<std::uint64_t> horizons_up_to(std::uint64_t last) {
     std::vector<std::uint64_t> horizons{last};
@@ -21,28 +23,48 @@ std::vector<std::uint64_t> horizons_up_to(std::uint64_t last) {
     return horizons;
 }
 
-/// Each point is a plan of its own, for that horizon.
-Series proved_series(const Study& study, std::uint64_t last) {
-    Series proved{"Proved enough for that many ticks", "proved"};
-    const Plan& plan = study.plan;
-    if (study.subject.is_calibrated || some_grow(plan, Growth::capped)) return proved;
-    const bool is_constant =
-        plan.exact && !some_grow(plan, Growth::per_cell) && !some_grow(plan, Growth::per_tick);
-    const CheckLimits limits = study.measuring_time();
+/// The plan that the study's budget gives for another horizon.
+Bits bits_for(const Study& study, std::uint64_t ticks) {
     Budget budget = study.subject.budget;
     budget.cells.reset();
-    if (plan.exact) budget.error.reset();
-    for (const std::uint64_t ticks : horizons_up_to(std::min(last, max_cells))) {
-        if (!proved.points.empty() && limits.expired()) break;
-        budget.ticks = ticks;
+    budget.ticks = ticks;
+    if (study.plan.exact) budget.error.reset();
+    return most_fraction_bits(make_plan(study.subject.net, budget));
+}
+
+/// A tick adds at most a digit to a proved stack, so one plan gives the whole line.
+Points linear_growth(const Study& study, const std::vector<std::uint64_t>& horizons) {
+    Bits step = 0;
+    for (const NeuronPlan& neuron : study.plan.neurons) step = std::max(step, neuron.growth_bits);
+    const Bits first = step > 0 ? bits_for(study, 1) : most_fraction_bits(study.plan);
+    Points points;
+    for (const std::uint64_t ticks : horizons)
+        points.emplace_back(ticks, first + step * (ticks - 1));
+    return points;
+}
+
+Points planned_growth(const Study& study, const std::vector<std::uint64_t>& horizons) {
+    const CheckLimits limits = study.measuring_time();
+    Points points;
+    for (const std::uint64_t ticks : horizons) {
+        if (points.size() >= 2 && limits.expired()) break;
         try {
-            proved.points.emplace_back(
-                ticks, is_constant ? most_fraction_bits(plan)
-                                   : most_fraction_bits(make_plan(study.subject.net, budget)));
+            points.emplace_back(ticks, bits_for(study, ticks));
         } catch (const Error&) {
             // Nothing is proved for this horizon, so it has no point.
         }
     }
+    return points;
+}
+
+Series proved_series(const Study& study, std::uint64_t last) {
+    Series proved{"Proved enough for that many ticks", "proved"};
+    const Plan& plan = study.plan;
+    if (study.subject.is_calibrated || some_grow(plan, Growth::capped)) return proved;
+    const std::vector<std::uint64_t> horizons = horizons_up_to(std::min(last, max_cells));
+    proved.points = plan.exact && !some_grow(plan, Growth::per_tick)
+                        ? linear_growth(study, horizons)
+                        : planned_growth(study, horizons);
     std::ranges::sort(proved.points);
     return proved;
 }
@@ -75,7 +97,7 @@ json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& 
          {"This plan", "built", {{1, built}, {last, built}}},
          measured_series(plan, measured)},
         plan.exact ? "Measured on the exact values at the ticks that the slider has."
-                   : "Measured by running the rounded weights with every neuron truncated to the "
+                   : "Measured by running the rounded weights with every neuron rounded to the "
                      "same bits, and seeing how long the outputs stay within the error allowed."}});
 }
 

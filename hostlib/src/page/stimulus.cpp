@@ -48,7 +48,9 @@ Stimulus default_stimulus(const PageSubject& subject) {
     const Plan& plan = *subject.datapath.plan;
     if (const CompiledMachine* compiled = subject.machine;
         compiled != nullptr && can_run_on_word(*compiled)) {
-        return {word_description(*compiled), [compiled, &plan](const EngineFactory& make_engine) {
+        const char* guesses = compiled->guess ? ", with the guesses of a search," : "";
+        return {word_description(*compiled) + guesses,
+                [compiled, &plan](const EngineFactory& make_engine) {
                     constexpr std::size_t search_states = 20'000;
                     run_machine(*compiled, make_engine,
                                 {.ticks = plan.ticks, .search_states = search_states});

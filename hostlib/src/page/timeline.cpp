@@ -59,6 +59,13 @@ std::uint64_t affordable_rows(const Plan& plan, const State& last) {
     return std::clamp(rows, fewest_rows, most_rows);
 }
 
+/// A stride that is prime does not keep time with the short cycles of a run.
+std::uint64_t prime_above(std::uint64_t number) {
+    Integer prime = number;
+    mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t());
+    return prime.get_ui();
+}
+
 /// Which times to show. Pictures' rows fall on the ends of a machine's steps.
 struct Sampling {
     Sampling(const Study& study, std::uint64_t rows) {
@@ -68,7 +75,7 @@ struct Sampling {
             return std::min(length, machine != nullptr ? machine->tick_after(step) : step);
         };
         const std::uint64_t steps = machine != nullptr ? machine->steps_at(length) : length;
-        const std::uint64_t stride = steps <= 2 * rows ? 1 : (steps + rows - 1) / rows;
+        const std::uint64_t stride = steps <= 2 * rows ? 1 : prime_above(steps / rows);
         for (std::uint64_t step = 0; step < steps; step += stride) whole.push_back(time_of(step));
         if (time_of(steps) < length) whole.push_back(time_of(steps));
         whole.push_back(length);

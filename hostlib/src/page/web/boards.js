@@ -33,7 +33,8 @@ function boardCard(board) {
   const details = [built?.form ?? board.form, speed, board.cells && `with --cells ${board.cells}`];
   return html("div", { class: "board" },
     html("b", {}, board.title),
-    html("p", {}, boardBadge(board), " ", html("span", { class: "note" }, details.filter(Boolean).join(", "))),
+    html("p", {}, boardBadge(board)),
+    note(details.filter(Boolean).join(", ")),
     (board.resources ?? []).map((resource) => resourceMeter(resource, built)),
     html("p", { class: "note failure" }, board.unavailable ?? built?.failure));
 }

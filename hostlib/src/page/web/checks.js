@@ -7,5 +7,7 @@ function showChecks() {
       badge(verdict, verdictTones[verdict]),
       html("span", {}, `${method} ${counterexample}`)));
   const isUndecided = data.checks.some((link) => link.verdict === "unknown");
+  // An exact net has little to say of its error, which leaves room beside the precision chart.
+  if (facts.exact) byId("errors").after(byId("checks"));
   fill(byId("checks"), {}, [rows, isUndecided && note("--time-limit, or satlin check, gives a check longer.")]);
 }

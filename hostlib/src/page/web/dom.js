@@ -37,7 +37,17 @@ function tabs(titles, choose) {
   return html("div", { class: "tabs" }, titles.length > 1 ? buttons : []);
 }
 
-const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(name).trim();
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+const resolvedColours = new Map();
+darkScheme.addEventListener("change", () => resolvedColours.clear());
+
+/** For a canvas, which does not know `var(--name)`. */
+function resolvedColour(colour) {
+  if (!colour.startsWith("var(")) return colour;
+  if (!resolvedColours.has(colour))
+    resolvedColours.set(colour, getComputedStyle(document.body).getPropertyValue(colour.slice(4, -1)));
+  return resolvedColours.get(colour);
+}
 
 /** Calls `draw` when the element's width or the colour scheme changes. */
 function whenRestyled(element, draw) {
@@ -47,11 +57,13 @@ function whenRestyled(element, draw) {
     width = element.clientWidth;
     draw();
   });
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  darkScheme.addEventListener("change", draw);
 }
 
 const grouped = (number) => number.toLocaleString("en-US");
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+const sevenDigits = (number) => Number(number.toPrecision(7));
 
 /** To three digits. */
 function rough(number) {

@@ -7,11 +7,11 @@ function edgeKind({ positive, negative }) {
 }
 
 function drawEdge(edge) {
-  const [x, y, ...rest] = edge.curve;
+  const [start, ...rest] = edge.curve;
   const weights = edge.positive + edge.negative;
   return svg("path", {
     class: `edge ${edgeKind(edge)}`,
-    d: `M ${x} ${y} C ${rest.join(" ")}`,
+    d: `M ${start} C ${rest.join(" ")}`,
     "stroke-width": 1 + Math.log10(weights) * 0.7,
     "marker-end": `url(#arrow-${edgeKind(edge)})`,
   }, svg("title", {}, counted(weights, "weight")));
@@ -45,7 +45,7 @@ function drawGraph(graph) {
   const [width, height] = graph.size.map((length) => length + 12);
   const drawing = svg("svg", {
     viewBox: `-6 -6 ${width} ${height}`,
-    style: `width: ${width}px; min-width: ${0.62 * width}px`,
+    style: `width: ${width}px; min-width: ${0.7 * width}px`,
   }, svg("defs", {}, ["positive", "negative", "mixed"].map(arrowhead)), edges, nodes);
 
   /** Dims all but the node's own edges, or with null none. */
@@ -66,7 +66,7 @@ function drawGraph(graph) {
     }, []);
   });
   shownFrame.follow(() => graph.nodes.forEach(({ slots }, i) => {
-    const total = slots.reduce((sum, slot) => sum + (values.has(slot) ? valueOf(slot).number : 0), 0);
+    const total = slots.reduce((sum, slot) => sum + numberOf(values.get(slot)), 0);
     nodes[i].querySelector(".level").style.opacity = (0.55 * total) / slots.length;
   }));
   chosenSlot.follow((slot) =>
@@ -76,7 +76,7 @@ function drawGraph(graph) {
 
 function graphLegend(graph) {
   const roles = { input: "input", neuron: "neuron", stack: "holds a stack", output: "output", let: "let: no delay or clamp" };
-  const kinds = { positive: "positive weight", negative: "negative weight", mixed: "both" };
+  const kinds = { positive: "positive weight", negative: "negative weight", mixed: "both signs" };
   const present = (names, used) => Object.entries(names).filter(([name]) => used.includes(name));
   return legend(
     present(roles, graph.nodes.map((node) => node.role)).map(([role, text]) => key({ class: `box ${role}` }, text)),

@@ -22,7 +22,7 @@ function observable(value) {
 }
 
 const shownFrame = observable(0);
-const chosenSlot = observable(facts.inputs + (facts.outputs[0] ?? 0));
+const chosenSlot = observable(facts.inputs);
 /** One of the graph's groups, to which the table is narrowed. */
 const chosenGroup = observable(null);
 
@@ -43,21 +43,25 @@ shownFrame.follow((index) => {
   forEachValue(frames[index], (slot, text) => values.set(slot, text));
 });
 
-/** A value's text is "p/q", or else a decimal near it and how many fraction bits it has. */
-function parseValue(text = "0") {
-  const [first, bits] = text.split(" ");
-  if (bits) return { number: Number(first), short: `≈ ${first}`, full: `≈ ${first}, with ${grouped(Number(bits))} fraction bits` };
-  const [numerator, denominator = 1] = text.split("/").map(Number);
-  const number = numerator / denominator;
-  if (denominator <= 1024) return { number, short: text, full: text };
-  const short = `≈ ${Number(number.toPrecision(7))}`;
-  return { number, short, full: `${text} ${short}` };
+/** A value's text is "p/q", or else a decimal near it, a space and its fraction bits. */
+function numberOf(text = "0") {
+  const [numerator, denominator = 1] = text.split("/");
+  return parseFloat(numerator) / denominator;
+}
+
+function describeValue(text = "0") {
+  const number = numberOf(text);
+  const [nearby, bits] = text.split(" ");
+  if (!bits && text.length <= 9) return { number, short: text, full: text };
+  const short = `≈ ${sevenDigits(number) || nearby}`;
+  const full = bits ? `≈ ${nearby}, with ${counted(Number(bits), "fraction bit")}` : `${text} ${short}`;
+  return { number, short, full };
 }
 
 /** Null for a let, and for an input that no tick has read yet. */
 function valueOf(slot) {
   const isUnread = slot < facts.inputs && shownFrame.get() === 0;
-  return slot >= firstLet || isUnread ? null : parseValue(values.get(slot));
+  return slot >= firstLet || isUnread ? null : describeValue(values.get(slot));
 }
 
 function tickName(frame) {

@@ -1,153 +1,95 @@
-// Space-time pictures, with time running down: of tapes and stacks, and of the neurons' values.
-// A strip has a `title`, `columns`, a `caption`, `keys`, and `paint(context, row, width, height, colour)`,
-// which draws one row of cells of that size at the context's origin.
+// Space-time pictures, with time running down: strips side by side, and a cursor at the tick shown.
 
-const pictureHeight = 420;
-const largestCell = 24;
-const smallestLetteredCell = 12;
-
-function symbolColour(symbol) {
-  return symbol <= 8 ? `var(--symbol-${symbol})` : `hsl(${(symbol * 137.5) % 360} 55% 58%)`;
-}
-
-function tapeStrip(strip) {
-  const used = new Set(strip.rows.flatMap((runs) => runs.filter((_, i) => i % 3 === 1)));
-  const symbols = [...used].filter((symbol) => symbol > 0).sort((a, b) => a - b);
-  const scale = strip.cellsInColumn > 1 ? `, ${grouped(strip.cellsInColumn)} to a column` : "";
-
-  function paint(context, row, width, height, colour) {
-    const runs = strip.rows[row];
-    for (let i = 0, column = 0; i < runs.length; column += runs[i], i += 3) {
-      const [length, symbol, shade] = runs.slice(i, i + 3);
-      if (symbol === 0) continue;
-      context.globalAlpha = shade / strip.shades;
-      context.fillStyle = colour(symbolColour(symbol));
-      context.fillRect(column * width, 0, length * width, height);
-      context.globalAlpha = 1;
-      if (Math.min(width, height) < smallestLetteredCell) continue;
-      context.fillStyle = colour("var(--on-symbol)");
-      for (let cell = column; cell < column + length; ++cell)
-        context.fillText(strip.symbols[symbol], (cell + 0.5) * width, height / 2 + 1, width - 2);
-    }
-    if (!strip.heads) return;
-    context.fillStyle = context.strokeStyle = colour("var(--text)");
-    const left = strip.heads[row] * width;
-    if (Math.min(width, height) >= 8) context.strokeRect(left + 1, 1, width - 2, height - 2);
-    else context.fillRect(left + width / 2 - 1.25, 0, 2.5, height);
-  }
-
-  const keys = symbols.slice(0, 24).map((symbol) =>
-    key({ style: `background: ${symbolColour(symbol)}` }, strip.symbols[symbol]));
-  if (strip.heads) keys.push(key({ class: "head" }, "head"));
-  const caption = `${counted(strip.cells, "cell")}${scale}; ${strip.alignment}`;
-  return { title: strip.title, columns: strip.columns, caption, keys, paint };
-}
-
-/** A column that stands for several signals shows the largest of their values. */
-function valueStrip(title, first, count, rows) {
-  const inColumn = Math.ceil(count / 400);
-  const columns = Math.ceil(count / inColumn);
-
-  function paint(context, row, width, height, colour) {
-    const levels = new Float32Array(columns);
-    forEachValue(frames[rows[row]], (slot, text) => {
-      if (slot < first || slot >= first + count) return;
-      const column = Math.floor((slot - first) / inColumn);
-      levels[column] = Math.max(levels[column], parseValue(text).number);
-    });
-    context.fillStyle = colour("var(--accent)");
-    levels.forEach((level, column) => {
-      if (level === 0) return;
-      context.globalAlpha = level;
-      context.fillRect(column * width, 0, width, height);
-    });
-    context.globalAlpha = 1;
-  }
-
-  const scale = inColumn > 1 ? `, the largest of each ${inColumn}` : "";
-  const keys = [key({ class: "ramp" }, "0 to 1")];
-  const nameAt = (column) => signals.name[first + column * inColumn];
-  return { title, columns, caption: `In the table's order${scale}`, keys, paint, nameAt };
-}
+const pictureHeight = 400;
+const tallestRow = 24;
+const widestTapeCell = 56;
+const narrowestNamedColumn = 44;
 
 function valuePicture() {
-  const rows = frames.map((_, index) => index);
-  const strips = [valueStrip("Neurons", facts.inputs, facts.neurons, rows)];
-  if (facts.inputs > 0) strips.unshift(valueStrip("Inputs", 0, facts.inputs, rows));
-  return { title: "Values", frames: rows, strips };
+  const strips = [valueStrip("Neurons", facts.inputs, facts.neurons, "var(--symbol-1)")];
+  if (facts.inputs > 0) strips.unshift(valueStrip("Inputs", 0, facts.inputs, "var(--symbol-2)"));
+  return { title: "Values", frames: [...frames.keys()], strips };
 }
 
-/** Fills the canvas's width, unless that would make the cells too large. */
-function paintStrip(canvas, strip, rows, rowHeight) {
+/** Draws these of the strip's rows, and returns the width of a column. */
+function paintRows(canvas, strip, rows, rowHeight) {
   const room = canvas.parentElement.clientWidth;
-  const cellWidth = Math.min(room / strip.columns, rowHeight < 8 ? Infinity : 2 * largestCell);
-  const [width, height] = [cellWidth * strip.columns, rowHeight * rows];
+  const cellWidth = Math.min(room / strip.columns, strip.nameAt ? Infinity : widestTapeCell);
   // Rows of whole pixels leave no seams.
   const rowPixels = Math.ceil(rowHeight * devicePixelRatio);
-  canvas.width = Math.ceil(width * devicePixelRatio);
-  canvas.height = rowPixels * rows;
-  canvas.style.cssText = `width: ${width}px; height: ${height}px`;
+  canvas.width = Math.ceil(cellWidth * strip.columns * devicePixelRatio);
+  canvas.height = rowPixels * rows.length;
+  canvas.style.cssText = `width: ${cellWidth * strip.columns}px; height: ${rowHeight * rows.length}px`;
   const context = canvas.getContext("2d");
-  context.font = `${Math.min(13, rowHeight - 2)}px ui-monospace, monospace`;
-  context.textAlign = "center";
-  context.textBaseline = "middle";
-  context.lineWidth = 2;
-  const known = {};
-  const colour = (css) => (known[css] ??= css.startsWith("var") ? themeColour(css.slice(4, -1)) : css);
-  for (let row = 0; row < rows; ++row) {
-    context.setTransform(devicePixelRatio, 0, 0, rowPixels / rowHeight, 0, row * rowPixels);
-    strip.paint(context, row, cellWidth, rowHeight, colour);
-  }
+  const font = `${Math.min(13, rowHeight - 2)}px ui-monospace, monospace`;
+  Object.assign(context, { font, textAlign: "center", textBaseline: "middle", lineWidth: 2 });
+  rows.forEach((row, place) => {
+    context.setTransform(devicePixelRatio, 0, 0, rowPixels / rowHeight, 0, place * rowPixels);
+    strip.paint(context, row, cellWidth, rowHeight);
+  });
+  return cellWidth;
 }
 
-const axisWidth = (rows) => 7 * grouped(frames[rows.at(-1)].time).length + 4;
-
-function tickAxis(rows, rowHeight) {
-  const gap = Math.ceil(Math.max(rowHeight, 44) / rowHeight);
-  const marked = rows.map((_, row) => row).filter((row) => row % gap === 0 && row <= rows.length - gap);
-  return html("div", { class: "axis", style: `width: ${axisWidth(rows)}px` }, [...new Set([...marked, rows.length - 1])].map((row) =>
-    html("span", { style: `top: ${(row + 0.5) * rowHeight}px` }, grouped(frames[rows[row]].time))));
+function tickLabels(rows, rowHeight) {
+  const gap = Math.ceil(44 / rowHeight);
+  const marked = [...rows.keys()].filter((row) => row % gap === 0 && row <= rows.length - gap);
+  return [...new Set([...marked, rows.length - 1])].map((row) =>
+    html("span", { style: `top: ${(row + 0.5) * rowHeight}px` }, grouped(frames[rows[row]].time)));
 }
 
+/** Returns a function that moves the cursor to the tick shown. */
 function drawPicture(holder, { frames: rows, strips }) {
-  const rowHeight = Math.min(largestCell, pictureHeight / rows.length);
+  const rowHeight = Math.min(tallestRow, pictureHeight / rows.length);
+  const axisWidth = 7 * Math.max(3, grouped(frames[rows.at(-1)].time).length) + 6;
+  const band = (labels, contents, ...more) => html("div", { class: "strips" },
+    html("div", { class: "axis", style: `width: ${axisWidth}px` }, labels),
+    strips.map((strip, i) => html("div", { style: `flex-grow: ${Math.sqrt(strip.columns)}` }, contents[i])),
+    more);
   const canvases = strips.map((strip) => html("canvas", {
     role: "img",
     "aria-label": `${strip.title} against time`,
-    onpointerdown: (event) => shownFrame.set(rows[Math.min(rows.length - 1, Math.floor(event.offsetY / rowHeight))]),
+    onpointerdown: ({ offsetY }) => shownFrame.set(rows[Math.floor(offsetY / rowHeight)] ?? rows.at(-1)),
     onpointermove: ({ target, offsetX }) =>
       (target.title = strip.nameAt?.(Math.floor((offsetX / target.clientWidth) * strip.columns)) ?? ""),
   }));
-  const share = (strip) => `flex-grow: ${Math.sqrt(strip.columns)}`;
+  // Under a strip go its columns' names or, for a tape, the cursor's row at full height.
+  const footers = strips.map((strip) => (strip.nameAt ? html("div", { class: "names" }) : html("canvas")));
+  const hasCloseUp = !strips[0].nameAt && rowHeight < smallestLetteredCell && strips.every((strip) => strip.columns <= 100);
+  const cursor = html("div", { class: "cursor" });
   holder.replaceChildren(
-    html("div", { class: "strips" }, tickAxis(rows, rowHeight),
-      strips.map((strip, i) => html("div", { style: share(strip) }, canvases[i])),
-      html("div", { class: "cursor" })),
+    band(tickLabels(rows, rowHeight), canvases, cursor),
+    hasCloseUp || strips[0].nameAt ? band(hasCloseUp && html("span", { style: "top: 50%" }, "now"), footers) : "",
     ...strips.map((strip) => legend(html("b", {}, strip.title), strip.keys, html("span", {}, strip.caption))));
-  strips.forEach((strip, i) => paintStrip(canvases[i], strip, rows.length, rowHeight));
+  strips.forEach((strip, i) => {
+    const cellWidth = paintRows(canvases[i], strip, [...rows.keys()], rowHeight);
+    if (!strip.nameAt || cellWidth < narrowestNamedColumn) return;
+    footers[i].append(...Array.from({ length: strip.columns }, (_, column) => html("span", {}, strip.nameAt(column))));
+  });
+  const width = canvases.at(-1).getBoundingClientRect().right - canvases[0].getBoundingClientRect().left;
+
+  return () => {
+    const row = shownFrame.get() > rows.at(-1) ? -1 : rows.findLastIndex((frame) => frame <= shownFrame.get());
+    cursor.hidden = row < 0;
+    cursor.style.cssText = `left: ${axisWidth + 10}px; top: ${row * rowHeight}px; width: ${width}px; height: ${rowHeight}px`;
+    // A tick between two rows has no close-up of its own.
+    const closeUp = rows[row] === shownFrame.get() ? row : null;
+    if (hasCloseUp) strips.forEach((strip, i) => paintRows(footers[i], closeUp === null ? { ...strip, paint() {} } : strip, [closeUp], tallestRow));
+  };
 }
 
 function showPictures() {
   const pictures = data.pictures.map((picture) => ({ ...picture, strips: picture.strips.map(tapeStrip) }));
   pictures.push(valuePicture());
   const holder = html("div");
-  const sampling = frames.length > facts.length ? "" : ` The slider has ${grouped(frames.length)} of the ticks.`;
+  const sampling = frames.length <= facts.length && ` The slider has ${grouped(frames.length)} of the ticks.`;
   byId("run").append(
-    lead(`Run on ${facts.stimulus}, in fixed point, and read from the neurons. Ticks go down the page; `,
-      `click to go to one.${sampling}`),
+    lead(`Run on ${facts.stimulus} in fixed point, and read from the neurons. Time runs down; click on a tick to go to it.`, sampling),
     holder);
-  let shown = pictures[0];
-
-  function moveCursor() {
-    const rows = shown.frames;
-    const row = rows.findLastIndex((frame) => frame <= shownFrame.get());
-    const cursor = holder.querySelector(".cursor");
-    cursor.hidden = row < 0 || shownFrame.get() > rows.at(-1);
-    cursor.style.cssText = `left: ${axisWidth(rows) + 4}px; top: ${(100 * row) / rows.length}%; height: ${100 / rows.length}%`;
-  }
+  let shown = null;
+  let moveCursor = null;
 
   function draw() {
-    drawPicture(holder, shown);
+    moveCursor = drawPicture(holder, shown);
     moveCursor();
   }
 
@@ -155,6 +97,6 @@ function showPictures() {
     shown = pictures[index];
     draw();
   }));
-  shownFrame.follow(moveCursor);
+  shownFrame.follow(() => moveCursor());
   whenRestyled(holder, draw);
 }

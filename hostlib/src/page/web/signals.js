@@ -4,10 +4,25 @@ const tableRowHeight = 30;
 const tableRowsInView = 12;
 const mostNeighbours = 40;
 
-function equationOf(slot) {
+function equationOf(slot, right) {
   const name = signals.name[slot];
   if (slot < facts.inputs) return `input ${name}`;
-  return slot < firstLet ? `${name}' = ${signals.equation[slot]}` : `let ${name} = ${signals.equation[slot]}`;
+  return slot < firstLet ? `${name}' = ${right}` : `let ${name} = ${right}`;
+}
+
+/** With each long fraction as a decimal. A quoted name is matched whole, and so left alone. */
+function inDecimals(equation) {
+  const term = /(?:(\d+)\*)?("(?:\\.|[^"\\])*"|[^\s"()*/,-]+)(?:\/(\d{5,}))?/g;
+  return equation.replace(term, (whole, numerator = 1, name, denominator) => {
+    const isBias = /^\d/.test(name);
+    const weight = (isBias ? name : numerator) / denominator;
+    return weight > 0 && weight < Infinity ? `${Number(weight.toPrecision(5))}${isBias ? "" : `*${name}`}` : whole;
+  });
+}
+
+function shortEquation(slot) {
+  const exact = signals.equation[slot].slice(0, 400);
+  return inDecimals(exact) === exact ? exact : `≈ ${inDecimals(exact)}`;
 }
 
 function tableRow(slot, place) {
@@ -24,7 +39,7 @@ function tableRow(slot, place) {
   cell("number", grouped(signals.bits[slot])),
   cell("number wide", grouped(signals.built[slot])),
   cell("wide", signals.why[slot]),
-  cell("code wide", slot < facts.inputs ? "input" : signals.equation[slot]));
+  cell("code wide", slot < facts.inputs ? "input" : shortEquation(slot)));
 }
 
 function neighbours(title, slots) {
@@ -43,8 +58,10 @@ function showDetail() {
   chosenSlot.follow((slot) => {
     const readers = [...signals.reads.keys()].filter((reader) => signals.reads[reader].includes(slot));
     const built = signals.built[slot] === signals.bits[slot] ? "" : ` As built it has ${grouped(signals.built[slot])}.`;
+    const exact = signals.equation[slot];
     byId("detail").replaceChildren(html("div", {},
-      html("p", { class: "code equation" }, equationOf(slot)),
+      html("p", { class: "code equation" }, equationOf(slot, exact)),
+      inDecimals(exact) !== exact && html("p", { class: "code equation note" }, `≈ ${inDecimals(exact)}`),
       note(`${counted(signals.bits[slot], "bit")}, ${grouped(signals.fraction[slot])} after the point: `,
         `${signals.why[slot]}.${built} `, value),
       neighbours("Reads", signals.reads[slot]),

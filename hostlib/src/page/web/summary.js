@@ -11,7 +11,8 @@ function tile(label, figure, detail, tone = "") {
 
 function runEnding() {
   if (facts.outOfTime) return "stopped at the time limit";
-  return facts.status === "running" ? "not halted" : facts.status.replaceAll("-", " ");
+  if (facts.status !== "running") return facts.status.replaceAll("-", " ");
+  return facts.canHalt ? "not yet halted" : "the net has no halt";
 }
 
 /** What the widths are proved for. */
@@ -26,6 +27,7 @@ function showSummary() {
   byId("name").textContent = facts.name;
   const widest = (column) => column.slice(facts.inputs, firstLet).reduce((a, b) => Math.max(a, b), 0);
   const built = widest(signals.built);
+  const chain = `${data.checks[0].name.split(" ")[0]} to ${data.checks.at(-1).name.split(" ").at(-1)}`;
   byId("tiles").append(
     tile("Neurons", grouped(facts.neurons), counted(facts.weights, "weight")),
     tile("Ticks run", grouped(facts.length), runEnding()),
@@ -33,5 +35,5 @@ function showSummary() {
       facts.tails > 0 ? `${built} as built, with tails in RAM` : conditions()),
     facts.calibrated ? tile("Error bound", "None", "calibrated on data")
       : tile("Error bound", facts.bound === 0 ? "Exact" : roughBound(facts.bound), conditions()),
-    tile("Checks", facts.verdict, data.checks.map((link) => link.name).join(", "), verdictTones[facts.verdict]));
+    tile("Checks", facts.verdict, chain, verdictTones[facts.verdict]));
 }
