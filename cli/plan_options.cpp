@@ -91,6 +91,7 @@ Plan PlanOptions::plan(const Net& net) const {
 }
 
 void report_accuracy(Report& report, const Plan& plan, const PlanOptions& options) {
+    if (options.real.is_read()) return options.real.report(report, plan.error_bound());
     report.truth("exact", plan.exact && (!options.model || options.model->activation_error == 0));
     if (options.calibration) {
         report.text("widths", "tested on the calibration data only");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "command.hpp"
+#include "real_use.hpp"
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/model/calibrate.hpp"
 
@@ -33,6 +34,7 @@ struct PlanOptions {
     std::optional<ModelPorts> model;
     /// Set if that model was calibrated. It then has the plan.
     std::shared_ptr<const Calibration> calibration;
+    RealUse real;
     bool flat = false;
     std::optional<Bits> bits;
 };

@@ -7,6 +7,7 @@ namespace satlin::cli {
 
 // Each kind is defined in a file of its own.
 std::shared_ptr<ProgramKind> vector_kind();
+std::shared_ptr<ProgramKind> real_kind();
 
 namespace {
 
@@ -14,6 +15,7 @@ namespace {
 std::vector<std::shared_ptr<ProgramKind>> program_kinds() {
     std::vector<std::shared_ptr<ProgramKind>> kinds;
     kinds.push_back(vector_kind());
+    kinds.push_back(real_kind());
     return kinds;
 }
 

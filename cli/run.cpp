@@ -78,6 +78,7 @@ public:
         }
         source_.lines_for_a_machine = signal_ && !source_.input;
         if (signal_) source_.use = Use::write;
+        runner_.target.plan.real.signal = signal_;
         const Loaded loaded = net_ ? load_edited(load_net(*net_)) : load();
         if (signal_ && source_.input && !loaded.program && !takes_word_and_signal(loaded)) {
             throw InputError("--signal can go with --input only to give a net its guesses");

@@ -184,8 +184,13 @@ void Target::finish(Report& report, const Net& net) {
         report.truth("emulated", !port_);
     }
     if (lanes_ && !is_board()) report.count("clocks_per_tick", clocks_per_tick_);
-    if (plan_ && (!plan_->exact || plan.model)) report_accuracy(report, *plan_, plan);
-    if (!plan_ && plan.bits) report.truth("exact", false);
+    if (plan_ && (!plan_->exact || plan.model || plan.real.is_read())) {
+        report_accuracy(report, *plan_, plan);
+    } else if (plan.real.is_read()) {
+        plan.real.report(report, plan.bits ? 1 : 0);
+    } else if (!plan_ && plan.bits) {
+        report.truth("exact", false);
+    }
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;
     report.text("cosim", differs() ? describe(*lockstep_->difference(), net)

@@ -8,8 +8,10 @@
 
 #include "formats/json_tree.hpp"
 #include "formats/number_budget.hpp"
+#include "formats/real/stream_text.hpp"
 #include "formats/text.hpp"
 #include "satlin/formats/number_text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/net/operations.hpp"
 
@@ -21,20 +23,29 @@ using Kind = JsonValue::Kind;
 /// Looking at a value blames it for whatever is thrown next.
 class NetJsonReader {
 public:
-    explicit NetJsonReader(std::size_t text_size) : budget_(text_size) {}
+    /// Real weights are refused unless there is a list for them.
+    NetJsonReader(std::string_view text, const std::string& file, std::vector<RealWeight>* reals)
+        : text_(text), file_(file), reals_(reals), budget_(text.size()) {}
 
-    std::size_t blamed() const { return blamed_; }
+    Net read() {
+        const JsonValue root = parse_json(text_, file_);
+        return with_position([this] { return position_in(text_, blamed_, file_); },
+                             [&] { return read_net(root); });
+    }
 
-    Net read(const JsonValue& root) {
+private:
+    Net read_net(const JsonValue& root) {
         expect(root, Kind::object, "an object");
         check_version(format_fraction(number(required(root, "satlin"))));
-        check_keys(root, {"satlin", "inputs", "lets", "neurons", "outputs", "halt", "stacks"});
+        check_keys(root,
+                   {"satlin", "inputs", "reals", "lets", "neurons", "outputs", "halt", "stacks"});
         for (const JsonValue& input : list(find(root, "inputs"))) read_input(input);
         const std::span neurons = list(&required(root, "neurons"));
         for (const JsonValue& neuron : neurons) {
             check_keys(neuron, {"name", "bias", "init", "weights"});
             net_.neuron(name(required(neuron, "name")));
         }
+        for (const JsonValue& real : list(find(root, "reals"))) read_real(real);
         for (const JsonValue& let : list(find(root, "lets"))) read_let(let);
         for (std::size_t i = 0; i < neurons.size(); ++i) {
             net_.update(neuron_signal(i), sat(form(neurons[i])));
@@ -50,12 +61,25 @@ public:
         return std::move(net_).build();
     }
 
-private:
     void read_input(const JsonValue& input) {
         check_keys(input, {"name", "fraction_bits"});
         const JsonValue* const bits = find(input, "fraction_bits");
         const Bits places = bits ? count(*bits) : 0;
         net_.input(name(required(input, "name")), places);
+    }
+
+    void read_real(const JsonValue& real) {
+        if (reals_ == nullptr) refuse_real_weights();
+        check_keys(real, {"name", "stream", "of", "base", "digits"});
+        StreamText stream{name(required(real, "stream"))};
+        if (const auto* argument = find(real, "of")) stream.argument = scalar(*argument);
+        if (const auto* base = find(real, "base")) stream.base = count(*base);
+        for (const JsonValue& digit : list(find(real, "digits"))) {
+            stream.digits.push_back(count(digit));
+        }
+        const std::string& weight = name(required(real, "name"));
+        net_.let(weight, 0);
+        reals_->push_back(stream.open(weight, file_));
     }
 
     void read_let(const JsonValue& let) {
@@ -174,9 +198,17 @@ private:
         throw InputError("the key {} appears twice", in_quotes(item.key));
     }
 
+    std::string_view text_;
+    const std::string& file_;
+    std::vector<RealWeight>* reals_;
     NetBuilder net_;
     NumberBudget budget_;
     std::size_t blamed_ = 0;
+};
+
+struct NamedStream {
+    std::string name;
+    StreamText stream;
 };
 
 /// Spells each name once, however many weights use it.
@@ -188,10 +220,12 @@ public:
         for (const Let& let : net.lets) names_.push_back(json_string(let.name));
     }
 
-    std::string write() && {
+    /// `lets` are those of the net's that are not `reals`.
+    std::string write(const std::vector<Let>& lets, const std::vector<NamedStream>& reals) && {
         text_ = R"({"satlin": 1)";
         add_objects("inputs", net_.inputs);
-        if (!net_.lets.empty()) add_objects("lets", net_.lets);
+        if (!reals.empty()) add_objects("reals", reals);
+        if (!lets.empty()) add_objects("lets", lets);
         add_objects("neurons", net_.neurons);
         text_ += fmt::format(",\n \"outputs\": [{}]", neuron_names(net_.outputs));
         if (net_.halt) text_ += ",\n \"halt\": " + neuron_names({*net_.halt});
@@ -215,6 +249,14 @@ private:
     void add_fields(const Input& input) {
         if (input.fraction_bits == 0) return;
         text_ += fmt::format(R"(, "fraction_bits": {})", input.fraction_bits);
+    }
+
+    void add_fields(const NamedStream& real) {
+        const auto& [kind, argument, base, digits] = real.stream;
+        text_ += R"(, "stream": )" + json_string(kind);
+        if (!argument.empty()) text_ += R"(, "of": )" + json_string(argument);
+        text_ += fmt::format(R"(, "base": {}, "digits": [{}])", base.value_or(2),
+                             fmt::join(digits, ", "));
     }
 
     void add_fields(const Let& let) {
@@ -263,14 +305,31 @@ private:
 }  // namespace
 
 Net read_net_json(std::string_view text, const std::string& file) {
-    const JsonValue root = parse_json(text, file);
-    NetJsonReader reader(text.size());
-    return with_position([&] { return position_in(text, reader.blamed(), file); },
-                         [&] { return reader.read(root); });
+    return NetJsonReader(text, file, nullptr).read();
+}
+
+RealNet read_real_net_json(std::string_view text, const std::string& file) {
+    std::vector<RealWeight> reals;
+    Net outline = NetJsonReader(text, file, &reals).read();
+    return {std::move(outline), std::move(reals)};
 }
 
 std::string write_net_json(const Net& net) {
-    return NetJsonWriter(net).write();
+    return NetJsonWriter(net).write(net.lets, {});
+}
+
+std::string write_net_json(const RealNet& net, const std::filesystem::path& folder) {
+    std::vector<Let> lets;
+    std::vector<NamedStream> reals;
+    for (std::size_t i = 0; i < net.outline().lets.size(); ++i) {
+        const Let& let = net.outline().lets[i];
+        if (const std::optional<std::size_t> weight = net.weight_at(i)) {
+            reals.push_back({let.name, describe(net.weights()[*weight], folder)});
+        } else {
+            lets.push_back(let);
+        }
+    }
+    return NetJsonWriter(net.outline()).write(lets, reals);
 }
 
 }  // namespace satlin

@@ -2,9 +2,11 @@
 
 #include "formats/lexer.hpp"
 #include "formats/number_budget.hpp"
+#include "formats/real/stream_text.hpp"
 #include "formats/text.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/number_text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/net/builder.hpp"
 
 namespace satlin {
@@ -17,15 +19,21 @@ struct Expression {
     Form right;
 };
 
-/// Reads in three passes, so that statements may come in any order: it declares the inputs and
-/// neurons, then defines the lets, then reads the rest.
+/// Reads in three passes, so that statements may come in any order: it declares the inputs,
+/// neurons and real weights, then defines the lets, then reads the rest.
 class NetTextReader {
 public:
-    explicit NetTextReader(std::string_view text) : lexer_(text), budget_(text.size()) {}
-
-    std::size_t blamed() const { return lexer_.blamed(); }
+    /// Real weights are refused unless there is a list for them.
+    NetTextReader(std::string_view text, const std::string& file, std::vector<RealWeight>* reals)
+        : text_(text), file_(file), lexer_(text), budget_(text.size()), reals_(reals) {}
 
     Net read() {
+        return with_position([this] { return position_in(text_, lexer_.blamed(), file_); },
+                             [this] { return read_statements(); });
+    }
+
+private:
+    Net read_statements() {
         lexer_.next_statement();
         if (!lexer_.take_if("satlin")) lexer_.fail_expected("'satlin 1', a net's first line");
         check_version(lexer_.take().text);
@@ -37,7 +45,6 @@ public:
         return std::move(net_).build();
     }
 
-private:
     void declare() {
         const Lexer::Token first = lexer_.peek();
         std::string name = lexer_.take_name();
@@ -45,6 +52,9 @@ private:
             net_.neuron(std::move(name));
         } else if (first.text == "input") {
             read_list([this] { read_input(); });
+            return;
+        } else if (first.text == "real") {
+            read_real();
             return;
         }
         const bool is_let = first.text == "let" && lexer_.peek().text != "'";
@@ -69,8 +79,8 @@ private:
             read_stack();
         } else {
             throw InputError(
-                "{} begins no statement: expected input, let, init, output, halt, stack, or an "
-                "equation such as x' = sat(...)",
+                "{} begins no statement: expected input, real, let, init, output, halt, stack, or "
+                "an equation such as x' = sat(...)",
                 in_quotes(name));
         }
         lexer_.expect_end();
@@ -87,6 +97,15 @@ private:
     void read_input() {
         std::string name = lexer_.take_name();
         net_.input(std::move(name), lexer_.take_if(":") ? lexer_.take_count() : 0);
+    }
+
+    void read_real() {
+        if (reals_ == nullptr) refuse_real_weights();
+        std::string name = lexer_.take_name();
+        net_.let(name, 0);
+        lexer_.expect("=");
+        reals_->push_back(take_stream(lexer_).open(std::move(name), file_));
+        lexer_.expect_end();
     }
 
     void read_equation(Signal neuron) {
@@ -114,7 +133,8 @@ private:
         }
         lexer_.expect("=");
         const Form value = read_sum();
-        if (!value.terms.empty()) throw InputError("an initial value must be a constant");
+        if (!value.terms.empty())
+            throw InputError("an initial value must be a constant, and rational");
         net_.init(neuron, value.bias);
     }
 
@@ -251,8 +271,11 @@ private:
         return all;
     }
 
+    std::string_view text_;
+    const std::string& file_;
     Lexer lexer_;
     NumberBudget budget_;
+    std::vector<RealWeight>* reals_;
     NetBuilder net_;
     /// Where the statements that the first pass left start.
     std::vector<std::size_t> lets_;
@@ -264,9 +287,13 @@ private:
 }  // namespace
 
 Net read_net_text(std::string_view text, const std::string& file) {
-    NetTextReader reader(text);
-    return with_position([&] { return position_in(text, reader.blamed(), file); },
-                         [&] { return reader.read(); });
+    return NetTextReader(text, file, nullptr).read();
+}
+
+RealNet read_real_net_text(std::string_view text, const std::string& file) {
+    std::vector<RealWeight> reals;
+    Net outline = NetTextReader(text, file, &reals).read();
+    return {std::move(outline), std::move(reals)};
 }
 
 }  // namespace satlin

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "formats/lexer.hpp"
+#include "formats/real/stream_text.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/number_text.hpp"
+#include "satlin/formats/real_files.hpp"
 
 namespace satlin {
 namespace {
@@ -26,6 +28,33 @@ std::string input_line(const Net& net) {
         if (input.fraction_bits != 0) text += fmt::format(":{}", input.fraction_bits);
     }
     return text + '\n';
+}
+
+/// `real_at` gives the right side of a let that stands for a real weight, and otherwise nothing.
+template <typename RealAt>
+std::string net_text(const Net& net, const RealAt& real_at) {
+    std::string text = "satlin 1\n";
+    if (!net.inputs.empty()) text += input_line(net);
+    for (std::size_t i = 0; i < net.lets.size(); ++i) {
+        const std::optional<std::string> real = real_at(i);
+        text += fmt::format("{} {} = {}\n", real ? "real" : "let", format_name(net.lets[i].name),
+                            real ? *real : format_let(net, net.lets[i]));
+    }
+    for (const auto& [name, form, init] : net.neurons) {
+        text += fmt::format("{}' = sat({})\n", format_name(name), format_form(net, form));
+    }
+    for (const auto& [name, form, init] : net.neurons) {
+        if (init == 0) continue;
+        text += fmt::format("init {} = {}\n", format_name(name), format_fraction(init));
+    }
+    if (!net.outputs.empty()) text += "output" + neuron_list(net, net.outputs) + '\n';
+    if (net.halt) text += "halt" + neuron_list(net, {*net.halt}) + '\n';
+    for (const StackClaim& stack : net.stacks) {
+        text += fmt::format("stack {} base {} digits {} in{} = {}\n", format_name(stack.name),
+                            stack.base, fmt::join(stack.digits, " "),
+                            neuron_list(net, stack.copies), format_form(net, stack.value));
+    }
+    return text;
 }
 
 }  // namespace
@@ -65,26 +94,15 @@ std::string format_let(const Net& net, const Let& let) {
 }
 
 std::string write_net_text(const Net& net) {
-    std::string text = "satlin 1\n";
-    if (!net.inputs.empty()) text += input_line(net);
-    for (const Let& let : net.lets) {
-        text += fmt::format("let {} = {}\n", format_name(let.name), format_let(net, let));
-    }
-    for (const auto& [name, form, init] : net.neurons) {
-        text += fmt::format("{}' = sat({})\n", format_name(name), format_form(net, form));
-    }
-    for (const auto& [name, form, init] : net.neurons) {
-        if (init == 0) continue;
-        text += fmt::format("init {} = {}\n", format_name(name), format_fraction(init));
-    }
-    if (!net.outputs.empty()) text += "output" + neuron_list(net, net.outputs) + '\n';
-    if (net.halt) text += "halt" + neuron_list(net, {*net.halt}) + '\n';
-    for (const StackClaim& stack : net.stacks) {
-        text += fmt::format("stack {} base {} digits {} in{} = {}\n", format_name(stack.name),
-                            stack.base, fmt::join(stack.digits, " "),
-                            neuron_list(net, stack.copies), format_form(net, stack.value));
-    }
-    return text;
+    return net_text(net, [](std::size_t /*let*/) { return std::nullopt; });
+}
+
+std::string write_net_text(const RealNet& net, const std::filesystem::path& folder) {
+    return net_text(net.outline(), [&](std::size_t let) -> std::optional<std::string> {
+        const std::optional<std::size_t> weight = net.weight_at(let);
+        if (!weight) return std::nullopt;
+        return format_stream(describe(net.weights()[*weight], folder));
+    });
 }
 
 }  // namespace satlin

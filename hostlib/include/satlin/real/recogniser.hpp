@@ -1,0 +1,53 @@
+#pragma once
+
+#include "satlin/check/verdict.hpp"
+#include "satlin/engine/engine.hpp"
+#include "satlin/real/truncation.hpp"
+
+namespace satlin {
+
+/// The longest word whose digit lies within `max_stream_bits`.
+inline constexpr std::size_t max_recognised_length = 22;
+
+/// A set of words of 0s and 1s.
+struct Language {
+    /// The characteristic sequence: a symbol for each word, in the order of `word_number`.
+    SymbolStream members;
+    /// Nothing is known of longer words.
+    std::optional<std::size_t> longest;
+
+    /// Looks the word up, with no net. Throws InputError if it is beyond the table.
+    bool contains(std::string_view word) const;
+};
+
+/// A word's place by length and then by value, from 1 for the empty word: a 1 and then the word, in
+/// binary. Throws InputError for other characters, and LimitError past `max_recognised_length`.
+std::size_t word_number(std::string_view word);
+/// The length of the word that has this number.
+std::size_t word_length(std::size_t number);
+/// The number of the last word of this length. Throws LimitError as `word_number` does.
+std::size_t words_up_to(std::size_t length);
+
+/// Theorem 6's net. It takes words on the lines D and V, and answers on data and valid in the first
+/// tick in which V is low. As word number i arrives it forms x = 4^-i by squaring, and the answer
+/// is and(x, chi)/x, where the real weight chi has the characteristic sequence as digits in base 4.
+RealNet recogniser_net(const Language& language);
+
+/// That net, exact on the words numbered up to `words`, which is how many digits it reads.
+Truncation truncated_recogniser(const Language& language, std::size_t words);
+
+/// The cells with which a Plan holds those words. Any later word is then out of space.
+inline std::uint64_t recogniser_cells(std::size_t words) {
+    return 2 * words;
+}
+
+/// Sends a word that is not empty to a recogniser at rest; the next may follow at once. Nothing if
+/// the engine stops, or reaches tick `limit`, before it answers.
+std::optional<bool> recognise(Engine& engine, const Net& net, std::string_view word,
+                              std::uint64_t limit = for_ever);
+
+/// Puts every word that a truncated recogniser is for to it, and compares with the table.
+CheckResult check_recogniser(const Language& language, const Truncation& truncation,
+                             const CheckLimits& limits = {});
+
+}  // namespace satlin

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "satlin/real/real_net.hpp"
+
+namespace satlin {
+
+/// Adds to a finished net, whose signals keep their places. A name that is taken gets a number.
+class NetPatch {
+public:
+    explicit NetPatch(Net net);
+
+    /// Its sum is 0 until something is added.
+    Signal neuron(const std::string& name);
+    void add(Signal neuron, const Form& form);
+    /// The product of a new real weight and a signal.
+    Signal real_times(RealWeight weight, Signal signal);
+    /// Puts a neuron in the place of each input.
+    void drive_inputs(const std::vector<Signal>& neurons);
+
+    Net& net() { return net_; }
+    RealNet finish() && { return {std::move(net_), std::move(weights_)}; }
+
+private:
+    std::string unused(const std::string& wanted);
+
+    Net net_;
+    std::vector<RealWeight> weights_;
+    std::unordered_set<std::string> names_;
+};
+
+}  // namespace satlin

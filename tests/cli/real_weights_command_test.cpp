@@ -1,0 +1,84 @@
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/files.hpp"
+#include "support/command.hpp"
+#include "support/scratch_dir.hpp"
+
+namespace satlin {
+namespace {
+
+using testing::command_json;
+
+std::string real_example(const std::string& name) {
+    return testing::source_dir() / "examples" / "real" / name;
+}
+
+/// Requires exit status 2, and returns the message.
+std::string refusal_of(const std::vector<std::string>& arguments) {
+    const ProcessResult result = testing::command(arguments);
+    REQUIRE(result.status == 2);
+    return result.output;
+}
+
+TEST_CASE("A net with a real weight is read as far as its run needs", "[real]") {
+    const auto run = command_json({"run", real_example("tent.net"), "--ticks", "100"});
+    CHECK(run["digits_read"]["root"] == 115);
+    CHECK(run["exact"] == false);
+    CHECK(run["error_bound"] <= 1.0 / 65536);
+    const auto closer =
+        command_json({"run", real_example("tent.net"), "--ticks", "100", "--digits", "200"});
+    CHECK(closer["outputs"]["value"].get<double>() ==
+          Approx(run["outputs"]["value"].get<double>()).margin(run["error_bound"].get<double>()));
+    CHECK(command_json({"check", real_example("tent.net"), "--ticks", "8"})["verdict"] == "proved");
+    CHECK(command_json({"analyze", real_example("tent.net"), "--ticks", "8", "--digits",
+                        "9"})["error_bound"] == 0.25);
+}
+
+TEST_CASE("A signal says how many digits it needs", "[real]") {
+    const ScratchDir scratch;
+    const std::string output = scratch.path() / "out.csv";
+    const auto run = command_json({"run", real_example("retrieval.net"), "--signal",
+                                   real_example("retrieval.csv"), "-o", output});
+    CHECK(run["digits_read"]["mu"] == 4);
+    CHECK(read_text_file(output) == "x5,t3\n0,0\n0,0\n0,0\n1,1\n0,0\n0,0\n0,0\n0,0\n0,0\n0,1\n");
+}
+
+TEST_CASE("Compiling with no horizon keeps the streams", "[real]") {
+    const ScratchDir scratch;
+    const auto source = command_json({"run", real_example("one_time_pad.stack")});
+    CHECK(source["tape"] == "10011001");
+    CHECK(source["digits_read"]["advice"] == 8);
+    for (const char* name : {"pad.net", "pad.json"}) {
+        const std::string net = scratch.path() / name;
+        command_json({"compile", real_example("one_time_pad.stack"), "-o", net});
+        CHECK_THAT(read_text_file(net), Catch::Contains("pad.txt"));
+        CHECK(command_json({"run", net})["ticks"] == source["ticks"]);
+    }
+}
+
+TEST_CASE("The commands refuse what the digits do not reach", "[real]") {
+    using Catch::Contains;
+    CHECK_THAT(
+        refusal_of({"run", real_example("one_time_pad.stack"), "--input", std::string(17, '1')}),
+        Contains("needs 17 digits") && Contains("pad.txt has only 16"));
+    CHECK_THAT(refusal_of({"run", real_example("password.stack"), "--input", "00000"}),
+               Contains("needs 6 words of advice"));
+    CHECK_THAT(refusal_of({"run", real_example("palindromes.words"), "--input", "0110"}),
+               Contains("beyond the table"));
+}
+
+TEST_CASE("Each kind with real weights passes co-simulation", "[real][verilator]") {
+    const auto simulate = [](const std::string& name, std::vector<std::string> arguments) {
+        arguments.insert(arguments.begin(),
+                         {"run", real_example(name), "--on", "verilator", "--cosim"});
+        nlohmann::json run = command_json(arguments);
+        CHECK(run["agrees"] == true);
+        return run;
+    };
+    CHECK(simulate("tent.net", {"--ticks", "40"})["ticks"] == 40);
+    CHECK(simulate("prime_length.stack", {})["state"] == "prime");
+    CHECK(simulate("password.stack", {"--input", "1"})["accepted"] == true);
+    CHECK(simulate("palindromes.words", {"--input", "101"})["accepted"] == true);
+}
+
+}  // namespace
+}  // namespace satlin
