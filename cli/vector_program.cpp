@@ -17,7 +17,7 @@ std::string in_hex(const Integer& value) {
 }
 
 /// A step's count, the line that comes next, and every register.
-std::string trace_line(const VectorProgram& program, const VectorState& state) {
+std::string vector_step_line(const VectorProgram& program, const VectorState& state) {
     const bool has_ended = state.next == program.instructions.size();
     std::string text = fmt::format(
         "{:>6}  {:<9}", state.steps,
@@ -96,7 +96,7 @@ private:
         }
         if (stepping.trace) {
             options.on_step = [&](const VectorState& state) {
-                const std::string text = trace_line(source_.program, state);
+                const std::string text = vector_step_line(source_.program, state);
                 report.line(text);
                 if (nlohmann::json* json = report.json()) (*json)["trace"].push_back(text);
             };

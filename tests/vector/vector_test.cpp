@@ -261,9 +261,9 @@ TEST_CASE("the vector check passes a right net and catches planted faults", "[ve
     };
     CHECK(caught("reg.both", ratio(1, 2)) == "reg.both");
     CHECK(caught("at.3", 0) == "at.3");
-    CHECK(caught("shift.count", ratio(1, 2)) != "");
-    CHECK(caught("shift.busy", neuron_signal(right.places.front())) != "");
+    CHECK(!caught("shift.count", ratio(1, 2)).empty());
+    CHECK(!caught("shift.busy", neuron_signal(right.places.front())).empty());
     CHECK(caught("halt", 0) == "halt");
     CHECK(caught("halt", 1) == "halt");
-    CHECK(caught("overflow", neuron_signal(right.places.at(3))) != "");
+    CHECK(!caught("overflow", neuron_signal(right.places.at(3))).empty());
 }
