@@ -52,3 +52,23 @@ TEST_CASE("compile gives a vector program the registers that its input needs", "
         CHECK(result["values"]["overflow"] == "0");
     }
 }
+
+TEST_CASE("a vector net is planned with one bit for each place, and checked", "[vector]") {
+    const json plan = command_json({"analyze", vector_file("thue_morse.vec")});
+    CHECK(plan["register_bits"] == 64);
+    for (const json& neuron : plan["neurons"]) {
+        const std::string name = neuron["name"];
+        if (name.starts_with("at.")) CHECK(neuron["bits"] == 1);
+        if (name.starts_with("reg.")) CHECK(neuron["fraction_bits"] == 64);
+    }
+    const json checked = command_json({"check", vector_file("add.vec")}, 3);
+    CHECK(checked["links"][0]["verdict"] == "tested");
+    CHECK(checked["links"][1]["verdict"] == "proved");
+}
+
+TEST_CASE("a vector net counts models under Verilator as the exact net does", "[vector]") {
+    const json result =
+        command_json({"run", vector_file("count_models.vec"), "--on", "verilator", "--cosim"});
+    CHECK(result["result"] == "2");
+    CHECK(result["agrees"] == true);
+}

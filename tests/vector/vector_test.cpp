@@ -131,6 +131,11 @@ TEST_CASE("random vector programs and their nets agree at every step", "[vector]
         const VectorRun run =
             run_vector(program, input, exactly, {.bits = bits, .steps = 20, .on_step = compare});
         ++endings[run.status];
+        if (trial % 3 == 0) {
+            const std::unique_ptr<Engine> host = start_on_host(run.compiled);
+            REQUIRE(host->run(run.engine->ticks()) == run.engine->status());
+            REQUIRE(host->state() == run.engine->state());
+        }
         REQUIRE(run.end == interpreter.state());
         REQUIRE(interpreter.halted() == (run.status == Status::halted));
         if (run.status != Status::out_of_space) continue;
@@ -217,8 +222,10 @@ TEST_CASE("one vector net counts the models of any formula", "[vector]") {
         VectorInterpreter interpreter(program, formula.encoded());
         interpreter.run(for_ever);
         CHECK(interpreter.state().registers.front() == formula.models());
-        if (variables > 5) continue;
-        CHECK(run_vector(program, formula.encoded(), exactly).end == interpreter.state());
+        const VectorRun run = run_vector(program, formula.encoded(), start_on_host);
+        CHECK(run.end == interpreter.state());
+        CHECK(run.compiled.bits >= Bits{1} << variables);
+        CHECK(run.engine->ticks() < 20 * variables * variables * variables);
     }
 }
 
