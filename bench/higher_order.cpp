@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"

@@ -46,8 +46,8 @@ TEST_CASE("a higher-order core passes its testbench in Icarus") {
 
 TEST_CASE("higher-order RTL is proved equal to its Datapath, and a planted fault is caught") {
     const Net net = read_net_text(
-        "satlin 1\ninput u\nx' = sat(and(x - u, 3/4)*u)\ny' = sat(u/x)\ninit x = 1", "f");
-    const Datapath datapath = lower(make_plan(net, {.cells = 1, .error = 0}));
+        "satlin 1\ninput u\nx' = sat(and(x - u, 3/4)*u + (u - 1/2)/x)\ninit x = 1", "f");
+    const Datapath datapath = lower(make_plan(net, {.cells = 2, .error = 0}));
     std::vector<EmittedFile> files = emit_verilog(datapath, "array");
     CHECK(check_rtl(datapath, "array", files).verdict == Verdict::proved);
     std::string& divider = std::ranges::find(files, "satlin_divider.sv", &EmittedFile::name)->text;

@@ -33,6 +33,26 @@ std::string total(std::span<const std::string> terms) {
     return total(brackets);
 }
 
+/// Signed, shifted, and wide enough for the result.
+struct Operands {
+    Operands(const Datapath& datapath, const Sum& let) : width(let.format.width) {
+        for (const auto& [source, multiplier, shift] : let.addends) {
+            width = std::max(width, datapath.format(source).width + std::max<Bits>(shift, 0) + 1);
+        }
+        const auto text = [&](const Addend& addend) {
+            return fmt::format("($signed({}'({}({}))) {} {})", width,
+                               datapath.format(addend.source).is_signed ? "$signed" : "",
+                               wire_of(addend.source), addend.shift < 0 ? ">>>" : "<<<",
+                               std::abs(addend.shift));
+        };
+        left = text(let.addends.front());
+        right = text(let.addends.back());
+    }
+
+    Bits width;
+    std::string left, right;
+};
+
 }  // namespace
 
 std::string literal(Integer value, Bits width) {
@@ -49,29 +69,30 @@ std::string wire_of(Signal signal) {
     return fmt::format("{}_{}", kinds.at(static_cast<std::size_t>(signal.kind)), signal.index);
 }
 
-std::pair<std::string, std::string> operand_texts(const Datapath& datapath, const Sum& let) {
-    Bits width = let.format.width;
-    for (const Addend& addend : let.addends) {
-        width = std::max(
-            width, datapath.format(addend.source).width + std::max<Bits>(addend.shift, 0) + 1);
+std::string quotient_wires(const Datapath& datapath, const Sum& let, const std::string& name) {
+    const auto [width, left, right] = Operands(datapath, let);
+    std::string text = fmt::format(R"(wire [{1}-1:0] {0}_top = {2} < 0 ? -{2} : {2};
+wire [{1}-1:0] {0}_bottom = {3} < 0 ? -{3} : {3};
+wire [{1}-1:0] {0}_digits, {0}_rest{1};
+assign {0}_rest{1} = 0;
+)",
+                                   name, width, left, right);
+    for (Bits place = width; place-- > 0;) {
+        text += fmt::format(R"(wire [{1}:0] {0}_tried{2} = {{{0}_rest{3}, {0}_top[{2}]}};
+assign {0}_digits[{2}] = {0}_tried{2} >= {0}_bottom;
+wire [{1}-1:0] {0}_rest{2} = {0}_digits[{2}] ? {0}_tried{2} - {0}_bottom : {0}_tried{2};
+)",
+                            name, width, place, place + 1);
     }
-    const auto text = [&](const Addend& addend) {
-        return fmt::format("($signed({}'({}({}))) {} {})", width,
-                           datapath.format(addend.source).is_signed ? "$signed" : "",
-                           wire_of(addend.source), addend.shift < 0 ? ">>>" : "<<<",
-                           std::abs(addend.shift));
-    };
-    return {text(let.addends.front()), text(let.addends.back())};
+    return text +
+           fmt::format("wire [{1}-1:0] {0} = ({2} < 0) != ({3} < 0) ? -{0}_digits : {0}_digits;\n",
+                       name, let.format.width, left, right);
 }
 
 std::string sum_text(const Datapath& datapath, const Sum& sum) {
     if (sum.operation != Operation::sum) {
-        const auto [left, right] = operand_texts(datapath, sum);
-        return left +
-               (sum.operation == Operation::product    ? " * "
-                : sum.operation == Operation::quotient ? " / "
-                                                       : " & ") +
-               right;
+        const auto [width, left, right] = Operands(datapath, sum);
+        return left + (sum.operation == Operation::product ? " * " : " & ") + right;
     }
     const Bits width = sum.format.width;
     std::vector<std::string> added;

@@ -18,7 +18,8 @@ std::string wire_of(Signal signal);
 /// trees of different shapes are equal, so the terms come in the order that emitted arrays use.
 std::string sum_text(const Datapath& datapath, const Sum& sum);
 
-/// Of a let that is not a sum: signed, shifted, and wide enough for the result.
-std::pair<std::string, std::string> operand_texts(const Datapath& datapath, const Sum& let);
+/// Defines NAME by long division, with NAME_bottom for the denominator's magnitude and NAME_rest0
+/// for the remainder. Yosys takes seconds to turn even a small `/` into gates.
+std::string quotient_wires(const Datapath& datapath, const Sum& let, const std::string& name);
 
 }  // namespace satlin::checking

@@ -170,13 +170,13 @@ private:
 
     void print_let(std::size_t i) {
         const Sum& let = datapath_.lets[i];
-        print_sum(wire_of(let_signal(i)), let);
-        if (let.operation != Operation::quotient) return;
-        const auto [top, bottom] = operand_texts(datapath_, let);
-        faults_.push_back(fmt::format("({} == 0 && !({}))", bottom, either(refusals_)));
-        refusals_.push_back(fmt::format("({} == 0)", bottom));
+        const std::string name = wire_of(let_signal(i));
+        if (let.operation != Operation::quotient) return print_sum(name, let);
+        body_ += quotient_wires(datapath_, let, name);
+        faults_.push_back(fmt::format("({}_bottom == 0 && !({}))", name, either(refusals_)));
+        refusals_.push_back(fmt::format("({}_bottom == 0)", name));
         if (let.low_bits == LowBits::checked)
-            refusals_.push_back(fmt::format("({} % {} != 0)", top, bottom));
+            refusals_.push_back(fmt::format("({}_rest0 != 0)", name));
     }
 
     void print_register(std::size_t i) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <limits>
 
 #include "satlin/net/operations.hpp"
 
@@ -69,19 +68,19 @@ void Dyadic::take_wide(Bits exponent) {
     if (mpz_sgn(number) < 0) small_ = -small_;
 }
 
-void Dyadic::set_sum(std::span<const Term> terms, Bits& held) {
-    Bits lowest = std::numeric_limits<Bits>::max();
-    Bits top = std::numeric_limits<Bits>::min();
-    std::size_t count = 0;
-    for (const auto& [value, weight] : terms) {
-        if (value->is_zero()) continue;
-        const Bits exponent = value->exponent_ + weight.exponent_;
-        lowest = std::min(lowest, exponent);
-        top = std::max(top, exponent + value->length_ + weight.length_);
-        ++count;
-    }
-    if (count == 0) return set(0, 0);
-    const Bits length = top - lowest + static_cast<Bits>(std::bit_width(count - 1));
+void Dyadic::set_word(Word value, Bits exponent) {
+    const auto low = static_cast<std::uint64_t>(value);
+    if (low == 0) return set(static_cast<std::int64_t>(value >> 64), exponent + 64);
+    const int zeros = std::countr_zero(low);
+    small_ = value >> zeros;
+    exponent_ = exponent + zeros;
+    const Word magnitude = small_ < 0 ? -small_ : small_;
+    const auto high = static_cast<std::uint64_t>(magnitude >> 64);
+    length_ = high != 0 ? 128 - std::countl_zero(high)
+                        : 64 - std::countl_zero(static_cast<std::uint64_t>(magnitude));
+}
+
+void Dyadic::set_long_sum(std::span<const Term> terms, Bits lowest, Bits length, Bits& held) {
     if (length > word_bits) {
         // The weights' own bits and the carries are not held against the limit.
         make_room(std::max<Bits>(length - 64, 0), held);
@@ -92,7 +91,7 @@ void Dyadic::set_sum(std::span<const Term> terms, Bits& held) {
         if (value->is_zero()) continue;
         total += (value->small_ * weight.small_) << (value->exponent_ + weight.exponent_ - lowest);
     }
-    set(total, lowest);
+    set_word(total, lowest);
 }
 
 void Dyadic::set_wide_sum(std::span<const Term> terms, Bits lowest) {
@@ -114,11 +113,11 @@ void Dyadic::set_wide_sum(std::span<const Term> terms, Bits lowest) {
     take_wide(lowest);
 }
 
-void Dyadic::set_product(const Dyadic& left, const Dyadic& right, Bits& held) {
+void Dyadic::set_long_product(const Dyadic& left, const Dyadic& right, Bits& held) {
     if (left.is_zero() || right.is_zero()) return set(0, 0);
     const Bits exponent = left.exponent_ + right.exponent_;
     if (std::abs(exponent) > max_value_bits) require_value_fits(std::abs(exponent));
-    if (left.length_ + right.length_ <= word_bits) return set(left.small_ * right.small_, exponent);
+    if (left.length_ + right.length_ <= word_bits) return set_word(left.small_ * right.small_, exponent);
     make_room(left.length_ + right.length_ - 1, held);
     mpz_mul(wide_.get_mpz_t(), View(left), View(right));
     take_wide(exponent);
@@ -130,7 +129,7 @@ void Dyadic::set_and(const Dyadic& left, const Dyadic& right, Bits& held) {
     const Dyadic& fine = left.exponent_ > right.exponent_ ? right : left;
     const Bits shift = coarse.exponent_ - fine.exponent_;
     if (!coarse.is_wide() && !fine.is_wide()) {
-        return set(coarse.small_ & (fine.small_ >> std::min(shift, word_bits)), coarse.exponent_);
+        return set_word(coarse.small_ & (fine.small_ >> std::min(shift, word_bits)), coarse.exponent_);
     }
     make_room(std::max(coarse.length_, fine.length_ - shift), held);
     const View kept(fine);
@@ -146,7 +145,7 @@ bool Dyadic::set_exact_quotient(const Dyadic& numerator, const Dyadic& denominat
     if (!numerator.is_wide() && !denominator.is_wide()) {
         const bool is_shift = denominator.length_ == 1;
         if (!is_shift && numerator.small_ % denominator.small_ != 0) return false;
-        set(is_shift ? numerator.small_ * denominator.small_
+        set_word(is_shift ? numerator.small_ * denominator.small_
                      : numerator.small_ / denominator.small_,
             exponent);
         return true;
@@ -166,7 +165,7 @@ void Dyadic::set_quotient(const Dyadic& numerator, const Dyadic& denominator, Bi
     const Bits length = numerator.length_ + std::max<Bits>(shift, 0);
     if (length <= word_bits && !denominator.is_wide()) {
         const Word quotient = (numerator.small_ << std::max<Bits>(shift, 0)) / denominator.small_;
-        return set(shift >= 0 ? quotient : quotient / (Word{1} << std::min(-shift, word_bits)),
+        return set_word(shift >= 0 ? quotient : quotient / (Word{1} << std::min(-shift, word_bits)),
                    -places);
     }
     make_room(length, held);
@@ -177,7 +176,7 @@ void Dyadic::set_quotient(const Dyadic& numerator, const Dyadic& denominator, Bi
 
 void Dyadic::round_down(Bits places) {
     const Bits dropped = -exponent_ - places;
-    if (!is_wide()) return set(small_ >> std::min(dropped, word_bits), -places);
+    if (!is_wide()) return set_word(small_ >> std::min(dropped, word_bits), -places);
     wide_ >>= dropped;
     take_wide(-places);
 }

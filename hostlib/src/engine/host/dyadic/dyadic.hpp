@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <limits>
 #include <span>
 
-#include "satlin/support/numbers.hpp"
+#include "satlin/net/net.hpp"
 
 namespace satlin::host {
 
@@ -24,19 +27,12 @@ public:
     Bits places() const { return -exponent_; }
 
     void set(const Rational& dyadic);
-    void set(Word value, Bits exponent) {
-        small_ = value;
-        exponent_ = length_ = 0;
-        if (value == 0) return;
-        const auto low = static_cast<std::uint64_t>(value);
-        const int zeros = low != 0 ? __builtin_ctzll(low)
-                                   : 64 + __builtin_ctzll(static_cast<std::uint64_t>(value >> 64));
-        small_ >>= zeros;
-        exponent_ = exponent + zeros;
-        const Word magnitude = small_ < 0 ? -small_ : small_;
-        const auto high = static_cast<std::uint64_t>(magnitude >> 64);
-        length_ = high != 0 ? 128 - __builtin_clzll(high)
-                            : 64 - __builtin_clzll(static_cast<std::uint64_t>(magnitude));
+    void set(std::int64_t value, Bits exponent) {
+        const int zeros = std::countr_zero(static_cast<std::uint64_t>(value)) % 64;
+        const std::int64_t odd = value >> zeros;
+        small_ = odd;
+        exponent_ = value == 0 ? 0 : exponent + zeros;
+        length_ = static_cast<Bits>(std::bit_width(static_cast<std::uint64_t>(std::abs(odd))));
     }
 
     void set_sum(std::span<const Term> terms, Bits& held);
@@ -57,10 +53,15 @@ public:
 private:
     class View;
 
-    /// A sum of products of this many bits has room for its sign.
+    /// Numbers of this many bits leave room for a sign in one machine word, and in two.
+    static constexpr Bits half_word_bits = 62;
     static constexpr Bits word_bits = 126;
 
     bool is_wide() const { return length_ > word_bits; }
+    std::int64_t low_half() const { return static_cast<std::int64_t>(small_); }
+    void set_word(Word value, Bits exponent);
+    void set_long_sum(std::span<const Term> terms, Bits lowest, Bits length, Bits& held);
+    void set_long_product(const Dyadic& left, const Dyadic& right, Bits& held);
     void set_wide_sum(std::span<const Term> terms, Bits lowest);
     /// Call before `wide_` is given a number of this many bits.
     void make_room(Bits length, Bits& held);
@@ -81,5 +82,34 @@ struct Dyadic::Term {
     /// Not zero.
     Dyadic weight;
 };
+
+inline void Dyadic::set_sum(std::span<const Term> terms, Bits& held) {
+    Bits lowest = std::numeric_limits<Bits>::max();
+    Bits top = std::numeric_limits<Bits>::min();
+    for (const auto& [value, weight] : terms) {
+        if (value->is_zero()) continue;
+        const Bits exponent = value->exponent_ + weight.exponent_;
+        lowest = std::min(lowest, exponent);
+        top = std::max(top, exponent + value->length_ + weight.length_);
+    }
+    if (top < lowest) return set(0, 0);
+    const Bits length = top - lowest + static_cast<Bits>(std::bit_width(terms.size() - 1));
+    if (length > half_word_bits) return set_long_sum(terms, lowest, length, held);
+    std::int64_t total = 0;
+    for (const auto& [value, weight] : terms) {
+        // Any shift will do for a zero.
+        const Bits shift = (value->exponent_ + weight.exponent_ - lowest) & 63;
+        total += (value->low_half() * weight.low_half()) << shift;
+    }
+    set(total, lowest);
+}
+
+inline void Dyadic::set_product(const Dyadic& left, const Dyadic& right, Bits& held) {
+    const Bits exponent = left.exponent_ + right.exponent_;
+    if (left.length_ + right.length_ > half_word_bits || std::abs(exponent) > max_value_bits) {
+        return set_long_product(left, right, held);
+    }
+    set(left.low_half() * right.low_half(), exponent);
+}
 
 }  // namespace satlin::host
