@@ -88,6 +88,24 @@ TEST_CASE_METHOD(OwnCache, "A build that fails or was killed leaves no entry") {
     CHECK(entries(folder.path()) == 1);
 }
 
+TEST_CASE_METHOD(OwnCache, "A build clears away the entries that have long gone unused") {
+    const auto entry = [](const char* key) {
+        return cached("test", CacheKey().add(key), [](auto&) {});
+    };
+    const fs::path unused = entry("unused");
+    const fs::path used = entry("used");
+    const fs::path notes = folder.path() / "notes";
+    write_file(notes, "mine");
+    for (const fs::path& path : {unused, used, notes}) {
+        fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::days(40));
+    }
+    entry("used");
+    entry("new");
+    CHECK_FALSE(fs::exists(unused));
+    CHECK(fs::exists(used));
+    CHECK(fs::exists(notes));
+}
+
 TEST_CASE("A set of files is written whole or not at all") {
     const testing::ScratchDir folder;
     const std::vector<EmittedFile> files{{"a", "1"}, {"b", "22"}};

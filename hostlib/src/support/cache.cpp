@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::chrono::days unused_lifetime{30};
+
 /// The right to build one entry, in a folder of drafts. The system takes the lock back from a
 /// process that dies, and the next holder clears away what it left.
 class Workshop {
@@ -64,6 +66,27 @@ private:
     int lock_ = -1;
 };
 
+/// Removes the entries, and the drafts of killed builds, that no run has used for a long time.
+void remove_unused(const fs::path& folder) {
+    const auto long_ago = fs::file_time_type::clock::now() - unused_lifetime;
+    // The folder may hold the user's own files too.
+    const auto is_ours = [](const std::string& stem) {
+        const std::size_t dash = stem.find_last_not_of("0123456789abcdef");
+        return dash != stem.npos && stem[dash] == '-' &&
+               stem.size() - dash - 1 == 2 * SHA256_DIGEST_SIZE;
+    };
+    std::error_code failure;
+    for (const fs::path& entry : fs::directory_iterator(folder, failure)) {
+        if (fs::last_write_time(entry, failure) > long_ago || failure || !is_ours(entry.stem())) {
+            continue;
+        }
+        // Under its own name, an entry is whole or absent.
+        const fs::path doomed = fs::path(entry).replace_extension(".old");
+        fs::rename(entry, doomed, failure);
+        fs::remove_all(doomed, failure);
+    }
+}
+
 fs::path from_environment(const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr ? value : "";
@@ -110,8 +133,10 @@ fs::path cached(std::string_view kind, const CacheKey& key,
                 const std::function<void(const fs::path&)>& build) {
     fs::path entry = cache_folder() / fmt::format("{}-{}", kind, key.digest());
     std::error_code absent;
+    fs::last_write_time(entry, fs::file_time_type::clock::now(), absent);
     if (fs::is_directory(entry, absent)) return entry;
 
+    remove_unused(entry.parent_path());
     const Workshop workshop(entry.string() + ".part");
     if (fs::is_directory(entry, absent)) return entry;
     const fs::path draft = workshop.new_draft();

@@ -13,8 +13,10 @@
 #include <fstream>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "satlin/support/error.hpp"
+#include "support/unfinished.hpp"
 
 namespace satlin {
 namespace {
@@ -24,6 +26,7 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr std::size_t quoted_output = 4000;
+constexpr std::uintmax_t least_free_bytes = 1 << 20;
 
 bool is_program(const fs::path& path) {
     std::error_code unreadable;
@@ -65,6 +68,7 @@ public:
             throw LimitError("cannot start {}: {}", program.string(), std::strerror(failure));
         }
         pipe_ = ends[0];
+        unfinished::remember(pid_);
     }
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
@@ -72,6 +76,7 @@ public:
         close(pipe_);
         if (pid_ == 0) return;
         kill_tree(pid_);
+        unfinished::forget(pid_);
         waitpid(pid_, nullptr, 0);
     }
 
@@ -96,13 +101,13 @@ public:
         int status = 0;
         for (pid_t ended = 0; (ended = waitpid(pid_, &status, mode)) != pid_;) {
             if (ended < 0 && errno != EINTR) {
-                pid_ = 0;
+                unfinished::forget(std::exchange(pid_, 0));
                 throw LimitError("cannot wait for a program: {}", std::strerror(errno));
             }
             if (Clock::now() >= deadline) return std::nullopt;
             std::this_thread::sleep_for(milliseconds(1));
         }
-        pid_ = 0;
+        unfinished::forget(std::exchange(pid_, 0));
         return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     }
 
@@ -116,6 +121,13 @@ std::string abridged(const std::string& output) {
     if (output.size() <= quoted_output) return output;
     return output.substr(0, quoted_output / 2) + "\n[...]\n" +
            output.substr(output.size() - quoted_output / 2);
+}
+
+/// Some tools report success for files that they could not finish.
+void require_room_in(const fs::path& folder) {
+    std::error_code unknown;
+    if (folder.empty() || fs::space(folder, unknown).available >= least_free_bytes) return;
+    throw LimitError("{}: the disk is full", folder.string());
 }
 
 }  // namespace
@@ -142,6 +154,7 @@ ProcessResult run_process(const Tool& tool, const std::vector<std::string>& argu
     Child child(find_tool(tool), arguments, options.folder);
     std::string output = child.read_until(deadline);
     const std::optional<int> status = child.wait_until(deadline);
+    require_room_in(options.folder);
     return {status.value_or(128 + SIGKILL), !status, std::move(output)};
 }
 
