@@ -13,13 +13,10 @@ Exit run_on_signal(Report& report, Runner& runner, const Net& source, const std:
     OutputFile file(output);
     const std::unique_ptr<Engine> engine = runner.target.start(net);
     const bool has_flag = plan.calibration != nullptr;
-    std::uint64_t saturated = 0;
     SignalOptions options = signal_options(plan);
     options.on_progress = std::ref(runner.progress);
-    options.on_outputs = [&](std::span<const Rational> row) {
-        if (has_flag && row.back() != 0) ++saturated;
-    };
     const SignalResult result = run_signal(*engine, net, reader, file.stream(), options);
+    const std::uint64_t saturated = has_flag ? result.flagged_rows : 0;
     note_rows(result);
     runner.report_run(report, net, engine->status(), result.ticks);
     report.count("rounded_samples", result.rounded_samples);

@@ -11,6 +11,7 @@ find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_path(HIGHWAY_HEADERS hwy/highway.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(ONNX_LIBRARY onnx_proto REQUIRED)
 find_library(PROTOBUF_LIBRARY protobuf REQUIRED)
@@ -35,6 +36,11 @@ if(NOT CMAKE_UNITY_BUILD)
   list(APPEND numeric_sources src/model/backward.cpp)
 set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 endif()
+
+# The vector kernels include themselves once for each instruction set.
+target_include_directories(satlin SYSTEM PRIVATE ${HIGHWAY_HEADERS})
+set_source_files_properties(src/engine/host/dense/kernels.cpp PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin boards firmware hostlib/src/page/web rtl sim/harness)

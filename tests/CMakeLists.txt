@@ -23,5 +23,8 @@ add_executable(satlin_tests ${sources})
 satlin_group_by_folder(satlin_tests)
 target_link_libraries(satlin_tests PRIVATE satlin_test_support satlin_firmware_host)
 add_dependencies(satlin_tests satlin_cli)
+# It runs the vector kernels of each instruction set, and not just the quickest.
+set_source_files_properties(engine/dense_test.cpp PROPERTIES INCLUDE_DIRECTORIES
+                            ${PROJECT_SOURCE_DIR}/hostlib/src)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)

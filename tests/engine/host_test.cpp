@@ -50,7 +50,7 @@ TEST_CASE("the host gives random nets' exact values") {
         paths.insert(
             require_exact_on_host(random_net(random, shape), trial % 40 == 2 ? 700 : 60, random));
     }
-    CHECK(paths.size() == 4);
+    CHECK(paths.size() == 5);
 }
 
 TEST_CASE("the host takes weights of any length") {

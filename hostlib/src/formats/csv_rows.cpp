@@ -1,5 +1,8 @@
 #include "formats/csv_rows.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -11,16 +14,34 @@ void check_row_size(std::size_t bytes) {
 
 }  // namespace
 
-bool read_line(std::streambuf& file, std::string& line) {
-    line.clear();
-    int c = file.sbumpc();
-    if (c == EOF) return false;
-    for (; c != EOF && c != '\n' && c != '\r'; c = file.sbumpc()) {
-        line += static_cast<char>(c);
-        check_row_size(line.size());
+bool LineReader::refill() {
+    buffer_.erase(0, std::exchange(start_, 0));
+    if (file_.sgetc() == EOF) return false;
+    const std::size_t size = buffer_.size();
+    const std::streamsize ready = std::max<std::streamsize>(file_.in_avail(), 1);
+    buffer_.resize(size + ready);
+    buffer_.resize(size + file_.sgetn(&buffer_[size], ready));
+    return true;
+}
+
+bool LineReader::next(std::string_view& line) {
+    if (start_ == buffer_.size() && !refill()) return false;
+    if (std::exchange(follows_return_, false) && buffer_[start_] == '\n') {
+        ++start_;
+        return next(line);
     }
-    if (c == '\r' && file.sgetc() == '\n') file.sbumpc();
-    line += '\n';
+    std::size_t size = 0;
+    while (true) {
+        const auto first = buffer_.begin() + start_;
+        const auto end = std::find_if(first + size, buffer_.end(),
+                                      [](char c) { return c == '\n' || c == '\r'; });
+        check_row_size(size = end - first);
+        if (end != buffer_.end()) break;
+        if (!refill()) buffer_ += '\n';
+    }
+    follows_return_ = std::exchange(buffer_[start_ + size], '\n') == '\r';
+    line = {&buffer_[start_], size + 1};
+    start_ += size + 1;
     return true;
 }
 

@@ -12,8 +12,24 @@ namespace satlin {
 
 inline constexpr std::size_t max_row_bytes = 16 << 20;
 
-/// Reads up to \n, \r\n or \r, and ends `line` with \n. False at the end of the file.
-bool read_line(std::streambuf& file, std::string& line);
+/// Lines end in \n, \r\n or \r.
+class LineReader {
+public:
+    explicit LineReader(std::streambuf& file) : file_(file) {}
+
+    /// The line is given a \n, and lasts until the next call. False at the end of the file.
+    bool next(std::string_view& line);
+
+private:
+    /// Drops the lines that were read, and appends what the file has ready. False at its end.
+    bool refill();
+
+    std::streambuf& file_;
+    std::string buffer_;
+    /// Of the next line.
+    std::size_t start_ = 0;
+    bool follows_return_ = false;
+};
 
 /// Splits lines into fields with libcsv.
 class CsvRows {

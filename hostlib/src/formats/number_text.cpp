@@ -1,12 +1,11 @@
 #include "satlin/formats/number_text.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
-#include <numeric>
 #include <optional>
 
 #include "formats/text.hpp"
+#include "satlin/formats/short_number.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -23,27 +22,6 @@ bool take_minus(std::string_view& text) {
     const bool minus = text.starts_with('-');
     if (minus || text.starts_with('+')) text.remove_prefix(1);
     return minus;
-}
-
-/// Most numbers are short decimals, which need no big arithmetic.
-bool parse_short_decimal(std::string_view text, Rational& value) {
-    if (text.empty() || text.size() > 19 || text == ".") return false;
-    unsigned long numerator = 0;
-    unsigned long denominator = 1;
-    bool after_point = false;
-    for (const char c : text) {
-        if (is_digit(c)) {
-            numerator = numerator * 10 + (c - '0');
-            if (after_point) denominator *= 10;
-        } else if (c == '.' && !after_point) {
-            after_point = true;
-        } else {
-            return false;
-        }
-    }
-    const unsigned long common = std::gcd(numerator, denominator);
-    mpq_set_ui(value.get_mpq_t(), numerator / common, denominator / common);
-    return true;
 }
 
 std::optional<Rational> parse_power(const Integer& base, std::string_view exponent) {
@@ -82,20 +60,13 @@ Rational parse_quotient(std::string_view text, std::string_view whole) {
     return *above / *below;
 }
 
-/// Fixed-point values mostly fit a machine word, where each decimal is one multiplication.
+/// Fixed-point values mostly fit a machine word.
 std::optional<std::string> format_short_dyadic(const Rational& value) {
-    if (!value.get_num().fits_ulong_p() || value.get_den() > 1UL << 60) return std::nullopt;
-    const unsigned long unit = value.get_den().get_ui();
-    if (!std::has_single_bit(unit)) return std::nullopt;
-    const int places = std::countr_zero(unit);
-    unsigned long rest = value.get_num().get_ui();
-    std::string text = std::to_string(rest >> places);
-    if (places > 0) text += '.';
-    while ((rest &= unit - 1) != 0) {
-        rest *= 10;
-        text += static_cast<char>('0' + (rest >> places));
-    }
-    return text;
+    if (!value.get_num().fits_slong_p() || !is_dyadic(value)) return std::nullopt;
+    const ShortDyadic number{value.get_num().get_si(), fraction_bits(value)};
+    if (number.places > ShortDyadic::max_places) return std::nullopt;
+    char text[ShortDyadic::max_text];
+    return std::string(text, write_decimal(text, number));
 }
 
 /// How many decimal places a positive value is given.
@@ -114,10 +85,10 @@ Rational parse_rational(std::string_view text) {
     if (text.size() > max_number_length) {
         throw LimitError("a number may have at most {} characters", max_number_length);
     }
+    if (const auto decimal = parse_short_decimal(text)) return decimal->exact();
     std::string_view magnitude = text;
     const bool negative = take_minus(magnitude);
-    Rational value;
-    if (!parse_short_decimal(magnitude, value)) value = parse_quotient(magnitude, text);
+    Rational value = parse_quotient(magnitude, text);
     if (negative) value = -value;
     return value;
 }

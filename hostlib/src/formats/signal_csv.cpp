@@ -93,17 +93,30 @@ public:
     Position position() const { return {path_, line_number_}; }
 
     bool next(SignalRow& row) {
+        if (!next(samples_)) return false;
+        row.values.clear();
+        for (const Sample& sample : samples_.samples) {
+            const auto* const decimal = std::get_if<ShortDecimal>(&sample);
+            row.values.push_back(decimal != nullptr ? decimal->exact()
+                                                    : std::get<Rational>(sample));
+        }
+        row.starts_sequence = samples_.starts_sequence;
+        row.sequence = sequence_.value_or("");
+        return true;
+    }
+
+    bool next(SampleRow& row) {
         if (!next_fields()) return false;
         if (rows_->fields().size() > header_.titles.size()) {
             throw InputError("the row has {} fields, but the header has {}", rows_->fields().size(),
                              header_.titles.size());
         }
-        row.values.resize(columns_.size());
-        for (std::size_t i = 0; i < columns_.size(); ++i) row.values[i] = number(columns_[i]);
+        row.samples.resize(columns_.size());
+        for (std::size_t i = 0; i < columns_.size(); ++i) read_number(columns_[i], row.samples[i]);
         const std::string_view label = sequence_column ? field(*sequence_column) : "";
         row.starts_sequence = sequence_ != label;
         if (row.starts_sequence) sequence_ = label;
-        row.sequence = label;
+        row.line = line_number_;
         return true;
     }
 
@@ -114,11 +127,11 @@ private:
     bool next_line() {
         if (std::exchange(line_is_unread_, false)) return true;
         ++line_number_;
-        return read_line(*file_.rdbuf(), line_);
+        return lines_.next(line_);
     }
 
     void check_encoding() {
-        if (line_.starts_with("\xEF\xBB\xBF")) line_.erase(0, 3);
+        if (line_.starts_with("\xEF\xBB\xBF")) line_.remove_prefix(3);
         if (line_.find('\0') == line_.npos) return;
         throw InputError("the file is UTF-16 or not text; save it as a UTF-8 CSV");
     }
@@ -205,16 +218,21 @@ private:
         return text;
     }
 
-    Rational number(std::size_t column) {
-        const std::string_view text = field(column);
+    void read_number(std::size_t column, Sample& sample) {
+        std::string_view text = field(column);
         const auto* const mark =
             std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; });
-        if (mark == text.end()) return parse_rational(text);
-        if (*mark != decimal_mark_) adopt_decimal_mark(*mark, text);
-        if (*mark == '.') return parse_rational(text);
-        std::string with_point(text);
-        with_point[mark - text.begin()] = '.';
-        return parse_rational(with_point);
+        if (mark != text.end() && *mark != decimal_mark_) adopt_decimal_mark(*mark, text);
+        if (mark != text.end() && *mark == ',') {
+            with_point_ = text;
+            with_point_[mark - text.begin()] = '.';
+            text = with_point_;
+        }
+        if (const auto decimal = parse_short_decimal(text)) {
+            sample = *decimal;
+        } else {
+            sample = parse_rational(text);
+        }
     }
 
     void adopt_decimal_mark(char mark, std::string_view text) {
@@ -236,7 +254,8 @@ private:
     std::string path_;
     std::vector<std::string> names_;
     bool by_order_;
-    std::string line_;
+    LineReader lines_{*file_.rdbuf()};
+    std::string_view line_;
     bool line_is_unread_ = false;
     std::size_t line_number_ = 0;
     Header header_;
@@ -245,6 +264,9 @@ private:
     std::unique_ptr<CsvRows> rows_;
     std::optional<std::string> sequence_;
     char decimal_mark_ = 0;
+    // Kept from row to row, to save allocations.
+    std::string with_point_;
+    SampleRow samples_;
 };
 
 SignalReader::SignalReader(const std::filesystem::path& path, std::vector<std::string> names,
@@ -255,6 +277,10 @@ SignalReader& SignalReader::operator=(SignalReader&&) noexcept = default;
 SignalReader::~SignalReader() = default;
 
 bool SignalReader::next(SignalRow& row) {
+    return with_position([this] { return position(); }, [&] { return table_->next(row); });
+}
+
+bool SignalReader::next(SampleRow& row) {
     return with_position([this] { return position(); }, [&] { return table_->next(row); });
 }
 
@@ -271,7 +297,7 @@ const std::vector<std::string>& SignalReader::notes() const {
 }
 
 SignalWriter::SignalWriter(std::ostream& stream, const std::vector<std::string>& names)
-    : stream_(stream) {
+    : stream_(stream), columns_(names.size()) {
     for (const std::string& name : names) {
         stream_ << (&name == names.data() ? "" : ",") << csv_text_field(name);
     }
@@ -286,6 +312,19 @@ void SignalWriter::write(std::span<const Rational> values) {
     }
     line_ += '\n';
     stream_.write(line_.data(), line_.size());
+}
+
+void SignalWriter::write_rows(std::span<const ShortDyadic> values) {
+    if (line_.size() < values.size() * ShortDyadic::max_text)
+        line_.resize(values.size() * ShortDyadic::max_text);
+    char* end = line_.data();
+    std::size_t column = 0;
+    for (const ShortDyadic value : values) {
+        end = write_decimal(end, value);
+        if (++column == columns_) column = 0;
+        *end++ = column == 0 ? '\n' : ',';
+    }
+    stream_.write(line_.data(), end - line_.data());
 }
 
 }  // namespace satlin

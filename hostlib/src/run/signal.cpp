@@ -2,18 +2,13 @@
 
 #include <algorithm>
 
-#include "satlin/formats/number_text.hpp"
-#include "satlin/net/input_grid.hpp"
+#include "engine/host/dense/dense_engine.hpp"
+#include "formats/text.hpp"
+#include "run/samples.hpp"
+#include "satlin/engine/host.hpp"
 
 namespace satlin {
 namespace {
-
-/// The nearest value in range on the input's grid; a tie goes up.
-Rational nearest_on_grid(const Rational& sample, const Input& input, const Range& range) {
-    const InputGrid grid = input_grid(input, range);
-    const Integer code = floor(scaled(sample, input.fraction_bits) + ratio(1, 2));
-    return scaled(std::clamp(code.get_si(), grid.first, grid.last), -input.fraction_bits);
-}
 
 std::vector<std::string> output_names(const Net& net) {
     std::vector<std::string> names;
@@ -22,85 +17,210 @@ std::vector<std::string> output_names(const Net& net) {
     return names;
 }
 
+/// Takes codes to an engine and its outputs to the file, a tick at a time.
+class Feeder {
+public:
+    Feeder(Engine& engine, const Net& net, const ModelPorts& ports, const SignalOptions& options,
+           std::ostream& output, SignalResult& result)
+        : engine_(engine),
+          net_(net),
+          ports_(ports),
+          options_(options),
+          writer_(output, output_names(net)),
+          result_(result),
+          inputs_(net.inputs.size()),
+          outputs_(net.outputs.size()) {}
+    virtual ~Feeder() = default;
+
+    /// In this sequence.
+    virtual std::uint64_t ticks() const { return engine_.ticks(); }
+
+    /// With no codes the inputs stay as they are. False if the tick could not be taken.
+    virtual bool tick(std::span<const std::int64_t> codes) {
+        for (std::size_t i = 0; i < codes.size(); ++i)
+            inputs_[i] = scaled(codes[i], -net_.inputs[i].fraction_bits);
+        if (!codes.empty()) engine_.set_inputs(inputs_);
+        const Status status = engine_.run(1);
+        if (status != Status::running && status != Status::halted) return false;
+        if (!ports_.one_result && engine_.ticks() > ports_.delay) write_outputs();
+        return true;
+    }
+
+    /// Brings the engine and the file up to date.
+    virtual void flush() {}
+
+    virtual void write_outputs() {
+        for (std::size_t i = 0; i < outputs_.size(); ++i) {
+            outputs_[i] = engine_.value(net_.outputs[i]);
+            if (options_.model) outputs_[i] = ports_.outputs[i].to_user(outputs_[i]);
+        }
+        writer_.write(outputs_);
+        if (!outputs_.empty() && outputs_.back() != 0) ++result_.flagged_rows;
+        if (options_.on_outputs) options_.on_outputs(outputs_);
+    }
+
+protected:
+    Engine& engine_;
+    const Net& net_;
+    const ModelPorts& ports_;
+    const SignalOptions& options_;
+    SignalWriter writer_;
+    SignalResult& result_;
+
+private:
+    std::vector<Rational> inputs_;
+    std::vector<Rational> outputs_;
+};
+
+/// Likewise in blocks of ticks and with no big numbers, for the host's dense path.
+class BlockFeeder final : public Feeder {
+public:
+    template <typename... Common>
+    BlockFeeder(host::DenseEngine& dense, std::vector<OutputRule> rules, Common&... common)
+        : Feeder(common...),
+          dense_(dense),
+          rules_(std::move(rules)),
+          width_(net_.inputs.size()),
+          capacity_(std::max<std::size_t>(1, block_values / (width_ + rules_.size()))),
+          queue_(capacity_ * width_),
+          codes_(capacity_ * rules_.size()),
+          values_(codes_.size()) {}
+
+    std::uint64_t ticks() const override { return dense_.ticks() + queued_; }
+
+    bool tick(std::span<const std::int64_t> codes) override {
+        double* const row = &queue_[queued_ * width_];
+        if (!codes.empty()) {
+            std::ranges::copy(codes, row);
+        } else if (row != last_row_) {
+            std::copy_n(last_row_, width_, row);
+        }
+        last_row_ = row;
+        if (++queued_ == capacity_) flush();
+        return true;
+    }
+
+    void flush() override {
+        const std::uint64_t early = ports_.delay - std::min(ports_.delay, dense_.ticks());
+        const std::size_t rows = std::exchange(queued_, 0);
+        dense_.run_rows(queue_.data(), rows, ports_.one_result ? nullptr : codes_.data());
+        if (!ports_.one_result && early < rows) write_rows(early, rows);
+    }
+
+    void write_outputs() override {
+        dense_.read_outputs(codes_.data());
+        write_rows(0, 1);
+    }
+
+private:
+    static constexpr std::size_t block_values = 2048;
+
+    void write_rows(std::size_t first, std::size_t end) {
+        const double* code = &codes_[first * rules_.size()];
+        ShortDyadic* value = values_.data();
+        for (std::size_t row = first; row < end; ++row) {
+            for (const OutputRule& rule : rules_)
+                *value++ = rule.value(static_cast<std::int64_t>(*code++));
+            if (value[-1].numerator != 0) ++result_.flagged_rows;
+        }
+        writer_.write_rows({values_.data(), value});
+    }
+
+    host::DenseEngine& dense_;
+    std::vector<OutputRule> rules_;
+    std::size_t width_;
+    /// In rows.
+    std::size_t capacity_;
+    std::size_t queued_ = 0;
+    std::vector<double> queue_;
+    const double* last_row_ = queue_.data();
+    std::vector<double> codes_;
+    std::vector<ShortDyadic> values_;
+};
+
+std::unique_ptr<Feeder> make_feeder(Engine& engine, const Net& net, const ModelPorts& ports,
+                                    const SignalOptions& options, std::ostream& output,
+                                    SignalResult& result) {
+    auto* const host = dynamic_cast<HostEngine*>(&engine);
+    // Codes go in unchecked, so the engine's grid must be the one that they were put on.
+    if (host != nullptr && host->dense() != nullptr && !options.on_outputs && !net.inputs.empty() &&
+        host->plan()->net.inputs == net.inputs &&
+        host->plan()->input_range == options.input_range &&
+        host->plan()->net.outputs == net.outputs) {
+        std::vector<OutputRule> rules;
+        for (std::size_t i = 0; i < net.outputs.size(); ++i) {
+            const Bits fraction = host->plan()->neurons[net.outputs[i]].fraction_bits;
+            if (const auto rule = output_rule(ports.outputs[i], fraction)) rules.push_back(*rule);
+        }
+        if (!rules.empty() && rules.size() == net.outputs.size()) {
+            return std::make_unique<BlockFeeder>(*host->dense(), std::move(rules), engine, net,
+                                                 ports, options, output, result);
+        }
+    }
+    return std::make_unique<Feeder>(engine, net, ports, options, output, result);
+}
+
 class SignalRun {
 public:
     SignalRun(Engine& engine, const Net& net, SignalReader& reader, std::ostream& output,
               const SignalOptions& options)
         : engine_(engine),
-          net_(net),
           reader_(reader),
           options_(options),
           ports_(options.model.value_or(plain_ports(net))),
-          writer_(output, output_names(net)),
-          outputs_(net.outputs.size()) {}
+          feeder_(make_feeder(engine, net, ports_, options, output, result_)),
+          codes_(net.inputs.size()) {
+        for (const Input& input : net.inputs)
+            grids_.emplace_back(input, options.input_range, ports_.input);
+    }
 
     SignalResult run() {
-        for (SignalRow row; reader_.next(row);) {
-            for (std::size_t i = 0; i < row.values.size(); ++i)
-                admit(row.values[i], net_.inputs[i]);
+        for (SampleRow row; reader_.next(row);) {
+            with_position([&] { return reader_.position(); }, [&] { admit(row.samples); });
             if (row.starts_sequence && result_.ticks > 0) {
                 if (!end_sequence()) return result_;
                 engine_.reset();
             }
-            if (ports_.fixed_length) last_row_ = reader_.position().line;
-            if (ports_.fixed_length && engine_.ticks() == ports_.steps) fail_length("more");
-            if (engine_.status() == Status::halted ||
-                engine_.ticks() + ports_.delay >= options_.ticks) {
+            last_row_ = row.line;
+            const std::uint64_t ticks = feeder_->ticks();
+            if (ports_.fixed_length && ticks == ports_.steps) fail_length("more");
+            if (engine_.status() == Status::halted || ticks + ports_.delay >= options_.ticks) {
                 ++result_.unused_rows;
                 continue;
             }
-            engine_.set_inputs(row.values);
-            if (!tick()) return result_;
+            if (!tick(codes_)) return result_;
         }
         if (result_.ticks > 0) end_sequence();
         return result_;
     }
 
 private:
-    /// Brings a sample into the net's units and onto its grid.
-    void admit(Rational& sample, const Input& input) {
-        const Range& range = options_.input_range;
-        if (options_.model) sample = ports_.input.to_net(sample);
-        if (!range.contains(sample)) {
-            const auto shown = [&](const Rational& value) {
-                return format_decimal(ports_.input.to_user(value));
-            };
-            throw InputError("{}: input '{}' is {}, outside its range {}:{}",
-                             to_string(reader_.position()), input.name, shown(sample),
-                             shown(range.low), shown(range.high));
+    void admit(const std::vector<Sample>& samples) {
+        for (std::size_t i = 0; i < samples.size(); ++i) {
+            const auto [code, is_rounded] = std::visit(
+                [&](const auto& sample) { return grids_[i].nearest(sample); }, samples[i]);
+            codes_[i] = code;
+            result_.rounded_samples += is_rounded ? 1 : 0;
         }
-        if (is_dyadic(sample) && fraction_bits(sample) <= input.fraction_bits) return;
-        sample = nearest_on_grid(sample, input, range);
-        ++result_.rounded_samples;
     }
 
-    /// False if the engine is out of space.
-    bool tick() {
-        if (engine_.run(1) == Status::out_of_space) return false;
-        if (!ports_.one_result && engine_.ticks() > ports_.delay) write_outputs();
+    bool tick(std::span<const std::int64_t> codes) {
+        if (!feeder_->tick(codes)) return false;
         if (++result_.ticks % 1024 == 0 && options_.on_progress)
             options_.on_progress(result_.ticks);
         return true;
     }
 
-    /// Lets the last row reach the outputs. False if the engine is out of space.
+    /// Lets the last row reach the outputs. False if a tick could not be taken.
     bool end_sequence() {
-        if (ports_.fixed_length && ports_.one_result && engine_.ticks() != ports_.steps)
-            fail_length(std::to_string(engine_.ticks()));
+        if (ports_.fixed_length && ports_.one_result && feeder_->ticks() != ports_.steps)
+            fail_length(std::to_string(feeder_->ticks()));
         for (std::uint64_t i = 0; i < ports_.delay; ++i) {
-            if (!tick()) return false;
+            if (!tick({})) return false;
         }
-        if (ports_.one_result) write_outputs();
+        feeder_->flush();
+        if (ports_.one_result) feeder_->write_outputs();
         return true;
-    }
-
-    void write_outputs() {
-        for (std::size_t i = 0; i < outputs_.size(); ++i) {
-            outputs_[i] = engine_.value(net_.outputs[i]);
-            if (options_.model) outputs_[i] = ports_.outputs[i].to_user(outputs_[i]);
-        }
-        writer_.write(outputs_);
-        if (options_.on_outputs) options_.on_outputs(outputs_);
     }
 
     [[noreturn]] void fail_length(const std::string& rows) const {
@@ -111,14 +231,14 @@ private:
     }
 
     Engine& engine_;
-    const Net& net_;
     SignalReader& reader_;
     const SignalOptions& options_;
     ModelPorts ports_;
-    SignalWriter writer_;
-    std::vector<Rational> outputs_;
-    std::size_t last_row_ = 0;
     SignalResult result_;
+    std::unique_ptr<Feeder> feeder_;
+    std::vector<SampleGrid> grids_;
+    std::vector<std::int64_t> codes_;
+    std::size_t last_row_ = 0;
 };
 
 }  // namespace

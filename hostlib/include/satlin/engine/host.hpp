@@ -5,12 +5,17 @@
 
 namespace satlin {
 
+namespace host {
+class DenseEngine;
+}
+
 /// Runs a net on this computer by the quickest path that gives its plan's values. It starts at
 /// once, and switches to native code when a run has gone on long enough to repay it.
 class HostEngine final : public Engine {
 public:
     enum class Path : std::uint8_t {
         graph,    ///< Follows the plan's TickGraph: a tick costs the same at any depth of stack.
+        dense,    ///< Sums in vectors, for nets that neither halt nor run out of space.
         words,    ///< Sums in machine words.
         wide,     ///< Likewise, with big numbers for the low bits of neurons that are not clamped.
         dyadic,   ///< For higher-order nets: each value takes the bits that it spans.
@@ -25,6 +30,9 @@ public:
     Path path() const { return path_; }
     /// Null if the net is not exact in binary and no error was allowed.
     const std::shared_ptr<const Plan>& plan() const { return plan_; }
+
+    /// For the library's own runs of whole blocks. Null on any other path.
+    host::DenseEngine* dense();
 
     /// Goes on from `state`, which `reset` then returns to, with the tick count at 0. Widths depend
     /// on where a net starts, so this plans afresh. It needs an engine that was made from a net.
@@ -50,7 +58,7 @@ private:
     std::vector<Rational> inputs_;
 };
 
-/// "graph", "words", "wide", "dyadic" or "rational".
+/// "graph", "dense", "words", "wide", "dyadic" or "rational".
 std::string_view to_string(HostEngine::Path path);
 
 }  // namespace satlin

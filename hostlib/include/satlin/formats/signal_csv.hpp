@@ -5,8 +5,10 @@
 #include <ostream>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "satlin/formats/short_number.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/numbers.hpp"
 
@@ -20,6 +22,16 @@ struct SignalRow {
     bool starts_sequence = false;
     /// Empty if there is no such column.
     std::string sequence;
+};
+
+/// A number exactly as written.
+using Sample = std::variant<ShortDecimal, Rational>;
+
+/// Like a SignalRow, for callers that can be quicker with short numbers.
+struct SampleRow {
+    std::vector<Sample> samples;
+    bool starts_sequence = false;
+    std::size_t line = 0;
 };
 
 /// With `by_name_or_order`, a header that has none of the names will do if it has just as many
@@ -41,6 +53,7 @@ public:
 
     /// False at the end of the file.
     bool next(SignalRow& row);
+    bool next(SampleRow& row);
 
     /// The line of the row last read, for the caller's own messages.
     Position position() const;
@@ -59,9 +72,12 @@ public:
     SignalWriter(std::ostream& stream, const std::vector<std::string>& names);
 
     void write(std::span<const Rational> values);
+    /// Any number of whole rows.
+    void write_rows(std::span<const ShortDyadic> values);
 
 private:
     std::ostream& stream_;
+    std::size_t columns_;
     std::string line_;
 };
 

@@ -18,7 +18,7 @@ struct SignalOptions {
     /// If the net is a model's, the files are in the user's units and the delay is taken out. The
     /// range and the ticks above are still the net's.
     std::optional<ModelPorts> model;
-    /// Called with each row that is written.
+    /// Called with each row that is written. It needs big numbers, and so slows the host down.
     std::function<void(std::span<const Rational>)> on_outputs;
 };
 
@@ -29,10 +29,12 @@ struct SignalResult {
     std::uint64_t rounded_samples = 0;
     /// Rows that came after the net halted or reached the limit on ticks.
     std::uint64_t unused_rows = 0;
+    /// Rows written whose last output is not 0. For a calibrated model that is `saturated`.
+    std::uint64_t flagged_rows = 0;
 };
 
 /// Feeds `net`'s engine a row a tick, and writes the outputs after each. A new sequence resets the
-/// engine. Stops if it is out of space. Throws InputError for a sample outside the range.
+/// engine. Stops at a tick that cannot be taken. Throws InputError for a sample outside the range.
 SignalResult run_signal(Engine& engine, const Net& net, SignalReader& reader, std::ostream& output,
                         const SignalOptions& options = {});
 

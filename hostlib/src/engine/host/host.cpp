@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/host/dense/dense_engine.hpp"
 #include "engine/host/dyadic/engine.hpp"
 #include "engine/host/paths.hpp"
 #include "satlin/engine/exact.hpp"
@@ -41,12 +42,19 @@ void HostEngine::start(Plan plan) {
     } else if (plan_->graph) {
         path_ = Path::graph;
         engine_ = host::make_graph_engine(plan_);
+    } else if (auto vectors = host::make_dense_engine(*plan_)) {
+        path_ = Path::dense;
+        engine_ = std::move(vectors);
     } else if (auto flat = host::make_flat_engine(plan_); flat.engine) {
         path_ = flat.is_wide ? Path::wide : Path::words;
         engine_ = std::move(flat.engine);
     } else {
         engine_ = host::make_rational_engine(plan_);
     }
+}
+
+host::DenseEngine* HostEngine::dense() {
+    return dynamic_cast<host::DenseEngine*>(engine_.get());
 }
 
 void HostEngine::set_inputs(std::span<const Rational> inputs) {
@@ -64,7 +72,7 @@ void HostEngine::set_state(const State& state) {
 }
 
 std::string_view to_string(HostEngine::Path path) {
-    constexpr std::array names{"graph", "words", "wide", "dyadic", "rational"};
+    constexpr std::array names{"graph", "dense", "words", "wide", "dyadic", "rational"};
     return names.at(static_cast<std::size_t>(path));
 }
 

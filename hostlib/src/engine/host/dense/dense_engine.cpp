@@ -1,0 +1,66 @@
+#include "engine/host/dense/dense_engine.hpp"
+
+#include <algorithm>
+
+namespace satlin::host {
+namespace {
+
+/// With fewer weights for each neuron, a net gains only where rows of inputs come in blocks.
+constexpr std::size_t dense_fan_in = 16;
+/// How many times more weights writing out the lets may give.
+constexpr std::size_t max_let_growth = 4;
+/// If more codes are in doubt, the doubles are wasted work.
+constexpr double max_doubt = 0.25;
+
+std::size_t weights_in(const Net& net) {
+    std::size_t count = 0;
+    for (const Let& let : net.lets) count += let.form.terms.size();
+    for (const Neuron& neuron : net.neurons) count += neuron.form.terms.size();
+    return count;
+}
+
+}  // namespace
+
+DenseEngine::DenseEngine(const std::shared_ptr<const DenseNet>& net)
+    : PlannedEngine(net->plan), state_(net), stream_(net) {}
+
+void DenseEngine::reset() {
+    state_.reset();
+    ticks_ = 0;
+}
+
+Status DenseEngine::run(std::uint64_t count) {
+    held_.assign(inputs_.begin(), inputs_.end());
+    for (; count > 0; --count, ++ticks_) state_.tick(held_.data(), 0, whole_state);
+    return status_;
+}
+
+void DenseEngine::run_rows(const double* inputs, std::size_t rows, double* outputs) {
+    if (rows == 0) return;
+    stream_.run(state_, inputs, rows, outputs);
+    std::copy_n(inputs + (rows - 1) * inputs_.size(), inputs_.size(), inputs_.begin());
+    ticks_ += rows;
+}
+
+Rational DenseEngine::value(std::size_t neuron) const {
+    const Bits fraction = plan_->neurons.at(neuron).fraction_bits;
+    return scaled(state_.code(neuron), -fraction);
+}
+
+State DenseEngine::state() const {
+    State values(plan_->neurons.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = value(i);
+    return values;
+}
+
+std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {
+    const std::size_t weights = weights_in(plan.net);
+    if (plan.net.inputs.empty() && weights < dense_fan_in * plan.neurons.size()) return nullptr;
+    const std::shared_ptr<const DenseNet> net = DenseNet::make(plan);
+    if (!net || net->rows.doubt > max_doubt) return nullptr;
+    std::size_t written_out = 0;
+    for (const DenseRow& row : net->rows.neurons) written_out += row.weights.size();
+    return written_out > max_let_growth * weights ? nullptr : std::make_unique<DenseEngine>(net);
+}
+
+}  // namespace satlin::host

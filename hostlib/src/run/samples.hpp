@@ -1,0 +1,56 @@
+#pragma once
+
+#include "satlin/formats/short_number.hpp"
+#include "satlin/model/translate.hpp"
+#include "satlin/net/input_grid.hpp"
+
+namespace satlin {
+
+/// Turns one input's samples, in the user's units, into codes: multiples of its last place.
+class SampleGrid {
+public:
+    struct Code {
+        std::int64_t code = 0;
+        bool is_rounded = false;
+    };
+
+    /// A sample is (origin + code) * 2^-places.
+    struct Lattice {
+        Bits places = 0;
+        std::int64_t origin = 0;
+    };
+
+    /// The range is in the net's units.
+    SampleGrid(Input input, const Range& range, Scaling scaling);
+
+    /// The nearest code in range; a tie goes up. Throws InputError, with no position, for a sample
+    /// outside the range.
+    Code nearest(const Rational& sample) const;
+    Code nearest(const ShortDecimal& sample) const;
+
+    const InputGrid& codes() const { return codes_; }
+    const Range& user_range() const { return user_range_; }
+    /// Nothing if the grid is not of this form, or its origin has more than 52 bits.
+    const std::optional<Lattice>& lattice() const { return lattice_; }
+
+private:
+    Input input_;
+    Scaling scaling_;
+    Range user_range_;
+    InputGrid codes_;
+    std::optional<Lattice> lattice_;
+};
+
+/// An output in the user's units is (offset + gain * code) * 2^-places.
+struct OutputRule {
+    std::int64_t offset = 0;
+    std::int64_t gain = 1;
+    Bits places = 0;
+
+    ShortDyadic value(std::int64_t code) const { return {offset + gain * code, places}; }
+};
+
+/// Nothing if some value is no ShortDyadic.
+std::optional<OutputRule> output_rule(const Scaling& scaling, Bits fraction);
+
+}  // namespace satlin

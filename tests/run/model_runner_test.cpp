@@ -1,0 +1,262 @@
+#include "satlin/run/model_runner.hpp"
+
+#include <cmath>
+#include <random>
+#include <sstream>
+
+#include "satlin/engine/datapath.hpp"
+#include "satlin/engine/host.hpp"
+#include "satlin/formats/number_text.hpp"
+#include "satlin/run/signal.hpp"
+#include "satlin/support/files.hpp"
+#include "satlin/support/scratch_dir.hpp"
+#include "support/testing.hpp"
+
+namespace satlin {
+namespace {
+
+using Reals = std::vector<double>;
+
+Model two_sections() {
+    return read_sections("0.2,0.4,0.2,1,-0.6,0.3\n0.5,-0.3,0.1,1,0.4,0.5\n", "f.sos");
+}
+
+/// Two stacked recurrent layers of five, and a head of two.
+Model stacked_model(bool one_result, std::mt19937& random) {
+    Model model{.inputs = {"a", "b"}, .one_result = one_result, .usual_range = {-1, 1}};
+    const auto weight = [&] { return ratio(static_cast<int>(random() % 201) - 100, 700); };
+    for (std::size_t i = 0; i < 12; ++i) {
+        const std::size_t first = i / 5 * 5;
+        Form form = weight();
+        for (std::size_t j = 0; j < (first == 0 ? 2 : 5); ++j)
+            form += 4 * weight() * Form(first == 0 ? model_input(j) : current(first - 5 + j));
+        for (std::size_t j = 0; j < 5 && first < 10; ++j)
+            form += weight() * Form(previous(first + j));
+        form.normalise();
+        model.units.push_back({fmt::format("h{}", i), form, Rational(-1), Rational(1)});
+    }
+    model.outputs = {10, 11};
+    return model;
+}
+
+/// In [-1, 1], with ties between the points of a grid of 2^-6.
+Reals random_samples(std::size_t count, std::mt19937& random) {
+    Reals samples(count);
+    for (double& sample : samples) sample = static_cast<double>(random() % 513) / 256 - 1;
+    return samples;
+}
+
+std::string signal_text(const ModelRunner& runner, const Reals& samples, std::size_t rows) {
+    std::string text = "sequence";
+    for (const Input& input : runner.plan().net.inputs) text += "," + input.name;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        if (i % runner.inputs() == 0) text += fmt::format("\n{}", i / runner.inputs() / rows);
+        text += i % 2 == 0 ? fmt::format(",{}", samples[i]) : fmt::format(",{:.18e}", samples[i]);
+    }
+    return text;
+}
+
+struct Written {
+    std::string text;
+    SignalResult result;
+
+    Reals values() const {
+        std::string numbers = text.substr(text.find('\n'));
+        std::ranges::replace(numbers, ',', ' ');
+        std::istringstream stream(numbers);
+        return {std::istream_iterator<double>(stream), std::istream_iterator<double>()};
+    }
+};
+
+Written written_by(Engine& engine, const ModelRunner& runner, const std::string& signal) {
+    const ScratchDir scratch;
+    write_file(scratch.path() / "in.csv", signal);
+    const Plan& plan = runner.plan();
+    std::vector<std::string> names(runner.inputs());
+    std::ranges::transform(plan.net.inputs, names.begin(), &Input::name);
+    SignalReader reader(scratch.path() / "in.csv", names);
+    std::ostringstream output;
+    const SignalResult result = run_signal(engine, plan.net, reader, output,
+                                           {plan.input_range, for_ever, {}, runner.ports()});
+    return {output.str(), result};
+}
+
+/// Arrays, and the host's blocks of a file, must give what the Datapath does a tick at a time.
+void check_runs(ModelRunner& runner, const Reals& samples, std::size_t rows) {
+    CAPTURE(rows, samples.size());
+    const std::string signal = signal_text(runner, samples, rows);
+    DatapathEngine reference(lower(runner.plan()));
+    HostEngine host(runner.plan());
+    REQUIRE(host.path() == HostEngine::Path::dense);
+    const Written expected = written_by(reference, runner, signal);
+    const Written found = written_by(host, runner, signal);
+    REQUIRE(found.text == expected.text);
+    CHECK(found.result.ticks == expected.result.ticks);
+    CHECK(found.result.flagged_rows == expected.result.flagged_rows);
+    CHECK(host.state() == reference.state());
+
+    const Reals values = expected.values();
+    const std::uint64_t rounded_before = runner.rounded_samples();
+    Reals doubles(values.size());
+    runner.run(samples, rows, doubles);
+    REQUIRE(doubles == values);
+    CHECK(runner.rounded_samples() - rounded_before == expected.result.rounded_samples);
+    std::vector<float> floats(values.size());
+    runner.run(std::vector<float>(samples.begin(), samples.end()), rows, floats);
+    REQUIRE(floats == std::vector<float>(values.begin(), values.end()));
+
+    // The first sequence again, in blocks that grow.
+    const bool one_result = runner.ports().one_result;
+    Reals stream((one_result ? 1 : rows) * runner.outputs());
+    runner.reset();
+    for (std::size_t done = 0, count = 0; done < rows; done += count) {
+        count = std::min(rows - done, 2 * done + 1);
+        runner.process({&samples[done * runner.inputs()], count * runner.inputs()},
+                       one_result
+                           ? stream
+                           : std::span(&stream[done * runner.outputs()], count * runner.outputs()));
+    }
+    REQUIRE(stream == Reals(values.begin(), values.begin() + stream.size()));
+}
+
+TEST_CASE("model runner: stacked layers give the Datapath's outputs, with no delay") {
+    std::mt19937 random(1);
+    for (const bool one_result : {false, true}) {
+        ModelRunner runner(stacked_model(one_result, random), {.input_bits = 6});
+        REQUIRE(runner.ports().delay == 2);
+        for (const auto& [count, rows] : {std::pair(1, 1), {3, 2}, {27, 1}, {35, 7}, {10, 520}})
+            check_runs(runner, random_samples(2 * count * rows, random), rows);
+    }
+}
+
+TEST_CASE("model runner: a filter gives the Datapath's outputs, proved or calibrated") {
+    std::mt19937 random(2);
+    ModelRunner proved(two_sections(), {.input_bits = 6});
+    // Its sums are too long for doubles.
+    ModelRunner fine(two_sections(), {.input_bits = 6, .error = scaled(1, -26)});
+    const ScratchDir scratch;
+    write_file(scratch.path() / "data.csv", "x\n0.5\n-0.5\n0.5\n0.5\n0.5\n-0.25\n");
+    SignalReader data(scratch.path() / "data.csv", {"x"});
+    ModelRunner calibrated(calibrate(two_sections(), data, {.input_bits = 6}));
+    REQUIRE(calibrated.outputs() == 2);
+    for (const auto& [count, rows] : {std::pair(1, 3100), {2, 130}, {20, 9}}) {
+        Reals samples = random_samples(count * rows, random);
+        check_runs(proved, samples, rows);
+        check_runs(fine, samples, rows);
+        // Quiet at first, so that the flag rises on the way.
+        for (int i = 0; i < rows / 2; ++i) samples[i] = std::round(samples[i] * 32) / 256;
+        check_runs(calibrated, samples, rows);
+    }
+}
+
+/// y = x, on a grid of quarters whose ends are inside the range.
+ModelRunner quarters() {
+    return ModelRunner(read_sections("1,0,0,1,0,0", "f.sos"),
+                       {.input_range = Range{ratio(-9, 10), ratio(7, 10)}, .input_bits = 2});
+}
+
+TEST_CASE("model runner: samples go to the nearest point of the grid in range, and ties go up") {
+    ModelRunner runner = quarters();
+    const double under = std::nextafter(0.125, 0);
+    const Reals samples{0.125, under, -0.125, -under, -0.375, -1e-300,
+                        -0.89, 0.7,   0.5,    -0.75,  -0.0};
+    const Reals expected{0.25, 0, 0, 0, -0.25, 0, -0.75, 0.5, 0.5, -0.75, 0};
+    Reals outputs(samples.size());
+    runner.process(samples, outputs);
+    CHECK(outputs == expected);
+    CHECK(runner.rounded_samples() == 8);
+
+    HostEngine host(runner.plan());
+    const Written file = written_by(host, runner,
+                                    "x\n1.25e-1\n0.1249999999999999999\n-.125\n-0.12499999999999999"
+                                    "9999999\n-3/8\n-1e-38\n-0.9\n+0.7\n0.05E1\n-0.750\n-0\n");
+    CHECK(file.values() == expected);
+    CHECK(file.result.rounded_samples == 8);
+    CHECK_THROWS_WITH(
+        written_by(host, runner, "x\n0\n0.7000000000000000001\n"),
+        Catch::EndsWith(
+            "in.csv:3: input 'x' is 0.7000000000000000001, outside its range -0.9:0.7"));
+}
+
+TEST_CASE("model runner: integers are the net's codes") {
+    std::mt19937 random(3);
+    ModelRunner runner(two_sections(), {.input_bits = 8});
+    const Reals samples = random_samples(100, random);
+    Reals outputs(samples.size());
+    runner.run(samples, 100, outputs);
+    std::vector<std::int64_t> codes(samples.size()), results(samples.size());
+    std::ranges::transform(samples, codes.begin(), [](double x) { return 256 * (x + 1); });
+    runner.process(codes, results);
+    const Bits fraction = runner.plan().neurons[runner.plan().net.outputs[0]].fraction_bits;
+    for (std::size_t i = 0; i < results.size(); ++i)
+        REQUIRE(runner.ports().outputs[0].to_user(scaled(results[i], -fraction)) == outputs[i]);
+    codes[7] = 513;
+    CHECK_THROWS_WITH(runner.process(codes, results),
+                      "sample 7: the code 513 is outside the range 0:512");
+}
+
+TEST_CASE("model runner: a refused call names the cause and changes nothing") {
+    std::mt19937 random(4);
+    ModelRunner runner(two_sections(), {.input_bits = 6});
+    const Reals samples = random_samples(3001, random);
+    Reals expected(samples.size()), outputs(samples.size()), bad = samples;
+    bad[2500] = 1.5;
+    CHECK_THROWS_WITH(runner.process(bad, outputs),
+                      "sample 2500: input 'x' is 1.5, outside its range -1:1");
+    bad[2500] = 0;
+    bad.back() = NAN;
+    CHECK_THROWS_WITH(runner.process(bad, outputs), "sample 3000: nan is not a finite number");
+    CHECK_THROWS_WITH(runner.run(samples, 2, outputs), Catch::Contains("whole sequences of 2"));
+    CHECK_THROWS_AS(runner.run(samples, 0, outputs), InputError);
+    CHECK_THROWS_WITH(runner.process(samples, std::span(outputs).first(5)),
+                      "the samples give 3001 outputs, but the array holds 5");
+    CHECK(runner.rounded_samples() == 0);
+    runner.run(samples, samples.size(), expected);
+    runner.process(samples, outputs);
+    CHECK(outputs == expected);
+
+    Model fixed = stacked_model(true, random);
+    fixed.steps = 3;
+    ModelRunner three(fixed);
+    Reals result(2);
+    CHECK_THROWS_WITH(three.run(Reals(4), 2, result),
+                      "the model takes sequences of 3 rows, and this one has 2");
+    three.process(Reals(4), result);
+    CHECK_THROWS_WITH(three.process(Reals(4), result), Catch::EndsWith("this one has 4"));
+    CHECK_THROWS_AS(ModelRunner(two_sections(), {.error = scaled(1, -60)}), LimitError);
+}
+
+TEST_CASE("model runner: short numbers are read and written exactly") {
+    std::mt19937_64 random(5);
+    for (int trial = 0; trial < 3000; ++trial) {
+        const ShortDyadic number{static_cast<std::int64_t>(random()) >> random() % 64, trial % 64};
+        const Rational value = scaled(number.numerator, -number.places);
+        char buffer[ShortDyadic::max_text];
+        const std::string text(buffer, write_decimal(buffer, number));
+        CAPTURE(text);
+        REQUIRE(parse_rational(text) == value);
+        // A quotient is read with big numbers.
+        REQUIRE(parse_rational(text + "/1") == value);
+        REQUIRE((text.back() != '0' || text.find('.') == text.npos));
+        const std::string other = fmt::format("{}e{}", text.substr(0, 12), trial % 61 - 45);
+        REQUIRE(parse_rational(other) == parse_rational(other + "/1"));
+    }
+    for (const char* text : {"", "-", ".", "e1", "1e", "1e-", "1.2.3", "--1", "1 ", "1/2"})
+        CHECK_FALSE(parse_short_decimal(text));
+}
+
+TEST_CASE("model runner: the digits get the Datapath's scores") {
+    if (!testing::have_shared()) return;
+    const std::filesystem::path folder = testing::shared_dir() / "models";
+    const Model model = load_model(folder / "digits_rnn32.onnx");
+    ModelRunner runner(model, {.input_bits = 4, .error = ratio(1, 100)});
+    SignalReader reader(folder / "digits_test.csv", model.inputs, Columns::by_name_or_order);
+    Reals pixels;
+    for (SignalRow row; pixels.size() < 50 * 64 && reader.next(row);) {
+        for (const Rational& pixel : row.values) pixels.push_back(pixel.get_d());
+    }
+    check_runs(runner, pixels, 8);
+}
+
+}  // namespace
+}  // namespace satlin
