@@ -1,0 +1,244 @@
+// Models on the host beside ONNX Runtime and SciPy, on one thread and in CPU time.
+//
+//     bench_models [MODEL.onnx SIGNAL.csv]...
+//
+// A signal has inputs in sixteenths from 0 to 1. It is both timed and calibrated on.
+// docs/running-models.md says how to build this with ONNX Runtime.
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+#include <fstream>
+#include <functional>
+#include <random>
+
+#include "satlin/engine/host.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "satlin/run/model_runner.hpp"
+#include "satlin/run/signal.hpp"
+#include "satlin/support/files.hpp"
+#include "satlin/support/scratch_dir.hpp"
+#include "support/paths.hpp"
+
+#ifdef SATLIN_ONNXRUNTIME
+#include <onnx/onnx_pb.h>
+#include <onnxruntime_cxx_api.h>
+#endif
+
+using namespace satlin;
+using std::filesystem::path;
+
+namespace {
+
+using Floats = std::vector<float>;
+/// Takes whole sequences to their outputs.
+using Inference = std::function<void(std::span<float>, std::span<float>)>;
+
+double cpu_nanoseconds(const std::function<void()>& work) {
+    const auto now = [] {
+        timespec time{};
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+        return 1e9 * static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec);
+    };
+    const double start = now();
+    work();
+    return now() - start;
+}
+
+double least_nanoseconds(int rounds, const std::function<void()>& work) {
+    double least = HUGE_VAL;
+    for (; rounds > 0; --rounds) least = std::min(least, cpu_nanoseconds(work));
+    return least;
+}
+
+#ifdef SATLIN_ONNXRUNTIME
+/// An exported model often fixes its batch at 1.
+std::string with_free_batch(const path& file) {
+    onnx::ModelProto model;
+    if (!model.ParseFromString(read_bytes(file))) throw InputError("{}: not ONNX", file.string());
+    onnx::GraphProto& graph = *model.mutable_graph();
+    graph.clear_value_info();
+    for (onnx::ValueInfoProto* port : {graph.mutable_input(0), graph.mutable_output(0)}) {
+        auto* const shape = port->mutable_type()->mutable_tensor_type()->mutable_shape();
+        shape->mutable_dim(0)->set_dim_param("batch");
+    }
+    return model.SerializeAsString();
+}
+
+/// It reads and writes the caller's arrays in place.
+Inference onnx_runtime(const path& file, bool in_batches) {
+    static const Ort::Env environment(ORT_LOGGING_LEVEL_ERROR);
+    Ort::SessionOptions options;
+    options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
+    options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
+    const std::string bytes = with_free_batch(file);
+    const auto session =
+        in_batches
+            ? std::make_shared<Ort::Session>(environment, bytes.data(), bytes.size(), options)
+            : std::make_shared<Ort::Session>(environment, file.c_str(), options);
+    const auto memory = std::make_shared<Ort::MemoryInfo>(
+        Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault));
+    return [session, memory, input = session->GetInputNames().at(0),
+            output = session->GetOutputNames().at(0),
+            input_shape = session->GetInputTypeInfo(0).GetTensorTypeAndShapeInfo().GetShape(),
+            output_shape = session->GetOutputTypeInfo(0).GetTensorTypeAndShapeInfo().GetShape()](
+               std::span<float> samples, std::span<float> results) mutable {
+        const auto tensor = [&](std::span<float> values, std::vector<std::int64_t>& shape) {
+            shape[0] = values.size();
+            for (std::size_t i = 1; i < shape.size(); ++i) shape[0] /= shape[i];
+            return Ort::Value::CreateTensor(*memory, values.data(), values.size(), shape.data(),
+                                            shape.size());
+        };
+        const Ort::Value from = tensor(samples, input_shape);
+        Ort::Value to = tensor(results, output_shape);
+        const char* const names[] = {input.c_str(), output.c_str()};
+        session->Run(Ort::RunOptions(nullptr), &names[0], &from, 1, &names[1], &to, 1);
+    };
+}
+#else
+Inference onnx_runtime(const path& /*file*/, bool /*in_batches*/) {
+    return nullptr;
+}
+#endif
+
+struct Contender {
+    std::string name;
+    std::size_t outputs;
+    Inference infer;
+    Floats results;
+    double least = HUGE_VAL;
+};
+
+/// They take turns, so that a change in the machine's load falls on all.
+void race(std::vector<Contender>& contenders, Floats& samples, std::size_t count,
+          std::size_t batch) {
+    const std::size_t size = samples.size() / count;
+    for (int round = 0; round < 15; ++round) {
+        for (Contender& each : contenders) {
+            each.results.resize(count * each.outputs);
+            const double taken = least_nanoseconds(2, [&] {
+                for (std::size_t first = 0; first < count; first += batch) {
+                    const std::size_t now = std::min(batch, count - first);
+                    each.infer({&samples[first * size], now * size},
+                               {&each.results[first * each.outputs], now * each.outputs});
+                }
+            });
+            each.least = std::min(each.least, taken / static_cast<double>(count));
+        }
+    }
+}
+
+double largest_difference(const Contender& ours, const Contender& theirs) {
+    double largest = 0;
+    for (std::size_t i = 0; i < theirs.results.size(); ++i) {
+        const float value = ours.results[i / theirs.outputs * ours.outputs + i % theirs.outputs];
+        largest = std::max<double>(largest, std::abs(value - theirs.results[i]));
+    }
+    return largest;
+}
+
+void network(const path& file, const path& signal) {
+    const Model model = load_model(file);
+    if (!model.steps || !model.one_result)
+        throw InputError("{}: the model must have a fixed length and one result", file.string());
+    const std::size_t rows = model.steps.value_or(1);
+    Floats samples;
+    SignalReader reader(signal, model.inputs, Columns::by_name_or_order);
+    for (SignalRow row; reader.next(row);) {
+        for (const Rational& value : row.values) samples.push_back(value.get_d());
+    }
+    SignalReader data(signal, model.inputs, Columns::by_name_or_order);
+    ModelRunner proved(model, {.input_bits = 4, .error = ratio(1, 100)});
+    ModelRunner calibrated(calibrate(model, data, {.input_bits = 4, .error = ratio(1, 20)}));
+    const auto entry = [rows](const char* name, ModelRunner& runner) {
+        return Contender{name, runner.outputs(),
+                         [&runner, rows](auto from, auto to) { runner.run(from, rows, to); }};
+    };
+    const std::size_t count = samples.size() / rows / model.inputs.size();
+    for (const std::size_t batch : {std::size_t{1}, std::size_t{64}, count}) {
+        std::vector contenders{entry("proved", proved), entry("calibrated", calibrated)};
+        if (Inference theirs = onnx_runtime(file, batch > 1))
+            contenders.push_back({"ONNX Runtime", proved.outputs(), std::move(theirs)});
+        race(contenders, samples, count, batch);
+        fmt::print("{}, {} at a time, ns a sequence", file.filename().string(), batch);
+        for (const Contender& each : contenders) {
+            fmt::print("; {} {:.0f}", each.name, each.least);
+            if (contenders.size() < 3 || &each == &contenders.back()) continue;
+            fmt::print(" ({:.1f}x, within {:.2g})", contenders.back().least / each.least,
+                       largest_difference(each, contenders.back()));
+        }
+        fmt::print("{}\n", contenders.size() < 3 ? "; ONNX Runtime is absent" : "");
+    }
+}
+
+/// Nanoseconds a sample, or nothing if SciPy is absent.
+std::optional<double> sosfilt(const path& file, std::size_t samples) {
+    const Tool python{"/usr/bin/python3", "python3-scipy"};
+    if (!std::filesystem::exists(python.program)) return std::nullopt;
+    const ProcessResult result = run_process(
+        python, {testing::source_dir() / "bench/models_sosfilt.py", file, std::to_string(samples)});
+    return result.status == 0 ? std::optional(std::stod(result.output)) : std::nullopt;
+}
+
+/// Nanoseconds a row from one CSV file to another, which is discarded.
+double through_files(const ModelRunner& runner, const std::vector<double>& samples) {
+    const ScratchDir scratch;
+    std::string text = "x\n";
+    for (const double sample : samples) text += fmt::format("{:.6f}\n", sample);
+    write_file(scratch.path() / "in.csv", text);
+    const Plan& plan = runner.plan();
+    HostEngine engine(plan);
+    const double taken = least_nanoseconds(10, [&] {
+        SignalReader reader(scratch.path() / "in.csv", {"x"});
+        std::ofstream output("/dev/null");
+        run_signal(engine, plan.net, reader, output,
+                   {plan.input_range, for_ever, {}, runner.ports()});
+    });
+    return taken / static_cast<double>(samples.size());
+}
+
+void filter(const path& file, Bits input_bits, Bits error_bits) {
+    std::mt19937_64 random(1);
+    std::vector<double> samples(1 << 16), outputs(samples.size());
+    for (double& sample : samples) sample = std::uniform_real_distribution(-1.0, 1.0)(random);
+    ModelRunner runner(load_model(file),
+                       {.input_bits = input_bits, .error = scaled(1, -error_bits)});
+    const auto in_blocks_of = [&](std::size_t block) {
+        const double taken = least_nanoseconds(block > 1 ? 100 : 5, [&] {
+            for (std::size_t at = 0; at < samples.size(); at += block)
+                runner.process({&samples[at], block}, {&outputs[at], block});
+        });
+        return taken / static_cast<double>(samples.size());
+    };
+    const std::optional<double> theirs = sosfilt(file, samples.size());
+    const double whole = in_blocks_of(samples.size());
+    fmt::print(
+        "{}, error 2^-{}, ns a sample; one signal {:.2f}; {}; blocks of 64 {:.2f}; one at a time "
+        "{:.1f}; CSV to "
+        "CSV {:.0f}\n",
+        file.filename().string(), error_bits, whole,
+        theirs ? fmt::format("sosfilt {:.2f} ({:.1f}x)", *theirs, *theirs / whole)
+               : "SciPy is absent",
+        in_blocks_of(64), in_blocks_of(1), through_files(runner, samples));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    if (argc % 2 == 0) {
+        fmt::print(stderr, "usage: bench_models [MODEL.onnx SIGNAL.csv]...\n");
+        return 2;
+    }
+    for (int i = 1; i < argc; i += 2) network(argv[i], argv[i + 1]);
+    if (argc > 1) return 0;
+    const path models = testing::shared_dir() / "models";
+    if (!std::filesystem::exists(models)) {
+        fmt::print(stderr, "{} is absent; SATLIN_SHARED names the corpus\n", models.string());
+        return 2;
+    }
+    network(models / "digits_rnn32.onnx", models / "digits_test.csv");
+    for (const char* name : {"butter4_lowpass.sos", "ellip8_bandpass.sos"}) {
+        filter(models / name, 11, 12);
+        filter(models / name, 16, 16);
+    }
+}
