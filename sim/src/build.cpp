@@ -13,15 +13,15 @@
 #include "satlin/support/cache.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin::sim {
 namespace {
 
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
-
-const Tool verilator{"verilator", "verilator"};
-const Tool compiler{"c++", "g++"};
+using tools::compiler;
+using tools::verilator;
 
 Arguments words(const std::string& text) {
     std::istringstream stream(text);
@@ -33,13 +33,8 @@ Arguments operator+(Arguments left, const Arguments& right) {
     return left;
 }
 
-Arguments library_setting(const std::string& library, const std::string& which) {
-    const ProcessResult result = run_process({"pkg-config", "pkg-config"}, {which, library});
-    if (result.status != 0) {
-        throw LimitError("{0} is not installed; on Debian or Ubuntu: sudo apt install lib{0}-dev",
-                         library);
-    }
-    return words(result.output);
+Arguments settings_of(const tools::Library& library, const std::string& option) {
+    return words(tools::library_setting(library, option));
 }
 
 /// How one simulator's models are built.
@@ -72,13 +67,13 @@ Recipe recipe_for(Simulator simulator) {
         return recipe;
     }
     recipe.verilate.emplace_back("--sc");
-    recipe.compile = recipe.compile + library_setting("systemc", "--cflags");
-    recipe.link = library_setting("systemc", "--libs");
+    recipe.compile = recipe.compile + settings_of(tools::systemc, "--cflags");
+    recipe.link = settings_of(tools::systemc, "--libs");
     recipe.prefix = "#include <systemc.h>\n" + recipe.prefix + "#include <verilated_sc.h>\n";
     recipe.harness = "systemc_model.hpp";
-    recipe.version = fmt::format("{}", fmt::join(library_setting("systemc", "--modversion"), " "));
+    recipe.version = tools::library_setting(tools::systemc, "--modversion");
     if (simulator == Simulator::system) {
-        recipe.link = recipe.link + library_setting("unicorn", "--libs");
+        recipe.link = recipe.link + settings_of(tools::unicorn, "--libs");
         recipe.harness = "system_model.hpp";
         recipe.harness_parts = {"microcontroller.hpp", "system.hpp", "systemc_model.hpp"};
     }

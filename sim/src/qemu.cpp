@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "satlin/support/error.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin {
 namespace {
@@ -60,9 +61,7 @@ Qemu::Qemu(const Board& board, const std::filesystem::path& image)
       messages_(std::make_unique<Socket>()) {
     if (!board.settings.contains("qemu"))
         throw InputError("{}: the file names no 'qemu', so the board needs --port", board.name);
-    const std::string& program = board.setting("qemu");
-    std::vector<std::string> arguments{
-        find_tool({program, program.ends_with("-arm") ? "qemu-system-arm" : "qemu-system-misc"})};
+    std::vector<std::string> arguments{find_tool(tools::qemu(board.setting("qemu")))};
     const std::initializer_list<std::pair<const char*, std::string>> options{
         {"-machine", board.setting("qemu_machine")},
         {"-accel", "tcg,tb-size=32"},

@@ -11,6 +11,7 @@
 #include "satlin/support/embedded.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin {
 namespace {
@@ -35,9 +36,7 @@ public:
                         fmt::format("-DSATLIN_BAUD={}", board.baud)});
     }
 
-    Tool tool(const std::string& name) const {
-        return {prefix_ + "-" + name, "gcc-" + fs::path(prefix_).filename().string()};
-    }
+    Tool tool(const std::string& name) const { return tools::cross(prefix_, name); }
 
     CacheKey key(const std::vector<EmittedFile>& files) const {
         CacheKey result;

@@ -12,6 +12,7 @@
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
 #include "satlin/support/scratch_dir.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin::page {
 namespace {
@@ -86,7 +87,7 @@ std::string dot_source(const Groups& grouped) {
 std::string lay_out(const Groups& grouped, std::chrono::milliseconds time_limit) {
     const ScratchDir scratch;
     write_file(scratch.path() / "net.dot", dot_source(grouped));
-    run_checked({"dot", "graphviz"}, {"-Tplain", "-y", "-o", "net.plain", "net.dot"},
+    run_checked(tools::dot, {"-Tplain", "-y", "-o", "net.plain", "net.dot"},
                 {scratch.path(), std::max(time_limit, least_layout_time)});
     return read_bytes(scratch.path() / "net.plain");
 }

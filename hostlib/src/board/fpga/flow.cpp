@@ -8,16 +8,16 @@
 #include "satlin/support/cache.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin::fpga {
 namespace {
 
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
-
-const Tool yosys{"yosys", "yosys"};
-const Tool nextpnr{"nextpnr-ice40", "nextpnr-ice40"};
-const Tool icepack{"icepack", "fpga-icestorm"};
+using tools::icepack;
+using tools::nextpnr;
+using tools::yosys;
 
 /// Part of the cache's key, for changes to the steps below.
 constexpr std::string_view recipe = "3";

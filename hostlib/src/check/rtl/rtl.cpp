@@ -14,8 +14,8 @@
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
 #include "satlin/support/parallel.hpp"
-#include "satlin/support/process.hpp"
 #include "satlin/support/scratch_dir.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin {
 namespace {
@@ -145,15 +145,14 @@ public:
     }
 
 private:
-    ProcessResult start(const std::string& program,
-                        const std::vector<std::string>& arguments) const {
-        return run_process({program, "yosys"}, arguments, {folder_.path(), limits_.time_left()});
+    ProcessResult start(const Tool& program, const std::vector<std::string>& arguments) const {
+        return run_process(program, arguments, {folder_.path(), limits_.time_left()});
     }
 
     /// Whether an output of a graph is always 0. If not, the inputs that raise it are saved.
     Verdict solve(std::string_view graph, std::size_t output, std::string_view engine) const {
         const ProcessResult abc =
-            start("yosys-abc",
+            start(tools::abc,
                   {"-s", "-c",
                    fmt::format("read {0}.aig; cone -a -s -O {1}; strash; {2}; write_cex -n {0}.cex",
                                graph, output, engine)});
@@ -205,7 +204,7 @@ private:
     bool run_yosys(const std::string& script) const {
         write_file(folder_.path() / "miter.ys", script);
         const ProcessResult yosys =
-            start("yosys",
+            start(tools::yosys,
                   {"-q", "-e", "Resizing cell port satlin_miter|implicitly declared", "miter.ys"});
         if (yosys.timed_out) return false;
         if (yosys.status == 0) return true;

@@ -1,0 +1,37 @@
+#include "satlin/support/tools.hpp"
+
+#include <fmt/format.h>
+
+#include "satlin/support/error.hpp"
+
+namespace satlin::tools {
+
+Tool cross(const std::string& prefix, const std::string& program) {
+    return {prefix + "-" + program, "gcc-" + std::filesystem::path(prefix).filename().string()};
+}
+
+Tool qemu(const std::string& program) {
+    return {program, program.ends_with("-arm") ? "qemu-system-arm" : "qemu-system-misc"};
+}
+
+std::filesystem::path ice40_cell_models() {
+    return std::filesystem::canonical(find_tool(yosys)).parent_path().parent_path() /
+           "share/yosys/ice40/cells_sim.v";
+}
+
+std::string library_setting(const Library& library, const std::string& option) {
+    ProcessResult result = run_process(pkg_config, {option, library.name});
+    if (result.status != 0) refuse_without(library.name, library.package);
+    return std::move(result.output);
+}
+
+std::string install_command(const std::vector<std::string>& packages) {
+    return fmt::format("sudo apt install {}", fmt::join(packages, " "));
+}
+
+void refuse_without(const std::string& name, const std::string& package) {
+    throw LimitError("{} is not installed; on Debian or Ubuntu: {}", name,
+                     install_command({package}));
+}
+
+}  // namespace satlin::tools
