@@ -40,7 +40,7 @@ static inline void satlin_close(satlin_plane* plane, const satlin_piece* begin,
 #if defined(__GNUC__) && defined(__ARM_ARCH_6M__)
 
 /* The loop below, with all 8 sums in registers. GCC spills them, and takes half as long again. */
-__attribute__((naked, noinline, unused)) static void satlin_multiply(
+__attribute__((naked, noinline, unused)) static void satlin_weigh(
     __attribute__((unused)) int32_t* sums, __attribute__((unused)) const uint16_t* table,
     __attribute__((unused)) const satlin_plane* plane) {
     __asm__(
@@ -80,7 +80,7 @@ __attribute__((naked, noinline, unused)) static void satlin_multiply(
 __attribute__((noinline, unused))
 #endif
 static void
-satlin_multiply(int32_t* sums, const uint16_t* table, const satlin_plane* plane) {
+satlin_weigh(int32_t* sums, const uint16_t* table, const satlin_plane* plane) {
     /* Unsigned until they are whole, since a partial sum may wrap. */
     uint32_t totals[8];
     const satlin_piece* piece;

@@ -4,7 +4,7 @@
 
 namespace satlin::c {
 
-/// The lanes that `satlin_multiply` works out at once.
+/// The lanes that `satlin_weigh` works out at once.
 inline constexpr std::size_t table_lanes = 8;
 
 /// One digit of each of a row's weights.

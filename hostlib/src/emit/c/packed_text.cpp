@@ -151,9 +151,8 @@ private:
     std::string multiply() const {
         std::string text;
         for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
-            text +=
-                fmt::format("    satlin_multiply(products[{0}][{1}], {2} + {3}, &planes[{0}]);\n",
-                            plane, half(), table_, lanes_ / table_lanes * table_size());
+            text += fmt::format("    satlin_weigh(products[{0}][{1}], {2} + {3}, &planes[{0}]);\n",
+                                plane, half(), table_, lanes_ / table_lanes * table_size());
         }
         return text;
     }
