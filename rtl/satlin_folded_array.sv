@@ -7,6 +7,8 @@
 //     row r - 1   it becomes the operand       row r + 2   the clamped sum is written
 //     row r       it meets the weights
 //
+// If the lanes multiply in pieces, the right-hand column comes a row later.
+//
 // Values have two banks. A tick reads one and writes its neurons to the other, and they change
 // places only if the whole tick fits. Lets go to the bank that is being read.
 `default_nettype none
@@ -24,6 +26,8 @@ module satlin_folded_array #(
     parameter int WEIGHT_BITS = 2,
     parameter int WEIGHT_FRACTION = 0,
     parameter int SUM_BITS = 3,
+    // As for satlin_folded_lanes.
+    parameter int PIECE_BITS = 0,
     // The inputs begin with two constants, for biases.
     parameter int INPUTS = 2,
     parameter int OUTPUTS = 0,
@@ -106,11 +110,23 @@ module satlin_folded_array #(
     logic storing;
     wire [SUM_BITS-1:0] sum;
     satlin_folded_lanes #(
-        .LANES(LANES), .VALUE_BITS(VALUE_BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(SUM_BITS)
+        .LANES(LANES), .VALUE_BITS(VALUE_BITS), .WEIGHT_BITS(WEIGHT_BITS), .SUM_BITS(SUM_BITS),
+        .PIECE_BITS(PIECE_BITS)
     ) u_lanes (
         .i_clk, .i_rst, .i_multiply(obey && multiplies), .i_operand(operand),
         .i_weights(i_row[HEAD_BITS+:LANES*WEIGHT_BITS]), .i_shift(storing), .o_sum(sum)
     );
+
+    // A store keeps its place behind the products.
+    wire [ROW_WIDTH-1:0] store_row;
+    wire will_store;
+    if (PIECE_BITS > 0) begin : g_late
+        logic [ROW_WIDTH:0] late;
+        always_ff @(posedge i_clk) late <= {!i_rst && obey && stores, i_row};
+        assign {will_store, store_row} = late;
+    end else begin : g_prompt
+        assign {will_store, store_row} = {obey && stores, i_row};
+    end
 
     // What becomes of the sum. `dropped` of a value's fraction bits lie below the neuron's last
     // place, and `port` counts from 1.
@@ -119,8 +135,8 @@ module satlin_folded_array #(
     logic [PORT_BITS-1:0] port;
     logic is_let, has_integer_bit, checked, halts;
     always_ff @(posedge i_clk) begin
-        storing <= !i_rst && obey && stores;
-        {halts, checked, has_integer_bit, is_let, port, dropped, slot} <= i_row[HEAD_BITS+:NEURON_FIELDS];
+        storing <= !i_rst && will_store;
+        {halts, checked, has_integer_bit, is_let, port, dropped, slot} <= store_row[HEAD_BITS+:NEURON_FIELDS];
     end
 
     wire negative = sum[SUM_BITS-1];
@@ -139,7 +155,7 @@ module satlin_folded_array #(
         logic [PLACE_BITS-1:0] place;
         logic spills, fills, restarts;
         always_ff @(posedge i_clk) begin
-            {restarts, fills, spills, place, feeders, own, stack} <= i_row[HEAD_BITS+NEURON_FIELDS+:STACK_FIELDS];
+            {restarts, fills, spills, place, feeders, own, stack} <= store_row[HEAD_BITS+NEURON_FIELDS+:STACK_FIELDS];
         end
 
         wire [STACKS-1:0] lives;
@@ -222,7 +238,7 @@ module satlin_folded_array #(
         if (i_peek) o_peek_data <= i_peek_item >= NEURONS ? peeked_tail : peeked_words[31:0];
     end
 
-    wire unused = &{1'b0, i_row, filled, finishing, write_port, peeked_words, STACK_SHAPES};
+    wire unused = &{1'b0, store_row, filled, finishing, write_port, peeked_words, STACK_SHAPES};
 endmodule
 
 `default_nettype wire

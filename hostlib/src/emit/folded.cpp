@@ -200,6 +200,13 @@ std::size_t pieces(std::uint64_t size, std::uint64_t piece) {
     return (size + piece - 1) / piece;
 }
 
+/// rtl/satlin_folded_lanes.sv cuts an operand so, and leaves a narrow lowest piece to adders.
+std::size_t blocks_across(const FoldedShape& shape, const Format& operand) {
+    constexpr Bits narrow_bits = 6;
+    if (!multiplies_in_pieces(shape)) return pieces(operand.width, block_bits);
+    return pieces(std::max<Bits>(operand.width - 1 - narrow_bits, 1), block_bits - 1);
+}
+
 /// A block is 256 words of 16 bits, or deeper and narrower down to 2 bits.
 std::size_t ram_blocks(std::uint64_t depth, Bits width) {
     std::size_t least = SIZE_MAX;
@@ -224,9 +231,11 @@ RowLayout::RowLayout(const FoldedShape& shape)
 
 FoldedArray fold(const Datapath& datapath, std::size_t lanes) {
     FoldedShape shape = outline(datapath, lanes);
-    const Program program = schedule(datapath, shape);
-    shape.rows = program.rows.size();
+    Program program = schedule(datapath, shape);
+    const bool was_in_pieces = multiplies_in_pieces(shape);
     shape.weight.width = widest_weight(program);
+    if (multiplies_in_pieces(shape) != was_in_pieces) program = schedule(datapath, shape);
+    shape.rows = program.rows.size();
     check_width("weights", shape.weight.width);
     check_limits(shape);
     return assemble(shape, program);
@@ -257,7 +266,7 @@ FoldedArray fold(const Datapath& datapath, const FoldedShape& shape) {
 FoldedNeeds folded_needs(const FoldedShape& shape) {
     const RowLayout layout(shape);
     FoldedNeeds needs{
-        shape.lanes * pieces(shape.value.width, 16) * pieces(shape.weight.width, 16),
+        shape.lanes * blocks_across(shape, shape.value) * blocks_across(shape, shape.weight),
         ram_blocks(shape.rows, layout.width) +
             ram_blocks(2 * (shape.neurons + shape.lets), shape.value.width + layout.place + 2)};
     for (const FoldedShape::Stack& stack : shape.stacks) {

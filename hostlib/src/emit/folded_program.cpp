@@ -25,6 +25,7 @@ public:
           net_(datapath.net()),
           shape_(shape),
           point_(shape.value.fraction + shape.weight.fraction),
+          lateness_(multiplies_in_pieces(shape) ? 1 : 0),
           first_neuron_(constant_inputs + net_.inputs.size()),
           first_let_(first_neuron_ + net_.neurons.size()),
           ports_(net_.neurons.size()),
@@ -157,7 +158,7 @@ private:
         for (auto& [operand, product] : products) {
             const std::size_t ready = operand < first_let_
                                           ? first_row_ + read_ahead
-                                          : let_rows_[operand - first_let_] + let_delay;
+                                          : let_rows_[operand - first_let_] + let_delay + lateness_;
             rows_.resize(std::max(rows_.size(), ready));
             product.source = source_of(operand);
             rows_.emplace_back(std::move(product));
@@ -175,7 +176,7 @@ private:
     /// The last store must reach its output port before the tick is taken.
     void finish() {
         run_group();
-        rows_.emplace_back(Wait{});
+        rows_.resize(rows_.size() + 1 + lateness_);
         rows_.emplace_back(Finish{});
     }
 
@@ -183,6 +184,7 @@ private:
     const Net& net_;
     const FoldedShape& shape_;
     const Bits point_;
+    const std::size_t lateness_;
     const std::size_t first_neuron_;
     const std::size_t first_let_;
     /// By neuron: its output ports, and its bit among its stack's neurons.
@@ -201,6 +203,12 @@ private:
 Rational weight_of(const Datapath& datapath, const Sum& sum, const Addend& addend) {
     return scaled(addend.multiplier,
                   addend.shift + datapath.format(addend.source).fraction - sum.format.fraction);
+}
+
+bool multiplies_in_pieces(const FoldedShape& shape) {
+    // Past this, the pieces would be too many for any chip that they are cut for.
+    const Bits widest = std::max(shape.value.width, shape.weight.width);
+    return widest > block_bits && widest <= 4 * block_bits;
 }
 
 Program schedule(const Datapath& datapath, const FoldedShape& shape) {

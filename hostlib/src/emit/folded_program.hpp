@@ -55,7 +55,13 @@ struct Program {
     std::size_t loading_rows = 0;
 };
 
-/// Uses the shape's lanes, neurons and fraction bits, which must be enough for the net.
+/// The width of a DSP block's operands.
+inline constexpr Bits block_bits = 16;
+
+/// Whether the lanes multiply in pieces of `block_bits`, which makes every store a row later.
+bool multiplies_in_pieces(const FoldedShape& shape);
+
+/// Uses the shape's lanes, neurons and formats, which must be enough for the net.
 Program schedule(const Datapath& datapath, const FoldedShape& shape);
 
 /// What an addend multiplies its source's value by.

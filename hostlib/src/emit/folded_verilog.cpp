@@ -85,7 +85,7 @@ std::string engine(const FoldedShape& shape, const RowLayout& layout, const Arra
     satlin_folded_array #(
         .LANES({}), .ROW_BITS({}), .ROW_WIDTH({}), .NEURONS({}), .SLOTS({}),
         .VALUE_BITS({}), .FRACTION({}), .WEIGHT_BITS({}), .WEIGHT_FRACTION({}), .SUM_BITS({}),
-        .INPUTS({}), .OUTPUTS({}), .STACKS({}), .COPIES({}),
+        .PIECE_BITS({}), .INPUTS({}), .OUTPUTS({}), .STACKS({}), .COPIES({}),
         .STACK_SHAPES({{{}}}),
         .SOURCE_BITS({}), .PLACE_BITS({}), .PORT_BITS({}), .STACK_BITS({})
     ) u_array (
@@ -100,9 +100,10 @@ std::string engine(const FoldedShape& shape, const RowLayout& layout, const Arra
         layout.width, shape.neurons, shape.neurons + shape.lets, shape.value.width,
         shape.value.fraction, shape.weight.width, shape.weight.fraction,
         shape.sum_whole_bits + shape.value.fraction + shape.weight.fraction,
-        constant_inputs + shape.inputs.size(), shape.outputs.size(), shape.stacks.size(),
-        shape.copies, stack_shapes(shape), layout.source, layout.place, layout.port, layout.stack,
-        input_list(shape, names), output_wiring(shape, names));
+        multiplies_in_pieces(shape) ? block_bits : 0, constant_inputs + shape.inputs.size(),
+        shape.outputs.size(), shape.stacks.size(), shape.copies, stack_shapes(shape), layout.source,
+        layout.place, layout.port, layout.stack, input_list(shape, names),
+        output_wiring(shape, names));
 }
 
 }  // namespace
