@@ -15,7 +15,7 @@ constexpr int bits_in_byte = 10;
 }  // namespace
 
 EmulatedFpga::EmulatedFpga(Board board, const Image& image, const ImageOptions& options)
-    : board_(std::move(board)), is_unpacked_(sim::unpacks_whole(image)) {
+    : board_(std::move(board)) {
     const std::filesystem::path library = sim::build_chip(board_, image, options);
     chip_.reset(reinterpret_cast<decltype(&satlin_make_chip)>(
         sim::load_symbol(library, "satlin_make_chip"))());

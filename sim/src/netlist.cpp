@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 
 const Tool iceunpack{"iceunpack", "fpga-icestorm"};
 const Tool icebox_vlog{"icebox_vlog", "fpga-icestorm"};
+const Tool python{"python3", "python3"};
 
 fs::path beside(const Image& image, const char* ending) {
     return fs::absolute(image.file).replace_extension(ending);
@@ -26,15 +27,18 @@ std::string unpacked(const Board& board, const Image& image, const std::vector<s
     // icebox_vlog knows no options in constraints.
     std::string constraints;
     for (const std::string& pin : pins) constraints += fmt::format("set_io pin_{0} {0}\n", pin);
+    const EmittedFile script = library_file("sim/harness/unpack.py");
     CacheKey key;
-    key.add_tool(icebox_vlog).add(read_bytes(image.file)).add(constraints);
+    key.add_tool(icebox_vlog).add(script.text).add(read_bytes(image.file)).add(constraints);
     const fs::path folder = cached("netlist", key, [&](const fs::path& empty) {
         write_file(empty / "net.pcf", constraints);
         run_checked(iceunpack, {beside(image, ".bin"), "net.asc"}, {empty});
-        write_file(empty / "net.v", run_checked(icebox_vlog,
-                                                {"-s", "-d", board.setting("package"), "-p",
-                                                 "net.pcf", "-n", "chip", "net.asc"},
-                                                {empty}));
+        write_file(empty / script.name, script.text);
+        write_file(empty / "net.v",
+                   run_checked(python,
+                               {"-B", script.name, find_tool(icebox_vlog), "-s", "-d",
+                                board.setting("package"), "-p", "net.pcf", "-n", "chip", "net.asc"},
+                               {empty}));
         fs::remove(empty / "net.asc");
     });
     std::string netlist = read_text_file(folder / "net.v");
@@ -99,17 +103,11 @@ std::string cell_models() {
 
 }  // namespace
 
-bool unpacks_whole(const Image& image) {
-    return !fs::exists(beside(image, ".v"));
-}
-
 fs::path build_chip(const Board& board, const Image& image, const ImageOptions& options) {
     const std::vector<std::string> pins = pins_of(image);
-    const std::string netlist =
-        unpacks_whole(image) ? unpacked(board, image, pins) : read_text_file(beside(image, ".v"));
     return build_netlist(
         {{"cells.sv", cell_models()},
-         {"net.sv", adapted(netlist, pins)},
+         {"net.sv", adapted(unpacked(board, image, pins), pins)},
          {"glue.hpp", glue(pins)},
          library_file("sim/harness/pll_model.sv"),
          library_file("sim/harness/chip.hpp")},

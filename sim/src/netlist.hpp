@@ -4,9 +4,6 @@
 
 namespace satlin::sim {
 
-/// Whether the image's bitstream can be turned back into all of its design.
-bool unpacks_whole(const Image& image);
-
 /// Returns a shared library, in the cache, that makes the image's Chip.
 std::filesystem::path build_chip(const Board& board, const Image& image,
                                  const ImageOptions& options);

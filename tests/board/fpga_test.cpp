@@ -210,7 +210,6 @@ Net mixer(const std::string& weight) {
 TEST_CASE("an unpacked bitstream gives the exact net's answers on its pins and its UART") {
     const Negator negator(GENERATE("icebreaker", "icestick"));
     EmulatedFpga fpga(negator.board, negator.image);
-    REQUIRE(fpga.is_unpacked());
     CHECK(pins_agree(fpga, negator.compiled));
     CHECK(pins_agree(fpga, negator.compiled));
     {
@@ -325,7 +324,6 @@ TEST_CASE("a folded array trades samples by SPI, and takes a new net over the li
     const Board board = load_board("icebreaker");
     const Datapath first = lower(make_plan(mixer("5/8")));
     EmulatedFpga fpga(board, build_image(first, board, {.lanes = 1}));
-    CHECK(!fpga.is_unpacked());
     fpga.set("inputs", 0, true);
     fpga.wait(100);
 

@@ -124,20 +124,6 @@ EmittedFile clock_script(const Chip& chip) {
     return script;
 }
 
-/// Writes net.v, with the clock that the bitstream has.
-void write_netlist(const fs::path& work, const Chip& chip, const FpgaClock& clock) {
-    std::string script = "read_json design.json; delete =A:blackbox =A:whitebox; ";
-    for (Setting setting : settings_for(chip, clock)) {
-        // In a pattern, brackets would list characters.
-        std::ranges::replace_if(
-            setting.cell, [](char c) { return c == '[' || c == ']'; }, '?');
-        script += fmt::format("setparam -set {} {}'b{} c:{}; ", setting.key, setting.bits.size(),
-                              setting.bits, setting.cell);
-    }
-    script += "rename board chip; splitnets; opt_clean -purge; write_verilog -noattr ../net.v";
-    run_checked(yosys, {"-q", "-p", script}, {work});
-}
-
 bool is_within(const Resources& uses, const Resources& has) {
     return uses.logic_cells <= has.logic_cells && uses.ram_blocks <= has.ram_blocks &&
            uses.dsp_blocks <= has.dsp_blocks;
@@ -177,7 +163,6 @@ void run_flow(const fs::path& folder, const std::vector<EmittedFile>& design, co
     if (outcome.clock) {
         run_checked(icepack, {fmt::format("{}.asc", best_seed), "../net.bin"}, {work});
         fs::rename(work / "net.pcf", folder / "net.pcf");
-        if (outcome.uses.dsp_blocks > 0) write_netlist(work, chip, *outcome.clock);
     }
     fs::remove_all(work);
 }

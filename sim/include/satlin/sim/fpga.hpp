@@ -13,7 +13,6 @@ class Chip;
 
 /// A bitstream, unpacked to a netlist and run under Verilator, with its UART as the transport.
 /// Time passes only within the calls below, and the UART is timed by the bitstream's own PLL.
-/// Unpacking loses DSP blocks, so an image that has any is run from its synthesised netlist.
 class EmulatedFpga final : public Transport {
 public:
     /// Every input starts at rest: the UART's high, and the others as 0.
@@ -31,8 +30,6 @@ public:
     void wait(std::uint64_t clocks);
 
     double clock_hertz() const { return hertz_; }
-    /// False if the netlist came from synthesis.
-    bool is_unpacked() const { return is_unpacked_; }
 
 private:
     struct Port {
@@ -47,7 +44,6 @@ private:
     void cycle();
 
     Board board_;
-    bool is_unpacked_;
     std::unique_ptr<sim::Chip> chip_;
     Port clock_, rx_, tx_;
     double hertz_ = 0;
