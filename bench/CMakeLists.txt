@@ -16,3 +16,5 @@ foreach(program IN LISTS programs)
 endforeach()
 
 target_link_libraries(bench_firmware PRIVATE unicorn)
+target_link_libraries(bench_model_firmware PRIVATE unicorn)
+target_include_directories(bench_model_firmware PRIVATE ${PROJECT_SOURCE_DIR}/hostlib/src)

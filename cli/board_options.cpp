@@ -66,7 +66,7 @@ ImageRequest::Result ImageRequest::build(Report& report) const {
         if (const auto* text = std::get_if<std::string>(&figure)) report.text(key, *text);
     }
     report_accuracy(report, *datapath.plan, net_plan);
-    report_ports(report, loaded.net(), net_plan);
+    report_ports(report, loaded.net(), net_plan, &datapath);
     return result;
 }
 

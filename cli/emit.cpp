@@ -51,7 +51,7 @@ public:
             report.count("ram_blocks", needs.ram_blocks);
         }
         report_accuracy(report, *datapath.plan, plan_);
-        report_ports(report, loaded.net(), plan_);
+        report_ports(report, loaded.net(), plan_, &datapath);
         return Exit::done;
     }
 

@@ -45,7 +45,8 @@ Loaded load_for_plan(const SourceOptions& source, PlanOptions& plan) {
     return model ? std::move(*model) : source.load_with_word_inside();
 }
 
-void report_ports(Report& report, const Net& net, const PlanOptions& plan) {
+void report_ports(Report& report, const Net& net, const PlanOptions& plan,
+                  const Datapath* datapath) {
     if (!plan.model) return;
     const ModelPorts& ports = *plan.model;
     if (plan.calibration) report.text("ranges", "tested on the calibration data only");
@@ -55,19 +56,35 @@ void report_ports(Report& report, const Net& net, const PlanOptions& plan) {
     if (plan.budget.ticks) report.count("horizon", *plan.budget.ticks);
     const Range& range = plan.budget.input_range;
     report.text("net_input_range", format_fraction(range.low) + ":" + format_fraction(range.high));
-    report.line("value = offset + scale * the net's value");
+    report.line(
+        datapath == nullptr
+            ? "value = offset + scale * the net's value"
+            : "value = offset + scale * the net's value = offset + step * its unsigned code");
     std::vector<std::vector<std::string>> rows{{"signal", "offset", "scale"}};
-    const auto add = [&](const char* key, const std::string& name, const Scaling& scaling) {
+    if (datapath != nullptr) rows[0].insert(rows[0].end(), {"step", "bits", "first bit"});
+    Bits first_bit = 0;
+    const auto add = [&](const char* key, Signal signal, const Scaling& scaling) {
+        const std::string& name = net.name(signal);
         rows.push_back({name, format_decimal(scaling.offset), format_decimal(scaling.scale)});
-        if (nlohmann::json* json = report.json()) {
-            (*json)[key].push_back({{"name", name},
-                                    {"offset", scaling.offset.get_d()},
-                                    {"scale", scaling.scale.get_d()}});
+        nlohmann::json entry{
+            {"name", name}, {"offset", scaling.offset.get_d()}, {"scale", scaling.scale.get_d()}};
+        if (datapath != nullptr) {
+            const Format& format = datapath->format(signal);
+            const Rational step = scaled(scaling.scale, -format.fraction);
+            rows.back().insert(
+                rows.back().end(),
+                {format_decimal(step), std::to_string(format.width), std::to_string(first_bit)});
+            entry.update(
+                {{"step", step.get_d()}, {"bits", format.width}, {"first_bit", first_bit}});
+            first_bit += format.width;
         }
+        if (nlohmann::json* json = report.json()) (*json)[key].push_back(std::move(entry));
     };
-    for (const Input& input : net.inputs) add("input_scaling", input.name, ports.input);
+    for (std::size_t i = 0; i < net.inputs.size(); ++i)
+        add("input_scaling", model_input(i), ports.input);
+    first_bit = 0;
     for (std::size_t i = 0; i < net.outputs.size(); ++i)
-        add("output_scaling", net.neurons[net.outputs[i]].name, ports.outputs[i]);
+        add("output_scaling", neuron_signal(net.outputs[i]), ports.outputs[i]);
     report.table(rows);
 }
 

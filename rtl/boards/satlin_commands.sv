@@ -27,6 +27,8 @@ module satlin_commands #(
     input  wire                   i_pin_tick,
     input  wire  [INPUT_BITS-1:0] i_pin_inputs,
     input  wire                   i_pin_lost,
+    // High for a cycle to reset the array, if the pins have it.
+    input  wire                   i_pin_reset,
     // The pins' last tick is not over.
     output logic                  o_pin_busy,
     output logic                  o_missed,
@@ -53,7 +55,7 @@ module satlin_commands #(
     wire resets = i_execute && (i_command == RESET || i_command == RELEASE);
     always_ff @(posedge i_clk) begin
         linked <= !i_rst && (resets ? i_command == RESET : linked);
-        o_reset <= i_rst || resets;
+        o_reset <= i_rst || resets || (i_pin_reset && !linked);
         runs <= obeys && (i_command == RUN || i_command == STEP);
         steps <= obeys && i_command == STEP;
         shifts <= obeys && (i_command == INPUT || i_command == STEP);

@@ -17,7 +17,7 @@ namespace {
 
 using namespace fpga;
 
-/// Tries the parallel array, and then folded ones, and keeps the reason why each does not do.
+/// Tries the parallel array and folded ones, and keeps the reason why each does not do.
 class Builder {
 public:
     Builder(const Datapath& datapath, const Board& board, const ImageOptions& options)
@@ -32,13 +32,21 @@ public:
             !cause.empty()) {
             throw LimitError("the net does not fit {}: it {}", board_.name, cause);
         }
-        std::optional<Image> image = options_.lanes ? std::nullopt : parallel();
-        if (!image) image = folded();
+        const bool folds_first = options_.lanes || prefers_folding();
+        std::optional<Image> image = folds_first ? folded() : parallel();
+        if (!image && !options_.lanes) image = folds_first ? parallel() : folded();
         if (image) return std::move(*image);
         throw LimitError("the net does not fit {}:{}{}", board_.name, reasons_, advice());
     }
 
 private:
+    /// Many multipliers in logic take minutes to place and give a slow clock. Behind the SPI port
+    /// that costs more than a folded array's longer tick.
+    bool prefers_folding() const {
+        return wiring_.kind == Wiring::Kind::spi && chip_.has.dsp_blocks > 0 &&
+               4 * multiplier_cells(datapath_) > chip_.has.logic_cells;
+    }
+
     /// What is short, or nothing.
     std::string lack(const Resources& uses, std::string_view needs = "needs") {
         const auto text = [&](std::string_view what, std::uint64_t used, std::uint64_t there) {
@@ -112,21 +120,30 @@ private:
             throw LimitError("the array keeps up with --rate {} at most",
                              chip_.baud / (clocks_per_tick / outcome.clock->clocks_per_bit + 1));
         }
-        return {outcome.folder / "net.bin",
-                {outcome.folder / "net.pcf", outcome.folder / "net.log"},
-                {{"form", form},
-                 {"pins", wiring_.describe(chip_.baud)},
-                 {"logic_cells", outcome.uses.logic_cells},
-                 {"ram_blocks", outcome.uses.ram_blocks},
-                 {"dsp_blocks", outcome.uses.dsp_blocks},
-                 {"fmax_mhz", std::round(outcome.most_hertz / 1e4) / 100},
-                 {"clock_mhz", outcome.clock->hertz / 1e6},
-                 {"clocks_per_tick", clocks_per_tick}}};
+        Image image{outcome.folder / "net.bin",
+                    {outcome.folder / "net.pcf", outcome.folder / "net.log"},
+                    {{"form", form},
+                     {"pins", wiring_.describe(chip_.baud)},
+                     {"logic_cells", outcome.uses.logic_cells},
+                     {"ram_blocks", outcome.uses.ram_blocks},
+                     {"dsp_blocks", outcome.uses.dsp_blocks},
+                     {"fmax_mhz", std::round(outcome.most_hertz / 1e4) / 100},
+                     {"clock_mhz", outcome.clock->hertz / 1e6},
+                     {"clocks_per_tick", clocks_per_tick}}};
+        if (wiring_.kind == Wiring::Kind::spi) {
+            const auto hertz = static_cast<std::uint64_t>(outcome.clock->hertz);
+            image.figures.emplace_back("max_sck_hz", hertz / (2 * spi_level_clocks));
+            image.figures.emplace_back(
+                "max_sample_rate",
+                hertz / spi_clocks_per_sample(wiring_.spi_bits, clocks_per_tick));
+        }
+        return image;
     }
 
     std::optional<Image> parallel() {
         const std::string form = "parallel";
-        const std::uint64_t estimate = adder_cells(datapath_);
+        const std::uint64_t estimate =
+            std::max(adder_cells(datapath_), multiplier_cells(datapath_));
         // Synthesis would take minutes to find that such a net is too large.
         if (estimate > chip_.has.logic_cells && !reduce_to_logic(datapath_)) {
             return refuse(form, lack({estimate}, "needs about"));

@@ -121,7 +121,7 @@ private:
 
     logic state_bit, shape_bit;
     wire pin_tick, pin_lost, pin_busy, missed, reset, tick, ready, busy, halted, out_of_space;
-    wire peek, write, faulted;
+    wire pin_reset, peek, write, faulted;
     wire [{inputs}-1:0] pin_inputs, inputs;
     wire [{outputs}-1:0] outputs;
     wire [31:0] write_address, peek_data;
@@ -134,7 +134,7 @@ private:
         .i_pin_inputs(pin_inputs), .i_pin_lost(pin_lost), .o_pin_busy(pin_busy), .o_missed(missed),
         .o_reset(reset), .o_tick(tick), .o_inputs(inputs), .i_ready(ready), .i_busy(busy),
         .i_halted(halted || faulted), .i_out_of_space(out_of_space), .i_outputs(32'(outputs)),
-        .o_peek(peek), .o_write(write), .o_write_address(write_address)
+        .i_pin_reset(pin_reset), .o_peek(peek), .o_write(write), .o_write_address(write_address)
     );
 )",
               fmt::arg("period", chip_.period_bits()), fmt::arg("pad", chip_.pll_on_pad),
@@ -256,6 +256,7 @@ private:
 )",
               inputs_.width(), strobed, wiring_.interval, strobed ? sense("strobe") : "1'b0",
               fmt::join(lines, ", "));
+        print("    assign pin_reset = 0;\n");
         print_sampling("");
         for (std::size_t i = 0; i < outputs_.fields.size(); ++i) drive("outputs", i, is_high(i));
     }
@@ -274,6 +275,11 @@ private:
     assign pin_inputs = sample[{4}-1:0];
 )",
               wiring_.spi_bits, select, mosi, sense("strobe"), inputs_.width());
+        print(R"(    logic [2:0] reset_levels = 0;
+    always_ff @(posedge i_clk) reset_levels <= {{reset_levels[1:0], {}}};
+    assign pin_reset = reset_levels[2] && !reset_levels[1];
+)",
+              sense("inputs", 2));
         print_sampling("bad_length || overrun || ");
         drive("outputs", 0, "miso");
     }

@@ -5,6 +5,15 @@
 #include "satlin/emit/verilog.hpp"
 
 namespace satlin::fpga {
+namespace {
+
+std::uint64_t signed_digits(const Addend& addend) {
+    const Integer magnitude = abs(addend.multiplier);
+    const Integer digits = (3 * magnitude) ^ magnitude;
+    return mpz_popcount(digits.get_mpz_t());
+}
+
+}  // namespace
 
 bool has_room(const Chip& chip, const Resources& uses) {
     return uses.logic_cells <= chip.has.logic_cells && uses.ram_blocks <= chip.has.ram_blocks &&
@@ -26,14 +35,22 @@ std::uint64_t adder_cells(const Datapath& datapath) {
             };
             cells += 16 * blocks(sum.addends.front()) * blocks(sum.addends.back());
         }
-        for (const Addend& addend : sum.addends) {
-            const Integer magnitude = abs(addend.multiplier);
-            const Integer digits = (3 * magnitude) ^ magnitude;
-            cells += datapath.format(addend.source).width * mpz_popcount(digits.get_mpz_t());
-        }
+        for (const Addend& addend : sum.addends)
+            cells += datapath.format(addend.source).width * signed_digits(addend);
     };
     for (const Sum& sum : datapath.lets) count(sum);
     for (const Register& neuron : datapath.registers) count(neuron.sum);
+    return cells;
+}
+
+std::uint64_t multiplier_cells(const Datapath& datapath) {
+    std::uint64_t cells = 0;
+    for (const Register& neuron : datapath.registers) {
+        for (const Addend& addend : neuron.sum.addends) {
+            const std::uint64_t digits = signed_digits(addend);
+            if (digits > 2) cells += 3 * datapath.format(addend.source).width * (digits - 1);
+        }
+    }
     return cells;
 }
 

@@ -12,6 +12,9 @@ bool has_room(const Chip& chip, const Resources& uses);
 /// A logic cell for each bit of a source and each signed digit of its weight.
 std::uint64_t adder_cells(const Datapath& datapath);
 
+/// The cells for just the weights of many digits. Their adders have about three for each such bit.
+std::uint64_t multiplier_cells(const Datapath& datapath);
+
 /// With no more than `cells` in any tail.
 std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells = max_cells);
 

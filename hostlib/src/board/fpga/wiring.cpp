@@ -3,7 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "satlin/board/fpga.hpp"
 #include "satlin/support/error.hpp"
+
+namespace satlin {
+
+Bits spi_transfer_bits(const Datapath& datapath) {
+    Bits in = 0, out = 0;
+    for (const Format& format : datapath.inputs) in += format.width;
+    for (const std::size_t i : datapath.net().outputs) out += datapath.registers[i].format.width;
+    return (std::max<Bits>({in, out, 1}) + 7) / 8 * 8;
+}
+
+}  // namespace satlin
 
 namespace satlin::fpga {
 namespace {
@@ -22,12 +34,7 @@ Wiring spi_wiring(const Datapath& datapath, const Board& board) {
             "{}: the net needs the SPI port, which takes two inputs, an output and the strobe",
             board.name);
     }
-    Bits in = 1;
-    Bits out = 1;
-    for (const Format& format : datapath.inputs) in += format.width;
-    for (const std::size_t i : datapath.net().outputs) out += datapath.registers[i].format.width;
-    const Bits bytes = std::max<Bits>(1, (std::max(in, out) + 6) / 8);
-    return {.kind = Wiring::Kind::spi, .spi_bits = 8 * bytes};
+    return {.kind = Wiring::Kind::spi, .spi_bits = spi_transfer_bits(datapath)};
 }
 
 Wiring timer_wiring(const Datapath& datapath, const Board& board, const ImageOptions& options) {

@@ -1,0 +1,103 @@
+// The shared models on the emulated boards: all 500 digits on each, and the filters at 48 kHz.
+//
+//     bench_model_boards [filters|microbit|icebreaker]
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "satlin/link/engine.hpp"
+#include "satlin/run/signal.hpp"
+#include "satlin/sim/emulator.hpp"
+#include "support/model_design.hpp"
+#include "support/paths.hpp"
+#include "support/spi_stream.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+
+namespace {
+
+std::filesystem::path shared_model(const std::string& name) {
+    return shared_dir() / "models" / name;
+}
+
+void print_figures(const Image& image) {
+    for (const auto& entry : image.figures) {
+        std::visit([&](const auto& value) { fmt::print("  {}: {}\n", entry.first, value); },
+                   entry.second);
+    }
+}
+
+void stream_filter(const std::filesystem::path& file) {
+    constexpr std::size_t samples = 4'800;
+    const ModelDesign design(file, {.input_bits = 11, .error = scaled(1, -12)});
+    const Board board = load_board("icebreaker");
+    const Image image = build_image(design.datapath, board);
+    EmulatedFpga fpga(board, image);
+    const Streamed result =
+        stream_by_spi(fpga, design.datapath, 48'000, loud_signal(design.datapath, samples));
+    fmt::print("{}: {} of {} samples at 48 kHz differ from the host's, and {} lost\n",
+               file.stem().string(), result.differences, samples,
+               result.lost_a_sample ? "some were" : "none was");
+    print_figures(image);
+}
+
+std::vector<State> scores_from(Engine& engine, const ModelDesign& design) {
+    SignalReader digits(shared_model("digits_test.csv"), design.model.inputs,
+                        Columns::by_name_or_order);
+    std::vector<State> scores;
+    std::ostringstream text;
+    const auto keep = [&](std::span<const Rational> row) {
+        scores.emplace_back(row.begin(), row.end());
+    };
+    run_signal(engine, design.datapath.net(), digits, text,
+               {.model = design.ports, .on_outputs = keep});
+    return scores;
+}
+
+void classify(const std::string& board_name) {
+    const ModelDesign design(shared_model("digits_rnn32.onnx"),
+                             {.input_bits = 4, .error = ratio(1, 100)});
+    const Board board = load_board(board_name);
+    const Image image = build_image(design.datapath, board);
+    HostEngine host(*design.datapath.plan);
+    const std::vector<State> expected = scores_from(host, design);
+    const std::vector<State> found = scores_from(
+        *make_link_engine(design.datapath, LinkClient(emulate(board, image).transport)), design);
+
+    SignalReader pytorch(shared_model("digits_rnn32_scores.csv"),
+                         {"s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9"});
+    const auto decision = [](const State& row) {
+        return std::ranges::max_element(row) - row.begin();
+    };
+    std::size_t identical = 0, decisions = 0;
+    Rational furthest;
+    SignalRow row;
+    for (std::size_t n = 0; n < found.size() && pytorch.next(row); ++n) {
+        identical += found[n] == expected[n] ? 1 : 0;
+        decisions += decision(found[n]) == decision(row.values) ? 1 : 0;
+        for (std::size_t i = 0; i < row.values.size(); ++i)
+            furthest = std::max<Rational>(furthest, abs(found[n][i] - row.values[i]));
+    }
+    fmt::print(
+        "{}: of {} digits, {} have the host's scores and {} PyTorch's decision; the scores are "
+        "within {:.2g} of PyTorch's, and the bound is {:.2g}\n",
+        board_name, found.size(), identical, decisions, furthest.get_d(),
+        design.ports.user_error(design.datapath.plan->output_errors).get_d());
+    print_figures(image);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const auto wants = [&](std::string_view part) { return argc < 2 || part == argv[1]; };
+    if (wants("filters")) {
+        stream_filter(source_dir() / "examples/lowpass.sos");
+        for (const char* name : {"butter4_lowpass.sos", "ellip8_bandpass.sos"})
+            stream_filter(shared_model(name));
+    }
+    for (const char* board : {"microbit", "icebreaker"}) {
+        if (wants(board)) classify(board);
+    }
+}

@@ -1,0 +1,191 @@
+// Trained networks and filters, in emitted C and on the emulated boards.
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/files.hpp"
+#include "support/command.hpp"
+#include "support/model_design.hpp"
+#include "support/scratch_dir.hpp"
+#include "support/spi_stream.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+
+namespace {
+
+using Words = std::vector<std::string>;
+using Numbers = std::vector<std::vector<double>>;
+
+Words operator+(Words words, const Words& more) {
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+}
+
+/// The rows under a file's header.
+Numbers numbers_in(std::string text) {
+    std::ranges::replace(text, ',', ' ');
+    std::istringstream lines(text.substr(text.find('\n') + 1));
+    Numbers rows;
+    for (std::string line; std::getline(lines, line);) {
+        std::istringstream fields(line);
+        rows.emplace_back(std::istream_iterator<double>(fields), std::istream_iterator<double>());
+    }
+    return rows;
+}
+
+/// A model that reads digits, its first few test digits, and PyTorch's scores for them.
+class DigitReader {
+public:
+    static constexpr std::size_t digits = 4, rows = 8, classes = 10;
+
+    explicit DigitReader(bool is_shared) {
+        const std::filesystem::path folder =
+            is_shared ? shared_dir() / "models" : source_dir() / "examples/pytorch";
+        const std::string stem = folder / (is_shared ? "digits_rnn32" : "digits");
+        model = stem + ".onnx";
+        pytorch_ = numbers_in(read_text_file(stem + "_scores.csv"));
+        const std::string all = read_text_file(folder / "digits_test.csv");
+        write_file(signal, all.substr(0, all.find("\n" + std::to_string(digits) + ",") + 1));
+    }
+
+    Words options() const { return {model, "--input-bits", "4", "--error", "0.01"}; }
+
+    /// Runs the digits, and requires scores that are within the reported error of PyTorch's.
+    Numbers scores(const std::string& target, const Words& more = {}) const {
+        const std::string output = dir.path() / "scores.csv";
+        const nlohmann::json result = command_json(
+            Words{"run", "--on", target, "--signal", signal, "-o", output} + options() + more);
+        const double error = result[more.empty() ? "error_bound" : "error_on_data"];
+        const Numbers found = numbers_in(read_text_file(output));
+        REQUIRE(found.size() == digits);
+        // PyTorch itself works in single precision.
+        for (std::size_t i = 0; i < digits * classes; ++i) {
+            CHECK(found[i / classes].at(i % classes) ==
+                  Approx(pytorch_[i / classes][i % classes]).epsilon(0).margin(error + 2e-5));
+        }
+        return found;
+    }
+
+    ScratchDir dir;
+    std::string model;
+    std::string signal = dir.path() / "digits.csv";
+
+private:
+    Numbers pytorch_;
+};
+
+/// Emits the model as `net`, and returns what a C program with this body prints after a header.
+Numbers printed_by_c(const Words& options, const std::string& body) {
+    const ScratchDir dir;
+    command_json(Words{"emit", "--to", "c", "--name", "net", "-o", dir.path()} + options);
+    write_file(dir.path() / "main.c",
+               "#include <stdio.h>\n#include \"net_model.h\"\nint main(void) {\n"
+               "net_state s; double y[net_OUTPUTS]; puts(\"\");\n" +
+                   body + "\nreturn 0; }\n");
+    run_checked({"cc", "gcc"},
+                {"-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "main.c", "net.c"},
+                {dir.path()});
+    return numbers_in(run_checked({dir.path() / "a.out"}, {}));
+}
+
+void check_firmware(const DigitReader& reader, const std::string& board) {
+    CHECK(reader.scores(board) == reader.scores("host"));
+    const Words calibrated{"--calibrate", reader.signal};
+    CHECK(reader.scores(board, calibrated) == reader.scores("host", calibrated));
+}
+
+void check_bitstream(const DigitReader& reader) {
+    CHECK(reader.scores("icebreaker") == reader.scores("host"));
+
+    const nlohmann::json built = command_json(
+        Words{"build", "--board", "icebreaker", "-o", reader.dir.path()} + reader.options());
+    CHECK(built["dsp_blocks"] > 0);
+    CHECK(built["input_scaling"][1]["first_bit"] == 5);
+    CHECK(built["input_scaling"][1]["step"] == 1.0 / 16);
+    const ModelDesign design(reader.model, {.input_bits = 4, .error = ratio(1, 100)});
+    EmulatedFpga fpga(load_board("icebreaker"), {built["image"].get<std::string>()});
+    // The second sequence is right only if the reset pin works.
+    const std::vector<State> rows = design.rows_of(reader.signal, reader.rows + 2);
+    for (int sequence = 0; sequence < 2; ++sequence) {
+        const Streamed result =
+            stream_by_spi(fpga, design.datapath, built["max_sample_rate"], rows);
+        CHECK(result.differences == 0);
+        CHECK(!result.lost_a_sample);
+    }
+    const double too_fast = 1.01 * built["max_sample_rate"].get<double>();
+    const Streamed rushed = stream_by_spi(fpga, design.datapath, too_fast, rows);
+    CHECK(rushed.differences > 0);
+    CHECK(rushed.lost_a_sample);
+}
+
+}  // namespace
+
+TEST_CASE("the example's digit reader equals the host on microcontrollers") {
+    const DigitReader reader(false);
+    check_firmware(reader, "microbit");
+    check_firmware(reader, "hifive1");
+}
+
+TEST_CASE("the example's digit reader equals the host as a bitstream, over the link and by SPI") {
+    check_bitstream(DigitReader(false));
+}
+
+TEST_CASE("the shared digit reader equals the host on the micro:bit and the iCEBreaker") {
+    if (!have_shared()) return;
+    const DigitReader reader(true);
+    check_firmware(reader, "microbit");
+    check_bitstream(reader);
+}
+
+TEST_CASE("a filter's bitstream keeps up with 48 kHz") {
+    const ModelDesign design(source_dir() / "examples/lowpass.sos",
+                             {.input_bits = 11, .error = scaled(1, -12)});
+    const Board board = load_board("icebreaker");
+    const Image image = build_image(design.datapath, board);
+    const std::map figures(image.figures.begin(), image.figures.end());
+    const double most = std::get<std::uint64_t>(figures.at("max_sample_rate"));
+    EmulatedFpga fpga(board, image);
+    const std::vector<State> signal = loud_signal(design.datapath, 400);
+    for (const double rate : {48'000.0, most}) {
+        const Streamed result = stream_by_spi(fpga, design.datapath, rate, signal);
+        CHECK(result.differences == 0);
+        CHECK(!result.lost_a_sample);
+    }
+}
+
+TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {
+    const DigitReader reader(false);
+    std::string pixels;
+    for (const std::vector<double>& row : numbers_in(read_text_file(reader.signal)))
+        pixels += fmt::format("{},", fmt::join(row.begin() + 1, row.end(), ","));
+    const Numbers printed = printed_by_c(reader.options(), "double x[] = {" + pixels + R"(};
+        if (net_predict(&s, x + 64, 8, y) != SATLIN_RUNNING) return 1;
+        for (int i = 0; i < net_OUTPUTS; ++i) printf("%.17g ", y[i]);
+        if (net_predict(&s, x, 9, y) != SATLIN_BAD_INPUT) return 2;
+        x[3] = 1.001;
+        if (net_predict(&s, x, 8, y) != SATLIN_BAD_INPUT) return 3;)");
+    CHECK(printed == Numbers{reader.scores("host")[1]});
+}
+
+TEST_CASE("a filter's C header rounds samples as run does, at any width") {
+    const ScratchDir dir;
+    const Words options{source_dir() / "examples/lowpass.sos",
+                        "--input-range=-0.3:0.1",
+                        "--input-bits",
+                        "6",
+                        "--error",
+                        GENERATE("2^-12", "2^-40")};
+    write_file(dir.path() / "x.csv", "x\n0.1\n-0.3\n0.0078125\n-0.0078125\n-0.2\n0.05\n");
+    command_json(Words{"run", "--signal", dir.path() / "x.csv", "-o", dir.path() / "y.csv"} +
+                 options);
+    CHECK(numbers_in(read_text_file(dir.path() / "y.csv")) == printed_by_c(options, R"(
+        const double x[] = {0.1, -0.3, 0.0078125, -0.0078125, -0.2, 0.05};
+        net_init(&s);
+        for (int t = 0; t < 6 && net_feed(&s, x + t) == SATLIN_RUNNING; ++t) {
+            net_outputs(&s, y);
+            printf("%.17g\n", y[0]);
+        })"));
+}
