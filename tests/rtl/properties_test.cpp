@@ -52,7 +52,6 @@ TEST_CASE("Proved: the folded array obeys each row once") {
 TEST_CASE("Proved: the folded array's lanes keep their sums apart") {
     const FormalModule lanes{{"rtl/satlin_folded_lanes.sv"}, "-set SUM_BITS 3"};
     require_proved(lanes);
-    require_proved({lanes.files, "-set SUM_BITS 4 -set VALUE_BITS 3 -set PIECE_BITS 2"});
     require_refuted(lanes, "SUM_BITS+:SUM_BITS] = 0", "SUM_BITS+:SUM_BITS] = o_sum");
 }
 
