@@ -21,10 +21,14 @@ namespace {
 
 using FixedDigits = std::optional<std::size_t>;
 
+bool is_pipe(const std::string& path) {
+    return std::filesystem::exists(path) && !std::filesystem::is_regular_file(path);
+}
+
 Truncation truncate_for_signal(const RealNet& source, const Tolerance& tolerance,
                                const PlanOptions& plan, const std::string& signal) {
     const Budget& budget = plan.budget;
-    if (std::filesystem::exists(signal) && !std::filesystem::is_regular_file(signal)) {
+    if (is_pipe(signal)) {
         if (budget.ticks || tolerance.digits) {
             return truncate(source, {budget.ticks, budget.input_range}, tolerance);
         }
@@ -130,6 +134,18 @@ private:
         // Half is left for rounding, unless the net is only to be written.
         if (error && !plan.real.may_stay_unread) *error /= 2;
         return {error.value_or(scaled(1, -default_error_bits))};
+    }
+
+    Truncation for_any_run(PlanOptions& plan) const override {
+        Truncation truncation = RealProgram::for_any_run(plan);
+        const Net& net = truncation.net;
+        if (net.halt && !net.inputs.empty() && truncation.error > 0) {
+            note(
+                fmt::format("'{}' may fall short of 1 by the error bound, and miss the halt; test "
+                            "it against 1/2",
+                            net.neurons[*net.halt].name));
+        }
+        return truncation;
     }
 
     Truncation for_run(PlanOptions& plan, Progress& progress) const {
@@ -240,9 +256,10 @@ private:
 
     Truncation for_signal(PlanOptions& plan, const std::string& signal) const override {
         if (word_) throw InputError("--signal has the words, so it cannot go with --input");
-        // Only the digits' own count of cells stops a later word, and not every target has cells.
-        Tolerance exact{0};
-        const std::size_t needed = truncate_for_signal(net_, exact, plan, signal).digits[0];
+        if (is_pipe(signal)) {
+            throw InputError("{}: a signal of words is read twice, so it cannot be a pipe", signal);
+        }
+        const std::size_t needed = truncate_for_signal(net_, {0}, plan, signal).digits[0];
         return for_words(plan, words_for(std::max<std::size_t>(needed, 1)));
     }
 

@@ -9,13 +9,19 @@
 
 namespace satlin::cli {
 
-void RealUse::report(Report& report, const Rational& rounding) const {
-    std::vector<std::string> counts;
+std::string RealUse::counts() const {
+    std::string text;
     for (const auto& [name, count] : digits) {
-        counts.push_back(fmt::format("{} of {}", count, name));
-        if (nlohmann::json* json = report.json()) (*json)["digits_read"][name] = count;
+        text += fmt::format("{}{} of {}", text.empty() ? "" : ", ", count, name);
     }
-    report.line(fmt::format("digits read: {}", fmt::join(counts, ", ")));
+    return text;
+}
+
+void RealUse::report(Report& report, const Rational& rounding) const {
+    if (nlohmann::json* json = report.json()) {
+        for (const auto& [name, count] : digits) (*json)["digits_read"][name] = count;
+    }
+    report.line("digits read: " + counts());
     if (ticks) report.count("horizon", *ticks);
     report.truth("exact", false);
     report.number("error_bound", rounded_up(saturate(error + rounding)));

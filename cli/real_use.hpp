@@ -32,6 +32,8 @@ struct RealUse {
     std::optional<std::uint64_t> ticks;
 
     bool is_read() const { return !digits.empty(); }
+    /// As in "12 of mu, 9 of nu".
+    std::string counts() const;
     /// Reports the digits and the accuracy, given that rounding adds at most this error.
     void report(Report& report, const Rational& rounding) const;
 };

@@ -34,7 +34,9 @@ public:
         OutputFile file(output_);
         const Loaded loaded = load();
         const Datapath datapath = plan_.datapath(loaded.net());
-        const std::string title = std::filesystem::path(source_.argument).filename();
+        std::string title = std::filesystem::path(source_.argument).filename();
+        // The page is about the rational net that is left.
+        if (plan_.real.is_read()) title += ", truncated (digits read: " + plan_.real.counts() + ")";
         PageSubject subject{title, loaded.net(), datapath, plan_.budget, loaded.machine()};
         subject.budget.error = plan_.error_allowed(loaded.net());
         subject.ports = plan_.model;

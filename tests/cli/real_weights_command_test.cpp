@@ -66,6 +66,20 @@ TEST_CASE("The commands refuse what the digits do not reach", "[real]") {
                Contains("beyond the table"));
 }
 
+TEST_CASE("Words on a signal are answered, up to the end of the table", "[real]") {
+    const ScratchDir scratch;
+    const std::string signal = scratch.path() / "in.csv";
+    const std::string output = scratch.path() / "out.csv";
+    const std::vector<std::string> run{
+        "run",  real_example("palindromes.words"), "--signal", signal, "-o", output, "--on",
+        "exact"};
+    write_file(signal, "D,V\n1,1\n1,1\n0,0\n1,1\n0,1\n0,0\n");
+    command_json(run);
+    CHECK(read_text_file(output) == "data,valid\n0,0\n0,0\n1,1\n0,0\n0,0\n0,1\n");
+    write_file(signal, "D,V\n0,1\n0,1\n0,1\n0,1\n0,0\n");
+    CHECK_THAT(refusal_of(run), Catch::Contains("needs 16 digits"));
+}
+
 TEST_CASE("Each kind with real weights passes co-simulation", "[real][verilator]") {
     const auto simulate = [](const std::string& name, std::vector<std::string> arguments) {
         arguments.insert(arguments.begin(),

@@ -171,6 +171,14 @@ TEST_CASE("The recogniser decides any table, a tick after the word", "[real]") {
     CHECK(check_recogniser({periodic_stream("0")}, other).verdict == Verdict::refuted);
 }
 
+TEST_CASE("A recogniser's cells stop a word that its digits do not reach", "[real]") {
+    const Net net = truncated_recogniser({periodic_stream("1")}, 15).net;
+    HostEngine engine(net, {.cells = recogniser_cells(15)});
+    CHECK(recognise(engine, net, "111") == true);
+    CHECK_FALSE(recognise(engine, net, "0000"));
+    CHECK(engine.status() == Status::out_of_space);
+}
+
 TEST_CASE("A word beyond the table is an error", "[real]") {
     const Language language = read_language("# words\n\"\", 1; 01\n\n  110\n", "t.words");
     CHECK(language.longest == 3);
