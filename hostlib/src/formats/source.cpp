@@ -10,6 +10,7 @@
 #include "satlin/formats/net_json.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/own_format.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/files.hpp"
 
@@ -99,7 +100,7 @@ Reader reader_for_text(std::string_view text) {
     if (line.starts_with("<?xml") || line.starts_with("<structure")) return read_jflap;
     if (line.starts_with('{')) return read_net_source<read_net_json>;
     if (line.starts_with("satlin")) {
-        const bool is_stack = trimmed(line.substr(6)).starts_with("stack");
+        const bool is_stack = own_format(line) == "stack" || reading_named(own_format(line));
         return is_stack ? read_stack_source : read_net_source<read_net_text>;
     }
     if (has_key(text, "source code:") || has_key(text, "table:")) return read_yaml_machine;

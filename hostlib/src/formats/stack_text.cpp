@@ -4,10 +4,12 @@
 #include <array>
 
 #include "formats/alphabet.hpp"
+#include "formats/head_columns.hpp"
 #include "formats/lexer.hpp"
 #include "formats/machine_files.hpp"
 #include "formats/text.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/reading_text.hpp"
 
 namespace satlin {
 namespace {
@@ -33,12 +35,22 @@ Word parse_bits(std::string_view text) {
     return bits;
 }
 
+/// The head's place and then its letter, as digits that have `any` for a wildcard.
+std::vector<std::size_t> head_codes(const HeadRule& head) {
+    std::vector<std::size_t> codes{head.place ? static_cast<std::size_t>(*head.place) : any};
+    for (std::size_t weight = 1; weight < max_letters; weight *= any)
+        codes.push_back(head.letter ? *head.letter / weight % any : any);
+    return codes;
+}
+
 /// The conditions of one state's rules as a trie, so that an overlap is found without trying pairs.
 class Conditions {
 public:
     /// Adds the rule, whose place in the file is `offset`, and gives that of one that overlaps it.
-    std::optional<std::size_t> add(const StackRule& rule, std::size_t offset) {
-        std::vector<std::size_t> codes{rule.guess ? *rule.guess : any};
+    /// `codes` has any conditions of its head.
+    std::optional<std::size_t> add(const StackRule& rule, std::vector<std::size_t> codes,
+                                   std::size_t offset) {
+        codes.push_back(rule.guess ? *rule.guess : any);
         for (const auto& top : rule.tops) codes.push_back(top_code(top));
         if (const auto earlier = overlap(codes, 0, 0)) return earlier;
         std::size_t node = 0;
@@ -74,7 +86,16 @@ private:
 
 class StackReader {
 public:
-    explicit StackReader(const MachineFile& file) : file_(file), lexer_(file.text) {}
+    StackReader(const MachineFile& file, bool has_head) : file_(file), lexer_(file.text) {
+        if (has_head) head_.emplace();
+    }
+
+    ReadingSource read_with_head() && {
+        with_position([this] { return where(lexer_.blamed()); }, [this] { read_statements(); });
+        ReadingMachine machine = std::move(head_).value_or(ReadingMachine{});
+        machine.work = std::move(machine_);
+        return {std::move(machine), std::move(input_), std::move(notes_).finish()};
+    }
 
     Source read() && {
         with_position([this] { return where(lexer_.blamed()); }, [this] { read_statements(); });
@@ -93,13 +114,25 @@ private:
 
     Position where(std::size_t offset) const { return position_in(file_.text, offset, file_.name); }
 
-    void read_statements() {
+    void read_first_line() {
         lexer_.next_statement();
-        if (!lexer_.take_if("satlin") || !lexer_.take_if("stack")) {
+        const bool is_own = lexer_.take_if("satlin");
+        const std::optional<Reading> reading = reading_named(lexer_.peek().text);
+        if (head_) {
+            if (!is_own || !reading) lexer_.fail_expected("'satlin lr 1', 'online' or 'offline'");
+            head_->reading = *reading;
+            lexer_.take();
+        } else if (is_own && reading) {
+            throw InputError("a machine that reads its word from lines cannot be used here");
+        } else if (!is_own || !lexer_.take_if("stack")) {
             lexer_.fail_expected("'satlin stack 1', a stack machine's first line");
         }
         check_version(lexer_.take().text);
         lexer_.expect_end();
+    }
+
+    void read_statements() {
+        read_first_line();
         std::vector<std::size_t> rules;
         while (lexer_.next_statement()) {
             if (at_rule()) {
@@ -111,6 +144,12 @@ private:
         lexer_.blame(0);
         for (const std::string_view keyword : {"stacks", "start"}) {
             if (!declared_.contains(keyword)) throw InputError("the '{}' line is missing", keyword);
+        }
+        if (head_ && !machine_.is_recogniser) throw InputError("the 'accept' line is missing");
+        if (head_ && word_offset_) {
+            lexer_.seek(*word_offset_);
+            lexer_.take();
+            input_ = parse_word(take_label(lexer_), head_->letters);
         }
         check_rule_count(rules.size());
         for (const std::size_t offset : rules) read_rule(offset);
@@ -139,13 +178,18 @@ private:
                 throw LimitError("at most {} stacks are allowed", max_stacks);
         } else if (keyword == "start") {
             machine_.start = take_state();
+        } else if (head_ && keyword == "alphabet") {
+            head_->letters = take_alphabet(lexer_);
+        } else if (head_ && keyword == "input") {
+            word_offset_ = lexer_.blamed();
+            take_label(lexer_);
         } else if (keyword == "input") {
             input_ = parse_bits(lexer_.take().text);
         } else {
             throw InputError(
-                "expected stacks, states, start, halt, accept, input or a rule with "
+                "expected stacks, states, start, halt, accept, input{} or a rule with "
                 "'->', not {}",
-                in_quotes(keyword));
+                head_ ? ", alphabet" : "", in_quotes(keyword));
         }
         lexer_.expect_end();
     }
@@ -161,8 +205,7 @@ private:
     }
 
     StateId take_state() {
-        const bool is_number = lexer_.peek().kind == Lexer::Kind::number;
-        const std::string name = is_number ? std::string(lexer_.take().text) : lexer_.take_name();
+        const std::string name = take_label(lexer_);
         const StateId state = names_.add(name);
         if (state == uses_.size()) {
             machine_.states.push_back({name});
@@ -184,15 +227,17 @@ private:
     void read_rule(std::size_t offset) {
         lexer_.seek(offset);
         StackRule rule{.from = take_state()};
+        if (head_) head_->heads.push_back(take_scan(lexer_, *head_));
         for (std::size_t stack = 0; stack < machine_.stacks; ++stack) {
             const std::size_t code = take_one_of(top_names, stack);
             rule.tops.push_back(code == any ? std::nullopt : std::optional(static_cast<Top>(code)));
         }
-        if (lexer_.take_if("guess")) {
+        if (!head_ && lexer_.take_if("guess")) {
             rule.guess = lexer_.take_if("1");
             if (!*rule.guess && !lexer_.take_if("0")) lexer_.fail_expected("0 or 1");
         }
         lexer_.expect("->");
+        if (head_) head_->heads.back().move = take_move(lexer_, head_->reading);
         for (std::size_t stack = 0; stack < machine_.stacks; ++stack) {
             rule.ops.push_back(static_cast<StackOp>(take_one_of(op_names, stack)));
         }
@@ -204,7 +249,8 @@ private:
     void add_rule(StackRule rule, std::size_t offset) {
         lexer_.blame(offset);
         uses_[rule.from].is_meant = true;
-        if (const auto earlier = uses_[rule.from].conditions.add(rule, offset)) {
+        const auto codes = head_ ? head_codes(head_->heads.back()) : std::vector<std::size_t>{};
+        if (const auto earlier = uses_[rule.from].conditions.add(rule, codes, offset)) {
             throw InputError("this rule overlaps that of line {}", where(*earlier).line);
         }
         if (machine_.states[rule.from].halts) {
@@ -228,6 +274,10 @@ private:
     NameTable names_;
     std::vector<StateUse> uses_;
     StackMachine machine_;
+    /// Set if the rules have columns for a head.
+    std::optional<ReadingMachine> head_;
+    /// Of its `input` line, which may come before its alphabet.
+    std::optional<std::size_t> word_offset_;
     Word input_;
     Notes notes_;
 };
@@ -245,7 +295,12 @@ std::string rule_line(const StackRule& rule, const std::vector<std::string>& nam
 }  // namespace
 
 Source read_stack_source(const MachineFile& file) {
-    return StackReader(file).read();
+    return StackReader(file, false).read();
+}
+
+ReadingSource read_reading_text(std::string_view text, const std::string& file) {
+    const MachineFile source{text, file};
+    return StackReader(source, true).read_with_head();
 }
 
 StackMachine read_stack_text(std::string_view text, const std::string& file) {

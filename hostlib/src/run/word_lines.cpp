@@ -1,0 +1,123 @@
+#include "satlin/run/word_lines.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "satlin/machine/reading.hpp"
+#include "satlin/run/pace.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+std::optional<std::size_t> input_named(const Net& net, const std::string& name) {
+    const auto found = std::ranges::find(net.inputs, name, &Input::name);
+    if (found == net.inputs.end()) return std::nullopt;
+    return found - net.inputs.begin();
+}
+
+std::optional<std::size_t> output_named(const Net& net, std::string_view name) {
+    for (const std::size_t neuron : net.outputs)
+        if (net.neurons[neuron].name == name) return neuron;
+    return std::nullopt;
+}
+
+/// Puts a word on an engine's inputs. Setting them costs more than a tick, so the rows are made
+/// once and set only when they change.
+class WordFeeder {
+public:
+    WordFeeder(Engine& engine, const WordLines& lines, const Word& word)
+        : engine_(engine), lines_(lines), word_(word) {
+        for (std::size_t code = 0; code < std::size_t{2} << lines.letter.size(); ++code) {
+            State& row = rows_.emplace_back(lines.letter.size() + 1);
+            row[lines.control] = code & 1U;
+            for (std::size_t bit = 0; bit < lines.letter.size(); ++bit)
+                row[lines.letter[bit]] = code >> (bit + 1) & 1U;
+        }
+    }
+
+    /// Sets the lines to the current letter, and returns for how many ticks they stay so.
+    std::uint64_t present() {
+        const std::size_t row = row_at(position_);
+        if (row != set_) engine_.set_inputs(rows_[set_ = row]);
+        if (lines_.taken || !lines_.halts) return 1;
+        if (position_ == word_.size()) return for_ever;
+        std::size_t end = position_ + 1;
+        while (end < word_.size() && row_at(end) == row) ++end;
+        return end - position_;
+    }
+
+    void advance(std::uint64_t letters) {
+        position_ += std::min<std::uint64_t>(letters, word_.size() - position_);
+        if (lines_.is_cyclic && position_ == word_.size()) position_ = 0;
+    }
+
+private:
+    std::size_t row_at(std::size_t position) const {
+        if (position == word_.size()) return 0;
+        return 2 * std::size_t{word_[position]} + (!lines_.is_cyclic || position == 0 ? 1 : 0);
+    }
+
+    Engine& engine_;
+    const WordLines& lines_;
+    const Word& word_;
+    /// By twice the letter, plus the control line.
+    std::vector<State> rows_;
+    std::size_t set_ = SIZE_MAX;
+    std::size_t position_ = 0;
+};
+
+}  // namespace
+
+std::optional<WordLines> word_lines(const Net& net) {
+    WordLines lines;
+    if (const auto only = input_named(net, "D")) {
+        lines.letter = {*only};
+    } else {
+        while (const auto bit = input_named(net, fmt::format("D{}", lines.letter.size())))
+            lines.letter.push_back(*bit);
+    }
+    lines.is_cyclic = !input_named(net, "V");
+    const auto control = input_named(net, lines.is_cyclic ? "M" : "V");
+    if (!control || lines.letter.empty() || lines.letter.size() + 1 != net.inputs.size() ||
+        lines.letter.size() >= std::bit_width(max_letters))
+        return std::nullopt;
+    lines.control = *control;
+
+    const auto data = output_named(net, "data");
+    const auto valid = output_named(net, "valid");
+    if (!(data && valid) && (data || valid || net.outputs.size() != 2)) return std::nullopt;
+    lines.data = data.value_or(net.outputs[0]);
+    lines.valid = valid.value_or(net.outputs[1]);
+    if (data) lines.taken = output_named(net, "taken");
+    lines.halts = net.halt == lines.valid;
+    return lines;
+}
+
+void require_sendable(const WordLines& lines, const Word& word) {
+    if (word.empty()) throw InputError("the lines cannot carry the empty word");
+    if (std::ranges::max(word) >> lines.letter.size() != 0)
+        throw InputError("a letter of the word does not fit the net's data lines");
+}
+
+std::optional<bool> put_word(Engine& engine, const WordLines& lines, const Word& word,
+                             std::uint64_t limit,
+                             const std::function<void(std::uint64_t)>& on_progress) {
+    require_sendable(lines, word);
+    const Rational half = ratio(1, 2);
+    const auto is_high = [&](std::size_t neuron) { return engine.value(neuron) >= half; };
+    WordFeeder feeder(engine, lines, word);
+    Pace pace(engine, on_progress);
+    for (std::uint64_t now = engine.ticks(); now < limit;) {
+        const std::uint64_t count = std::min(feeder.present(), limit - now);
+        pace.run_to(now += count);
+        const bool runs = engine.status() == Status::running;
+        if (lines.halts ? !runs && engine.value(lines.valid) == 1 : is_high(lines.valid))
+            return is_high(lines.data);
+        if (!runs) break;
+        if (!lines.taken || is_high(*lines.taken)) feeder.advance(count);
+    }
+    return std::nullopt;
+}
+
+}  // namespace satlin
