@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "curve_options.hpp"
 #include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/formats/signal_csv.hpp"
@@ -153,7 +154,9 @@ public:
         plan_.declare(options);
         options.text("--worst-input", "FILE.csv", worst_input_,
                      "Save the signal with the largest error found, for run --signal");
+        curve_.declare(options);
         options.examples({"satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289",
+                          "satlin analyze anbn.stack --longest 4096",
                           "satlin analyze filter.net --input-bits 12 --error 2^-12"});
     }
 
@@ -162,6 +165,7 @@ public:
         const Datapath full = lower(plan_.plan(loaded.net()), Layout::flat);
         const Datapath built = lower(*full.plan);
         const std::optional<MeasuredError> found = search(loaded.net(), *full.plan);
+        const std::vector<CurvePoint> curve = curve_.measure(loaded);
         report_accuracy(report, *full.plan, plan_);
         report_conditions(report, *full.plan);
         if (found) report_errors(report, *full.plan, *found, ports(loaded.net()));
@@ -171,6 +175,7 @@ public:
         report_lets(report, full, built);
         report_quotients(report, *full.plan);
         report_tails(report, built);
+        report_curve(report, loaded, curve);
         if (!found || !found->refutes(*full.plan)) return Exit::done;
         note("the input found breaks the bound, which is a fault in satlin");
         return Exit::refuted;
@@ -200,6 +205,7 @@ private:
     std::optional<std::string> worst_input_;
     SourceOptions source_;
     PlanOptions plan_;
+    CurveRequest curve_;
 };
 
 }  // namespace

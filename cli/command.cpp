@@ -10,6 +10,13 @@
 
 namespace satlin::cli {
 
+std::uint64_t parse_whole_number(const std::string& text) {
+    const Rational value = parse_rational(text);
+    if (value.get_den() != 1 || !value.get_num().fits_ulong_p())
+        throw InputError("'{}' is not a whole number from 0 to 2^64 - 1", text);
+    return value.get_num().get_ui();
+}
+
 void Options::add(const std::string& spec, const std::string& value, const std::string& help,
                   const std::function<void(const std::string&)>& take, bool required) {
     const auto take_or_explain = [spec, take](const CLI::results_t& given) {
@@ -43,13 +50,7 @@ void Options::required(const std::string& spec, const std::string& value, std::s
 
 void Options::count(const std::string& spec, std::optional<std::uint64_t>& target,
                     const std::string& help) {
-    add(spec, "N", help, [&target](const std::string& given) {
-        const Rational value = parse_rational(given);
-        if (value.get_den() != 1 || !value.get_num().fits_ulong_p()) {
-            throw InputError("'{}' is not a whole number from 0 to 2^64 - 1", given);
-        }
-        target = value.get_num().get_ui();
-    });
+    add(spec, "N", help, [&target](const std::string& given) { target = parse_whole_number(given); });
 }
 
 void Options::seconds(const std::string& spec, std::chrono::milliseconds& target,

@@ -17,6 +17,9 @@ namespace satlin::cli {
 
 enum class Exit : int { done = 0, refuted = 1, bad_input = 2, limit = 3 };
 
+/// It may be written 1e9 or 2^20.
+std::uint64_t parse_whole_number(const std::string& text);
+
 /// A command's options. It keeps CLI11, which is slow to compile, in one file.
 class Options {
 public:

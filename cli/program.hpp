@@ -31,6 +31,9 @@ public:
     /// As it is written out, analysed and lowered.
     virtual const Net& net() const = 0;
 
+    /// The names of the letters, if the net takes a word on lines and they are not just numbered.
+    virtual std::vector<std::string> letters() const { return {}; }
+
     /// Whether `run` takes --steps and --trace. They are refused if not.
     virtual bool has_steps() const { return false; }
     /// Drives an engine from `runner.target.start` for at most the budget's ticks. Then calls

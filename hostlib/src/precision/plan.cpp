@@ -6,6 +6,7 @@
 #include "precision/higher_order/analysis.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/precision/error_plan.hpp"
+#include "satlin/precision/resize.hpp"
 #include "satlin/precision/tick_graph.hpp"
 #include "satlin/precision/value_sets.hpp"
 #include "satlin/support/error.hpp"
@@ -176,6 +177,15 @@ Plan make_plan(Net net, const Budget& budget) {
     if (!net.is_first_order()) return higher_order::make_plan(std::move(net), budget);
     if (budget.error.value_or(0) == 0) return exact_plan(std::move(net), budget);
     return bounded_plan(std::move(net), budget);
+}
+
+Plan with_cells(Plan plan, std::uint64_t cells) {
+    const Budget budget{.cells = cells, .ticks = plan.ticks, .input_range = plan.input_range};
+    if (!plan.graph || cells == 0 || cells > max_cells)
+        return make_plan(std::move(plan.net), budget);
+    plan.cells = stack_cells(plan, budget);
+    size_from_graph(plan);
+    return plan;
 }
 
 Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {

@@ -7,6 +7,7 @@
 #include "satlin/check/bits.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/precision/resize.hpp"
 #include "satlin/space/samples.hpp"
 #include "satlin/support/error.hpp"
 
@@ -34,10 +35,11 @@ EngineFactory truncating(Bits bits) {
 
 /// Exact for as long as every neuron fits in `bits`, and then out of space.
 std::unique_ptr<Engine> confined(const Net& net, Bits bits) {
-    Plan plan = truncating_plan(net, bits);
-    if (plan.net.initial_state() != net.initial_state())
-        throw LimitError("the initial state has more than {} bits", bits);
-    for (NeuronPlan& neuron : plan.neurons) neuron.low_bits = LowBits::checked;
+    Bits initial = 0;
+    for (const Neuron& neuron : net.neurons) initial = std::max(initial, fraction_bits(neuron.init));
+    if (initial > bits) throw LimitError("the initial state has more than {} bits", bits);
+    Plan plan = truncating_plan(net, initial);
+    std::ranges::fill(plan.neurons, NeuronPlan{.fraction_bits = bits, .low_bits = LowBits::checked});
     return std::make_unique<HostEngine>(std::move(plan));
 }
 
@@ -56,19 +58,6 @@ Bits least_fitting(Bits size, const Fits& fits) {
     }
     return size;
 }
-
-/// Plans by their cells, kept for as long as the net is the same.
-class Plans {
-public:
-    const Plan& with_cells(const Net& net, std::uint64_t cells) {
-        if (!plans_.empty() && plans_.begin()->second.net != net) plans_.clear();
-        if (!plans_.contains(cells)) plans_.emplace(cells, make_plan(net, {.cells = cells}));
-        return plans_.at(cells);
-    }
-
-private:
-    std::map<std::uint64_t, Plan> plans_;
-};
 
 class Measurer {
 public:
@@ -165,12 +154,13 @@ private:
         std::map<Bits, Bits> widest;
         bool grows = false;
         const Bits cells = least_size(1, [&](const Net& net, Bits tried) {
-            const Plan& plan = plans_.with_cells(net, tried);
+            if (plan_.net != net) plan_ = make_plan(net);
+            Plan plan = with_cells(plan_, tried);
             for (const NeuronPlan& neuron : plan.neurons) {
                 widest[tried] = std::max(widest[tried], neuron.fraction_bits);
                 grows = grows || neuron.growth != Growth::none;
             }
-            return std::make_unique<HostEngine>(plan);
+            return std::make_unique<HostEngine>(std::move(plan));
         });
         point.proved_bits = widest[cells];
         if (grows) point.cells = cells;
@@ -193,7 +183,8 @@ private:
     WordSampler sampler_;
     std::map<Word, std::optional<Reply>> replies_;
     bool has_width_ = true;
-    Plans plans_;
+    /// Of the net last run.
+    Plan plan_;
     std::vector<WordTrial> trials_;
 };
 
