@@ -50,7 +50,8 @@ void Options::required(const std::string& spec, const std::string& value, std::s
 
 void Options::count(const std::string& spec, std::optional<std::uint64_t>& target,
                     const std::string& help) {
-    add(spec, "N", help, [&target](const std::string& given) { target = parse_whole_number(given); });
+    add(spec, "N", help,
+        [&target](const std::string& given) { target = parse_whole_number(given); });
 }
 
 void Options::seconds(const std::string& spec, std::chrono::milliseconds& target,

@@ -59,10 +59,11 @@ nlohmann::json point_json(const CurvePoint& point, const Decider& decider) {
 }
 
 std::vector<std::string> point_row(const CurvePoint& point) {
-    std::string words = fmt::format("{} {}", point.all_words ? "all" : "sampled",
-                                    point.words + point.unanswered);
+    std::string words =
+        fmt::format("{} {}", point.all_words ? "all" : "sampled", point.words + point.unanswered);
     if (point.unanswered > 0) words += fmt::format(", {} unanswered", point.unanswered);
-    if (point.words == 0) return {std::to_string(point.length), words, "-", "-", "-", "-", "-", "-"};
+    if (point.words == 0)
+        return {std::to_string(point.length), words, "-", "-", "-", "-", "-", "-"};
     std::string bits = std::to_string(point.bits);
     if (point.least_bits < point.bits) bits += fmt::format(" (also {})", point.least_bits);
     return {std::to_string(point.length),
@@ -106,7 +107,8 @@ std::vector<CurvePoint> CurveRequest::measure(const Loaded& loaded) const {
     options.seed = seed_.value_or(options.seed);
     if (words_path_) options.given = read_curve_words(*words_path_, decider);
     std::set<std::size_t> lengths(lengths_.begin(), lengths_.end());
-    if (longest_) std::ranges::copy(doubling_lengths(*longest_), std::inserter(lengths, lengths.end()));
+    if (longest_)
+        std::ranges::copy(doubling_lengths(*longest_), std::inserter(lengths, lengths.end()));
     for (const Word& word : options.given) lengths.insert(word.size());
     return precision_curve(decider, {lengths.begin(), lengths.end()}, options);
 }

@@ -36,10 +36,12 @@ EngineFactory truncating(Bits bits) {
 /// Exact for as long as every neuron fits in `bits`, and then out of space.
 std::unique_ptr<Engine> confined(const Net& net, Bits bits) {
     Bits initial = 0;
-    for (const Neuron& neuron : net.neurons) initial = std::max(initial, fraction_bits(neuron.init));
+    for (const Neuron& neuron : net.neurons)
+        initial = std::max(initial, fraction_bits(neuron.init));
     if (initial > bits) throw LimitError("the initial state has more than {} bits", bits);
     Plan plan = truncating_plan(net, initial);
-    std::ranges::fill(plan.neurons, NeuronPlan{.fraction_bits = bits, .low_bits = LowBits::checked});
+    std::ranges::fill(plan.neurons,
+                      NeuronPlan{.fraction_bits = bits, .low_bits = LowBits::checked});
     return std::make_unique<HostEngine>(std::move(plan));
 }
 
