@@ -5,6 +5,7 @@
 #include "report.hpp"
 #include "satlin/check/bits.hpp"
 #include "satlin/formats/number_text.hpp"
+#include "satlin/formats/space_bound.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/precision/higher_order.hpp"
 #include "satlin/support/error.hpp"
@@ -63,9 +64,26 @@ void PlanOptions::declare_layout(Options& options) {
     options.flag("--flat", flat, "Keep stacks in full-width registers, with no tails in RAM");
 }
 
-void PlanOptions::declare_bits(Options& options) {
-    options.add("--bits", "N", "Truncate every neuron to N fraction bits in all, with no tails",
-                [this](const std::string& text) { bits = parse_bits(text, max_truncation_bits); });
+void PlanOptions::declare_bits(Options& options, bool by_length) {
+    std::string help = "Truncate every neuron to N fraction bits in all, with no tails";
+    if (by_length) help += ". N may follow the word's length, as '2*log(n)+4' does";
+    options.add("--bits", "N", help, [this, by_length](const std::string& text) {
+        if (by_length && text.find('n') != std::string::npos) {
+            bits_formula = text;
+        } else {
+            bits = parse_bits(text, max_truncation_bits);
+        }
+    });
+}
+
+void PlanOptions::set_length(std::uint64_t length) {
+    if (!bits_formula) return;
+    try {
+        bits = parse_bits(space_bound(*bits_formula, length).get_str(), max_truncation_bits);
+    } catch (const InputError& error) {
+        throw InputError("--bits, with n = {}: {}", length, error.what());
+    }
+    bits_formula.reset();
 }
 
 std::optional<Rational> PlanOptions::error_allowed(const Net& net) const {

@@ -18,7 +18,10 @@ struct PlanOptions {
     /// For commands that go on to a Datapath.
     void declare_layout(Options& options);
     /// For commands that can take widths from the user, in place of the analysis.
-    void declare_bits(Options& options);
+    /// With `by_length` they may be a formula in the length of a word.
+    void declare_bits(Options& options, bool by_length = false);
+    /// Turns any such formula into `bits`.
+    void set_length(std::uint64_t length);
 
     /// The budget's, or the default for a net that is not exact in binary.
     std::optional<Rational> error_allowed(const Net& net) const;
@@ -37,6 +40,8 @@ struct PlanOptions {
     RealUse real;
     bool flat = false;
     std::optional<Bits> bits;
+    /// Set until the word's length is known.
+    std::optional<std::string> bits_formula;
 };
 
 /// Says whether the plan is exact, and its error bound in the user's units. A calibrated plan has

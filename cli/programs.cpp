@@ -8,6 +8,7 @@ namespace satlin::cli {
 // Each kind is defined in a file of its own.
 std::shared_ptr<ProgramKind> vector_kind();
 std::shared_ptr<ProgramKind> real_kind();
+std::shared_ptr<ProgramKind> reading_kind();
 
 namespace {
 
@@ -16,6 +17,7 @@ std::vector<std::shared_ptr<ProgramKind>> program_kinds() {
     std::vector<std::shared_ptr<ProgramKind>> kinds;
     kinds.push_back(vector_kind());
     kinds.push_back(real_kind());
+    kinds.push_back(reading_kind());
     return kinds;
 }
 

@@ -123,6 +123,7 @@ private:
     }
 
     Exit run_as_machine(Report& report, const CompiledMachine& compiled) {
+        runner_.target.plan.set_length(compiled.input.word.size());
         RunOptions options{ticks(),
                            steps_,
                            search_states_.value_or(SearchLimits{}.states),

@@ -54,7 +54,7 @@ void Target::declare(Options& options) {
     options.text("--vcd", "FILE", vcd_path_, "Write a waveform of every neuron");
     plan.declare(options, "Stop after this many ticks (default no limit)");
     plan.declare_layout(options);
-    plan.declare_bits(options);
+    plan.declare_bits(options, true);
 }
 
 bool Target::is_board() const {
@@ -62,6 +62,8 @@ bool Target::is_board() const {
 }
 
 std::unique_ptr<Engine> Target::start(const Net& source) {
+    if (plan.bits_formula)
+        throw InputError("--bits can follow n only where a machine or recogniser runs on a word");
     const Net* net = &source;
     std::optional<Net> regridded;
     if (plan.budget.input_bits)
@@ -191,6 +193,7 @@ void Target::finish(Report& report, const Net& net) {
     } else if (!plan_ && plan.bits) {
         report.truth("exact", false);
     }
+    if (plan.bits) report.count("bits", *plan.bits);
     if (vcd_) vcd_->commit();
     if (lockstep_ == nullptr) return;
     report.text("cosim", differs() ? describe(*lockstep_->difference(), net)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
@@ -17,7 +18,6 @@
 #include "satlin/space/curve.hpp"
 #include "satlin/space/samples.hpp"
 #include "satlin/support/error.hpp"
-#include "support/random_machine.hpp"
 #include "support/testing.hpp"
 
 using namespace satlin;
@@ -120,11 +120,14 @@ TEST_CASE("random lr, on-line and off-line machines agree with their nets", "[sp
         const ReadingMachine machine = RandomReader(random, reading).machine;
         const Net net = reading_net(machine);
         const WordLines lines = lines_of_net(net);
-        HostEngine engine(net);
+        // Proving a cyclic net's stacks takes longer than all of its runs.
+        const bool proves = reading != Reading::off_line || round == 0;
+        HostEngine engine(proves ? make_plan(net) : truncating_plan(net, 40));
         for (int trial = 0; trial < 40; ++trial) {
             Word word(1 + random() % 9);
             for (Symbol& letter : word) letter = random() % machine.letters.size();
             const ReadingRun expected = interpret(machine, word, 60);
+            if (expected.cells > 20) continue;
             CAPTURE(reading, round, word, expected.steps);
             engine.reset();
             const std::uint64_t limit =

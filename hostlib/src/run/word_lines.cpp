@@ -47,6 +47,8 @@ public:
         return end - position_;
     }
 
+    bool is_done() const { return position_ == word_.size(); }
+
     void advance(std::uint64_t letters) {
         position_ += std::min<std::uint64_t>(letters, word_.size() - position_);
         if (lines_.is_cyclic && position_ == word_.size()) position_ = 0;
@@ -108,13 +110,18 @@ std::optional<bool> put_word(Engine& engine, const WordLines& lines, const Word&
     const auto is_high = [&](std::size_t neuron) { return engine.value(neuron) >= half; };
     WordFeeder feeder(engine, lines, word);
     Pace pace(engine, on_progress);
+    std::uint64_t next_look = word.size() + 64;
     for (std::uint64_t now = engine.ticks(); now < limit;) {
         const std::uint64_t count = std::min(feeder.present(), limit - now);
+        // Reading the whole state is dear, so it is done ever more seldom.
+        const bool looks = count == 1 && feeder.is_done() && now >= next_look;
+        const State before = looks ? engine.state() : State{};
+        if (looks) next_look = 2 * now;
         pace.run_to(now += count);
         const bool runs = engine.status() == Status::running;
         if (lines.halts ? !runs && engine.value(lines.valid) == 1 : is_high(lines.valid))
             return is_high(lines.data);
-        if (!runs) break;
+        if (!runs || (looks && engine.state() == before)) break;
         if (!lines.taken || is_high(*lines.taken)) feeder.advance(count);
     }
     return std::nullopt;

@@ -10,6 +10,7 @@
 #include "satlin/precision/resize.hpp"
 #include "satlin/space/samples.hpp"
 #include "satlin/support/error.hpp"
+#include "space/engine_cache.hpp"
 
 namespace satlin {
 namespace {
@@ -26,11 +27,9 @@ bool has_exact_width(const Net& net) {
     return net.is_first_order() && !net.first_non_dyadic();
 }
 
-EngineFactory truncating(Bits bits) {
-    return [bits](const Net& net) -> std::unique_ptr<Engine> {
-        if (!has_exact_width(net)) return std::make_unique<ExactEngine>(net, bits);
-        return std::make_unique<HostEngine>(truncating_plan(net, bits));
-    };
+std::unique_ptr<Engine> truncating(const Net& net, Bits bits) {
+    if (!has_exact_width(net)) return std::make_unique<ExactEngine>(net, bits);
+    return std::make_unique<HostEngine>(truncating_plan(net, bits));
 }
 
 /// Exact for as long as every neuron fits in `bits`, and then out of space.
@@ -76,7 +75,7 @@ public:
         choose_trials(point);
         if (trials_.empty()) return point;
         if (has_width_) {
-            point.exact_bits = point.widest_tried = least_size(0, confined);
+            point.exact_bits = point.widest_tried = least_size(0, confined_);
             find_proved(point);
         } else {
             point.widest_tried = ample_bits(length);
@@ -88,13 +87,9 @@ public:
 private:
     std::optional<Reply> exact(const Word& word) {
         if (const auto known = replies_.find(word); known != replies_.end()) return known->second;
-        const auto make = [this](const Net& net) -> std::unique_ptr<Engine> {
-            has_width_ = has_exact_width(net);
-            if (has_width_) return confined(net, max_truncation_bits);
-            return std::make_unique<ExactEngine>(net);
-        };
         const std::uint64_t limit = 20'000 + 32 * word.size() * word.size();
-        return replies_[word] = decider_.ask(word, make, options_.ticks.value_or(limit));
+        return replies_[word] = decider_.ask(word, unlimited_.of_size(max_truncation_bits),
+                                             options_.ticks.value_or(limit));
     }
 
     void choose_trials(CurvePoint& point) {
@@ -122,8 +117,9 @@ private:
 
     /// A word that fails goes to the front, since it is likely to fail again.
     bool decides_all(Bits bits) {
-        const auto wrong = std::ranges::find_if_not(
-            trials_, [&](const WordTrial& trial) { return decides(trial, truncating(bits)); });
+        const auto wrong = std::ranges::find_if_not(trials_, [&](const WordTrial& trial) {
+            return decides(trial, truncating_.of_size(bits));
+        });
         if (wrong == trials_.end()) return true;
         std::rotate(trials_.begin(), wrong, wrong + 1);
         return false;
@@ -138,12 +134,11 @@ private:
     }
 
     /// Running out of space is monotone, unlike truncation, so here a search may skip sizes.
-    template <typename Make>
-    Bits least_size(Bits size, const Make& make) const {
+    Bits least_size(Bits size, EngineCache& engines) const {
         for (const WordTrial& trial : trials_) {
             size = least_fitting(size, [&](Bits tried) {
                 try {
-                    return decides(trial, [&](const Net& net) { return make(net, tried); });
+                    return decides(trial, engines.of_size(tried));
                 } catch (const LimitError&) {
                     return false;
                 }
@@ -155,15 +150,16 @@ private:
     void find_proved(CurvePoint& point) {
         std::map<Bits, Bits> widest;
         bool grows = false;
-        const Bits cells = least_size(1, [&](const Net& net, Bits tried) {
+        EngineCache planned([&](const Net& net, Bits cells) {
             if (plan_.net != net) plan_ = make_plan(net);
-            Plan plan = with_cells(plan_, tried);
+            Plan plan = with_cells(plan_, cells);
             for (const NeuronPlan& neuron : plan.neurons) {
-                widest[tried] = std::max(widest[tried], neuron.fraction_bits);
+                widest[cells] = std::max(widest[cells], neuron.fraction_bits);
                 grows = grows || neuron.growth != Growth::none;
             }
             return std::make_unique<HostEngine>(std::move(plan));
         });
+        const Bits cells = least_size(1, planned);
         point.proved_bits = widest[cells];
         if (grows) point.cells = cells;
     }
@@ -185,6 +181,13 @@ private:
     WordSampler sampler_;
     std::map<Word, std::optional<Reply>> replies_;
     bool has_width_ = true;
+    EngineCache unlimited_{[this](const Net& net, Bits bits) -> std::unique_ptr<Engine> {
+        has_width_ = has_exact_width(net);
+        if (has_width_) return confined(net, bits);
+        return std::make_unique<ExactEngine>(net);
+    }};
+    EngineCache confined_{confined};
+    EngineCache truncating_{truncating};
     /// Of the net last run.
     Plan plan_;
     std::vector<WordTrial> trials_;

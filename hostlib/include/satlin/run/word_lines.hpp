@@ -33,7 +33,7 @@ void require_sendable(const WordLines& lines, const Word& word);
 
 /// Sends a word to a net that is at rest, and runs it until `valid` is high: 1/2 or more, or 1 if
 /// it is the halt neuron. Returns whether `data` is then 1/2 or more, and nothing if the engine
-/// stops, or reaches tick `limit`, before that.
+/// stops, reaches tick `limit` or is seen to have settled for ever before that.
 std::optional<bool> put_word(Engine& engine, const WordLines& lines, const Word& word,
                              std::uint64_t limit = for_ever,
                              const std::function<void(std::uint64_t)>& on_progress = {});
