@@ -84,6 +84,7 @@ CommandEntry flash_command();
 CommandEntry report_command();
 CommandEntry system_command();
 CommandEntry universal_command();
+CommandEntry doctor_command();
 
 /// Parses the arguments and runs the command that they name.
 Exit dispatch(const std::vector<CommandEntry>& commands, int argc, char** argv);

@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
         const std::vector commands{
             compile_command(), run_command(),       analyze_command(), check_command(),
             emit_command(),    build_command(),     flash_command(),   report_command(),
-            system_command(),  universal_command(),
+            system_command(),  universal_command(), doctor_command(),
         };
         return static_cast<int>(dispatch(commands, argc, argv));
     } catch (const UnmetError& error) {

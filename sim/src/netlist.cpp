@@ -9,15 +9,15 @@
 #include "satlin/support/cache.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
+#include "satlin/support/tools.hpp"
 
 namespace satlin::sim {
 namespace {
 
 namespace fs = std::filesystem;
-
-const Tool iceunpack{"iceunpack", "fpga-icestorm"};
-const Tool icebox_vlog{"icebox_vlog", "fpga-icestorm"};
-const Tool python{"python3", "python3"};
+using tools::icebox_vlog;
+using tools::iceunpack;
+using tools::python;
 
 fs::path beside(const Image& image, const char* ending) {
     return fs::absolute(image.file).replace_extension(ending);
@@ -95,10 +95,7 @@ std::string glue(const std::vector<std::string>& pins) {
 
 /// Yosys's models of the iCE40's cells.
 std::string cell_models() {
-    const fs::path prefix =
-        fs::canonical(find_tool({"yosys", "yosys"})).parent_path().parent_path();
-    return "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" +
-           read_text_file(prefix / "share/yosys/ice40/cells_sim.v");
+    return "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" + read_text_file(tools::ice40_cell_models());
 }
 
 }  // namespace

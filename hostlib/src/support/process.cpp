@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "satlin/support/error.hpp"
+#include "satlin/support/tools.hpp"
 #include "support/unfinished.hpp"
 
 namespace satlin {
@@ -143,8 +144,7 @@ fs::path find_tool(const Tool& tool) {
             if (is_program(candidate)) return fs::absolute(candidate);
         }
     }
-    throw LimitError("{} is not installed; on Debian or Ubuntu: sudo apt install {}", tool.program,
-                     tool.package);
+    tools::refuse_without(tool.program, tool.package);
 }
 
 ProcessResult run_process(const Tool& tool, const std::vector<std::string>& arguments,
