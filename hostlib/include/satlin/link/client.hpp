@@ -1,7 +1,7 @@
 #pragma once
 
-#include "link/satlin_link.hpp"
 #include "satlin/link/transport.hpp"
+#include "satlin/shared/satlin_link.hpp"
 
 namespace satlin {
 

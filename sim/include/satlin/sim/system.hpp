@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/system.hpp"
 #include "satlin/board/image.hpp"
+#include "satlin/shared/system.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 
 namespace satlin {

@@ -1,0 +1,37 @@
+# Finds the libraries that a program must link if it links satlin. The build and the installed
+# package both read this file. If some are missing, `satlin_missing` is a message that says so.
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  foreach(satlin_module gmpxx libserialport nettle z3)
+    pkg_check_modules(satlin_${satlin_module} QUIET IMPORTED_TARGET GLOBAL ${satlin_module})
+  endforeach()
+endif()
+foreach(satlin_package asmjit fmt pugixml Threads yaml-cpp)
+  find_package(${satlin_package} QUIET)
+endforeach()
+foreach(satlin_library csv onnx_proto protobuf)
+  find_library(satlin_${satlin_library}_file ${satlin_library})
+  if(satlin_${satlin_library}_file AND NOT TARGET satlin_needs::${satlin_library})
+    add_library(satlin_needs::${satlin_library} UNKNOWN IMPORTED)
+    set_target_properties(satlin_needs::${satlin_library} PROPERTIES
+                          IMPORTED_LOCATION ${satlin_${satlin_library}_file})
+  endif()
+endforeach()
+
+set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt)
+set(satlin_private_libraries
+    PkgConfig::satlin_libserialport PkgConfig::satlin_nettle PkgConfig::satlin_z3
+    asmjit::asmjit pugixml::pugixml Threads::Threads yaml-cpp
+    satlin_needs::csv satlin_needs::onnx_proto satlin_needs::protobuf)
+
+set(satlin_missing "")
+foreach(satlin_library IN LISTS satlin_public_libraries satlin_private_libraries)
+  if(NOT TARGET ${satlin_library})
+    string(REGEX REPLACE ".*::(satlin_)?" "" satlin_library ${satlin_library})
+    string(APPEND satlin_missing " ${satlin_library}")
+  endif()
+endforeach()
+if(satlin_missing)
+  string(CONCAT satlin_missing "satlin's library needs these, which were not found:${satlin_missing}. "
+                "On Debian or Ubuntu: sudo apt install ${satlin_library_packages}")
+endif()
