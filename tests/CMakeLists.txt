@@ -14,6 +14,10 @@ set(without_catch error_trials mutants paths random_machine random_net table)
 list(TRANSFORM without_catch REPLACE ".+" "support/\\0.cpp")
 set_source_files_properties(${without_catch} PROPERTIES UNITY_GROUP without_catch)
 target_include_directories(satlin_test_support PUBLIC .)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_include_directories(satlin_test_support PUBLIC support/catch2_3)
+  target_link_libraries(satlin_test_support PUBLIC Catch2::Catch2WithMain)
+endif()
 target_link_libraries(satlin_test_support PUBLIC satlin_sim Catch2::Catch2 nlohmann_json::nlohmann_json)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SATLIN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SATLIN_COMMAND=\"${PROJECT_BINARY_DIR}/satlin\"")
@@ -26,5 +30,6 @@ add_dependencies(satlin_tests satlin_cli)
 # It runs the vector kernels of each instruction set, and not just the quickest.
 set_source_files_properties(engine/dense_test.cpp PROPERTIES INCLUDE_DIRECTORIES
                             ${PROJECT_SOURCE_DIR}/hostlib/src)
+set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
-                     ENVIRONMENT SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
+                     ENVIRONMENT ${shared_cache})
