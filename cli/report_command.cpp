@@ -15,7 +15,8 @@ public:
         options.text("--signal", "IN.csv", signal_,
                      "Run on this signal, in place of the word or a random one");
         options.seconds("--time-limit", page_.time_limit,
-                        "For each check; the run gets half as long");
+                        fmt::format("For each check; the run gets half, and --rtl {} times as long",
+                                    rtl_time_factor));
         options.flag("--rtl", page_.checks_rtl, "Also check the emitted RTL, with Yosys and ABC");
         options.text("--board", "BOARD", board_, "Show only this board, or board file");
         options.flag("--build", page_.builds, "Build for each board, besides estimating");

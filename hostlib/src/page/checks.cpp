@@ -11,6 +11,9 @@
 namespace satlin::page {
 namespace {
 
+/// For a net that cannot be proved, and is tested.
+constexpr std::uint64_t test_ticks = default_test_ticks / 10;
+
 using Check = std::function<CheckResult(const CheckLimits&)>;
 
 CheckResult attempt(const Check& check, std::chrono::milliseconds time_limit) {
@@ -33,8 +36,8 @@ std::string counterexample_text(const Counterexample& found) {
 Checks checks_section(const Study& study) {
     const PageSubject& subject = study.subject;
     Checks checks;
-    const auto add = [&](const std::string& name, const Check& check) {
-        const CheckResult result = attempt(check, study.options.time_limit);
+    const auto add = [&](const std::string& name, const Check& check, int times_as_long = 1) {
+        const CheckResult result = attempt(check, times_as_long * study.options.time_limit);
         checks.verdict = std::min(checks.verdict, result.verdict);
         checks.links.push_back(
             {{"name", name},
@@ -45,7 +48,7 @@ Checks checks_section(const Study& study) {
     };
     if (subject.machine != nullptr) {
         add("machine to net", [&](const CheckLimits& limits) {
-            return check_machine(*subject.machine, subject.net, limits);
+            return check_machine(*subject.machine, subject.net, limits, test_ticks);
         });
     }
     if (subject.check_program) add("program to net", subject.check_program);
@@ -59,10 +62,11 @@ Checks checks_section(const Study& study) {
         return result;
     });
     if (study.options.checks_rtl) {
-        add("datapath to rtl", [&](const CheckLimits& limits) {
+        const auto check = [&](const CheckLimits& limits) {
             return check_rtl(subject.datapath, "net", emit_verilog(subject.datapath, "net"),
                              limits);
-        });
+        };
+        add("datapath to rtl", check, rtl_time_factor);
     }
     return checks;
 }

@@ -20,11 +20,20 @@ namespace {
 constexpr double pixels_an_inch = 72;
 constexpr double pixels_a_letter = 7.3;
 constexpr std::size_t most_letters = 22;
-/// Starting dot takes time too, so a tiny limit would never give a graph.
-constexpr std::chrono::milliseconds least_layout_time{2000};
+/// The groups are few, so dot is quick, and only a very busy computer needs this long.
+constexpr std::chrono::milliseconds least_layout_time{10'000};
 
 /// Left to itself, dot unrolls the loops of a net with more edges into one very long strip.
 constexpr std::size_t most_untangled_edges = 24;
+
+/// Layers run down the page, unless one is wider than this; then they run across.
+constexpr double widest_layer = 950;
+
+double box_width(const Groups::Group& group) {
+    // A group has its count on a second line.
+    const std::size_t fewest_letters = group.slots.size() == 1 ? 2 : 12;
+    return 18 + pixels_a_letter * std::clamp(group.label.size(), fewest_letters, most_letters);
+}
 
 /// Each group's distance from the inputs and stacks, or else from the first group that has none.
 std::vector<std::size_t> layers_of(const Groups& grouped) {
@@ -51,11 +60,15 @@ std::vector<std::size_t> layers_of(const Groups& grouped) {
 /// An edge that leads up is given the other way round, and marked by its style.
 std::string layered_edges(const Groups& grouped) {
     const std::vector<std::size_t> layers = layers_of(grouped);
-    std::string text = "nodesep=0.1; ranksep=0.9;\n";
     std::map<std::size_t, std::vector<std::size_t>> members;
     for (std::size_t i = 0; i < layers.size(); ++i) members[layers[i]].push_back(i);
-    for (const auto& [layer, groups] : members)
+    std::string text = "nodesep=0.1; ranksep=0.9;\n";
+    for (const auto& [layer, groups] : members) {
         text += fmt::format("{{rank=same; {}}}\n", fmt::join(groups, "; "));
+        double width = 0;
+        for (const std::size_t group : groups) width += box_width(grouped.groups[group]);
+        if (width > widest_layer) text += "rankdir=LR;\n";
+    }
     for (const auto& [ends, bundle] : grouped.bundles) {
         const auto [from, to] = ends;
         text += layers[from] > layers[to] ? fmt::format("{} -> {} [style=dashed];\n", to, from)
@@ -69,12 +82,8 @@ std::string dot_source(const Groups& grouped) {
         "digraph {\nnode [shape=box, fixedsize=true, label=\"\"]; edge [arrowhead=none];\n";
     for (std::size_t i = 0; i < grouped.groups.size(); ++i) {
         const Groups::Group& group = grouped.groups[i];
-        const bool is_single = group.slots.size() == 1;
-        const std::size_t letters =
-            std::clamp<std::size_t>(group.label.size(), is_single ? 2 : 12, most_letters);
-        text += fmt::format("{} [width={}, height={}];\n", i,
-                            (pixels_a_letter * letters + 18) / pixels_an_inch,
-                            (is_single ? 26 : 42) / pixels_an_inch);
+        text += fmt::format("{} [width={}, height={}];\n", i, box_width(group) / pixels_an_inch,
+                            (group.slots.size() == 1 ? 26 : 42) / pixels_an_inch);
     }
     if (grouped.bundles.size() > most_untangled_edges) return text + layered_edges(grouped) + "}\n";
     text += "rankdir=LR; nodesep=0.2; ranksep=0.6;\n";

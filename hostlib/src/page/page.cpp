@@ -67,6 +67,8 @@ json summary(const Study& study, const Stimulus& stimulus) {
                {"length", study.recording.length},
                {"status", to_string(study.recording.status)},
                {"outOfTime", study.recording.is_out_of_time}};
+    facts["lacksWord"] = subject.machine != nullptr && subject.machine->input.word.empty() &&
+                         !study.options.stimulus;
     if (conditions.cells) facts["cells"] = *conditions.cells;
     if (conditions.ticks) facts["horizon"] = *conditions.ticks;
     if (!subject.is_calibrated) {

@@ -11,6 +11,9 @@ namespace satlin {
 /// A page's run stops here, unless its plan has a horizon.
 inline constexpr std::uint64_t default_page_ticks = 100'000'000;
 
+/// Yosys and ABC get this many times as long as the other checks.
+inline constexpr int rtl_time_factor = 30;
+
 /// What a page is about.
 struct PageSubject {
     std::string name;
@@ -40,7 +43,7 @@ struct Stimulus {
 struct PageOptions {
     /// By default a machine runs on its word, and any other net on a seeded random signal.
     std::optional<Stimulus> stimulus;
-    /// For each check, and for the layout. The run and each measurement get a part of it.
+    /// For each check. The run and each measurement get a part of it.
     std::chrono::milliseconds time_limit{2000};
     bool checks_rtl = false;
     /// By default the built-in ones.

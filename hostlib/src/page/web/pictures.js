@@ -14,7 +14,7 @@ function valuePicture() {
 /** Draws these of the strip's rows, and returns the width of a column. */
 function paintRows(canvas, strip, rows, rowHeight) {
   const room = canvas.parentElement.clientWidth;
-  const cellWidth = Math.min(room / strip.columns, strip.nameAt ? Infinity : widestTapeCell);
+  const cellWidth = room / strip.columns;
   // Rows of whole pixels leave no seams.
   const rowPixels = Math.ceil(rowHeight * devicePixelRatio);
   canvas.width = Math.ceil(cellWidth * strip.columns * devicePixelRatio);
@@ -37,13 +37,17 @@ function tickLabels(rows, rowHeight) {
     html("span", { style: `top: ${(row + 0.5) * rowHeight}px` }, grouped(frames[rows[row]].time)));
 }
 
+function stripStyle({ columns, nameAt }) {
+  return `flex-grow: ${Math.sqrt(columns)}; max-width: ${nameAt ? "none" : `${columns * widestTapeCell}px`}`;
+}
+
 /** Returns a function that moves the cursor to the tick shown. */
 function drawPicture(holder, { frames: rows, strips }) {
   const rowHeight = Math.min(tallestRow, pictureHeight / rows.length);
   const axisWidth = 7 * Math.max(3, grouped(frames[rows.at(-1)].time).length) + 6;
   const band = (labels, contents, ...more) => html("div", { class: "strips" },
     html("div", { class: "axis", style: `width: ${axisWidth}px` }, labels),
-    strips.map((strip, i) => html("div", { style: `flex-grow: ${Math.sqrt(strip.columns)}` }, contents[i])),
+    strips.map((strip, i) => html("div", { style: stripStyle(strip) }, contents[i])),
     more);
   const canvases = strips.map((strip) => html("canvas", {
     role: "img",
@@ -82,8 +86,9 @@ function showPictures() {
   pictures.push(valuePicture());
   const holder = html("div");
   const sampling = frames.length <= facts.length && ` The slider has ${grouped(frames.length)} of the ticks.`;
+  const hint = facts.lacksWord && frames.length < 30 && " --input gives the machine a word.";
   byId("run").append(
-    lead(`Run on ${facts.stimulus} in fixed point, and read from the neurons. Time runs down; click on a tick to go to it.`, sampling),
+    lead(`Run on ${facts.stimulus} in fixed point, and read from the neurons. Time runs down; click on a tick to go to it.`, sampling, hint),
     holder);
   let shown = null;
   let moveCursor = null;
