@@ -178,6 +178,18 @@ TEST_CASE("model runner: samples go to the nearest point of the grid in range, a
             "in.csv:3: input 'x' is 0.7000000000000000001, outside its range -0.9:0.7"));
 }
 
+TEST_CASE("model runner: lines are counted across the reader's buffers") {
+    const ModelRunner runner = quarters();
+    HostEngine host(runner.plan());
+    // With rows of three bytes, some buffer ends between the two of a line's end.
+    std::string signal = "x\r\n";
+    for (int row = 0; row < 20'000; ++row) signal += "0\r\n";
+    for (const char* padding : {"", " ", "  "}) {
+        CHECK_THROWS_WITH(written_by(host, runner, padding + signal + "0\r5"),
+                          Catch::Contains("in.csv:20003: input 'x' is 5"));
+    }
+}
+
 TEST_CASE("model runner: integers are the net's codes") {
     std::mt19937 random(3);
     ModelRunner runner(two_sections(), {.input_bits = 8});
