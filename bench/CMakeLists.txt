@@ -18,3 +18,11 @@ endforeach()
 target_link_libraries(bench_firmware PRIVATE unicorn)
 target_link_libraries(bench_model_firmware PRIVATE unicorn)
 target_include_directories(bench_model_firmware PRIVATE ${PROJECT_SOURCE_DIR}/hostlib/src)
+
+set(SATLIN_ONNXRUNTIME "" CACHE PATH "Where ONNX Runtime is installed, for bench_models alone")
+if(SATLIN_ONNXRUNTIME)
+  target_compile_definitions(bench_models PRIVATE SATLIN_ONNXRUNTIME ONNX_ML ONNX_NAMESPACE=onnx)
+  target_include_directories(bench_models SYSTEM PRIVATE
+                             ${SATLIN_ONNXRUNTIME}/include/onnxruntime/core/session)
+  target_link_libraries(bench_models PRIVATE ${SATLIN_ONNXRUNTIME}/lib/libonnxruntime.so)
+endif()
