@@ -116,6 +116,42 @@ TEST_CASE("resonators get the peak gain's widths, although |A| is unstable") {
     check_against_peak_gain({section, section}, 50);
 }
 
+/// Two curves of 40 ramps, which read each other and the input.
+Net curved_net(const Rational& feedback) {
+    NetBuilder net;
+    const Signal input = net.input("u", 6);
+    std::array<std::vector<Signal>, 2> ramps;
+    std::array<Form, 2> totals;
+    for (int i = 0; i < 2; ++i) {
+        for (int k = 0; k < 40; ++k) {
+            ramps[i].push_back(net.neuron("ramp" + std::to_string(40 * i + k)));
+            totals[i] += ratio(1, 40) * ramps[i].back();
+        }
+        totals[i] = net.let("total" + std::to_string(i), totals[i]) - ratio(1, 2);
+    }
+    for (int i = 0; i < 2; ++i) {
+        const Form turned = totals[i] + (2 * i - 1) * totals[1 - i];
+        const Signal sum = net.let("sum" + std::to_string(i), feedback * turned + input / 7);
+        for (int k = 0; k < 40; ++k)
+            net.update(ramps[i][k], sat(ratio(k + 1, 21) * sum + ratio(1, 2)));
+    }
+    net.output(net.neuron("y", sat(totals[0] + ratio(1, 2))));
+    net.output(ramps[1].back());
+    return std::move(net).build();
+}
+
+TEST_CASE("the ramps of a curve are bounded as one neuron") {
+    // In both, the weights' magnitudes alone would make errors grow by 1.2 or more a tick.
+    const bool is_stable = GENERATE(true, false);
+    const Net net = curved_net(is_stable ? ratio(13, 21) : ratio(4, 3));
+    Budget budget{.error = ratio(1, 1000)};
+    if (!is_stable) budget.ticks = 6;
+    const Plan plan = make_error_plan(net, budget);
+    const MeasuredError found = find_worst_input(net, plan, {.effort = 0.02});
+    CHECK_FALSE(found.refutes(plan));
+    CHECK(found.error > plan.error_bound() / 100);
+}
+
 TEST_CASE("SciPy's filters get the peak gain's widths for ever") {
     if (!testing::have_shared()) return;
     int filters = 0;

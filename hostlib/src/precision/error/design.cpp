@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "precision/error/bundles.hpp"
 #include "precision/error/rounding.hpp"
 #include "satlin/precision/error_plan.hpp"
 
@@ -79,7 +80,8 @@ Bits least_bits(const Survey& survey, std::size_t neuron, bool exact) {
     return matters && has_short_init(source) ? fraction_bits(source.init) : 0;
 }
 
-ErrorSystem make_system(const Survey& survey, const std::vector<bool>& exact, double margin) {
+ErrorSystem make_system(const Survey& survey, const std::vector<bool>& exact,
+                        const Assumptions& assumptions) {
     const Net& net = survey.net();
     Numbers tolerances(net.neurons.size(), infinity);
     // No value is ever out by more than 1.
@@ -93,13 +95,13 @@ ErrorSystem make_system(const Survey& survey, const std::vector<bool>& exact, do
     ErrorSystem system{survey.rows, survey.ticks, disturbed_neurons(survey, exact)};
     for (const std::size_t i : system.neurons) {
         Slope slope = Slope::any;
-        double noise = survey.short_weights[i] ? 0.5 : 0.5 * (1 + weight_share);
+        double noise = survey.short_weights[i] ? 0.5 : 0.5 * (1 + assumptions.weight_share);
         if (exact[i]) {
             // With the weights' share the error is under half a place, which rounding takes away.
             slope = Slope::zero;
             noise = 0;
             tolerances[i] = std::ldexp(0.25, -static_cast<int>(least_bits(survey, i, true)));
-        } else if (survey.sums[i].margin() > margin) {
+        } else if (survey.sums[i].margin() > assumptions.margin) {
             slope = Slope::one;
             tolerances[i] = std::min(tolerances[i], survey.sums[i].margin());
         }
@@ -128,6 +130,14 @@ bool is_bound_by_margin(const Survey& survey, const Design& design) {
                survey.sums[design.system.neurons[hardest]].margin();
 }
 
+/// Whether finer weights might save the widest neuron a bit.
+bool is_just_past_a_bit(const Design& design) {
+    constexpr double within_reach = 0.25;
+    if (design.bits.empty() || design.system.size() == 0) return false;
+    const double needed = design.widths.uniform_bits();
+    return needed > 1 && needed - std::floor(needed) < within_reach;
+}
+
 }  // namespace
 
 Survey::Survey(const FlatRows& flat_rows, const Budget& budget)
@@ -146,9 +156,14 @@ Survey::Survey(const FlatRows& flat_rows, const Budget& budget)
     matters = upstream(net(), roots);
 
     std::vector<Span> ranges(net().inputs.size(), span_of(budget.input_range));
+    // A curve's ramps are meant to clamp, and are too many to follow.
+    std::vector<bool> is_ramp(values.size());
+    for (const Bundle& bundle : large_bundles(net())) {
+        for (const Bundle::Ramp& ramp : bundle.ramps) is_ramp[ramp.neuron] = true;
+    }
     std::vector<std::size_t> analog;
     for (std::size_t i = 0; i < values.size(); ++i) {
-        if (matters[ranges.size()] && !values[i].is_boolean()) analog.push_back(i);
+        if (matters[ranges.size()] && !values[i].is_boolean() && !is_ramp[i]) analog.push_back(i);
         ranges.push_back(span_of(values[i].range));
         sums.push_back(span_of(values[i].sum));
     }
@@ -162,8 +177,9 @@ double Survey::halt_gap() const {
 }
 
 Design::Design(const Survey& survey, const Assumptions& assumptions, Effort effort)
-    : exact(exact_neurons(survey, assumptions.exact_bits)),
-      system(make_system(survey, exact, assumptions.margin)),
+    : weight_share(assumptions.weight_share),
+      exact(exact_neurons(survey, assumptions.exact_bits)),
+      system(make_system(survey, exact, assumptions)),
       widths(system, effort) {
     const auto halt = survey.net().halt;
     if (halt && !exact[*halt] && survey.halt_gap() <= 0) return;
@@ -197,6 +213,12 @@ std::unique_ptr<const Design> best_design(const Survey& survey, Effort effort) {
     while (!best->bits.empty() && is_bound_by_margin(survey, *best)) {
         const double margin = best->system.tolerances[best->widths.hardest()];
         if (!improves({assumptions.exact_bits, 4 * margin})) break;
+    }
+    if (effort == Effort::full && is_just_past_a_bit(*best)) {
+        assumptions.weight_share = least_weight_share;
+        auto finer = std::make_unique<const Design>(survey, assumptions, effort);
+        if (!finer->bits.empty() && std::ranges::max(finer->bits) < std::ranges::max(best->bits))
+            return finer;
     }
     return best;
 }

@@ -8,8 +8,10 @@
 
 namespace satlin::error_bounds {
 
-/// Rounded weights may move a sum by this many half places.
-inline constexpr double weight_share = 0.25;
+/// Rounded weights may move a sum by this many half places, or by the lesser share if that saves
+/// the widest neuron a bit.
+inline constexpr double usual_weight_share = 0.25;
+inline constexpr double least_weight_share = 0.1;
 
 /// What is known of the source net over one horizon.
 struct Survey {
@@ -37,12 +39,14 @@ struct Assumptions {
     Bits exact_bits = 0;
     /// Neurons whose sums keep further than this from the clamps stay linear.
     double margin = 0;
+    double weight_share = usual_weight_share;
 };
 
 /// One set of assumptions, and the widths that they lead to.
 struct Design {
     Design(const Survey& survey, const Assumptions& assumptions, Effort effort);
 
+    double weight_share;
     /// By neuron.
     std::vector<bool> exact;
     ErrorSystem system;

@@ -49,8 +49,9 @@ private:
     Numbers round_net() {
         const std::vector<Bits>& bits = design_.bits;
         Numbers allowances(bits.size());
-        std::ranges::transform(bits, allowances.begin(),
-                               [](Bits places) { return weight_share * half_place(places); });
+        std::ranges::transform(bits, allowances.begin(), [&](Bits places) {
+            return design_.weight_share * half_place(places);
+        });
         Numbers noise = round_weights(plan_.net, allowances, plan_.input_range);
         const std::vector<Bits> sum_places = places_of_sums(plan_.net, bits);
         for (std::size_t i = 0; i < bits.size(); ++i) {

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "satlin/net/step.hpp"
+
 namespace satlin::error_bounds {
 namespace {
 
 constexpr Bits short_weight_bits = 8;
-
-bool is_short(const Rational& weight) {
-    return is_dyadic(weight) && fraction_bits(weight) <= short_weight_bits;
-}
 
 bool is_let(const Term& term) {
     return term.source.kind == Signal::Kind::let;
@@ -165,6 +163,30 @@ private:
 
 Rational nearest(const Rational& value, Bits places) {
     return rounded_down(value + scaled(1, -places - 1), places);
+}
+
+bool is_short(const Rational& weight) {
+    return is_dyadic(weight) && fraction_bits(weight) <= short_weight_bits;
+}
+
+void shorten_weights(Net& net, Bits places, Bits width, const Rational& input) {
+    const std::vector<Rational> at_reset =
+        signal_values(net, net.initial_state(), std::vector(net.inputs.size(), input));
+    const auto shorten = [&](Form& form) {
+        Bits own = places;
+        for (const Term& term : form.terms) {
+            own = std::min(own, width - 1 - exponent_above(abs(term.weight)));
+            if (abs(nearest(term.weight, own)) >= scaled(1, width - 1 - own)) --own;
+        }
+        for (Term& term : form.terms) {
+            const Rational weight = std::exchange(term.weight, nearest(term.weight, own));
+            form.bias += (weight - term.weight) * at_reset[net.slot(term.source)];
+        }
+        form.bias = nearest(form.bias, places + 4);
+        form.normalise();
+    };
+    for (Let& let : net.lets) shorten(let.form);
+    for (Neuron& neuron : net.neurons) shorten(neuron.form);
 }
 
 std::vector<bool> has_short_weights(const Net& net) {

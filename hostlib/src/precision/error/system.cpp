@@ -12,6 +12,7 @@ Row::Row(const Net& net, const Form& form) : bias(away_from_zero(form.bias)) {
 }
 
 const Row& FlatRows::operator[](std::size_t neuron) const {
+    rows_.resize(net_.neurons.size());
     std::optional<Row>& row = rows_[neuron];
     if (!row) return row.emplace(net_, without_lets(net_, net_.neurons[neuron].form));
     return *row;

@@ -45,7 +45,7 @@ struct Row {
 /// Each neuron's form with its lets written out exactly, and only then rounded. Made on demand.
 class FlatRows {
 public:
-    explicit FlatRows(const Net& net) : net_(net), rows_(net.neurons.size()) {}
+    explicit FlatRows(const Net& net) : net_(net) {}
 
     const Net& net() const { return net_; }
     const Row& operator[](std::size_t neuron) const;

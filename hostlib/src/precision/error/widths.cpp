@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "precision/error/bundles.hpp"
 #include "satlin/precision/error_plan.hpp"
 
 namespace satlin::error_bounds {
@@ -19,10 +20,17 @@ constexpr int halvings = 6;
 
 }  // namespace
 
-Widths::Widths(const ErrorSystem& system, Effort effort)
+Widths::Widths(const ErrorSystem& system, Effort effort, Bundling bundling)
     : system_(system), best_(system.size()), errors_(system.size(), infinity) {
     if (system.size() == 0) return;
     consider(magnitude_gain(system));
+    if (bundling == Bundling::wanted) {
+        const std::vector<Bundle> bundles = large_bundles(system.rows.net());
+        if (!bundles.empty()) {
+            consider(bundled_gain(system, bundles, effort));
+            return;
+        }
+    }
     // No method can go below the noise itself.
     const auto amplifies = [&](double factor) {
         return system.excess(errors_) > factor * system.excess(system.noise);
@@ -106,19 +114,25 @@ bool Widths::suffices(const std::vector<Bits>& bits) const {
     return system_.excess(errors(noise(bits))) <= 1;
 }
 
-Numbers Widths::influence() const {
-    // Scaled so that they stay finite: the total is near 1 for a neuron of full width.
-    const double scale = std::exp2(-uniform_bits());
+Numbers Widths::influence(const Numbers& weights) const {
     Numbers total(system_.size());
     for (const std::size_t gain : used_) {
-        Numbers weights(total.size());
-        for (std::size_t i = 0; i < total.size(); ++i) {
-            if (best_[i] == gain) weights[i] = scale / system_.tolerances[i];
-        }
-        const Numbers part = gains_[gain].influence(weights);
-        for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i] * system_.noise[i];
+        Numbers own(total.size());
+        for (std::size_t i = 0; i < total.size(); ++i) own[i] = best_[i] == gain ? weights[i] : 0;
+        const Numbers part = gains_[gain].influence(own);
+        for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i];
     }
     return total;
+}
+
+/// Each neuron's part in the errors, scaled to stay finite: near 1 for a neuron of full width.
+Numbers Widths::shares() const {
+    const double scale = std::exp2(-uniform_bits());
+    Numbers weights(system_.size());
+    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = scale / system_.tolerances[i];
+    Numbers parts = influence(weights);
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] *= system_.noise[i];
+    return parts;
 }
 
 std::optional<std::vector<Bits>> Widths::choose() const {
@@ -131,7 +145,7 @@ std::optional<std::vector<Bits>> Widths::choose() const {
         if (widest > max_error_plan_bits || !suffices(chosen)) return std::nullopt;
     }
     // Below the widest, every neuron gets the bits that make its share of the error the same.
-    const Numbers shares = influence();
+    const Numbers parts = shares();
     const double spread = std::log2(static_cast<double>(chosen.size()) + 1);
     double low = -spread;
     double high = spread + 8;
@@ -139,7 +153,7 @@ std::optional<std::vector<Bits>> Widths::choose() const {
         const double extra = (low + high) / 2;
         std::vector<Bits> bits(chosen.size());
         for (std::size_t j = 0; j < bits.size(); ++j) {
-            const double wanted = std::ceil(needed + std::log2(shares[j]) + extra);
+            const double wanted = std::ceil(needed + std::log2(parts[j]) + extra);
             bits[j] = std::lround(std::fmax(0, std::fmin(wanted, static_cast<double>(widest))));
         }
         const bool enough = bits == chosen || suffices(bits);
