@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "formats/text.hpp"
 #include "model/onnx/graph.hpp"
@@ -93,6 +94,12 @@ Results clip(Call& call) {
     return activate(call, limits);
 }
 
+const Tensor& shaped_constant(const Tensor& tensor, const char* name, const Ints& lengths) {
+    if (!tensor.is_constant() || lengths_of(tensor.shape) != lengths)
+        throw InputError("{} must be a constant of shape [{}]", name, fmt::join(lengths, ", "));
+    return tensor;
+}
+
 Form multiplied(const Form& left, const Form& right) {
     if (!left.terms.empty() && !right.terms.empty())
         throw InputError("it multiplies two signals, which is not linear");
@@ -115,6 +122,43 @@ Results add(Call& call) {
 
 Results subtract(Call& call) {
     return {elementwise(call.input(0), call.input(1), std::minus<Form>())};
+}
+
+Results negate(Call& call) {
+    Tensor result = call.input(0);
+    for (Form& element : result.elements) element *= -1;
+    return {result};
+}
+
+/// max(x, 0) + alpha * min(x, 0), with a unit for each part.
+Results leaky_relu(Call& call) {
+    const Rational alpha = call.number("alpha", 0.01F);
+    const Tensor above = relu(call)[0];
+    const Tensor below = activate(call, {.high = Rational(0)})[0];
+    return {elementwise(above, below,
+                        [&](const Form& left, const Form& right) { return left + alpha * right; })};
+}
+
+/// As in inference. The square root is a double's, and so is finer than the file's floats.
+Results batch_normalization(Call& call) {
+    if (call.integer("training_mode", 0) != 0) throw InputError("it is in training mode");
+    // Only training uses it.
+    call.attribute("momentum");
+    const Rational epsilon = call.number("epsilon", 1e-5F);
+    Tensor result = call.input(0);
+    if (result.shape.size() < 2 || result.shape[1].outer)
+        throw InputError("its second axis must be the features");
+    for (std::size_t i = 1; i <= 4; ++i)
+        shaped_constant(call.input(i), "each statistic", {result.shape[1].length});
+    auto element = result.elements.begin();
+    for_each_position(result.shape, [&](const Ints& position) {
+        const auto given = [&](std::size_t i) { return call.input(i).elements[position[1]].bias; };
+        const double deviation = std::sqrt(Rational(given(4) + epsilon).get_d());
+        if (!std::isnormal(deviation)) throw InputError("a variance is not a positive number");
+        *element = given(1) / Rational(deviation) * (*element - given(3)) + given(2);
+        (element++)->normalise();
+    });
+    return {result};
 }
 
 Results multiply(Call& call) {
@@ -213,12 +257,6 @@ Activation rnn_activation(Call& call) {
     return limit < infinite() ? activation.clipped(limit) : activation;
 }
 
-const Tensor& rnn_constant(const Tensor& tensor, const char* name, const Ints& lengths) {
-    if (!tensor.is_constant() || lengths_of(tensor.shape) != lengths)
-        throw InputError("{} must be a constant of shape [{}]", name, fmt::join(lengths, ", "));
-    return tensor;
-}
-
 /// Of shape [1, batch, size] or [batch, 1, size], and the same for the whole batch.
 std::vector<Form> initial_state(const Tensor* given, std::int64_t size) {
     if (given == nullptr) return std::vector<Form>(size);
@@ -256,10 +294,10 @@ Results rnn(Call& call) {
     const Tensor& x = call.input(0);
     const std::int64_t size = call.integer(
         "hidden_size", call.input(2).shape.empty() ? 0 : call.input(2).shape.back().length);
-    const Tensor& w = rnn_constant(call.input(1), "W", {1, size, x.shape[2].length});
-    const Tensor& r = rnn_constant(call.input(2), "R", {1, size, size});
+    const Tensor& w = shaped_constant(call.input(1), "W", {1, size, x.shape[2].length});
+    const Tensor& r = shaped_constant(call.input(2), "R", {1, size, size});
     const Tensor* b = call.optional_input(3);
-    if (b != nullptr) rnn_constant(*b, "B", {1, 2 * size});
+    if (b != nullptr) shaped_constant(*b, "B", {1, 2 * size});
     if (size == 0) throw InputError("it has no units");
     const std::vector<Form> start = initial_state(call.optional_input(5), size);
 
@@ -286,12 +324,15 @@ Results rnn(Call& call) {
 
 Operators layer_operators() {
     return {{"Add", add},
+            {"BatchNormalization", batch_normalization},
             {"Clip", clip},
             {"Div", divide},
             {"Gemm", gemm},
             {"HardSigmoid", hard_sigmoid},
+            {"LeakyRelu", leaky_relu},
             {"MatMul", matmul},
             {"Mul", multiply},
+            {"Neg", negate},
             {"Relu", relu},
             {"RNN", rnn},
             {"Sigmoid", sigmoid},

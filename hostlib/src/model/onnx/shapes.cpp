@@ -247,6 +247,50 @@ Results expand(Call& call) {
     return {expanded(call.input(0), call.input(1).integers())};
 }
 
+/// An outer axis cannot be repeated, as that would make a longer sequence or batch.
+Results tile(Call& call) {
+    const Tensor& source = call.input(0);
+    const Ints repeats = call.input(1).integers();
+    if (repeats.size() != source.shape.size()) throw InputError("it needs a repeat for each axis");
+    Shape shape = source.shape;
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+        if (repeats[i] < 0) throw InputError("a repeat is negative");
+        if (shape[i].outer && repeats[i] != 1)
+            throw InputError("it repeats the steps of a sequence or the rows of a batch");
+        shape[i].length = as_length(product_of({shape[i].length, repeats[i]}));
+    }
+    return {rearranged(source, shape, [&](Ints position) {
+        for (std::size_t i = 0; i < position.size(); ++i) position[i] %= source.shape[i].length;
+        return position;
+    })};
+}
+
+/// Truth values are integers here. PyTorch uses this and `where` to fill in the -1 of a shape.
+Results equal(Call& call) {
+    const Tensor& left = call.input(0);
+    const Tensor& right = call.input(1);
+    if (!left.is_integer || !right.is_integer) throw InputError("only integers can be compared");
+    Tensor result = combination(left, right, broadcast(left.shape, right.shape));
+    for_each_position(result.shape, [&](const Ints& at) {
+        result.elements.emplace_back(element_at(left, at) == element_at(right, at) ? 1 : 0);
+    });
+    return {result};
+}
+
+Results where(Call& call) {
+    const Tensor& condition = call.input(0);
+    const Tensor& left = call.input(1);
+    const Tensor& right = call.input(2);
+    if (!condition.is_integer) throw InputError("the condition is not a constant truth value");
+    Tensor result =
+        combination(left, right, broadcast(condition.shape, broadcast(left.shape, right.shape)));
+    for_each_position(result.shape, [&](const Ints& at) {
+        result.elements.push_back(
+            element_at(element_at(condition, at).bias != 0 ? left : right, at));
+    });
+    return {result};
+}
+
 Results constant_of_shape(Call& call) {
     const Attribute* value = call.attribute("value");
     const Tensor fill{{},
@@ -279,11 +323,13 @@ Results cast(Call& call) {
 Operators shape_operators() {
     return {{"Cast", cast},           {"Concat", concat},
             {"Constant", constant},   {"ConstantOfShape", constant_of_shape},
-            {"Expand", expand},       {"Flatten", flatten},
-            {"Gather", gather},       {"Identity", identity},
-            {"Reshape", reshape},     {"Shape", shape_of},
-            {"Slice", slice},         {"Squeeze", squeeze},
-            {"Transpose", transpose}, {"Unsqueeze", unsqueeze}};
+            {"Equal", equal},         {"Expand", expand},
+            {"Flatten", flatten},     {"Gather", gather},
+            {"Identity", identity},   {"Reshape", reshape},
+            {"Shape", shape_of},      {"Slice", slice},
+            {"Squeeze", squeeze},     {"Tile", tile},
+            {"Transpose", transpose}, {"Where", where},
+            {"Unsqueeze", unsqueeze}};
 }
 
 }  // namespace satlin::onnx_import
