@@ -23,6 +23,7 @@ std::optional<Loaded> load_if_model(const SourceOptions& source, PlanOptions& pl
     if (plan.has_input_range) options.input_range = asked.input_range;
     const Model model = load_model(path);
     options.error = asked.error.value_or(scaled(1, -default_error_bits));
+    options.keep_dyadic = !asked.error || *asked.error == 0 || plan.bits;
     if (source.calibration_data) {
         if (plan.bits)
             throw InputError("--calibrate finds the widths, so it cannot go with --bits");

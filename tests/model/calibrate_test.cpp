@@ -1,4 +1,6 @@
+#include "model/model_checks.hpp"
 #include "satlin/formats/signal_csv.hpp"
+#include "satlin/formats/text_file.hpp"
 #include "satlin/support/files.hpp"
 #include "satlin/support/scratch_dir.hpp"
 #include "support/command.hpp"
@@ -51,33 +53,48 @@ TEST_CASE("calibrate: the net flags the rows from a saturation to the end of its
     }
 }
 
-TEST_CASE("calibrate: the digits RNN makes PyTorch's decisions with 16 bits") {
+/// The bits of the widest weight, sign included, with each form's on a grid of its own.
+Bits widest_weight(const Net& net) {
+    Bits widest = 0;
+    for (const Neuron& neuron : net.neurons) {
+        Bits places = 0;
+        for (const Term& term : neuron.form.terms)
+            places = std::max(places, fraction_bits(term.weight));
+        for (const Term& term : neuron.form.terms)
+            widest = std::max(widest, 1 + bit_length(floor(scaled(abs(term.weight), places))));
+    }
+    return widest;
+}
+
+TEST_CASE("calibrate: with 16 bits the digits RNN makes PyTorch's decisions on unseen digits") {
     if (!testing::have_shared()) return;
     const std::filesystem::path folder = testing::shared_dir() / "models";
-    const std::string model = folder / "digits_rnn32.onnx", data = folder / "digits_test.csv";
-    const auto widths =
-        testing::command_json({"analyze", model, "--calibrate", data, "--error", "0.05"});
-    CHECK(widths["widths"] == "tested on the calibration data only");
-    for (const auto& neuron : widths["neurons"]) CHECK(neuron["bits"] <= 16);
-
-    const ScratchDir scratch;
-    const std::string out = scratch.path() / "out.csv";
-    testing::command_json(
-        {"run", model, "--calibrate", data, "--error", "0.05", "--signal", data, "-o", out});
-    std::vector<std::string> ours, theirs;
-    for (int i = 0; i < 10; ++i) {
-        ours.push_back(widths["output_scaling"][i]["name"]);
-        theirs.push_back("s" + std::to_string(i));
-    }
-    const ExactRows found = read_columns(out, ours);
-    const ExactRows wanted = read_columns(folder / "digits_rnn32_scores.csv", theirs);
-    REQUIRE(found.size() == 500);
-    const auto decision = [](const auto& row) {
-        return std::max_element(row.begin(), row.end()) - row.begin();
+    const Model model = load_model(folder / "digits_rnn32.onnx");
+    const std::string text = read_text_file(folder / "digits_test.csv");
+    const std::size_t cut = text.find("\n250,") + 1;
+    const std::array halves{text.substr(0, cut),
+                            text.substr(0, text.find('\n') + 1) + text.substr(cut)};
+    const model_tests::Signals wanted =
+        model_tests::parse_rows(read_text_file(folder / "digits_rnn32_scores.csv"));
+    const auto decision = [](const model_tests::Values& row) {
+        return std::max_element(row.begin(), row.begin() + 10) - row.begin();
     };
+    const ScratchDir scratch;
     int same = 0;
-    for (std::size_t i = 0; i < found.size(); ++i)
-        same += decision(found[i]) == decision(wanted.at(i));
+    for (const std::size_t half : {0, 1}) {
+        write_file(scratch.path() / "data.csv", halves[1 - half]);
+        write_file(scratch.path() / "in.csv", halves[half]);
+        SignalReader data(scratch.path() / "data.csv", model.inputs, Columns::by_name_or_order);
+        const Calibration found = calibrate(model, data, {.input_bits = 4, .error = ratio(1, 20)});
+        CHECK(std::ranges::max(found.plan.neurons, {}, &NeuronPlan::bits).bits() <= 16);
+        CHECK(widest_weight(found.plan.net) <= 16);
+        HostEngine host(found.plan);
+        const model_tests::Signals scores =
+            model_tests::run_file(host, found.made, scratch.path() / "in.csv");
+        REQUIRE(scores.size() == 250);
+        for (std::size_t i = 0; i < scores.size(); ++i)
+            same += decision(scores[i]) == decision(wanted.at(250 * half + i));
+    }
     CHECK(same >= 498);
 }
 

@@ -46,6 +46,16 @@ inline Values random_values(std::size_t count, std::mt19937& random) {
     return values;
 }
 
+inline Signals run_file(Engine& engine, const ModelNet& made, const std::filesystem::path& path) {
+    std::vector<std::string> names(made.net.inputs.size());
+    std::ranges::transform(made.net.inputs, names.begin(), &Input::name);
+    SignalReader reader(path, names, Columns::by_name_or_order);
+    std::ostringstream output;
+    run_signal(engine, made.net, reader, output,
+               {made.budget.input_range, made.budget.ticks.value_or(for_ever), {}, made.ports});
+    return parse_rows(output.str());
+}
+
 inline Signals run_model(Engine& engine, const ModelNet& made, const Signals& rows) {
     std::ostringstream csv;
     csv << "A title\nsequence";
@@ -56,13 +66,7 @@ inline Signals run_model(Engine& engine, const ModelNet& made, const Signals& ro
     }
     const ScratchDir scratch;
     write_file(scratch.path() / "in.csv", csv.str());
-    std::vector<std::string> names(made.net.inputs.size());
-    std::ranges::transform(made.net.inputs, names.begin(), &Input::name);
-    SignalReader reader(scratch.path() / "in.csv", names, Columns::by_name_or_order);
-    std::ostringstream output;
-    run_signal(engine, made.net, reader, output,
-               {made.budget.input_range, made.budget.ticks.value_or(for_ever), {}, made.ports});
-    return parse_rows(output.str());
+    return run_file(engine, made, scratch.path() / "in.csv");
 }
 
 /// The exact net must give `expected`, and the rounded one must keep to its bound.

@@ -35,6 +35,47 @@ TEST_CASE("model: a filter does not saturate on the input that drives it furthes
     check_model(read_sections(text, "f.sos"), rows, filtered(sections, rows));
 }
 
+/// The sum of the output's magnitudes after a pulse.
+double peak_gain(const Signals& sections) {
+    Signals pulse(2000, Values{0});
+    pulse[0][0] = 1;
+    double gain = 0;
+    for (const Values& row : filtered(sections, pulse)) gain += std::abs(row[0]);
+    return gain;
+}
+
+/// The bits that transposed direct form II needs for inputs within 1, if its weights are exact and
+/// each state is scaled to just its peak, and all are rounded to nearest at one width.
+double peak_gain_width(const Signals& sections, double error) {
+    double gain = peak_gain(sections);
+    for (auto s = sections.begin(); s != sections.end(); ++s) {
+        const auto [b0, b1, b2, a1, a2] = std::array{(*s)[0], (*s)[1], (*s)[2], (*s)[4], (*s)[5]};
+        Signals onward(s, sections.end());
+        onward[0] = {1, 0, 0, 1, a1, a2};
+        const double first = b1 - a1 * b0, second = b2 - a2 * b0;
+        Signals to_state(sections.begin(), s + 1);
+        for (const Values& state : {Values{0, first, second, 1, a1, a2},
+                                    Values{0, second, a1 * second - a2 * first, 1, a1, a2}}) {
+            to_state.back() = state;
+            gain += peak_gain(to_state) * peak_gain(onward);
+        }
+    }
+    return std::ceil(std::log2(gain / error));
+}
+
+TEST_CASE("model: SciPy's filters are within a bit of the peak-gain widths") {
+    if (!testing::have_shared()) return;
+    const std::string name = GENERATE("butter4_lowpass.sos", "ellip8_bandpass.sos");
+    const std::filesystem::path path = testing::shared_dir() / "models" / name;
+    const double figure = peak_gain_width(parse_rows("\n" + read_text_file(path)), 0x1p-12);
+    for (const Bits input_bits : {11, 12}) {
+        ModelNet made = translate(load_model(path), {.input_bits = input_bits});
+        made.budget.error = made.ports.net_error(scaled(1, -12));
+        const Plan plan = make_plan(made.net, made.budget);
+        CHECK(std::ranges::max(plan.neurons, {}, &NeuronPlan::bits).bits() <= figure + 1);
+    }
+}
+
 TEST_CASE("model: filters are read as people save them, or refused with the cause") {
     const Form clean = read_sections("1.5,2,1,1,0.5,0.25", "f").units[0].form;
     for (const char* text : {"My filter\n\n[[1.5 2 1 1 0.5 0.25]] # one", "1,5;2;1;1;0,5;0,25",

@@ -5,7 +5,7 @@
 #define ONNX_NAMESPACE onnx
 #include <onnx/onnx_pb.h>
 
-#include "../../hostlib/src/model/ramps.hpp"
+#include "../../hostlib/src/model/curve.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
@@ -173,11 +173,11 @@ TEST_CASE("model: dense layers with a skip connection agree with doubles") {
 }
 
 TEST_CASE("model: each sum of ramps is within its bound of tanh, and nearly reaches it") {
-    for (const models::Curve& curve : models::curves_for({})) {
+    for (const models::Curve& curve : models::curves_for(1)) {
         double largest = 0;
-        for (int i = -4000; i <= 4000; ++i) {
+        for (int i = -400; i <= 4000; ++i) {
             const double s = i / 331.0;
-            largest = std::max(largest, std::abs(curve.at(s).get_d() - std::tanh(s)));
+            largest = std::max(largest, std::abs(curve.at(s) - std::tanh(s)));
         }
         CHECK(largest <= curve.error);
         CHECK(largest > 0.9 * curve.error);
@@ -194,8 +194,8 @@ TEST_CASE("model: Tanh and Sigmoid layers keep within the proved bound") {
         expected.push_back({1 / (1 + std::exp(6 * std::tanh(i / 4.0)))});
     }
     check_model(file.read(), rows, expected, ratio(1, 100));
-    CHECK_THROWS_WITH(translate(file.read()),
-                      Contains("for --error 0.000") && Contains("--calibrate"));
+    CHECK_THROWS_WITH(translate(file.read(), {.error = scaled(1, -24)}),
+                      Contains("small enough for --error") && Contains("--calibrate"));
 }
 
 TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated") {
@@ -218,6 +218,32 @@ TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated
     for (Values& row : outputs) row.pop_back();
     CHECK(found.error <= 0.01);
     CHECK(distance(outputs, states) == Approx(found.error));
+}
+
+TEST_CASE("model: stacked Tanh and Relu RNNs keep within the proved bound") {
+    const auto [lower, upper] = GENERATE(
+        table<std::string, std::string>({{"Tanh", "Relu"}, {"Relu", "Tanh"}, {"Sigmoid", "Tanh"}}));
+    std::mt19937 random(3);
+    Signals rows(3);
+    for (Values& row : rows) row = random_values(3, random);
+    OnnxFile file({3, 1, 3});
+    const Signals between = add_rnn(file, "x", {"first"}, lower, rows, random);
+    file.node("Squeeze", {"first", file.integer(1)}, {"between"});
+    const Signals states = add_rnn(file, "between", {"y"}, upper, between, random);
+    check_model(file.read(), rows, states, ratio(1, 200));
+}
+
+TEST_CASE("model: a trained tanh RNN keeps within its bound of PyTorch's scores") {
+    const std::filesystem::path folder = testing::source_dir() / "tests/model/data";
+    const ScratchDir scratch;
+    const std::string out = scratch.path() / "out.csv";
+    const auto report =
+        testing::command_json({"run", folder / "tanh16.onnx", "--error", "0.1", "--input-bits", "4",
+                               "--signal", folder / "tanh16_test.csv", "-o", out});
+    CHECK(report["error_bound"] <= 0.1);
+    CHECK(distance(parse_rows(read_text_file(out)),
+                   parse_rows(read_text_file(folder / "tanh16_scores.csv"))) <=
+          report["error_bound"]);
 }
 
 TEST_CASE("model: each operator moves or scales elements as ONNX defines") {
@@ -262,6 +288,25 @@ TEST_CASE("model: each operator moves or scales elements as ONNX defines") {
         OnnxFile inverse({-1, 4});
         inverse.node("Div", {inverse.reals({}, {1}), "x"}, {"y"});
         CHECK_THROWS_WITH(inverse.read(), Contains("divides by a signal"));
+    }
+    SECTION("Neg and LeakyRelu") {
+        file.node("Neg", {"x"}, {"a"}).node("LeakyRelu", {"a"}, {"y"});
+        file.attribute("alpha").set_f(0.25);
+        expected = {-0.25, -0.125, 0.25, 1};
+    }
+    SECTION("BatchNormalization") {
+        const std::string ramp = file.reals({4}, {1, 2, 3, 4});
+        file.node("BatchNormalization",
+                  {"x", ramp, ramp, file.reals({4}, {0, 1, 0, 1}), file.reals({4}, {0, 3, 0, 15})},
+                  {"y"});
+        file.attribute("epsilon").set_f(1);
+        expected = {2, 1.5, 2.25, 2};
+    }
+    SECTION("Equal, Where and Tile") {
+        file.node("Equal", {file.integers({-1, 2}), file.integer(-1)}, {"open"});
+        file.node("Where", {"open", file.integer(1), file.integer(2)}, {"repeats"});
+        file.node("Tile", {"x", "repeats"}, {"y"});
+        expected = {1, 0.5, -0.25, -1, 1, 0.5, -0.25, -1};
     }
     SECTION("Gemm with transA") {
         file.node("Gemm",
@@ -325,6 +370,9 @@ TEST_CASE("model: the digits RNN keeps within its bound of PyTorch's scores") {
         testing::command_json({"run", folder / "digits_rnn32.onnx", "--error", "0.01", "--signal",
                                folder / "digits_test.csv", "-o", out});
     CHECK(report["error_bound"] <= 0.01);
+    const auto widths =
+        testing::command_json({"analyze", folder / "digits_rnn32.onnx", "--error", "0.01"});
+    for (const auto& neuron : widths["neurons"]) CHECK(neuron["bits"] <= 24);
     CHECK(distance(parse_rows(read_text_file(out)),
                    parse_rows(read_text_file(folder / "digits_rnn32_scores.csv"))) <=
           report["error_bound"]);

@@ -62,20 +62,25 @@ Form normalised(Form form) {
     return form;
 }
 
-/// Adds a section in transposed direct form II, which reads `x`, and returns its output. That is
-/// written out in the states before it, so a cascade has no delay.
+/// Adds a section that reads `x`, and returns its output. That is written out in the states before
+/// it, so a cascade has no delay. The form is transposed direct form II, unless the poles are
+/// complex: then the second state also holds the first times the poles' real part. That makes a
+/// step a scaled rotation, which amplifies rounding far less when the poles are near the real axis.
 Form add_section(Model& model, const NumberRow& row, const Form& x, std::size_t number) {
     const auto b = [&](int i) -> Rational { return row[i] / row[3]; };
     const auto a = [&](int i) -> Rational { return row[3 + i] / row[3]; };
+    const auto add_state = [&](int i, const Form& form) {
+        model.units.push_back({fmt::format("s{}_{}", number, i), normalised(form)});
+    };
     const int order = b(2) != 0 || a(2) != 0 ? 2 : b(1) != 0 || a(1) != 0 ? 1 : 0;
     const std::size_t first = model.units.size();
     Form y = b(0) * x;
     if (order > 0) y += previous(first);
-    for (int i = 1; i <= order; ++i) {
-        Form state = b(i) * x - a(i) * y;
-        if (i < order) state += previous(first + i);
-        model.units.push_back({fmt::format("s{}_{}", number, i), normalised(state)});
-    }
+    Form state = b(1) * x - a(1) * y;
+    const Rational shear = a(1) * a(1) < 4 * a(2) ? Rational(-a(1) / 2) : Rational(0);
+    if (order == 2) state += previous(first + 1) - shear * previous(first);
+    if (order > 0) add_state(1, state);
+    if (order == 2) add_state(2, b(2) * x - a(2) * y + shear * state);
     return normalised(y);
 }
 

@@ -53,8 +53,8 @@ std::vector<std::uint64_t> least_depths(const Model& model, const std::vector<st
 /// Wires up one net.
 class Wiring {
 public:
-    Wiring(const Pipeline& pipeline, const std::vector<Scaling>& scalings)
-        : pipeline_(pipeline), model_(pipeline.model), scalings_(scalings) {}
+    Wiring(const Pipeline& pipeline, const std::vector<Scaling>& scalings, const Curve& curve)
+        : pipeline_(pipeline), model_(pipeline.model), scalings_(scalings), curve_(curve) {}
 
     Net build() && {
         for (const std::string& name : model_.inputs) {
@@ -65,8 +65,10 @@ public:
         std::map<std::size_t, std::string> names;
         for (const std::size_t unit : model_.outputs) names[unit] = fresh(model_.units[unit].name);
         for (const std::size_t unit : pipeline_.live) declare(unit, names);
-        for (const std::size_t unit : pipeline_.live)
-            builder_.update(delayed(previous(unit), 0), sat(net_form(unit)));
+        for (const std::size_t unit : pipeline_.live) {
+            if (model_.units[unit].is_tanh) declare_ramps(unit);
+        }
+        for (const std::size_t unit : pipeline_.live) connect(unit);
         for (const std::size_t unit : model_.outputs) {
             const std::uint64_t lag = pipeline_.delay - pipeline_.depths[unit];
             builder_.output(lag == 0 ? delayed(previous(unit), 0)
@@ -99,6 +101,35 @@ private:
         lines_[previous(unit)] = {name, rest, {neuron}};
     }
 
+    /// The unit's own neuron becomes the first ramp, and their total takes its place.
+    void declare_ramps(std::size_t unit) {
+        Line& line = lines_.at(previous(unit));
+        std::vector<Signal>& ramps = ramps_[unit] = line.taps;
+        Form total;
+        for (std::size_t k = 0; k < curve_.ramps.size(); ++k) {
+            if (k > 0)
+                ramps.push_back(builder_.neuron(fresh(fmt::format("{}_ramp{}", line.name, k))));
+            builder_.init(ramps[k], line.rest);
+            total.terms.push_back({ramps[k], curve_.ramps[k].height});
+        }
+        line.taps = {builder_.let(fresh(line.name + "_value"), std::move(total))};
+    }
+
+    void connect(std::size_t unit) {
+        const Scaling& own = scalings_[unit];
+        Form sum = user_sum(unit);
+        if (!model_.units[unit].is_tanh) {
+            builder_.update(delayed(previous(unit), 0),
+                            sat((std::move(sum) - own.offset) / own.scale));
+            return;
+        }
+        const Signal shared = builder_.let(fresh(model_.units[unit].name + "_sum"), std::move(sum));
+        for (std::size_t k = 0; k < curve_.ramps.size(); ++k) {
+            const Rational steepness = curve_.ramps[k].steepness;
+            builder_.update(ramps_[unit][k], sat(steepness * shared + ratio(1, 2)));
+        }
+    }
+
     Signal copy(const std::string& name, const Form& source, const Rational& init) {
         const Signal neuron = builder_.neuron(name, sat(source));
         builder_.init(neuron, init);
@@ -121,7 +152,8 @@ private:
         return cold_[ticks];
     }
 
-    Form net_form(std::size_t index) {
+    /// In the user's units.
+    Form user_sum(std::size_t index) {
         const Unit& unit = model_.units[index];
         const std::uint64_t depth = pipeline_.depths[index];
         Form sum = unit.form.bias;
@@ -140,18 +172,21 @@ private:
         if (kick != 0) sum += kick * (cold(depth + 1) - cold(depth));
         const Rational at_rest = pipeline_.sum_at_rest(index);
         const Scaling& own = scalings_[index];
-        if (depth > 0 && own.to_user(saturate(own.to_net(at_rest))) != pipeline_.rests[index])
+        const Rational value = unit.is_tanh ? at_rest : own.to_user(saturate(own.to_net(at_rest)));
+        if (depth > 0 && value != pipeline_.rests[index])
             sum += Rational(pipeline_.rests[index] - at_rest) * cold(depth);
-        return (sum - own.offset) / own.scale;
+        return sum;
     }
 
     const Pipeline& pipeline_;
     const Model& model_;
     const std::vector<Scaling>& scalings_;
+    const Curve& curve_;
     NetBuilder builder_;
     std::set<std::string> taken_;
     /// By input, and by each unit's `previous`.
     std::map<Signal, Line> lines_;
+    std::map<std::size_t, std::vector<Signal>> ramps_;
     std::vector<Form> cold_{Form()};
 };
 
@@ -185,14 +220,17 @@ Pipeline::Pipeline(const Model& source, const ModelOptions& options)
 
     for (const std::size_t unit : live) {
         delay = std::max(delay, depths[unit]);
-        rests[unit] = model.units[unit].clamped(model.units[unit].init);
+        // Every curve is 0 at 0, so a tanh rests there.
+        if (!model.units[unit].is_tanh)
+            rests[unit] = model.units[unit].clamped(model.units[unit].init);
         for (const Term& term : model.units[unit].form.terms) {
             if (term.source == previous(term.source.index)) is_state[term.source.index] = true;
         }
     }
     // A later unit with no memory rests where its sum puts it, so nothing need hold it there.
     for (const std::size_t unit : live) {
-        if (!is_state[unit]) rests[unit] = model.units[unit].clamped(sum_at_rest(unit));
+        if (!is_state[unit] && !model.units[unit].is_tanh)
+            rests[unit] = model.units[unit].clamped(sum_at_rest(unit));
     }
 }
 
@@ -203,8 +241,19 @@ Rational Pipeline::sum_at_rest(std::size_t unit) const {
     return sum;
 }
 
-Net Pipeline::net(const std::vector<Scaling>& scalings) const {
-    return Wiring(*this, scalings).build();
+Net Pipeline::net(const std::vector<Scaling>& scalings, const Curve& curve) const {
+    return Wiring(*this, scalings, curve).build();
+}
+
+Model with_plain_outputs(Model model) {
+    for (std::size_t& output : model.outputs) {
+        if (!model.units[output].is_tanh) continue;
+        Unit shown{model.units[output].name, current(output)};
+        model.units[output].name += "_tanh";
+        output = model.units.size();
+        model.units.push_back(std::move(shown));
+    }
+    return model;
 }
 
 }  // namespace satlin::models

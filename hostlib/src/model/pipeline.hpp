@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/curve.hpp"
 #include "satlin/model/translate.hpp"
 
 namespace satlin::models {
@@ -10,8 +11,9 @@ struct Pipeline {
     Pipeline(const Model& source, const ModelOptions& options);
 
     /// The model as a net, if no unit's sum leaves its scaling except where the unit has a limit.
-    /// The net's first neurons are the `live` units, in order. `scalings` is by unit.
-    Net net(const std::vector<Scaling>& scalings) const;
+    /// The net's first neurons are the `live` units, in order. `scalings` is by unit. A tanh, which
+    /// must not be an output, has the curve's first ramp there and the others later.
+    Net net(const std::vector<Scaling>& scalings, const Curve& curve = {}) const;
 
     const Model& model;
     /// The inputs' range in the user's units, and how they enter the net.
@@ -38,7 +40,9 @@ void require_translatable(const Model& model, const ModelOptions& options);
 /// All but the outputs' scalings.
 ModelPorts ports_for(const Pipeline& pipeline, const ModelOptions& options);
 ModelNet model_net(const Pipeline& pipeline, const std::vector<Scaling>& scalings,
-                   const ModelOptions& options);
+                   const Curve& curve, const ModelOptions& options);
+/// With a unit to copy each output that is a tanh, since no one neuron holds that.
+Model with_plain_outputs(Model model);
 
 /// Only to number a model's slots: inputs, then previous values, then current ones.
 inline Net slots_of(const Model& model) {
@@ -58,7 +62,11 @@ Sums proved_sums(const Pipeline& pipeline, std::optional<std::uint64_t> steps);
 /// Narrows the sums of units with a limit, unless that would take too long. The others keep ranges
 /// that the error analysis can prove again, since it gains by knowing them to be linear.
 void narrow_limited_sums(const Pipeline& pipeline, std::uint64_t steps, Sums& sums);
+/// Powers of two keep a dyadic model dyadic, but waste half a bit on average.
+enum class Scales : std::uint8_t { powers_of_two, fitted };
+
 /// By unit: scalings with which the net is the model, if its sums stay in these ranges.
-std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums);
+std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums,
+                                  Scales scales = Scales::powers_of_two);
 
 }  // namespace satlin::models

@@ -3,178 +3,107 @@
 #include <algorithm>
 #include <cmath>
 
+#include "precision/error/bundles.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::models {
 namespace {
 
-/// Reaches are multiples of this.
-constexpr double knot_grid = 1.0 / 64;
-constexpr Bits slope_bits = 18;
-constexpr std::uint64_t most_carried_steps = 1024;
+using error_bounds::Slope;
 
-/// The furthest that tanh gets above its chord, which is where their slopes agree.
-double chord_gap(double from, double to) {
-    const double slope = (std::tanh(to) - std::tanh(from)) / (to - from);
-    const double touch = std::atanh(std::sqrt(1 - slope));
-    return std::tanh(touch) - std::tanh(from) - slope * (touch - from);
-}
-
-/// Both functions are odd. Between points of the grid the curve is straight and |tanh''| < 1, so
-/// the distance passes that at the ends by less than grid^2 / 8. Past the last ramp it is flat.
-double distance_from_tanh(const Curve& curve) {
-    constexpr double grid = knot_grid / 4;
-    const Rational& end = curve.ramps.back().reach;
-    double largest = std::abs(1 - curve.at(end).get_d());
-    for (Rational s = 0; s <= end; s += grid)
-        largest = std::max(largest, std::abs(std::tanh(s.get_d()) - curve.at(s).get_d()));
-    return largest + grid * grid / 8;
-}
-
-/// The longest chords with this gap, lifted by half of it. The bound does not rest on this fit.
-Curve fitted_curve(double gap) {
-    Curve curve;
-    double from = 0;
-    double height = 0;
-    while (1 - height > gap / 2) {
-        double to = from + knot_grid;
-        while (1 - std::tanh(to) > gap && chord_gap(from, to + knot_grid) <= gap) to += knot_grid;
-        const double next = std::tanh(to) + gap / 2;
-        const Rational slope = rounded_down((next - height) / (to - from), slope_bits);
-        if (!curve.ramps.empty()) curve.ramps.back().weight -= slope;
-        curve.ramps.push_back({to, slope});
-        from = to;
-        height = next;
-    }
-    curve.error = distance_from_tanh(curve);
-    return curve;
-}
-
-double terms_with_ramps(const Model& model, double ramps) {
-    double terms = 0;
-    for (const Unit& unit : model.units) {
-        for (const Term& term : unit.form.terms) {
-            const bool reads_tanh =
-                term.source.kind != Signal::Kind::input && model.units[term.source.index].is_tanh;
-            terms += (unit.is_tanh ? ramps : 1) * (reads_tanh ? ramps : 1);
+/// The model with a new input in place of each tanh, all inputs in [0, 1], and every unit shown.
+Model with_free_tanh(const Pipeline& pipeline) {
+    // Not dyadic, so that no analysis takes the values to be on the new inputs' grid.
+    const Rational reach = ratio(3073, 3072);
+    const Range& range = pipeline.range;
+    Model model = pipeline.model;
+    model.outputs = pipeline.live;
+    for (Unit& unit : model.units) {
+        for (auto& [source, weight] : unit.form.terms) {
+            if (source.kind != Signal::Kind::input) continue;
+            unit.form.bias += weight * range.low;
+            weight *= (range.high - range.low) * reach;
         }
-    }
-    return terms;
-}
-
-/// By unit: bounds on the errors a step after `before`. No activation has a slope above 1.
-std::vector<double> errors_after(const Model& model, const std::vector<double>& before,
-                                 double curve_error) {
-    std::vector<double> now(before.size());
-    for (std::size_t i = 0; i < now.size(); ++i) {
-        double sum = 0;
-        for (const auto& [source, weight] : model.units[i].form.terms) {
-            if (source.kind == Signal::Kind::input) continue;
-            const double error = (source == previous(source.index) ? before : now)[source.index];
-            if (error > 0) sum += (std::abs(weight.get_d()) + 0x1p-1000) * error;
+        if (std::exchange(unit.is_tanh, false)) {
+            unit.form = reach * (2 * Form(model_input(model.inputs.size())) - 1);
+            model.inputs.push_back(unit.name);
         }
-        // This covers the rounding of doubles.
-        sum *= 1 + 0x1p-24;
-        now[i] = model.units[i].is_tanh ? std::min(sum, 2.0) + curve_error : sum;
+        unit.form.normalise();
     }
-    return now;
+    return model;
 }
 
-/// Bounds how far the curve moves any output. The errors only grow from step to step, so any that
-/// a step does not raise hold for ever; a slightly worse curve leads to such.
-double carried_error(const Model& model, std::optional<std::uint64_t> steps, double curve_error) {
-    std::vector<double> errors(model.units.size());
-    for (std::uint64_t step = 1; step <= most_carried_steps; ++step) {
-        errors = errors_after(model, errors, curve_error * 1.01);
-        const std::vector<double> next = errors_after(model, errors, curve_error);
-        if (step != steps && !std::ranges::equal(next, errors, std::less_equal())) continue;
-        double largest = 0;
-        for (const std::size_t i : model.outputs) largest = std::max(largest, errors[i]);
-        return largest;
+/// How far any output can move, in the user's units, if each tanh is off by up to 1 at each step.
+/// With tanh's slope in [0, 1], the errors are those of the net that has one ramp of slope 1 for
+/// it, and noise after that ramp. Its scalings are only a change of units here.
+double gain_from_tanh(const Pipeline& pipeline, const std::vector<Scaling>& scalings,
+                      error_bounds::Horizon steps) {
+    const Net net = pipeline.net(scalings, Curve{});
+    const error_bounds::FlatRows rows(net);
+    const std::size_t size = net.neurons.size();
+    error_bounds::ErrorSystem system{rows,
+                                     steps ? std::optional(*steps + pipeline.delay) : std::nullopt,
+                                     std::vector<std::size_t>(size),
+                                     std::vector(size, Slope::one),
+                                     error_bounds::Numbers(size),
+                                     std::vector<bool>(size),
+                                     error_bounds::Numbers(size, infinity)};
+    for (std::size_t i = 0; i < size; ++i) {
+        system.neurons[i] = i;
+        if (i >= pipeline.live.size()) continue;
+        const Unit& unit = pipeline.model.units[pipeline.live[i]];
+        if (unit.is_tanh || unit.low || unit.high) system.slopes[i] = Slope::any;
+        if (unit.is_tanh) system.noise[i] = 0.5;
     }
-    return HUGE_VAL;
+    error_bounds::Numbers scales(net.outputs.size());
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+        scales[i] = above(scalings[pipeline.model.outputs[i]].scale);
+        system.tolerances[net.outputs[i]] = 1 / scales[i];
+    }
+    std::vector<error_bounds::Bundle> bundles = error_bounds::find_bundles(net);
+    std::erase_if(bundles, [&](const auto& bundle) {
+        return std::ranges::none_of(
+            bundle.ramps, [&](const auto& ramp) { return system.noise[ramp.neuron] > 0; });
+    });
+    if (bundles.size() != tanh_units(pipeline)) throw std::logic_error("a tanh is not a bundle");
+    const error_bounds::Numbers errors =
+        bundled_gain(system, bundles, error_bounds::Effort::full).errors(system.noise);
+    double gain = 0;
+    for (std::size_t i = 0; i < scales.size(); ++i)
+        gain = std::max(gain, errors[net.outputs[i]] * scales[i]);
+    return gain * (1 + error_bounds::roundoff(0));
 }
 
 }  // namespace
 
-Rational Curve::at(const Rational& sum) const {
-    Rational value;
-    for (const auto& [reach, weight] : ramps)
-        value += weight * std::clamp<Rational>(sum, -reach, reach);
-    return value;
+std::size_t tanh_units(const Pipeline& pipeline) {
+    return std::ranges::count_if(pipeline.live,
+                                 [&](std::size_t i) { return pipeline.model.units[i].is_tanh; });
 }
 
-bool has_tanh(const Model& model) {
-    return std::ranges::any_of(model.units, &Unit::is_tanh);
+Sums proved_sums_with_any_curve(const Pipeline& pipeline, std::optional<std::uint64_t> steps) {
+    const Model model = with_free_tanh(pipeline);
+    return proved_sums({model, {Range{0, 1}}}, steps);
 }
 
-std::vector<Curve> curves_for(const Model& model) {
-    std::vector<Curve> curves{fitted_curve(0.125)};
-    for (int bits = 4;; ++bits) {
-        Curve finer = fitted_curve(std::ldexp(1, -bits));
-        if (finer.ramps.size() > max_ramps ||
-            terms_with_ramps(model, static_cast<double>(finer.ramps.size())) > max_ramp_terms)
-            return curves;
-        curves.push_back(std::move(finer));
-    }
-}
-
-Model with_ramps(const Model& model, const Curve& curve) {
-    // By unit: the first of those that take its place.
-    std::vector<std::size_t> firsts{0};
-    for (const Unit& unit : model.units)
-        firsts.push_back(firsts.back() + (unit.is_tanh ? curve.ramps.size() : 1));
-    const auto rewritten = [&](const Form& form) {
-        Form sum = form.bias;
-        for (auto [source, weight] : form.terms) {
-            const bool is_unit = source.kind != Signal::Kind::input;
-            const bool is_tanh = is_unit && model.units[source.index].is_tanh;
-            if (is_unit) source.index = firsts[source.index];
-            if (!is_tanh) sum.terms.push_back({source, weight});
-            for (std::size_t k = 0; is_tanh && k < curve.ramps.size(); ++k, ++source.index)
-                sum.terms.push_back({source, weight * curve.ramps[k].weight});
-        }
-        sum.normalise();
-        return sum;
-    };
-    Model result = model;
-    result.units.clear();
-    const Rational top = curve.at(curve.ramps.back().reach);
-    for (Unit unit : model.units) {
-        unit.form = rewritten(unit.form);
-        if (!unit.is_tanh) result.units.push_back(unit);
-        for (std::size_t k = 0; unit.is_tanh && k < curve.ramps.size(); ++k) {
-            const Rational& reach = curve.ramps[k].reach;
-            // Weighted, these initial values add up to just the unit's.
-            result.units.push_back({fmt::format("{}_ramp{}", unit.name, k), unit.form,
-                                    Rational(-reach), reach, unit.init * reach / top});
-        }
-    }
-    for (std::size_t& output : result.outputs) {
-        const Unit& unit = model.units[output];
-        if (unit.is_tanh) result.units.push_back({unit.name, rewritten(current(output))});
-        output = unit.is_tanh ? result.units.size() - 1 : firsts[output];
-    }
-    return result;
-}
-
-std::pair<Curve, Rational> proved_curve(const Model& model, std::optional<std::uint64_t> steps,
-                                        const Rational& error) {
-    const std::vector<Curve> curves = curves_for(model);
-    double bound = HUGE_VAL;
+std::pair<Curve, Rational> proved_curve(const Pipeline& pipeline,
+                                        const std::vector<Scaling>& scalings,
+                                        std::optional<std::uint64_t> steps, const Rational& error) {
+    const double gain = gain_from_tanh(pipeline, scalings, steps);
+    const std::vector<Curve> curves = curves_for(tanh_units(pipeline));
     for (const Curve& curve : curves) {
-        bound = carried_error(model, steps, curve.error);
-        const double share = &curve == &curves.back() ? 0.9 : 0.5;
-        if (bound <= share * error.get_d()) return {curve, bound};
+        const double share = &curve == &curves.back() ? 0.9 : 0.75;
+        if (gain * curve.error <= share * error.get_d()) return {curve, gain * curve.error};
     }
     throw UnmetError(
         "with {} ramps for each Tanh or Sigmoid, the most for this model, {}; --calibrate DATA.csv "
         "tests on data in place of proving",
         curves.back().ramps.size(),
-        std::isfinite(bound)
+        std::isfinite(gain)
             ? fmt::format("their error is proved only small enough for --error {:.3g}",
-                          bound * 1.125)
-            : "no bound on their error is proved");
+                          gain * curves.back().error * 1.125)
+        : steps ? "no bound on their error is proved"
+                : "no bound on their error is proved for ever, so give --ticks");
 }
 
 }  // namespace satlin::models

@@ -17,6 +17,7 @@ namespace {
 using error_bounds::Horizon;
 
 constexpr int most_refinements = 4;
+constexpr Bits fitted_scale_bits = 7;
 constexpr std::uint64_t trial_steps = 2048;
 
 /// How large each unit's sum gets on random inputs. Nothing rests on this.
@@ -55,13 +56,22 @@ std::vector<double> typical_sizes(const Pipeline& pipeline, Horizon steps) {
     return sizes;
 }
 
+/// The least scale of this kind that is not below a positive extent.
+Rational scale_above(const Rational& extent, Scales scales) {
+    Rational power = power_of_two_above(extent);
+    if (scales == Scales::powers_of_two) return power;
+    return -rounded_down(-extent, fitted_scale_bits - lowest_bit(power));
+}
+
 /// A limit that the sum can pass becomes a clamp of the neuron. Other sides get room to spare.
-Scaling scaling_for(const Unit& unit, const Range& sum, const Rational& least_scale) {
+Scaling scaling_for(const Unit& unit, const Range& sum, const Rational& least_scale,
+                    Scales scales) {
+    if (unit.is_tanh) return {-1, 2};
     const Rational width = sum.high - sum.low;
     const auto scale_for = [&](const Rational& extent) {
         // A unit that is seldom off its limit would otherwise get huge weights.
         const Rational wanted = std::max<Rational>({extent, width / 16, least_scale});
-        return wanted > 0 ? power_of_two_above(wanted) : Rational(1);
+        return wanted > 0 ? scale_above(wanted, scales) : Rational(1);
     };
     if (unit.low && sum.low < *unit.low) {
         if (unit.high && sum.high > *unit.high) return {*unit.low, *unit.high - *unit.low};
@@ -74,7 +84,8 @@ Scaling scaling_for(const Unit& unit, const Range& sum, const Rational& least_sc
     // The margin lets the error analysis take the neuron to be linear.
     const Rational scale = scale_for(width * 17 / 16);
     const Rational start = (sum.low + sum.high - scale) / 2;
-    return {rounded_down(start + scale / 128, 6 - lowest_bit(scale)), scale};
+    const Bits places = 6 - lowest_bit(power_of_two_above(scale));
+    return {rounded_down(start + scaled(1, -places - 1), places), scale};
 }
 
 /// Bounds on the sums of the net with these scalings, each until its unit has taken its steps.
@@ -137,18 +148,21 @@ Sums first_proved_sums(const Pipeline& pipeline, Horizon steps) {
 }  // namespace
 
 // Outputs share a scale where their limits allow, since a plan has one error for all of them.
-std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums) {
+std::vector<Scaling> scalings_for(const Pipeline& pipeline, Sums sums, Scales scales) {
     const Model& model = pipeline.model;
     std::vector<Scaling> scalings(sums.size());
     for (const std::size_t i : pipeline.live) {
         const Rational& rest = pipeline.rests[i];
         sums[i] = {std::min(sums[i].low, rest), std::max(sums[i].high, rest)};
-        scalings[i] = scaling_for(model.units[i], sums[i], 0);
+        scalings[i] = scaling_for(model.units[i], sums[i], 0, scales);
     }
     Rational widest;
-    for (const std::size_t i : model.outputs) widest = std::max(widest, scalings[i].scale);
+    for (const std::size_t i : model.outputs) {
+        const Scaling own = scaling_for(model.units[i], sums[i], 0, Scales::powers_of_two);
+        widest = std::max(widest, own.scale);
+    }
     for (const std::size_t i : model.outputs)
-        scalings[i] = scaling_for(model.units[i], sums[i], widest);
+        scalings[i] = scaling_for(model.units[i], sums[i], widest, Scales::powers_of_two);
     return scalings;
 }
 

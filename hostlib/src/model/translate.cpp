@@ -4,6 +4,7 @@
 
 #include "model/pipeline.hpp"
 #include "model/ramps.hpp"
+#include "precision/error/rounding.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -20,7 +21,7 @@ Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
     for (const std::size_t i : live) {
         const Unit& unit = model.units[i];
         const Rational value = unit.clamped(sums[i].low);
-        if (value == unit.clamped(sums[i].high)) stuck[i] = value;
+        if (!unit.is_tanh && value == unit.clamped(sums[i].high)) stuck[i] = value;
     }
     for (Unit& unit : model.units) {
         for (auto& [source, weight] : unit.form.terms) {
@@ -35,6 +36,18 @@ Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
         unit.form.normalise();
     }
     return model;
+}
+
+/// Weights that are short are kept as they are, and long ones are rounded in any case.
+models::Scales scales_for(const Model& model, const ModelOptions& options) {
+    for (const Unit& unit : model.units) {
+        for (const Term& term : unit.form.terms) {
+            if (options.keep_dyadic ? !is_dyadic(term.weight)
+                                    : !error_bounds::is_short(term.weight))
+                return models::Scales::fitted;
+        }
+    }
+    return models::Scales::powers_of_two;
 }
 
 }  // namespace
@@ -69,8 +82,8 @@ ModelPorts models::ports_for(const Pipeline& pipeline, const ModelOptions& optio
 }
 
 ModelNet models::model_net(const Pipeline& pipeline, const std::vector<Scaling>& scalings,
-                           const ModelOptions& options) {
-    ModelNet result{pipeline.net(scalings),
+                           const Curve& curve, const ModelOptions& options) {
+    ModelNet result{pipeline.net(scalings, curve),
                     ports_for(pipeline, options),
                     {.input_range = pipeline.net_range()}};
     for (const std::size_t unit : pipeline.model.outputs)
@@ -81,20 +94,21 @@ ModelNet models::model_net(const Pipeline& pipeline, const std::vector<Scaling>&
 
 ModelNet translate(const Model& model, const ModelOptions& options) {
     models::require_translatable(model, options);
-    if (models::has_tanh(model)) {
-        const auto [curve, bound] =
-            models::proved_curve(model, steps_of(model, options), options.error);
-        ModelNet result = translate(with_ramps(model, curve), options);
-        result.ports.activation_error = bound;
-        return result;
-    }
-    const models::Pipeline whole(model, options);
+    const Model shown = models::with_plain_outputs(model);
+    const models::Pipeline whole(shown, options);
     // With no memory, every step is like the first.
     const bool has_memory = std::ranges::count(whole.is_state, true) > 0;
-    const models::Sums sums = proved_sums(whole, has_memory ? steps_of(model, options) : 1);
-    const Model pruned = without_stuck_units(model, whole.live, sums);
+    const std::optional<std::uint64_t> steps = has_memory ? steps_of(model, options) : 1;
+    const models::Sums sums = tanh_units(whole) > 0 ? proved_sums_with_any_curve(whole, steps)
+                                                    : proved_sums(whole, steps);
+    const Model pruned = without_stuck_units(shown, whole.live, sums);
     const models::Pipeline pipeline(pruned, options);
-    return model_net(pipeline, scalings_for(pipeline, sums), options);
+    const std::vector<Scaling> scalings = scalings_for(pipeline, sums, scales_for(model, options));
+    if (tanh_units(pipeline) == 0) return model_net(pipeline, scalings, {}, options);
+    const auto [curve, bound] = proved_curve(pipeline, scalings, steps, options.error);
+    ModelNet result = model_net(pipeline, scalings, curve, options);
+    result.ports.activation_error = bound;
+    return result;
 }
 
 }  // namespace satlin

@@ -52,6 +52,9 @@ struct ModelOptions {
     std::optional<std::uint64_t> steps;
     /// What the outputs may be off by. It decides how many ramps stand for each tanh.
     Rational error = scaled(1, -16);
+    /// Whether a model that is exact in binary must give such a net, as plans with no error need.
+    /// Otherwise a model with long weights is scaled more tightly, which saves up to a bit.
+    bool keep_dyadic = false;
 };
 
 struct ModelNet {
