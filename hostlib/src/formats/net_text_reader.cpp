@@ -164,7 +164,7 @@ private:
     }
 
     Form as_form(Expression value) {
-        auto& [left, operation, right] = value;
+        auto [left, operation, right] = std::move(value);
         if (operation == Operation::product) return net_.product(left, right);
         if (operation == Operation::quotient) return net_.quotient(left, right);
         if (operation == Operation::bitwise_and) return net_.bitwise_and(left, right);
