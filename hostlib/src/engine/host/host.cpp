@@ -27,7 +27,7 @@ HostEngine::HostEngine(Net net, Budget budget) : budget_(budget) {
     }
     plan_ = std::make_shared<const Plan>(std::move(plan));
     path_ = Path::dyadic;
-    engine_ = host::make_dyadic_engine(plan_, host::Remainder::rationals);
+    engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::rationals);
 }
 
 HostEngine::HostEngine(Plan plan) {
@@ -38,7 +38,7 @@ void HostEngine::start(Plan plan) {
     plan_ = std::make_shared<const Plan>(std::move(plan));
     if (!plan_->net.is_first_order()) {
         path_ = Path::dyadic;
-        engine_ = host::make_dyadic_engine(plan_, host::Remainder::out_of_space);
+        engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::out_of_space);
     } else if (plan_->graph) {
         path_ = Path::graph;
         engine_ = host::make_graph_engine(plan_);

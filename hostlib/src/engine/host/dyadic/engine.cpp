@@ -13,7 +13,7 @@ namespace {
 
 class DyadicEngine final : public PlannedEngine {
 public:
-    DyadicEngine(const std::shared_ptr<const Plan>& plan, Remainder remainder)
+    DyadicEngine(const std::shared_ptr<const Plan>& plan, OnRemainder remainder)
         : PlannedEngine(plan),
           net_(plan->net),
           remainder_(remainder),
@@ -129,7 +129,7 @@ private:
         } else if (job.low_bits == LowBits::truncated) {
             job.result->set_quotient(left, right, job.places, held_);
         } else if (!job.result->set_exact_quotient(left, right, held_)) {
-            if (remainder_ == Remainder::out_of_space) status_ = Status::out_of_space;
+            if (remainder_ == OnRemainder::out_of_space) status_ = Status::out_of_space;
             return false;
         }
         return status_ == Status::running;
@@ -141,7 +141,7 @@ private:
             return true;
         }
         // Counts of places are of values that are exact in binary, so rationals can undo them.
-        if (remainder_ == Remainder::rationals) {
+        if (remainder_ == OnRemainder::rationals) {
             require_value_fits(job.result->places());
             return true;
         }
@@ -171,7 +171,7 @@ private:
     }
 
     const Net& net_;
-    const Remainder remainder_;
+    const OnRemainder remainder_;
     const Dyadic one_{1};
     /// By slot, and then the neurons' second copies.
     std::vector<Dyadic> values_;
@@ -185,7 +185,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Engine> make_dyadic_engine(const std::shared_ptr<const Plan>& plan,
-                                           Remainder remainder) {
+                                           OnRemainder remainder) {
     auto engine = std::make_unique<DyadicEngine>(plan, remainder);
     engine->reset();
     return engine;

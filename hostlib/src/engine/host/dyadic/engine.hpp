@@ -5,10 +5,10 @@
 namespace satlin::host {
 
 /// What becomes of a checked quotient that is not exact in binary.
-enum class Remainder : std::uint8_t { out_of_space, rationals };
+enum class OnRemainder : std::uint8_t { out_of_space, rationals };
 
 /// For higher-order nets.
 std::unique_ptr<Engine> make_dyadic_engine(const std::shared_ptr<const Plan>& plan,
-                                           Remainder remainder);
+                                           OnRemainder remainder);
 
 }  // namespace satlin::host
