@@ -70,13 +70,13 @@ private:
     std::size_t below(std::size_t bound) { return random_() % bound; }
 
     void add_rules(StateId state) {
-        std::vector<HeadRule> scans{{Place::end}};
-        if (machine.reading == Reading::off_line) scans.push_back({Place::begin});
+        std::vector<HeadRule> scans{{HeadPlace::end}};
+        if (machine.reading == Reading::off_line) scans.push_back({HeadPlace::begin});
         const std::size_t detail = below(6);
         if (detail == 0) scans = {{}};
-        if (detail == 1) scans.push_back({Place::letter});
+        if (detail == 1) scans.push_back({HeadPlace::letter});
         for (Symbol letter = 0; detail > 1 && letter < machine.letters.size(); ++letter)
-            scans.push_back({Place::letter, letter});
+            scans.push_back({HeadPlace::letter, letter});
         for (const HeadRule& scan : scans) {
             std::vector<std::optional<Top>> tops(machine.work.stacks);
             if (below(2) == 0) {
@@ -92,7 +92,7 @@ private:
     }
 
     void add_rule(StateId state, HeadRule head, const std::vector<std::optional<Top>>& tops) {
-        if (below(head.place == Place::end ? 3 : 30) == 0) return;
+        if (below(head.place == HeadPlace::end ? 3 : 30) == 0) return;
         StackRule rule{state, tops, {}, {}, static_cast<StateId>(below(30) == 0 ? 4 : below(4))};
         for (std::size_t s = 0; s < tops.size(); ++s)
             rule.ops.push_back(static_cast<StackOp>(below(4)));

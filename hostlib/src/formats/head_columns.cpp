@@ -57,15 +57,15 @@ std::vector<std::string> take_alphabet(Lexer& lexer) {
 
 HeadRule take_scan(Lexer& lexer, const ReadingMachine& machine) {
     if (lexer.take_if("*")) return {};
-    if (lexer.take_if("letter")) return {Place::letter};
-    if (lexer.take_if("end")) return {Place::end};
+    if (lexer.take_if("letter")) return {HeadPlace::letter};
+    if (lexer.take_if("end")) return {HeadPlace::end};
     if (lexer.take_if("begin")) {
-        if (machine.reading == Reading::off_line) return {Place::begin};
+        if (machine.reading == Reading::off_line) return {HeadPlace::begin};
         throw InputError("only an off-line machine can reach 'begin'");
     }
     if (!lexer.at_name() && lexer.peek().kind != Lexer::Kind::number)
         lexer.fail_expected("what the head is on: a letter, letter, begin, end or *");
-    return {Place::letter, letter_number(take_label(lexer), machine.letters)};
+    return {HeadPlace::letter, letter_number(take_label(lexer), machine.letters)};
 }
 
 Move take_move(Lexer& lexer, Reading reading) {

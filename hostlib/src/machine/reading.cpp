@@ -23,8 +23,8 @@ public:
     }
 
     void apply(const StackRule& rule, const HeadRule& head) {
-        if (head.move == Move::left && place() != Place::begin) --position_;
-        if (head.move == Move::right && place() != Place::end) ++position_;
+        if (head.move == Move::left && place() != HeadPlace::begin) --position_;
+        if (head.move == Move::right && place() != HeadPlace::end) ++position_;
         for (std::size_t s = 0; s < stacks_.size(); ++s) {
             if (rule.ops[s] == StackOp::push0) stacks_[s].push_back(Top::zero);
             if (rule.ops[s] == StackOp::push1) stacks_[s].push_back(Top::one);
@@ -36,10 +36,10 @@ public:
     std::size_t deepest() const { return deepest_; }
 
 private:
-    Place place() const {
-        return position_ == 0             ? Place::begin
-               : position_ > word_.size() ? Place::end
-                                          : Place::letter;
+    HeadPlace place() const {
+        return position_ == 0             ? HeadPlace::begin
+               : position_ > word_.size() ? HeadPlace::end
+                                          : HeadPlace::letter;
     }
 
     const Word& word_;
@@ -51,10 +51,10 @@ private:
 };
 
 void validate_head(const ReadingMachine& machine, const HeadRule& head) {
-    if (head.letter && (head.place != Place::letter || *head.letter >= machine.letters.size()))
+    if (head.letter && (head.place != HeadPlace::letter || *head.letter >= machine.letters.size()))
         throw InputError("a rule reads a letter that does not exist");
     if (machine.reading == Reading::off_line) return;
-    if (head.move == Move::left || head.place == Place::begin)
+    if (head.move == Move::left || head.place == HeadPlace::begin)
         throw InputError("only an off-line machine can go left");
     if (machine.reading == Reading::lr && head.move != Move::right)
         throw InputError("an lr-machine moves right in every step");

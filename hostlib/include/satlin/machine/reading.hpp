@@ -14,13 +14,13 @@ enum class Reading : std::uint8_t {
 };
 
 /// What the head is on. Only an off-line machine can reach `begin`, left of the first letter.
-enum class Place : std::uint8_t { letter, begin, end };
+enum class HeadPlace : std::uint8_t { letter, begin, end };
 
 /// The part of a rule that is about the word. A move past either end is no move.
 struct HeadRule {
     /// Nothing matches any place.
-    std::optional<Place> place;
-    /// Only with Place::letter. Nothing matches any letter.
+    std::optional<HeadPlace> place;
+    /// Only with HeadPlace::letter. Nothing matches any letter.
     std::optional<Symbol> letter;
     Move move = Move::right;
 };

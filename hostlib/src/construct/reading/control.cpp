@@ -68,8 +68,9 @@ std::vector<Case> cases_of(const ReadingMachine& machine, bool by_place) {
             cases.push_back(std::move(whole));
             continue;
         }
-        for (const auto& [place, suffix] :
-             {std::pair{Place::letter, "_letter"}, {Place::begin, "_begin"}, {Place::end, "_end"}})
+        for (const auto& [place, suffix] : {std::pair{HeadPlace::letter, "_letter"},
+                                            {HeadPlace::begin, "_begin"},
+                                            {HeadPlace::end, "_end"}})
             cases.push_back({&rule, {place, {}, whole.head.move}, whole.name + suffix});
     }
     return cases;

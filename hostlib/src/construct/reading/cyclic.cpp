@@ -28,7 +28,7 @@ public:
     CyclicHead(Wiring& wiring, const Control& control, const Markers& markers, Signal begun)
         : wiring_(wiring), control_(control), markers_(markers), on_letter_(begun) {
         for (std::size_t c = 0; c < control.cases().size(); ++c) {
-            if (control.cases()[c].head.place == Place::letter) {
+            if (control.cases()[c].head.place == HeadPlace::letter) {
                 leave_letter(c);
             } else {
                 leave_edge(c);
@@ -46,8 +46,10 @@ public:
     }
 
     /// 1 if the machine can step now with its head there.
-    const Form& on(std::optional<Place> place) const {
-        return place == Place::letter ? on_letter_ : place == Place::begin ? on_begin_ : on_end_;
+    const Form& on(std::optional<HeadPlace> place) const {
+        return place == HeadPlace::letter  ? on_letter_
+               : place == HeadPlace::begin ? on_begin_
+                                           : on_end_;
     }
     Form ready() const { return on_letter_ + on_begin_ + on_end_; }
 
@@ -83,7 +85,7 @@ private:
 
     void leave_edge(std::size_t index) {
         const HeadRule& head = control_.cases()[index].head;
-        if (head.place == Place::begin) {
+        if (head.place == HeadPlace::begin) {
             (head.move == Move::right ? to_first_ : on_begin_) += control_.applied(index);
         } else {
             (head.move == Move::left ? to_last_ : on_end_) += control_.applied(index);

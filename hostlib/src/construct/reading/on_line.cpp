@@ -25,7 +25,7 @@ Net on_line_net(const ReadingMachine& machine) {
     const Form ready = taken ? wiring.let("ready", 1 - moved - *taken) : Form(1);
     const Control::Progress progress = control.connect(begun, ready, [&](const HeadRule& head) {
         Form unmet = 1 - ready + other_letter(letter, head.letter);
-        if (head.place) unmet += head.place == Place::letter ? 1 - on_letter : Form(on_letter);
+        if (head.place) unmet += head.place == HeadPlace::letter ? 1 - on_letter : Form(on_letter);
         return unmet;
     });
 
