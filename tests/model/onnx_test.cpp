@@ -220,6 +220,24 @@ TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated
     CHECK(distance(outputs, states) == Approx(found.error));
 }
 
+TEST_CASE("model: the ramps' error is carried with at least the gain that it has at slope 1") {
+    const double feedback = GENERATE(2.0, -2.0, 0.5);
+    const int steps = GENERATE(3, -1);
+    OnnxFile file({steps, 1, 1});
+    file.node("RNN", {"x", file.reals({1, 1, 1}, {1}), file.reals({1, 1, 1}, {feedback})}, {"h"});
+    file.node("Mul", {"h", file.reals({}, {3})}, {"y"});
+    const ModelOptions coarse{.error = 1000};
+    if (steps < 0 && feedback != 0.5) {
+        CHECK_THROWS_WITH(translate(file.read(), coarse), Contains("for ever, so give --ticks"));
+        return;
+    }
+    const double gain = 3 * (steps < 0 ? 2 : 1 + std::abs(feedback) + feedback * feedback);
+    const double least = gain * models::curves_for(1).front().error;
+    const Rational bound = translate(file.read(), coarse).ports.activation_error;
+    CHECK(bound >= least);
+    CHECK(bound <= 1.1 * least);
+}
+
 TEST_CASE("model: stacked Tanh and Relu RNNs keep within the proved bound") {
     const auto [lower, upper] = GENERATE(
         table<std::string, std::string>({{"Tanh", "Relu"}, {"Relu", "Tanh"}, {"Sigmoid", "Tanh"}}));
