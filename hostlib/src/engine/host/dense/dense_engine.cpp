@@ -19,6 +19,21 @@ std::size_t weights_in(const Net& net) {
     return count;
 }
 
+/// The most weights that the neurons can have with their lets written out.
+std::size_t written_out_weights(const Net& net) {
+    std::vector<std::size_t> let_lengths;
+    const auto length = [&](const Form& form) {
+        std::size_t terms = 0;
+        for (const Term& term : form.terms)
+            terms += term.source.kind == Signal::Kind::let ? let_lengths[term.source.index] : 1;
+        return std::min(terms, net.inputs.size() + net.neurons.size());
+    };
+    for (const Let& let : net.lets) let_lengths.push_back(length(let.form));
+    std::size_t weights = 0;
+    for (const Neuron& neuron : net.neurons) weights += length(neuron.form);
+    return weights;
+}
+
 }  // namespace
 
 DenseEngine::DenseEngine(const std::shared_ptr<const DenseNet>& net)
@@ -56,11 +71,10 @@ State DenseEngine::state() const {
 std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {
     const std::size_t weights = weights_in(plan.net);
     if (plan.net.inputs.empty() && weights < dense_fan_in * plan.neurons.size()) return nullptr;
+    if (written_out_weights(plan.net) > max_let_growth * weights) return nullptr;
     const std::shared_ptr<const DenseNet> net = DenseNet::make(plan);
     if (!net || net->rows.doubt > max_doubt) return nullptr;
-    std::size_t written_out = 0;
-    for (const DenseRow& row : net->rows.neurons) written_out += row.weights.size();
-    return written_out > max_let_growth * weights ? nullptr : std::make_unique<DenseEngine>(net);
+    return std::make_unique<DenseEngine>(net);
 }
 
 }  // namespace satlin::host
