@@ -10,16 +10,18 @@
 #include "satlin/space/check.hpp"
 #include "satlin/space/decider.hpp"
 #include "satlin/support/error.hpp"
+#include "takes_word.hpp"
 
 namespace satlin::cli {
 namespace {
 
-class ReadingProgram final : public Program {
+class ReadingProgram final : public Program, public TakesWord {
 public:
     ReadingProgram(Net net, std::optional<ReadingMachine> machine, Word word)
         : net_(std::move(net)), machine_(std::move(machine)), word_(std::move(word)) {}
 
     const Net& net() const override { return net_; }
+    const Word& word() const override { return word_; }
 
     std::vector<std::string> letters() const override {
         return machine_ ? machine_->letters : std::vector<std::string>{};

@@ -1,12 +1,30 @@
+#include "curve_options.hpp"
 #include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/page/page.hpp"
+#include "satlin/run/word_lines.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
 #include "signal_options.hpp"
+#include "takes_word.hpp"
 
 namespace satlin::cli {
 namespace {
+
+const TakesWord* takes_word(const Loaded& loaded) {
+    return dynamic_cast<const TakesWord*>(loaded.program.get());
+}
+
+/// Nothing unless the source is a program with a word to send.
+std::optional<Stimulus> word_stimulus(const Loaded& loaded) {
+    const TakesWord* program = takes_word(loaded);
+    const std::optional<WordLines> lines = word_lines(loaded.net());
+    if (program == nullptr || program->word().empty() || !lines) return std::nullopt;
+    return Stimulus{fmt::format("a word of length {}", program->word().size()),
+                    [&loaded, program, lines = *lines](const EngineFactory& make_engine) {
+                        put_word(*make_engine(loaded.net()), lines, program->word());
+                    }};
+}
 
 class ReportCommand final : public Command {
 public:
@@ -25,6 +43,7 @@ public:
                                            "ever, and a run of up to {:.0e})",
                                            double{default_page_ticks}));
         plan_.declare_layout(options);
+        curve_.declare(options);
         options.examples({"satlin report 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA -o beaver.html",
                           "satlin report adder.yaml --input 101+11 --build -o adder.html",
                           "satlin report filter.sos --signal in.csv -o filter.html"});
@@ -44,7 +63,9 @@ public:
         subject.is_calibrated = plan_.calibration != nullptr;
         if (loaded.program)
             subject.check_program = std::bind_front(&Program::check, loaded.program);
-        if (signal_) page_.stimulus = signal_stimulus(*signal_, datapath.net());
+        page_.stimulus =
+            signal_ ? signal_stimulus(*signal_, datapath.net()) : word_stimulus(loaded);
+        page_.curve = curve_.measure(loaded);
         if (board_) page_.boards = {load_board(*board_)};
         page_.note = note;
 
@@ -68,10 +89,12 @@ private:
 
     Loaded load() {
         source_.lines_for_a_machine = signal_.has_value();
+        // As for `check`, a program that reads lines may be given a word to be tried on.
+        if (source_.input) source_.use = Use::check;
         // On lines, the word is sent to the net and is not in it.
         const std::optional<std::string> word = source_.input;
         Loaded loaded = source_.lines && word ? source_.load() : load_for_plan(source_, plan_);
-        if (signal_ && word && loaded.machine() != nullptr)
+        if (signal_ && word && (loaded.machine() != nullptr || takes_word(loaded) != nullptr))
             throw InputError("a machine takes its word from --signal or --input, not both");
         return loaded;
     }
@@ -91,6 +114,7 @@ private:
     std::optional<std::string> board_;
     SourceOptions source_;
     PlanOptions plan_;
+    CurveRequest curve_;
     PageOptions page_;
 };
 

@@ -253,7 +253,8 @@ TEST_CASE("the page's run ends where its space or its time does", "[page]") {
     const Stimulus endless{"nothing", [&](const EngineFactory& make_engine) {
                                for (const auto engine = make_engine(net);;) engine->run(1);
                            }};
-    const Page cut = make_page({"beaver", net, lower(make_plan(net))}, {endless, {}});
+    const Page cut =
+        make_page({"beaver", net, lower(make_plan(net))}, {.stimulus = endless, .time_limit = {}});
     CHECK(element_json(cut.html, "data")["facts"]["outOfTime"] == true);
 }
 
@@ -266,6 +267,17 @@ TEST_CASE("the page has a filter's errors in its own units, as analyze does", "[
     CHECK(output["found"] == Approx(analysed["error_found"].get<double>()));
     CHECK(output["observed"] > 0);
     CHECK(output["observed"] < output["bound"]);
+}
+
+TEST_CASE("the page sends a reading machine its word, and charts its bits by length", "[page]") {
+    const std::string machine = example_file("space/anbn.stack");
+    const json data = data_by_command({machine, "--input", "aabb", "--longest", "8"});
+    CHECK(data["facts"]["length"] == command_json({"run", machine, "--input", "aabb"})["ticks"]);
+    const json curve = command_json({"analyze", machine, "--longest", "8"})["curve"];
+    const json& points = data["precision"][1]["series"][2]["points"];
+    REQUIRE(points.size() == 4);
+    for (std::size_t i = 0; i < points.size(); ++i)
+        CHECK(points[i] == json{curve[i]["length"], curve[i]["bits"]});
 }
 
 TEST_CASE("the page shows up a bound or a weight that is wrong", "[page]") {

@@ -30,6 +30,10 @@ struct Parts {
         addends += sum.addends.size();
         addend_words +=
             sum.addends.size() * std::min(sum.format.width / 32 + 1, most_unrolled_words);
+        if (sum.operation == Operation::product) {
+            product_bits += datapath.format(sum.addends.front().source).width *
+                            datapath.format(sum.addends.back().source).width;
+        }
         Bits widest = 0;
         for (const Addend& addend : sum.addends) {
             addend_bits += datapath.format(addend.source).width;
@@ -43,6 +47,7 @@ struct Parts {
     double addend_bits = 0;
     /// Of each sum's widest source, which needs no adder of its own.
     double widest_bits = 0;
+    double product_bits = 0;
     double register_bits = 0;
     double input_bits = 0;
     double output_bits = 0;
@@ -56,7 +61,8 @@ double frame_cells(const Parts& parts) {
 fpga::Resources parallel_resources(const Datapath& datapath, const Parts& parts) {
     const std::uint64_t blocks = fpga::tail_blocks(datapath);
     const bool becomes_logic = datapath.plan->graph && datapath.widest_sum() <= 48;
-    const double multiplier_bits = fpga::adder_cells(datapath) - parts.addend_bits;
+    const double multiplier_bits =
+        fpga::adder_cells(datapath) - parts.addend_bits + parts.product_bits;
     const double sums = becomes_logic ? 0.42 * parts.addends + parts.register_bits
                                       : 3.3 * multiplier_bits + parts.addend_bits -
                                             parts.widest_bits + 1.75 * parts.register_bits;
@@ -99,10 +105,12 @@ BoardEstimate estimate_bitstream(const Datapath& datapath, const Board& board) {
     const fpga::Chip chip(board);
     const Parts parts(datapath);
     BoardEstimate parallel = on_chip("parallel", parallel_resources(datapath, parts), chip);
-    if (parallel.fits()) return parallel;
+    const bool folds_first = fpga::is_heavy_in_multipliers(datapath, chip);
+    if (parallel.fits() && !folds_first) return parallel;
     const std::optional<fpga::Resources> uses = folded_total(datapath, parts, chip);
     if (!uses) return parallel;
-    return std::ranges::min({parallel, on_chip("folded", *uses, chip)}, {}, fullness);
+    const BoardEstimate folded = on_chip("folded", *uses, chip);
+    return folded.fits() || fullness(folded) < fullness(parallel) ? folded : parallel;
 }
 
 BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {

@@ -1,4 +1,5 @@
-// Fraction bits against time: what is proved to be enough, beside what a run needs.
+// Fraction bits against time and input length: what is proved to be enough, beside what a run
+// needs.
 
 #include <algorithm>
 
@@ -80,6 +81,25 @@ Series measured_series(const Plan& plan, const std::map<std::uint64_t, Bits>& me
     return series;
 }
 
+Chart length_chart(const std::vector<CurvePoint>& curve) {
+    Series proved{"Proved for the cells used", "proved"};
+    Series exact{"To be exact", "searched"};
+    Series decides{"To give the same answers", "measured"};
+    std::size_t words = 0;
+    std::size_t unanswered = 0;
+    for (const CurvePoint& point : curve) {
+        unanswered += point.unanswered;
+        if (point.words == 0) continue;
+        words += point.words;
+        decides.points.emplace_back(point.length, point.bits);
+        if (point.exact_bits) exact.points.emplace_back(point.length, *point.exact_bits);
+        if (point.proved_bits) proved.points.emplace_back(point.length, *point.proved_bits);
+    }
+    std::string note = fmt::format("Measured on {} words, with every neuron truncated.", words);
+    if (unanswered > 0) note += fmt::format(" Another {} got no answer in time.", unanswered);
+    return {"Fraction bits by input length", "letters", "bits", {proved, exact, decides}, note};
+}
+
 }  // namespace
 
 json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& measured) {
@@ -89,7 +109,7 @@ json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& 
     const std::uint64_t last =
         std::max<std::uint64_t>(std::min(reached, plan.ticks.value_or(for_ever)), 1);
     const double built = most_fraction_bits(plan);
-    return json::array({Chart{
+    json charts = json::array({Chart{
         "Fraction bits of the widest neuron",
         "ticks",
         "bits",
@@ -99,6 +119,8 @@ json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& 
         plan.exact ? "Measured on the exact values at the ticks that the slider has."
                    : "Measured by running the rounded weights with every neuron rounded to the "
                      "same bits, and seeing how long the outputs stay within the error allowed."}});
+    if (!study.options.curve.empty()) charts.push_back(length_chart(study.options.curve));
+    return charts;
 }
 
 }  // namespace satlin::page

@@ -4,7 +4,7 @@
 #include "satlin/check/verdict.hpp"
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/model/translate.hpp"
-#include "satlin/run/run.hpp"
+#include "satlin/space/curve.hpp"
 
 namespace satlin {
 
@@ -43,6 +43,8 @@ struct Stimulus {
 struct PageOptions {
     /// By default a machine runs on its word, and any other net on a seeded random signal.
     std::optional<Stimulus> stimulus;
+    /// From `precision_curve`, for a chart against the length of the input.
+    std::vector<CurvePoint> curve;
     /// For each check. The run and each measurement get a part of it.
     std::chrono::milliseconds time_limit{2000};
     bool checks_rtl = false;

@@ -43,8 +43,7 @@ private:
     /// Many multipliers in logic take minutes to place and give a slow clock. Behind the SPI port
     /// that costs more than a folded array's longer tick.
     bool prefers_folding() const {
-        return wiring_.kind == Wiring::Kind::spi && chip_.has.dsp_blocks > 0 &&
-               4 * multiplier_cells(datapath_) > chip_.has.logic_cells;
+        return wiring_.kind == Wiring::Kind::spi && is_heavy_in_multipliers(datapath_, chip_);
     }
 
     /// What is short, or nothing.

@@ -54,6 +54,10 @@ std::uint64_t multiplier_cells(const Datapath& datapath) {
     return cells;
 }
 
+bool is_heavy_in_multipliers(const Datapath& datapath, const Chip& chip) {
+    return chip.has.dsp_blocks > 0 && 4 * multiplier_cells(datapath) > chip.has.logic_cells;
+}
+
 std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells) {
     std::uint64_t blocks = 0;
     for (const Tail& tail : datapath.tails) {

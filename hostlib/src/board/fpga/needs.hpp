@@ -15,6 +15,9 @@ std::uint64_t adder_cells(const Datapath& datapath);
 /// The cells for just the weights of many digits. Their adders have about three for each such bit.
 std::uint64_t multiplier_cells(const Datapath& datapath);
 
+/// Whether those would fill much of a chip that has DSP blocks to fold them onto.
+bool is_heavy_in_multipliers(const Datapath& datapath, const Chip& chip);
+
 /// With no more than `cells` in any tail.
 std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells = max_cells);
 
