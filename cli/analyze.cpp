@@ -156,7 +156,7 @@ public:
                      "Save the signal with the largest error found, for run --signal");
         curve_.declare(options);
         options.examples({"satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289",
-                          "satlin analyze anbn.stack --longest 4096",
+                          "satlin analyze space/anbn.stack --longest 4096",
                           "satlin analyze filter.net --input-bits 12 --error 2^-12"});
     }
 

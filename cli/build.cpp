@@ -17,8 +17,8 @@ public:
         options.required("-o,--output", "DIR", folder_, "The folder to write in");
         request_.declare(options);
         options.examples(
-            {"satlin build 1RB1LB_1LA1RZ --board icebreaker -o beaver",
-             "satlin build adder.yaml --lines --board icestick --tick strobe -o adder"});
+            {"satlin build busy_beaver_4.bb --board icebreaker -o beaver",
+             "satlin build negate.yaml --lines --board icestick --tick strobe -o negate"});
     }
 
     Exit run(Report& report) override {

@@ -60,11 +60,11 @@ public:
         plan_.declare_layout(options);
         plan_.declare_bits(options);
         replay_.declare(options);
-        options.examples(
-            {"satlin check 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --rtl",
-             "satlin check adder.yaml edited.net --vcd fault.vcd",
-             "satlin check adder.yaml --bits 64",
-             "satlin check filter.net rounded.net --error 1e-3 --ticks 20 -o fault.csv"});
+        options.examples({"satlin check 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --rtl",
+                          "satlin check 1RB1LB_1LA1RZ beaver.net --vcd fault.vcd",
+                          "satlin check adder.yaml --bits 64",
+                          "satlin check stack_top.net stack_top_edited.net --error 1e-3 --ticks 20 "
+                          "-o fault.csv"});
     }
 
     Exit run(Report& report) override {

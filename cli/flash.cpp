@@ -24,8 +24,8 @@ public:
         options.flag("--dry-run", dry_run_, "Build, and print the command without running it");
         options.text("--drive", "DIR", drive_, "Copy the .hex to a microcontroller's USB drive");
         request_.declare(options);
-        options.examples({"satlin flash 1RB1LB_1LA1RZ --board icebreaker",
-                          "satlin flash adder.yaml --lines --board icestick --dry-run"});
+        options.examples({"satlin flash busy_beaver_4.bb --board icebreaker",
+                          "satlin flash even_ones.txt --lines --board microbit --dry-run"});
     }
 
     Exit run(Report& report) override {

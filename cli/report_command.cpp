@@ -46,7 +46,7 @@ public:
         curve_.declare(options);
         options.examples({"satlin report 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA -o beaver.html",
                           "satlin report adder.yaml --input 101+11 --build -o adder.html",
-                          "satlin report filter.sos --signal in.csv -o filter.html"});
+                          "satlin report lowpass.sos --signal square_wave.csv -o lowpass.html"});
     }
 
     Exit run(Report& report) override {

@@ -63,7 +63,7 @@ public:
         runner_.target.declare(options);
         options.examples({"satlin run 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --on verilator",
                           "satlin run adder.yaml --input 101+11 --trace",
-                          "satlin run filter.net --signal in.csv -o out.csv"});
+                          "satlin run stack_top.net --signal stack_top.csv -o out.csv"});
     }
 
     Exit run(Report& report) override {

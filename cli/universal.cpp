@@ -52,7 +52,7 @@ public:
         target_.declare(options);
         options.examples({"satlin universal 1RB1LB_1LA0LC_1RZ1LD_1RD0RA",
                           "satlin universal 'a->a b->bH' --input bbb --trace",
-                          "satlin universal collatz.tag -o collatz.json"});
+                          "satlin universal universal/collatz.tag -o collatz.json"});
     }
 
     Exit run(Report& report) override {

@@ -33,3 +33,5 @@ set_source_files_properties(engine/dense_test.cpp PROPERTIES INCLUDE_DIRECTORIES
 set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})
+
+add_subdirectory(manual)
