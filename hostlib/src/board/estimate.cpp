@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "board/fpga/needs.hpp"
+#include "emit/c/packed.hpp"
 #include "satlin/emit/c.hpp"
 #include "satlin/link/engine.hpp"
 #include "satlin/precision/tick_graph.hpp"
@@ -25,11 +26,7 @@ struct Parts {
     }
 
     void count(const Datapath& datapath, const Sum& sum) {
-        // A wider sum is a loop, whose code does not grow.
-        constexpr Bits most_unrolled_words = 4;
         addends += sum.addends.size();
-        addend_words +=
-            sum.addends.size() * std::min(sum.format.width / 32 + 1, most_unrolled_words);
         if (sum.operation == Operation::product) {
             product_bits += datapath.format(sum.addends.front().source).width *
                             datapath.format(sum.addends.back().source).width;
@@ -43,7 +40,6 @@ struct Parts {
     }
 
     double addends = 0;
-    double addend_words = 0;
     double addend_bits = 0;
     /// Of each sum's widest source, which needs no adder of its own.
     double widest_bits = 0;
@@ -113,17 +109,45 @@ BoardEstimate estimate_bitstream(const Datapath& datapath, const Board& board) {
     return folded.fits() || fullness(folded) < fullness(parallel) ? folded : parallel;
 }
 
+/// What a net adds to the firmware's core, besides its state.
+struct CodeBytes {
+    std::uint64_t flash = 0;
+    std::uint64_t stack = 0;
+};
+
+std::uint64_t written_out_bytes(const Sum& sum) {
+    // A wider sum is a loop, whose code does not grow.
+    constexpr Bits most_unrolled_words = 4;
+    return 12 * sum.addends.size() * std::min(sum.format.width / 32 + 1, most_unrolled_words);
+}
+
+CodeBytes code_bytes(const Datapath& datapath) {
+    if (const TickGraph* graph = datapath.plan->graph.get(); c_follows_graph(datapath))
+        return {39 * (graph->nodes.size() + graph->arms.size())};
+    CodeBytes bytes;
+    for (const Sum& let : datapath.lets) bytes.flash += written_out_bytes(let);
+    for (const Register& neuron : datapath.registers) bytes.flash += written_out_bytes(neuron.sum);
+    for (const c::PackedLayer& layer : c::pack(datapath)) {
+        bytes.stack = std::max<std::uint64_t>(bytes.stack, 8 * layer.columns.size() * layer.planes);
+        for (const c::PackedRow& row : layer.rows) {
+            const auto [kind, index] = row.target;
+            bytes.flash += 80 + 2 * row.lanes.size() * layer.columns.size();
+            bytes.flash -= written_out_bytes(
+                kind == Signal::Kind::let ? datapath.lets[index] : datapath.registers[index].sum);
+        }
+    }
+    return bytes;
+}
+
 BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {
     constexpr std::uint64_t core_flash = 5000;
-    constexpr std::uint64_t stack_and_core_ram = 1650;
-    const TickGraph* graph = c_follows_graph(datapath) ? datapath.plan->graph.get() : nullptr;
-    const std::uint64_t code = graph != nullptr ? 39 * (graph->nodes.size() + graph->arms.size())
-                                                : std::lround(12 * Parts(datapath).addend_words);
+    constexpr std::uint64_t core_ram = 1650;
+    const CodeBytes code = code_bytes(datapath);
     return {
         "firmware",
-        {{"flash_bytes", core_flash + 500 * datapath.tails.size() + code,
+        {{"flash_bytes", core_flash + 500 * datapath.tails.size() + code.flash,
           board.count("flash_bytes")},
-         {"ram_bytes", stack_and_core_ram + c_state_bytes(datapath), board.count("ram_bytes")}}};
+         {"ram_bytes", core_ram + code.stack + c_state_bytes(datapath), board.count("ram_bytes")}}};
 }
 
 }  // namespace
