@@ -4,6 +4,7 @@
 #include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/formats/signal_csv.hpp"
+#include "satlin/precision/describe.hpp"
 #include "satlin/precision/worst_input.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"
@@ -13,13 +14,6 @@ namespace satlin::cli {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
-
-std::string growth_text(const NeuronPlan& neuron) {
-    if (neuron.growth == Growth::none) return "none";
-    if (neuron.growth == Growth::capped) return "capped by --cells";
-    return fmt::format("{} bit{} a {}", neuron.growth_bits, neuron.growth_bits == 1 ? "" : "s",
-                       neuron.growth == Growth::per_cell ? "cell" : "tick");
-}
 
 /// `full` has the accumulators that the widths call for, and `built` what is left of them once
 /// the stacks' tails are in RAM.
@@ -47,8 +41,7 @@ void report_neurons(Report& report, const Datapath& full, const Datapath& built)
         rows.push_back({name, std::to_string(neuron.bits()), std::to_string(neuron.fraction_bits),
                         std::to_string(accumulator),
                         fmt::format("{}, {}", window.format.width, window.sum.format.width),
-                        growth_text(neuron),
-                        neuron.reason + (neuron.saturates ? "" : "; never saturates")});
+                        growth_text(neuron), reason_text(neuron)});
     }
     report.table(rows);
 }
@@ -102,13 +95,8 @@ void report_tails(Report& report, const Datapath& built) {
 
 /// What the widths are proved for.
 void report_conditions(Report& report, const Plan& plan) {
-    const auto some_grow = [&](Growth growth) {
-        return std::any_of(plan.neurons.begin(), plan.neurons.end(),
-                           [&](const NeuronPlan& n) { return n.growth == growth; });
-    };
-    std::optional<std::uint64_t> ticks = plan.ticks;
-    if (some_grow(Growth::per_tick)) ticks = std::min(plan.cells, ticks.value_or(plan.cells));
-    if (some_grow(Growth::per_cell) || some_grow(Growth::capped)) report.count("cells", plan.cells);
+    const auto [cells, ticks] = conditions_of(plan);
+    if (cells) report.count("cells", *cells);
     if (ticks) report.count("ticks", *ticks);
 }
 
