@@ -66,13 +66,13 @@ module satlin_folded_lanes #(
                 wire signed [A_BITS-1:0] a = A_BITS'(i_operand[A_TO-1:A_FROM]);
                 wire signed [B_BITS-1:0] b = B_BITS'(weight[B_TO-1:B_FROM]);
                 logic signed [BITS-1:0] next, part;
-                // A few adders spare a DSP block.
-                if (A_TO < VALUE_BITS && A_TO <= NARROW_BITS) begin : g_narrow_a
+                // Where an operand has three pieces or more, a few adders spare scarce DSP blocks.
+                if (ACROSS > 2 && A_TO <= NARROW_BITS) begin : g_narrow_a
                     always @* begin
                         next = 0;
                         for (int k = 0; k < A_BITS; k++) next = next + ((BITS'(b) & {BITS{a[k]}}) << k);
                     end
-                end else if (B_TO < WEIGHT_BITS && B_TO <= NARROW_BITS) begin : g_narrow_b
+                end else if (COUNT > 2 * ACROSS && B_TO <= NARROW_BITS) begin : g_narrow_b
                     always @* begin
                         next = 0;
                         for (int k = 0; k < B_BITS; k++) next = next + ((BITS'(a) & {BITS{b[k]}}) << k);

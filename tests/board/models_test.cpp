@@ -59,7 +59,7 @@ public:
         const nlohmann::json result = command_json(
             Words{"run", "--on", target, "--signal", signal, "-o", output} + options() + more);
         const double error = result[more.empty() ? "error_bound" : "error_on_data"];
-        const Numbers found = numbers_in(read_text_file(output));
+        Numbers found = numbers_in(read_text_file(output));
         REQUIRE(found.size() == digits);
         // PyTorch itself works in single precision.
         for (std::size_t i = 0; i < digits * classes; ++i) {
@@ -154,6 +154,20 @@ TEST_CASE("a filter's bitstream keeps up with 48 kHz") {
         CHECK(result.differences == 0);
         CHECK(!result.lost_a_sample);
     }
+}
+
+TEST_CASE("a folded filter whose operands have a narrow third piece passes its testbench") {
+    const ScratchDir dir;
+    const nlohmann::json emitted =
+        command_json({"emit", source_dir() / "examples/lowpass.sos", "--error", "2^-29", "--to",
+                      "verilog", "--lanes", "1", "-o", dir.path()});
+    CHECK(emitted["dsp_blocks"] == 4);
+    Words files{"-g2012"};
+    for (const std::string& file : emitted["files"].get<Words>()) {
+        if (file.ends_with(".sv")) files.push_back(file);
+    }
+    run_checked({"iverilog", "iverilog"}, files, {dir.path()});
+    CHECK(run_checked({"vvp", "iverilog"}, {"a.out"}, {dir.path()}) == "PASS\n");
 }
 
 TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {

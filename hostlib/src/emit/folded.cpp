@@ -200,11 +200,12 @@ std::size_t pieces(std::uint64_t size, std::uint64_t piece) {
     return (size + piece - 1) / piece;
 }
 
-/// rtl/satlin_folded_lanes.sv cuts an operand so, and leaves a narrow lowest piece to adders.
+/// rtl/satlin_folded_lanes.sv cuts an operand so, and leaves a narrow third piece to adders.
 std::size_t blocks_across(const FoldedShape& shape, const Format& operand) {
     constexpr Bits narrow_bits = 6;
     if (!multiplies_in_pieces(shape)) return pieces(operand.width, block_bits);
-    return pieces(std::max<Bits>(operand.width - 1 - narrow_bits, 1), block_bits - 1);
+    const std::size_t all = pieces(operand.width - 1, block_bits - 1);
+    return all > 2 ? pieces(operand.width - 1 - narrow_bits, block_bits - 1) : all;
 }
 
 /// A block is 256 words of 16 bits, or deeper and narrower down to 2 bits.

@@ -53,7 +53,8 @@ private:
             const Rational low_bias = bias_ - rounded_down(bias_, -place - shift);
             const std::int64_t bias_bits = floor(scaled(low_bias, -place)).get_si();
             if (bias_bits != 0) add(text, std::to_string(bias_bits), bias_bits);
-            text = fmt::format("({} >> {})", is_sum_ ? "(" + text + ")" : text, shift);
+            if (is_sum_) text = fmt::format("({})", text);
+            text = fmt::format("({} >> {})", text, shift);
             is_sum_ = false;
             reach_ = (reach_ >> shift) + 1;
             place += shift;
