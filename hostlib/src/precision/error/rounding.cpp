@@ -176,7 +176,7 @@ void shorten_weights(Net& net, Bits places, Bits width, const Rational& input) {
         Bits own = places;
         for (const Term& term : form.terms) {
             own = std::min(own, width - 1 - exponent_above(abs(term.weight)));
-            if (abs(nearest(term.weight, own)) >= scaled(1, width - 1 - own)) --own;
+            if (bit_length(scaled(nearest(term.weight, own), own).get_num()) >= width) --own;
         }
         for (Term& term : form.terms) {
             const Rational weight = std::exchange(term.weight, nearest(term.weight, own));
