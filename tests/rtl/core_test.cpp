@@ -5,6 +5,7 @@
 #include "satlin/datapath/step.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/net/input_grid.hpp"
+#include "satlin/support/tools.hpp"
 #include "support/arrays.hpp"
 #include "support/beaver.hpp"
 #include "support/emitted.hpp"
@@ -84,8 +85,7 @@ TEST_CASE("Lanes go to DSP blocks, and still pass the testbench") {
         fmt::format("synth_ice40 -dsp -run :map_ram; select -assert-count {} t:SB_MAC16; "
                     "maccmap -unmap; techmap t:$alu; write_verilog -noattr netlist.v",
                     folded_needs(array.shape).dsp_blocks));
-    const auto cells =
-        find_tool({"yosys", "yosys"}).parent_path() / "../share/yosys/ice40/cells_sim.v";
+    const auto cells = tools::ice40_cell_models();
     CHECK(
         emitted
             .icarus({"-DNO_ICE40_DEFAULT_ASSIGNMENTS", "-snet_tb", "net_tb.sv", "netlist.v", cells})
