@@ -2,7 +2,7 @@ set(CMAKE_UNITY_BUILD OFF)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(satlin_bench_support ${support})
-target_include_directories(satlin_bench_support PUBLIC .)
+target_include_directories(satlin_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/sim)
 target_link_libraries(satlin_bench_support PUBLIC satlin_test_support)
 
 # Each file is a program that prints its own figures.

@@ -9,8 +9,7 @@ add_library(satlin STATIC ${sources})
 satlin_group_by_folder(satlin)
 add_library(satlin::satlin ALIAS satlin)
 target_compile_features(satlin PUBLIC cxx_std_20)
-target_include_directories(satlin PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/firmware> PRIVATE src)
+target_include_directories(satlin PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(satlin
   PUBLIC ${satlin_public_libraries}
   PRIVATE ${satlin_private_libraries}
