@@ -35,3 +35,6 @@ catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})
 
 add_subdirectory(manual)
+if(SATLIN_INSTALL)
+  add_subdirectory(package)
+endif()
