@@ -1,5 +1,7 @@
 #include "support/measure.hpp"
 
+#include <sys/resource.h>
+
 #include <chrono>
 
 #include "satlin/net/operations.hpp"
@@ -92,6 +94,18 @@ double seconds(const std::function<void()>& work, int repeats) {
             least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
     return least;
+}
+
+double child_seconds(const std::function<void()>& work) {
+    const auto so_far = [] {
+        rusage usage{};
+        getrusage(RUSAGE_CHILDREN, &usage);
+        return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+               static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    };
+    const double before = so_far();
+    work();
+    return so_far() - before;
 }
 
 double tick_time(Engine& engine, std::uint64_t horizon, double duration) {

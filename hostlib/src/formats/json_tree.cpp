@@ -1,9 +1,11 @@
 #include "formats/json_tree.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "formats/text.hpp"
+#include "satlin/net/builder.hpp"
 
 namespace satlin {
 namespace {
@@ -21,10 +23,10 @@ public:
     std::size_t last_read() const { return std::max<std::ptrdiff_t>(gptr() - eback() - 1, 0); }
 };
 
-/// Takes the events of the library's SAX parser.
+/// Takes the events of the library's SAX parser. Unless it `keeps` them, it only checks the limits.
 class TreeBuilder {
 public:
-    explicit TreeBuilder(const WatchedText& text) : text_(text) {}
+    TreeBuilder(const WatchedText& text, bool keeps) : text_(text), keeps_(keeps) {}
 
     JsonValue& root() { return open_.front().items.front(); }
 
@@ -61,38 +63,51 @@ private:
     }
 
     bool add(Kind kind, std::string text) {
-        open_.back().items.push_back(make(kind, std::move(text)));
+        JsonValue value = make(kind, std::move(text));
+        if (keeps_) open_.back().items.push_back(std::move(value));
         return true;
     }
 
     bool open(Kind kind) {
         if (open_.size() > max_depth) throw LimitError("JSON may nest at most {} deep", max_depth);
+        // An object in one of the root's lists is an input, a neuron or a let.
+        if (open_.size() == 3) check_signal_count(++listed_objects_);
         open_.push_back(make(kind, {}));
         return true;
     }
 
     bool close() {
-        open_[open_.size() - 2].items.push_back(std::move(open_.back()));
+        if (keeps_) open_[open_.size() - 2].items.push_back(std::move(open_.back()));
         open_.pop_back();
         return true;
     }
 
     const WatchedText& text_;
+    bool keeps_;
     /// The lists and objects not yet closed, inside a holder for the root.
     std::vector<JsonValue> open_{1};
     std::string key_;
     std::size_t count_ = 0;
+    std::size_t listed_objects_ = 0;
 };
+
+JsonValue parse(std::string_view text, const std::string& file, bool keeps) {
+    WatchedText watched(text);
+    std::istream stream(&watched);
+    TreeBuilder builder(watched, keeps);
+    with_position([&] { return position_in(text, watched.last_read(), file); },
+                  [&] { return Json::sax_parse(stream, &builder); });
+    return keeps ? std::move(builder.root()) : JsonValue{};
+}
 
 }  // namespace
 
 JsonValue parse_json(std::string_view text, const std::string& file) {
-    WatchedText watched(text);
-    std::istream stream(&watched);
-    TreeBuilder builder(watched);
-    with_position([&] { return position_in(text, watched.last_read(), file); },
-                  [&] { return Json::sax_parse(stream, &builder); });
-    return std::move(builder.root());
+    const auto count = [&](char mark) -> std::size_t { return std::ranges::count(text, mark); };
+    const std::size_t objects = count('{');
+    if (objects > max_signals || objects + count('[') + count(',') >= max_values)
+        parse(text, file, false);
+    return parse(text, file, true);
 }
 
 std::string json_string(const std::string& text) {

@@ -53,6 +53,10 @@ std::string with_plain_spaces(std::string_view text) {
     return plain.append(text);
 }
 
+bool has_rule_words(std::string_view line) {
+    return !trimmed(line.substr(0, line.find(';'))).empty();
+}
+
 bool is_halting(std::string_view state) {
     return lower_case(state).starts_with("halt");
 }
@@ -72,7 +76,10 @@ public:
     explicit MorphettReader(const MachineFile& file) : file_(file) { states_.add(start_state); }
 
     Source read() && {
-        for (const std::string_view text : split(file_.text, '\n')) {
+        const std::vector<std::string_view> lines = split(file_.text, '\n');
+        with_position([this] { return Position{file_.name}; },
+                      [&] { check_rule_count(std::ranges::count_if(lines, has_rule_words)); });
+        for (const std::string_view text : lines) {
             ++line_;
             with_position([this] { return where(); }, [&] { read_line(text); });
             if (skipped_ > max_skipped_lines) throw InputError("{}", first_fault_);
@@ -125,7 +132,6 @@ private:
         RuleLine& slot = lines_[{line.from, line.read}];
         if (slot.number != 0) note(fmt::format("this rule replaces that of line {}", slot.number));
         slot = line;
-        check_rule_count(lines_.size());
     }
 
     /// The simulator would run such a file for no steps, which nobody means.

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "formats/lexer.hpp"
 #include "formats/number_budget.hpp"
@@ -38,11 +40,21 @@ private:
         if (!lexer_.take_if("satlin")) lexer_.fail_expected("'satlin 1', a net's first line");
         check_version(lexer_.take().text);
         lexer_.expect_end();
+        if (std::cmp_greater(std::ranges::count(text_, '\''), max_signals)) count_equations();
         while (lexer_.next_statement()) declare();
         for (const std::size_t offset : lets_) define(offset);
         reading_lets_ = false;
         for (const std::size_t offset : others_) define(offset);
         return std::move(net_).build();
+    }
+
+    /// Refuses too many before any has taken its memory.
+    void count_equations() {
+        Lexer ahead = lexer_;
+        for (std::size_t count = 0; ahead.next_statement();) {
+            lexer_.blame(ahead.take().offset);
+            if (ahead.peek().text == "'") check_signal_count(++count);
+        }
     }
 
     void declare() {

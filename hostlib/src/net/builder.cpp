@@ -6,11 +6,14 @@
 
 namespace satlin {
 
+void check_signal_count(std::size_t count) {
+    if (count <= max_signals) return;
+    throw LimitError("a net may have at most {} inputs, neurons and lets", max_signals);
+}
+
 Signal NetBuilder::declare(const std::string& name, Signal::Kind kind, std::size_t index) {
     if (name.empty()) throw InputError("a name cannot be empty");
-    if (names_.size() == max_signals) {
-        throw LimitError("a net may have at most {} inputs, neurons and lets", max_signals);
-    }
+    check_signal_count(names_.size() + 1);
     const Signal signal{kind, static_cast<std::uint32_t>(index)};
     if (!names_.emplace(name, signal).second) throw InputError("'{}' is defined twice", name);
     return signal;

@@ -15,6 +15,9 @@ inline Saturated sat(Form form) {
     return {std::move(form)};
 }
 
+/// Throws LimitError if this is more inputs, neurons and lets than a net may have.
+void check_signal_count(std::size_t count);
+
 /// Builds a valid Net from equations:
 ///
 ///     NetBuilder net;
