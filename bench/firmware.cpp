@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "harness/microcontroller.hpp"
-#include "satlin/firmware/image.hpp"
-#include "satlin/firmware/tables.hpp"
+#include "satlin/board/firmware.hpp"
+#include "satlin/board/firmware_tables.hpp"
 #include "satlin/link/engine.hpp"
 #include "satlin/sim/system.hpp"
 #include "support/beaver.hpp"

@@ -9,7 +9,7 @@
 
 #include <bit>
 
-#include "firmware/compile.hpp"
+#include "board/firmware/compile.hpp"
 #include "harness/microcontroller.hpp"
 #include "satlin/datapath/step.hpp"
 #include "satlin/emit/c.hpp"

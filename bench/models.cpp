@@ -14,7 +14,7 @@
 
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/run/model_runner.hpp"
+#include "satlin/model/runner.hpp"
 #include "satlin/run/signal.hpp"
 #include "satlin/support/files.hpp"
 #include "satlin/support/scratch_dir.hpp"

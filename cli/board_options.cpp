@@ -4,7 +4,7 @@
 
 #include "model_options.hpp"
 #include "report.hpp"
-#include "satlin/firmware/image.hpp"
+#include "satlin/board/firmware.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {

@@ -12,6 +12,7 @@
 #include "satlin/net/input_grid.hpp"
 #include "satlin/real/oracle_net.hpp"
 #include "satlin/real/real_engine.hpp"
+#include "satlin/real/recogniser.hpp"
 #include "satlin/run/pace.hpp"
 #include "satlin/run/signal.hpp"
 #include "satlin/support/error.hpp"

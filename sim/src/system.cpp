@@ -4,10 +4,10 @@
 
 #include "build.hpp"
 #include "core/bits.hpp"
+#include "satlin/board/firmware.hpp"
+#include "satlin/board/firmware_tables.hpp"
 #include "satlin/emit/verilog.hpp"
 #include "satlin/engine/exact.hpp"
-#include "satlin/firmware/image.hpp"
-#include "satlin/firmware/tables.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/support/files.hpp"

@@ -3,7 +3,7 @@
 #include <random>
 #include <regex>
 
-#include "satlin/firmware/image.hpp"
+#include "satlin/board/firmware.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/link/engine.hpp"

@@ -4,6 +4,7 @@
 #include "satlin/formats/real_files.hpp"
 #include "satlin/real/oracle_net.hpp"
 #include "satlin/real/real_engine.hpp"
+#include "satlin/real/recogniser.hpp"
 #include "satlin/real/retrieval.hpp"
 #include "satlin/support/error.hpp"
 #include "support/random_machine.hpp"

@@ -1,7 +1,7 @@
 #include "satlin/board/image.hpp"
 
+#include "satlin/board/firmware.hpp"
 #include "satlin/board/fpga.hpp"
-#include "satlin/firmware/image.hpp"
 #include "satlin/link/engine.hpp"
 #include "satlin/support/error.hpp"
 

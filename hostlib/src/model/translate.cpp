@@ -52,17 +52,6 @@ models::Scales scales_for(const Model& model, const ModelOptions& options) {
 
 }  // namespace
 
-Rational ModelPorts::net_error(const Rational& error) const {
-    return (error - activation_error) / std::ranges::max(outputs, {}, &Scaling::scale).scale;
-}
-
-Rational ModelPorts::user_error(const std::vector<Rational>& errors) const {
-    Rational largest;
-    for (std::size_t i = 0; i < errors.size(); ++i)
-        largest = std::max<Rational>(largest, errors[i] * outputs[i].scale);
-    return largest + activation_error;
-}
-
 void models::require_translatable(const Model& model, const ModelOptions& options) {
     constexpr std::uint64_t max_steps = std::uint64_t{1} << 62;
     const std::optional<std::uint64_t> steps = steps_of(model, options);

@@ -2,8 +2,8 @@
 
 #include "page/sections.hpp"
 #include "satlin/board/estimate.hpp"
+#include "satlin/board/firmware.hpp"
 #include "satlin/board/image.hpp"
-#include "satlin/firmware/image.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::page {

@@ -1,56 +1,12 @@
 #include "satlin/real/recogniser.hpp"
 
 #include <array>
-#include <bit>
 
 #include "satlin/engine/host.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
-namespace {
-
-std::string numbered_word(std::size_t number) {
-    return fmt::format("{:b}", number).substr(1);
-}
-
-void require_words(const Language& language, std::size_t words) {
-    const std::size_t length = word_length(words);
-    if (language.longest && length > *language.longest) {
-        throw InputError(
-            "a word of length {} is beyond the table, which ends at length {}: it needs {} digits, "
-            "and there are {}",
-            length, *language.longest, words, words_up_to(*language.longest));
-    }
-    language.members.require(words, fmt::format("the word {}", numbered_word(words)));
-}
-
-}  // namespace
-
-std::size_t word_number(std::string_view word) {
-    if (word.find_first_not_of("01") != word.npos) throw InputError("a word is 0s and 1s");
-    std::size_t value = 0;
-    for (const char bit : word) value = 2 * value + (bit - '0');
-    return words_up_to(word.size()) / 2 + 1 + value;
-}
-
-std::size_t word_length(std::size_t number) {
-    return std::bit_width(number) - 1;
-}
-
-std::size_t words_up_to(std::size_t length) {
-    if (length > max_recognised_length) {
-        throw LimitError("a word of n symbols needs over 2^n digits, so n may be at most {}",
-                         max_recognised_length);
-    }
-    return (std::size_t{2} << length) - 1;
-}
-
-bool Language::contains(std::string_view word) const {
-    const std::size_t number = word_number(word);
-    require_words(*this, number);
-    return members.at(number - 1) == 1;
-}
 
 RealNet recogniser_net(const Language& language) {
     NetBuilder net;
@@ -76,7 +32,7 @@ RealNet recogniser_net(const Language& language) {
 
 Truncation truncated_recogniser(const Language& language, std::size_t words) {
     if (words == 0) throw InputError("a recogniser needs a digit");
-    require_words(language, words);
+    language.require_words(words);
     return {recogniser_net(language).truncated({words}), {words}};
 }
 

@@ -35,11 +35,6 @@ Reply add_retrieval(NetPatch& net, const RealWeight& oracle, Signal u1, Signal u
 
 }  // namespace
 
-void require_oracle_code(const DigitCode& code) {
-    if (code == cantor_base_3 || code == cantor_base_4) return;
-    throw InputError("an oracle is in base 4 with digits 1 3, or base 3 with digits 0 2");
-}
-
 Rational tally_query(std::size_t n) {
     return 1 - scaled(1, -2 * static_cast<Bits>(n));
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "satlin/formats/short_number.hpp"
-#include "satlin/model/translate.hpp"
 #include "satlin/net/input_grid.hpp"
+#include "satlin/net/ports.hpp"
 
 namespace satlin {
 

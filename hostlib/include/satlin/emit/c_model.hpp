@@ -1,7 +1,7 @@
 #pragma once
 
 #include "satlin/emit/c.hpp"
-#include "satlin/model/translate.hpp"
+#include "satlin/net/ports.hpp"
 
 namespace satlin {
 

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "satlin/real/real_net.hpp"
+#include "satlin/stream/oracle_machine.hpp"
 
 namespace satlin {
-
-/// Throws InputError unless the retrieval net can read this code.
-void require_oracle_code(const DigitCode& code);
 
 /// The query n as the oracle takes it: 0.33...3 in base 4, with n threes.
 Rational tally_query(std::size_t n);

@@ -4,7 +4,7 @@
 
 #include "satlin/engine/engine.hpp"
 #include "satlin/formats/signal_csv.hpp"
-#include "satlin/model/translate.hpp"
+#include "satlin/net/ports.hpp"
 
 namespace satlin {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "formats/lexer.hpp"
-#include "satlin/real/real_net.hpp"
+#include "satlin/stream/real_net.hpp"
 
 namespace satlin {
 

@@ -1,11 +1,11 @@
-#include "firmware/compile.hpp"
+#include "board/firmware/compile.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>
 
-#include "firmware/settings.hpp"
+#include "board/firmware/settings.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/cache.hpp"
 #include "satlin/support/embedded.hpp"

@@ -1,10 +1,10 @@
-#include "satlin/firmware/tables.hpp"
+#include "satlin/board/firmware_tables.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "firmware/settings.hpp"
+#include "board/firmware/settings.hpp"
 #include "satlin/emit/c.hpp"
 #include "satlin/emit/verilog.hpp"
 #include "satlin/link/engine.hpp"

@@ -1,10 +1,10 @@
-#include "satlin/firmware/image.hpp"
+#include "satlin/board/firmware.hpp"
 
 #include <algorithm>
 
-#include "firmware/compile.hpp"
+#include "board/firmware/compile.hpp"
+#include "satlin/board/firmware_tables.hpp"
 #include "satlin/emit/c.hpp"
-#include "satlin/firmware/tables.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

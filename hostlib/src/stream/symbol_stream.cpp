@@ -1,4 +1,4 @@
-#include "satlin/real/symbol_stream.hpp"
+#include "satlin/stream/symbol_stream.hpp"
 
 #include <algorithm>
 #include <random>

@@ -1,4 +1,4 @@
-#include "satlin/run/model_runner.hpp"
+#include "satlin/model/runner.hpp"
 
 #include <algorithm>
 

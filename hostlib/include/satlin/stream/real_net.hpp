@@ -1,7 +1,7 @@
 #pragma once
 
 #include "satlin/net/net.hpp"
-#include "satlin/real/symbol_stream.hpp"
+#include "satlin/stream/symbol_stream.hpp"
 
 namespace satlin {
 

@@ -1,4 +1,4 @@
-#include "firmware/settings.hpp"
+#include "board/firmware/settings.hpp"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,9 @@
-#include "satlin/real/oracle_machine.hpp"
+#include "satlin/stream/oracle_machine.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "satlin/machine/interpreter.hpp"
-#include "satlin/real/retrieval.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -40,6 +39,11 @@ void validate_advice(const Advice& advice, const StackMachine& machine) {
 }
 
 }  // namespace
+
+void require_oracle_code(const DigitCode& code) {
+    if (code == cantor_base_3 || code == cantor_base_4) return;
+    throw InputError("an oracle is in base 4 with digits 1 3, or base 3 with digits 0 2");
+}
 
 Word Advice::word_for(std::size_t length) const {
     Word word;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "satlin/machine/configuration.hpp"
-#include "satlin/real/real_net.hpp"
+#include "satlin/stream/real_net.hpp"
 
 namespace satlin {
 
@@ -13,6 +13,9 @@ struct Query {
     StateId yes = 0;
     StateId no = 0;
 };
+
+/// Throws InputError unless the retrieval net can read this code.
+void require_oracle_code(const DigitCode& code);
 
 /// A set of positive whole numbers, as its characteristic sequence.
 struct TallyOracle {

@@ -1,0 +1,47 @@
+// The library's stages depend on each other one way only.
+
+#include <sstream>
+
+#include "satlin/formats/text_file.hpp"
+#include "support/testing.hpp"
+
+namespace satlin {
+namespace {
+
+/// Each may include those before it. docs/architecture.md lists them in this order.
+const std::vector<std::string> stages{"support", "net",       "machine",  "stream", "construct",
+                                      "formats", "precision", "datapath", "engine", "run",
+                                      "model",   "emit",      "check",    "real",   "space",
+                                      "vector",  "link",      "board",    "page"};
+
+/// The first line that includes a later stage, if any does.
+std::string backward_include(const std::string& stage, const std::string& text) {
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        for (auto later = std::ranges::find(stages, stage) + 1; later != stages.end(); ++later) {
+            if (line.starts_with("#include \"satlin/" + *later + "/") ||
+                line.starts_with("#include \"" + *later + "/")) {
+                return line;
+            }
+        }
+    }
+    return "";
+}
+
+TEST_CASE("no stage of the library includes a later one") {
+    namespace fs = std::filesystem;
+    CHECK_FALSE(backward_include("net", "#include \"satlin/emit/c.hpp\"\n").empty());
+    for (const char* tree : {"hostlib/src", "hostlib/include/satlin"}) {
+        for (const fs::path& folder : fs::directory_iterator(testing::source_dir() / tree)) {
+            REQUIRE(std::ranges::count(stages, folder.filename().string()) == 1);
+            for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
+                CAPTURE(file);
+                if (fs::is_directory(file)) continue;
+                CHECK(backward_include(folder.filename(), read_bytes(file)).empty());
+            }
+        }
+    }
+}
+
+}  // namespace
+}  // namespace satlin
