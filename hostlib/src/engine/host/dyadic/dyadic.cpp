@@ -117,7 +117,8 @@ void Dyadic::set_long_product(const Dyadic& left, const Dyadic& right, Bits& hel
     if (left.is_zero() || right.is_zero()) return set(0, 0);
     const Bits exponent = left.exponent_ + right.exponent_;
     if (std::abs(exponent) > max_value_bits) require_value_fits(std::abs(exponent));
-    if (left.length_ + right.length_ <= word_bits) return set_word(left.small_ * right.small_, exponent);
+    if (left.length_ + right.length_ <= word_bits)
+        return set_word(left.small_ * right.small_, exponent);
     make_room(left.length_ + right.length_ - 1, held);
     mpz_mul(wide_.get_mpz_t(), View(left), View(right));
     take_wide(exponent);
@@ -129,7 +130,8 @@ void Dyadic::set_and(const Dyadic& left, const Dyadic& right, Bits& held) {
     const Dyadic& fine = left.exponent_ > right.exponent_ ? right : left;
     const Bits shift = coarse.exponent_ - fine.exponent_;
     if (!coarse.is_wide() && !fine.is_wide()) {
-        return set_word(coarse.small_ & (fine.small_ >> std::min(shift, word_bits)), coarse.exponent_);
+        return set_word(coarse.small_ & (fine.small_ >> std::min(shift, word_bits)),
+                        coarse.exponent_);
     }
     make_room(std::max(coarse.length_, fine.length_ - shift), held);
     const View kept(fine);
@@ -146,8 +148,8 @@ bool Dyadic::set_exact_quotient(const Dyadic& numerator, const Dyadic& denominat
         const bool is_shift = denominator.length_ == 1;
         if (!is_shift && numerator.small_ % denominator.small_ != 0) return false;
         set_word(is_shift ? numerator.small_ * denominator.small_
-                     : numerator.small_ / denominator.small_,
-            exponent);
+                          : numerator.small_ / denominator.small_,
+                 exponent);
         return true;
     }
     const View above(numerator);
@@ -166,7 +168,7 @@ void Dyadic::set_quotient(const Dyadic& numerator, const Dyadic& denominator, Bi
     if (length <= word_bits && !denominator.is_wide()) {
         const Word quotient = (numerator.small_ << std::max<Bits>(shift, 0)) / denominator.small_;
         return set_word(shift >= 0 ? quotient : quotient / (Word{1} << std::min(-shift, word_bits)),
-                   -places);
+                        -places);
     }
     make_room(length, held);
     (shift < 0 ? mpz_tdiv_q_2exp : mpz_mul_2exp)(spare_number(), View(numerator), std::abs(shift));
