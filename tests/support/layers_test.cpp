@@ -33,6 +33,8 @@ TEST_CASE("no stage of the library includes a later one") {
     CHECK_FALSE(backward_include("net", "#include \"satlin/emit/c.hpp\"\n").empty());
     for (const char* tree : {"hostlib/src", "hostlib/include/satlin"}) {
         for (const fs::path& folder : fs::directory_iterator(testing::source_dir() / tree)) {
+            // It is no stage: its headers forward to those that the firmware is built from.
+            if (folder.filename() == "shared") continue;
             REQUIRE(std::ranges::count(stages, folder.filename().string()) == 1);
             for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
                 CAPTURE(file);
