@@ -56,6 +56,9 @@ private:
         Values takers;
     };
 
+    void group_sums();
+    bool is_quiet(std::uint32_t slot) const;
+    const std::vector<std::uint32_t>& sums_in_doubt();
     void add(Case next);
     void take_tick(const std::vector<Fixed>& inputs);
     void settle(Outcome outcome);
@@ -83,6 +86,10 @@ private:
     std::vector<std::uint32_t> stack_of_;
     /// By slot: the least value that the sum's format holds, and the least above those.
     std::vector<std::pair<Fixed, Fixed>> formats_;
+    /// Slots whose sums are the same, in both nets and in format, unless they are touched.
+    std::vector<std::vector<std::uint32_t>> groups_;
+    /// The copies, and the sums that are like no other.
+    std::vector<std::uint32_t> loners_;
 
     std::set<std::vector<Fixed>> seen_;
     std::vector<Case> waiting_;
@@ -91,6 +98,7 @@ private:
     Case from_;
     std::vector<KnownTop> tops_;
     std::vector<KnownTop> windows_;
+    std::vector<std::uint32_t> in_doubt_;
 };
 
 Induction::Induction(const Net& net, const Datapath& datapath, const Net& lowered,
@@ -119,6 +127,54 @@ Induction::Induction(const Net& net, const Datapath& datapath, const Net& lowere
         }
     }
     for (const Sum& let : datapath.lets) add_format(let.format);
+    group_sums();
+}
+
+void Induction::group_sums() {
+    using Likeness = std::tuple<bool, std::pair<Fixed, Fixed>, AffineSums::Base, AffineSums::Base>;
+    std::map<Likeness, std::vector<std::uint32_t>> alike;
+    for (std::uint32_t slot = first_neuron_; slot < formats_.size(); ++slot) {
+        const bool is_neuron = slot - first_neuron_ < net_.neurons.size();
+        if (is_neuron && stack_of_[slot - first_neuron_] != nobody) {
+            loners_.push_back(slot);
+            continue;
+        }
+        const AffineSums::Base exact = is_neuron ? exact_sums_.base(slot) : AffineSums::Base{};
+        alike[{is_neuron, formats_[slot], exact, lowered_sums().base(slot)}].push_back(slot);
+    }
+    for (auto& [likeness, slots] : alike) {
+        if (slots.size() == 1) loners_.push_back(slots.front());
+        if (slots.size() > 1) groups_.push_back(std::move(slots));
+    }
+}
+
+/// Whether an untouched sum like this one fits its format and, as a neuron, is 0 in both nets.
+bool Induction::is_quiet(std::uint32_t slot) const {
+    const Bounds lowered = lowered_sums().base_bounds(slot, windows_);
+    const auto [least, limit] = formats_[slot];
+    if (lowered.low < least || !lowered.below(limit)) return false;
+    return slot - first_neuron_ >= net_.neurons.size() ||
+           (lowered.high <= 0 && exact_sums_.base_bounds(slot, tops_).high <= 0);
+}
+
+/// Ascending. There is nothing to decide about the others.
+const std::vector<std::uint32_t>& Induction::sums_in_doubt() {
+    in_doubt_ = loners_;
+    const auto doubt = [&](const std::vector<std::uint32_t>& slots) {
+        in_doubt_.insert(in_doubt_.end(), slots.begin(), slots.end());
+    };
+    doubt(lowered_sums().touched());
+    if (lowered_sums_) {
+        for (const std::uint32_t slot : exact_sums_.touched()) {
+            if (slot - first_neuron_ < net_.neurons.size()) in_doubt_.push_back(slot);
+        }
+    }
+    for (const std::vector<std::uint32_t>& group : groups_) {
+        if (!is_quiet(group.front())) doubt(group);
+    }
+    std::ranges::sort(in_doubt_);
+    in_doubt_.erase(std::ranges::unique(in_doubt_).begin(), in_doubt_.end());
+    return in_doubt_;
 }
 
 std::string Induction::name(std::uint32_t slot) const {
@@ -191,7 +247,7 @@ void Induction::take_tick(const std::vector<Fixed>& inputs) {
         if (lowered_sums_) lowered_sums_->hold(s, holder, share, rest);
     }
     Outcome outcome;
-    for (std::uint32_t slot = first_neuron_; slot < formats_.size(); ++slot) {
+    for (const std::uint32_t slot : sums_in_doubt()) {
         if (!decide(slot, outcome)) outcome.open.push_back(slot);
     }
     settle(std::move(outcome));
