@@ -147,7 +147,7 @@ TEST_CASE("the ramps of a curve are bounded as one neuron") {
     Budget budget{.error = ratio(1, 1000)};
     if (!is_stable) budget.ticks = 6;
     const Plan plan = make_error_plan(net, budget);
-    const MeasuredError found = find_worst_input(net, plan, {.effort = 0.02});
+    const MeasuredError found = find_worst_input(net, plan, {.effort = 0.08});
     CHECK_FALSE(found.refutes(plan));
     CHECK(found.error > plan.error_bound() / 100);
 }

@@ -58,7 +58,7 @@ double size_of(const Majorant& graph) {
 /// The bounds at the last tick, which are the largest. Each node adds its seed.
 Numbers step_through(const Majorant& graph, const Numbers& first_seeds, const Numbers& seeds,
                      std::uint64_t ticks) {
-    std::uint32_t longest = 0;
+    std::uint32_t longest = 1;
     for (const auto& edges : graph) {
         for (const Edge& edge : edges) longest = std::max(longest, edge.lag);
     }
@@ -66,7 +66,10 @@ Numbers step_through(const Majorant& graph, const Numbers& first_seeds, const Nu
     const std::uint64_t wrap = std::bit_ceil(longest + 1) - 1;
     Numbers history((wrap + 1) * nodes);
     double* now = history.data();
-    for (std::uint64_t tick = 0; tick <= ticks; ++tick) {
+    // Once all that a tick reads has stopped changing, so has every later tick.
+    std::uint32_t unchanged = 0;
+    for (std::uint64_t tick = 0; tick <= ticks && unchanged < longest; ++tick) {
+        const double* const before = now;
         now = &history[(tick & wrap) * nodes];
         for (std::size_t node = 0; node < nodes; ++node) {
             double sum = (tick == 0 ? first_seeds : seeds)[node];
@@ -75,6 +78,7 @@ Numbers step_through(const Majorant& graph, const Numbers& first_seeds, const Nu
             }
             now[node] = sum * (1 + roundoff(graph[node].size())) + (sum > 0 ? underflow : 0);
         }
+        unchanged = tick > 0 && std::equal(now, now + nodes, before) ? unchanged + 1 : 0;
     }
     return {now, now + nodes};
 }

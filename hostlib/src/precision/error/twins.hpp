@@ -28,7 +28,13 @@ public:
     /// Returns how much the rounding in that tick can add to it.
     double pull_back(const State& after, const Numbers& later, Numbers& earlier) const;
 
+    /// For how many ticks, up to `most`, the neurons in `slots` would remember a change if nothing
+    /// clamped.
+    std::size_t memory(const std::vector<std::size_t>& slots, std::size_t most) const;
+
 private:
+    void pull_back_lets(Numbers& weights) const;
+
     std::size_t first_neuron_;
     std::size_t first_let_;
     std::optional<std::size_t> halt_;
@@ -37,6 +43,8 @@ private:
     std::vector<Row> rounded_;
     /// By neuron: 2^fraction_bits.
     Numbers steps_;
+    /// Their reciprocals.
+    Numbers places_;
     State start_;
     double work_ = 16;
 };

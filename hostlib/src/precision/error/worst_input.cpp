@@ -16,13 +16,17 @@ namespace {
 
 using namespace error_bounds;
 
-constexpr std::size_t restarts = 8;
-/// How many of their results are measured exactly.
+constexpr std::size_t most_restarts = 8;
+constexpr std::size_t least_restarts = 2;
+/// However little it is allowed, a restart takes about this many runs.
+constexpr double least_runs = 24;
+/// How many of their results are measured exactly, if that is cheap.
 constexpr std::size_t finalists = 2;
 constexpr std::uint64_t longest_search = 1024;
+constexpr std::uint64_t shortest_search = 16;
 /// At an effort of 1: multiplications of doubles in all, and of small rationals in a measurement.
-constexpr double search_work = 3e8;
-constexpr double measuring_work = 2e6;
+constexpr double search_work = 8e7;
+constexpr double measuring_work = 5e5;
 constexpr double most_runs = 3000;
 constexpr double most_choices = 256;
 /// The errors of a wider plan are lost in those of doubles.
@@ -46,10 +50,22 @@ std::size_t search_length(const Net& source, const Plan& plan, double terms, dou
         return terms * ticks * (1 + ticks * static_cast<double>(growth) / bits_per_operation);
     };
     std::uint64_t length = std::min(plan.ticks.value_or(longest_search), longest_search);
-    while (length > 16 && work(static_cast<double>(length)) > measuring_work * effort) {
+    while (length > shortest_search &&
+           work(static_cast<double>(length)) > measuring_work * effort) {
         length -= length / 8;
     }
     return length;
+}
+
+/// Inputs that the outputs have forgotten add nothing, and short runs allow more of them.
+std::size_t useful_length(const Twins& twins, const Net& source, std::size_t longest) {
+    std::vector<std::size_t> slots;
+    slots.reserve(source.outputs.size());
+    for (const std::size_t output : source.outputs)
+        slots.push_back(source.slot(neuron_signal(output)));
+    // With no inputs there is one run, and all of it is worth measuring.
+    if (source.inputs.empty()) return longest;
+    return std::min(longest, shortest_search + 3 * twins.memory(slots, longest / 3));
 }
 
 /// One restart. It first looks for inputs on which the linearised net amplifies rounding most,
@@ -70,13 +86,21 @@ public:
         for (Codes& tick : codes_) tick = drawn();
     }
 
+    /// The errors of rounded weights are largest where a steady input takes the net.
+    void start_steady(bool is_high) {
+        for (Codes& tick : codes_) {
+            for (std::size_t i = 0; i < tick.size(); ++i)
+                tick[i] = is_high ? limits_[i].last : limits_[i].first;
+        }
+    }
+
     /// Returns the error reached or, if it is not `visible`, how far the linearised net can go.
     double search(std::size_t output, double runs, bool visible) {
         target_ = net_.slot(neuron_signal(net_.outputs[output]));
         if (codes_.empty() || limits_.empty()) return 0;
-        const double reach = climb(runs / 6, [&] { return linearise(run()); });
+        const double reach = climb(runs / 12, [&] { return linearise(run()); });
         if (!visible) return reach;
-        const double choices = std::clamp(runs / 12, 2.0, most_choices);
+        const double choices = std::clamp(runs / 8, 2.0, most_choices);
         for (const int jitter : {0, 16, 4, 1}) {
             linearise(run());
             const double before = largest_error();
@@ -151,7 +175,7 @@ private:
         return reach;
     }
 
-    /// Sets one input to one value for a few ticks, and keeps the change unless it scores less.
+    /// Sets one input to one value for a few ticks, and keeps the change if it scores more.
     double climb(double runs, const std::function<double()>& score) {
         double best = score();
         for (int attempt = 0; attempt < runs; ++attempt) {
@@ -167,7 +191,7 @@ private:
                 old[i] = std::exchange(codes_[first + i][input], code);
             }
             const double result = score();
-            if (result >= best) {
+            if (result > best) {
                 best = result;
                 continue;
             }
@@ -272,23 +296,30 @@ MeasuredError find_worst_input(const Net& source, const Plan& plan, const Search
     if (source.outputs.empty()) return {};
     if (!source.is_first_order()) return higher_order::sample_error(source, plan, options);
     const Twins twins(source, plan);
-    const std::size_t length = search_length(source, plan, twins.work(), options.effort);
+    const std::vector<std::size_t> outputs = targets(plan);
+    const std::size_t length =
+        useful_length(twins, source, search_length(source, plan, twins.work(), options.effort));
     const double run_work = twins.work() * static_cast<double>(length + 1);
-    const double runs = options.effort * std::min(search_work / restarts / run_work, most_runs);
+    const double all_runs = search_work / run_work;
+    const std::size_t restarts =
+        std::clamp(static_cast<std::size_t>(all_runs / least_runs), least_restarts, most_restarts);
+    const double runs =
+        options.effort * std::min(all_runs / static_cast<double>(restarts), most_runs);
     const bool visible = std::ranges::all_of(plan.neurons, [](const NeuronPlan& neuron) {
         return neuron.fraction_bits <= visible_bits;
     });
-    const std::vector<std::size_t> outputs = targets(plan);
 
     std::vector<std::pair<double, InputSequence>> results(restarts);
     parallel_for(restarts, [&](std::size_t i) {
-        Climber climber(twins, plan, length, options.seed * restarts + i);
+        Climber climber(twins, plan, length, options.seed * most_restarts + i);
+        // With more inputs, these two corners are too few to be worth half the restarts.
+        if (source.inputs.size() == 1 && i % 2 == 1) climber.start_steady(i % 4 == 1);
         const double score = climber.search(outputs[i % outputs.size()], runs, visible);
         results[i] = {score > 0 ? score : 0, climber.inputs()};
     });
     std::ranges::stable_sort(results, [](auto& a, auto& b) { return a.first > b.first; });
-    std::vector<MeasuredError> measured(finalists);
-    parallel_for(finalists, [&](std::size_t i) {
+    std::vector<MeasuredError> measured(run_work > measuring_work ? 1 : finalists);
+    parallel_for(measured.size(), [&](std::size_t i) {
         measured[i] = measure_error(source, plan, std::move(results[i].second));
     });
     return *std::ranges::max_element(measured, [&](const auto& a, const auto& b) {
