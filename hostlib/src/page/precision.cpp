@@ -5,6 +5,7 @@
 
 #include "page/sections.hpp"
 #include "satlin/precision/describe.hpp"
+#include "satlin/precision/resize.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::page {
@@ -26,6 +27,8 @@ std::vector<std::uint64_t> horizons_up_to(std::uint64_t last) {
 
 /// The plan that the study's budget gives for another horizon.
 Bits bits_for(const Study& study, std::uint64_t ticks) {
+    if (study.plan.exact && study.plan.graph)
+        return most_fraction_bits(with_ticks(study.plan, ticks));
     Budget budget = study.subject.budget;
     budget.cells.reset();
     budget.ticks = ticks;

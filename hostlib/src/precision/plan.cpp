@@ -162,6 +162,14 @@ Plan bounded_plan(Net net, const Budget& budget) {
     return exact;
 }
 
+Plan resized(Plan plan, const Budget& budget) {
+    if (!plan.graph) return make_plan(std::move(plan.net), budget);
+    plan.ticks = budget.ticks;
+    plan.cells = stack_cells(plan, budget);
+    size_from_graph(plan);
+    return plan;
+}
+
 }  // namespace
 
 Rational Plan::error_bound() const {
@@ -181,11 +189,13 @@ Plan make_plan(Net net, const Budget& budget) {
 
 Plan with_cells(Plan plan, std::uint64_t cells) {
     const Budget budget{.cells = cells, .ticks = plan.ticks, .input_range = plan.input_range};
-    if (!plan.graph || cells == 0 || cells > max_cells)
-        return make_plan(std::move(plan.net), budget);
-    plan.cells = stack_cells(plan, budget);
-    size_from_graph(plan);
-    return plan;
+    if (cells == 0 || cells > max_cells) return make_plan(std::move(plan.net), budget);
+    return resized(std::move(plan), budget);
+}
+
+Plan with_ticks(Plan plan, std::uint64_t ticks) {
+    const Budget budget{.ticks = ticks, .input_range = plan.input_range};
+    return resized(std::move(plan), budget);
 }
 
 Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {

@@ -8,4 +8,7 @@ namespace satlin {
 /// tick graph, which is most of the work.
 Plan with_cells(Plan plan, std::uint64_t cells);
 
+/// Likewise with this horizon, and the cells that it can fill.
+Plan with_ticks(Plan plan, std::uint64_t ticks);
+
 }  // namespace satlin
