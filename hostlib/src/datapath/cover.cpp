@@ -37,7 +37,9 @@ Test best_test(const Tally& wanted, const Tally& others) {
     Test best;
     double best_score = 0;
     for (std::size_t column = 0; column < wanted.high.size(); ++column) {
+        if (wanted.high[column] == 0 && others.high[column] == 0) continue;
         for (const bool level : {true, false}) {
+            if (level && wanted.high[column] == 0) continue;
             const std::size_t kept =
                 level ? wanted.high[column] : wanted.rows - wanted.high[column];
             const std::size_t shed =

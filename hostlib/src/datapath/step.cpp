@@ -9,9 +9,14 @@ namespace satlin {
 namespace {
 
 Integer total(const Net& net, const Sum& sum, const std::vector<Integer>& signals) {
+    thread_local Integer product;
     Integer result = sum.constant << sum.constant_shift;
     for (const Addend& addend : sum.addends) {
-        result += (addend.multiplier * signals[net.slot(addend.source)]) << addend.shift;
+        const Integer& value = signals[net.slot(addend.source)];
+        if (value == 0) continue;
+        product = addend.multiplier * value;
+        product <<= addend.shift;
+        result += product;
     }
     return result;
 }
@@ -71,7 +76,9 @@ bool step(const Datapath& datapath, DatapathState& state, std::span<const Intege
 std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState& state,
                                    std::span<const Integer> inputs) {
     const Net& net = datapath.net();
-    std::vector<Integer> signals(inputs.begin(), inputs.end());
+    std::vector<Integer> signals;
+    signals.reserve(net.slots());
+    signals.insert(signals.end(), inputs.begin(), inputs.end());
     signals.insert(signals.end(), state.registers.begin(), state.registers.end());
     for (const Sum& let : datapath.lets) {
         std::optional<Integer> value =
@@ -90,15 +97,20 @@ std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState
 bool take_sums(const Datapath& datapath, DatapathState& state, std::span<const Integer> sums) {
     DatapathState next = state;
     std::vector<bool> is_carried(datapath.tails.size());
+    const Integer zero;
+    Integer one;
     for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
         const Register& neuron = datapath.registers[i];
-        const Integer one = Integer(1) << neuron.sum.format.fraction;
+        one = 1;
+        one <<= neuron.sum.format.fraction;
         const Integer& sum = sums[i];
-        const Integer clamped = sum < 0 ? Integer(0) : std::min(sum, one);
+        const Integer& clamped = std::clamp(sum, zero, one);
         const Bits dropped = neuron.sum.format.fraction - neuron.format.fraction;
         Integer& value = next.registers[i];
         value = clamped >> dropped;
-        if (neuron.low_bits == LowBits::checked && value << dropped != clamped) return false;
+        if (neuron.low_bits == LowBits::checked &&
+            mpz_divisible_2exp_p(clamped.get_mpz_t(), dropped) == 0)
+            return false;
         if (!neuron.copy) continue;
 
         const Copy& copy = *neuron.copy;
