@@ -91,7 +91,7 @@ void against_gmp(std::uint64_t ticks) {
     Net net = machine_net(five_state_beaver);
     HostEngine declared(net);
     net.stacks.clear();
-    HostEngine undeclared(net);
+    HostEngine undeclared(net, {.cells = max_cells});
     const std::unique_ptr<Engine> gmp = make_gmp_stepper(net);
     const double fast = tick_time(declared, ticks);
     const double wide = tick_time(undeclared, ticks);

@@ -223,6 +223,7 @@ TEST_CASE("dense: the host engine takes the path only where it gives the plan's 
     Net net = layered_net(random, 20, 30);
     HostEngine host(truncating_plan(net, 24));
     DatapathEngine reference(lower(*host.plan()));
+    REQUIRE(host.dense() != nullptr);
     REQUIRE(host.path() == HostEngine::Path::dense);
     for (std::uint64_t i = 0; i < 12; ++i) {
         const std::vector<Rational> inputs = testing::random_inputs(random, net);
@@ -244,6 +245,22 @@ TEST_CASE("dense: the host engine takes the path only where it gives the plan's 
     CHECK_FALSE(DenseNet::make(higher));
     net.halt = 0;
     CHECK(HostEngine(truncating_plan(net, 24)).path() == HostEngine::Path::words);
+}
+
+TEST_CASE("dense: a small net ticks in words, and takes its inputs along if blocks are wanted") {
+    std::mt19937_64 random(6);
+    const Net net = layered_net(random, 2, 2);
+    const std::vector<Rational> inputs = testing::random_inputs(random, net);
+    HostEngine words(truncating_plan(net, 12));
+    HostEngine moved(*words.plan());
+    REQUIRE(words.path() == HostEngine::Path::words);
+    words.set_inputs(inputs);
+    moved.set_inputs(inputs);
+    REQUIRE(moved.dense() != nullptr);
+    words.run(5);
+    moved.run(5);
+    CHECK(words.dense() == nullptr);
+    CHECK(words.state() == moved.state());
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "satlin/construct/compile.hpp"
 #include "satlin/engine/datapath.hpp"
 #include "satlin/engine/exact.hpp"
+#include "satlin/formats/bbchallenge.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
@@ -18,8 +19,9 @@ using Path = HostEngine::Path;
 
 namespace {
 
-Path require_exact_on_host(const Net& net, std::uint64_t ticks, std::mt19937_64& random) {
-    HostEngine host(net);
+Path require_exact_on_host(const Net& net, std::uint64_t ticks, std::mt19937_64& random,
+                           const Budget& budget = {}) {
+    HostEngine host(net, budget);
     ExactEngine exact(net);
     require_same_run(host, exact, net, ticks, random);
     return host.path();
@@ -74,8 +76,40 @@ TEST_CASE("the host gives a compiled net's exact values, with and without its cl
         Net net = machine_net(machine);
         CHECK(require_exact_on_host(net, 6000, random) == Path::graph);
         net.stacks.clear();
-        CHECK(require_exact_on_host(net, 3000, random) == Path::wide);
+        CHECK(require_exact_on_host(net, 3000, random) == Path::graph);
+        CHECK(require_exact_on_host(net, 3000, random, {.cells = max_cells}) == Path::wide);
     }
+}
+
+TEST_CASE("the host guesses the stacks of every construction") {
+    std::mt19937_64 random(11);
+    const Machine machine = read_bbchallenge(five_state_beaver, "beaver");
+    MachineInput input;
+    for (const std::size_t length : {0, 40}) {
+        while (input.word.size() < length) input.word.push_back(Symbol(random() % 2));
+        for (const Method method : {Method::compact, Method::four_level, Method::two_level}) {
+            CAPTURE(length, method);
+            Net net = compile(machine, input, {.method = method}).net;
+            net.stacks.clear();
+            CHECK(require_exact_on_host(net, 300, random) == Path::graph);
+        }
+    }
+}
+
+TEST_CASE("a guess at the stacks is used only if it is proved, and leaves the plan alone") {
+    std::mt19937_64 random(12);
+    const auto [equations, path] = GENERATE(table<std::string, Path>(
+        {{"q' = sat(q/4 + D/2 + V - 3/4)\ntop' = sat(4*q - 2)", Path::graph},
+         {"q' = sat(q/2 + D/2)\nr' = sat(r/8 + V/2 + D/4)", Path::graph},
+         // The carries go deep.
+         {"q' = sat(q/4 + r/4 + D/2)\nr' = sat(r/4 + V/2)", Path::wide},
+         {"q' = sat(3*q/4 + D/8 + V/8)", Path::wide},
+         // The stack is in two neurons at once.
+         {"q' = sat(q/4 + D/2)\nr' = sat(q + V - 1)", Path::wide}}));
+    CAPTURE(equations);
+    const Net net = read_net_text("satlin 1\ninput D V\n" + equations, "net");
+    CHECK(require_exact_on_host(net, 300, random) == path);
+    CHECK(HostEngine(net).plan()->net.stacks.empty());
 }
 
 TEST_CASE("a net with one weight changed gives its own values, whatever it claims") {
@@ -134,9 +168,25 @@ TEST_CASE("a large machine runs from the table") {
     Net net = compile(machine, input).net;
     HostEngine table(net);
     net.stacks.clear();
-    HostEngine wide(net);
+    HostEngine wide(net, {.cells = max_cells});
     require_same_run(table, wide, net, 40'000, random);
     CHECK(table.path() == Path::graph);
+}
+
+TEST_CASE("the host skips to the tick at which a neuron is 1") {
+    const Net net = machine_net(five_state_beaver);
+    for (std::size_t neuron = 0; neuron < net.neurons.size(); ++neuron) {
+        HostEngine skipping(net);
+        HostEngine polled(net);
+        for (int round = 0; round < 200; ++round) {
+            skipping.skip_while_low(neuron, 100);
+            for (int i = 0; i < 100 && polled.value(neuron) != 1; ++i) polled.run(1);
+            REQUIRE(skipping.ticks() == polled.ticks());
+            skipping.run(3);
+            polled.run(3);
+        }
+        CHECK(skipping.state() == polled.state());
+    }
 }
 
 TEST_CASE("the host's state can be read, set and reset") {

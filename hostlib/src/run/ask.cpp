@@ -1,10 +1,17 @@
 #include <algorithm>
 
+#include "satlin/engine/host.hpp"
 #include "satlin/run/pace.hpp"
 #include "satlin/run/run.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
+namespace {
+
+/// Progress is reported between skips.
+constexpr std::uint64_t longest_skip = 1 << 22;
+
+}  // namespace
 
 std::optional<Answer> ask(Engine& engine, const CompiledMachine& compiled, const Word& word,
                           std::uint64_t limit,
@@ -34,6 +41,7 @@ std::optional<Answer> ask(Engine& engine, const CompiledMachine& compiled, const
     // Valid never rises for an empty answer, which shows only as the return to zero. Reading the
     // whole state is dear, so it is done ever more seldom. Over a board's link it costs a tick's
     // time for each neuron.
+    auto* const host = dynamic_cast<HostEngine*>(&engine);
     const std::uint64_t sent = engine.ticks();
     const std::uint64_t least_wait = compiled.net.neurons.size();
     for (std::uint64_t next_look = sent + least_wait; !is_high(valid_line);) {
@@ -41,6 +49,12 @@ std::optional<Answer> ask(Engine& engine, const CompiledMachine& compiled, const
             const auto is_zero = [](const Rational& value) { return value == 0; };
             if (std::ranges::all_of(engine.state(), is_zero)) return Answer{};
             next_look += least_wait + (next_look - sent) / 8;
+        }
+        if (const std::uint64_t stop = std::min(next_look, limit);
+            host != nullptr && stop > engine.ticks()) {
+            host->skip_while_low(compiled.net.outputs[valid_line],
+                                 std::min(stop - engine.ticks() - 1, longest_skip));
+            if (is_high(valid_line)) break;
         }
         if (!tick()) return std::nullopt;
     }

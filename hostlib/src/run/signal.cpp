@@ -143,10 +143,10 @@ std::unique_ptr<Feeder> make_feeder(Engine& engine, const Net& net, const ModelP
                                     SignalResult& result) {
     auto* const host = dynamic_cast<HostEngine*>(&engine);
     // Codes go in unchecked, so the engine's grid must be the one that they were put on.
-    if (host != nullptr && host->dense() != nullptr && !options.on_outputs && !net.inputs.empty() &&
+    if (host != nullptr && host->plan() && !options.on_outputs && !net.inputs.empty() &&
         host->plan()->net.inputs == net.inputs &&
         host->plan()->input_range == options.input_range &&
-        host->plan()->net.outputs == net.outputs) {
+        host->plan()->net.outputs == net.outputs && host->dense() != nullptr) {
         std::vector<OutputRule> rules;
         for (std::size_t i = 0; i < net.outputs.size(); ++i) {
             const Bits fraction = host->plan()->neurons[net.outputs[i]].fraction_bits;

@@ -23,7 +23,9 @@ public:
     };
 
     /// Unless the budget gives cells, storage grows as needed, up to `max_cells`. A net that is not
-    /// exact in binary runs in rationals unless the budget allows an error.
+    /// exact in binary runs in rationals unless the budget allows an error. With no cells given,
+    /// the stacks of a net with no claims are guessed, and used if proved; `plan` does not show
+    /// them.
     explicit HostEngine(Net net, Budget budget = {});
     explicit HostEngine(Plan plan);
 
@@ -31,8 +33,13 @@ public:
     /// Null if the net is not exact in binary and no error was allowed.
     const std::shared_ptr<const Plan>& plan() const { return plan_; }
 
-    /// For the library's own runs of whole blocks. Null on any other path.
+    /// For the library's own runs of whole blocks. It moves to the dense path if it can,
+    /// which is only at tick 0, and is null otherwise.
     host::DenseEngine* dense();
+
+    /// Takes up to `count` ticks, and none once `neuron` is 1. Only the graph path can watch for
+    /// that quicker than a caller could, so the others take no ticks.
+    void skip_while_low(std::size_t neuron, std::uint64_t count);
 
     /// Goes on from `state`, which `reset` then returns to, with the tick count at 0. Widths depend
     /// on where a net starts, so this plans afresh. It needs an engine that was made from a net.

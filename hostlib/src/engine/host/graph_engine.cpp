@@ -10,13 +10,40 @@ namespace {
 constexpr std::size_t small_graph_arms = 2'000;
 constexpr std::size_t max_compiled_arms = 200'000;
 
+/// A graph to follow as far as a node that it calls halted, and the code for that once it pays.
+struct Course {
+    explicit Course(std::shared_ptr<const TickGraph> followed)
+        : graph(std::move(followed)),
+          ticks_until_tuning(2'000 + 4 * (graph->arms.size() + graph->nodes.size())) {}
+
+    void tune(std::ptrdiff_t reach) {
+        if (graph->arms.size() <= small_graph_arms) runner = compile_graph(*graph, reach);
+        if (!runner) runner = tabulate_graph(*graph);
+        if (!runner && graph->arms.size() <= max_compiled_arms)
+            runner = compile_graph(*graph, reach);
+    }
+
+    std::shared_ptr<const TickGraph> graph;
+    GraphRunner runner;
+    std::uint64_t ticks_until_tuning;
+};
+
+std::shared_ptr<const TickGraph> stopping_at(std::size_t neuron, TickGraph graph) {
+    const std::pair<std::uint32_t, TickGraph::Fixed> high(neuron,
+                                                          TickGraph::Fixed{1} << TickGraph::point);
+    for (TickGraph::Node& node : graph.nodes)
+        node.halted = node.halted || std::ranges::binary_search(node.values, high);
+    return std::make_shared<const TickGraph>(std::move(graph));
+}
+
 class GraphEngine final : public PlannedEngine {
 public:
     explicit GraphEngine(const std::shared_ptr<const Plan>& plan)
         : PlannedEngine(plan),
           graph_(*plan->graph),
           cursors_(graph_.stacks.size()),
-          input_arms_(inputs_.size()) {
+          input_arms_(inputs_.size()),
+          course_(plan->graph) {
         for (const std::vector<TickGraph::Edit>& effect : graph_.effects) {
             for (const TickGraph::Edit& edit : effect)
                 reach_ = std::max<std::ptrdiff_t>(reach_, edit.pops);
@@ -25,7 +52,6 @@ public:
             stacks_.emplace_back(graph_.stacks[s], plan->cells, reach_, cursors_[s]);
         }
         run_ = {cursors_.data(), input_arms_.data()};
-        ticks_until_tuning_ = 2'000 + 4 * (graph_.arms.size() + graph_.nodes.size());
         reset();
     }
 
@@ -43,16 +69,15 @@ public:
     }
 
     Status run(std::uint64_t count) override {
-        run_.ticks_left = count;
-        while (run_.ticks_left > 0 && status_ == Status::running) {
-            const std::uint64_t before = run_.ticks_left;
-            const bool has_room = settle();
-            if (has_room && runner_) runner_(run_);
-            if (run_.ticks_left == before) walk_one_tick(has_room);
-            if (node().halted) status_ = Status::halted;
-        }
-        ticks_ += count - run_.ticks_left;
+        follow(course_, count);
         return status_;
+    }
+
+    void skip_while_low(std::size_t neuron, std::uint64_t count) override {
+        auto watch = watches_.find(neuron);
+        if (watch == watches_.end())
+            watch = watches_.emplace(neuron, stopping_at(neuron, graph_)).first;
+        follow(watch->second, count);
     }
 
     State state() const override {
@@ -82,6 +107,22 @@ private:
     Rational holder_value(std::size_t stack) const {
         const TickGraph::Holder& holder = node().holders[stack];
         return scaled(stacks_[stack].value() - to_rational(holder.rest), -holder.scale);
+    }
+
+    void follow(Course& course, std::uint64_t count) {
+        run_.ticks_left = count;
+        while (run_.ticks_left > 0 && status_ == Status::running &&
+               !course.graph->nodes[run_.node].halted) {
+            const std::uint64_t before = run_.ticks_left;
+            const bool has_room = settle();
+            if (has_room && course.runner) course.runner(run_);
+            if (run_.ticks_left == before) {
+                walk_one_tick(has_room);
+                if (--course.ticks_until_tuning == 0) course.tune(reach_);
+            }
+            if (node().halted) status_ = Status::halted;
+        }
+        ticks_ += count - run_.ticks_left;
     }
 
     /// Returns whether the next tick is sure to have room.
@@ -114,14 +155,6 @@ private:
         for (const TickGraph::Edit& edit : edits) stacks_[edit.stack].apply(edit);
         run_.node = arm.target;
         --run_.ticks_left;
-        if (--ticks_until_tuning_ == 0) tune();
-    }
-
-    void tune() {
-        if (graph_.arms.size() <= small_graph_arms) runner_ = compile_graph(graph_, reach_);
-        if (!runner_) runner_ = tabulate_graph(graph_);
-        if (!runner_ && graph_.arms.size() <= max_compiled_arms)
-            runner_ = compile_graph(graph_, reach_);
     }
 
     const TickGraph& graph_;
@@ -130,8 +163,9 @@ private:
     std::vector<std::uint32_t> input_arms_;
     std::ptrdiff_t reach_ = 0;
     GraphRun run_;
-    GraphRunner runner_;
-    std::uint64_t ticks_until_tuning_ = 0;
+    Course course_;
+    /// By the neuron that they stop at.
+    std::map<std::size_t, Course> watches_;
 };
 
 }  // namespace

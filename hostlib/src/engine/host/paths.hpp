@@ -12,6 +12,7 @@ public:
     explicit PlannedEngine(std::shared_ptr<const Plan> plan);
 
     void set_inputs(std::span<const Rational> inputs) override;
+    virtual void skip_while_low(std::size_t /*neuron*/, std::uint64_t /*count*/) {}
     Status status() const final { return status_; }
     std::uint64_t ticks() const final { return ticks_; }
 
@@ -30,6 +31,8 @@ struct FlatChoice {
     /// Null if the weights are too long for machine words.
     std::unique_ptr<Engine> engine;
     bool is_wide = false;
+    /// Whether each sum is one word, for which there is native code.
+    bool is_short = false;
 };
 
 FlatChoice make_flat_engine(const std::shared_ptr<const Plan>& plan);

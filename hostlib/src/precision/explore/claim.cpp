@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "precision/explore/trial.hpp"
+
 namespace satlin::exploring {
 namespace {
 
@@ -17,11 +19,12 @@ Bits exponent_of(Fixed power) {
 
 }  // namespace
 
-Claim::Claim(const Net& net, std::uint32_t stack)
+Claim::Claim(const Net& net, std::uint32_t stack, bool is_guess)
     : net_(net),
       claim_(net.stacks[stack]),
       stack_(stack),
-      zero_is_a_digit_(claim_.digits.front() == 0),
+      is_guess_(is_guess),
+      zero_is_a_digit_(!claim_.digits.empty() && claim_.digits.front() == 0),
       weights_(net.neurons.size()) {
     if (!std::has_single_bit(claim_.base)) {
         throw Unproved("the base of stack '{}' is not a power of two", name());
@@ -71,7 +74,7 @@ void Claim::read_initial_state() {
         throw Unproved("stack '{}' does not start as a string of its digits", name());
     }
     facts_.init = std::move(*digits);
-    first_holder_ = claim_.copies.front();
+    first_holder_ = is_guess_ ? TickGraph::none : claim_.copies.front();
     std::size_t holders = 0;
     for (const std::size_t neuron : claim_.copies) {
         if (net_.neurons[neuron].init == 0) continue;
@@ -120,16 +123,19 @@ TickGraph::Holder Claim::holder(std::uint32_t neuron, const Values& values) {
 std::vector<std::uint8_t> Claim::symbols_from_bottom(const KnownTop& top) const {
     std::vector<std::uint8_t> symbols;
     bool below_end = top.ended;
-    bool valid = top.prefix >= 0 && top.prefix < one;
-    for (std::uint32_t depth = top.count; valid && depth-- > 0;) {
+    const auto failure = [&] {
+        return fmt::format("stack '{}' can stop being a string of its digits", name());
+    };
+    if (top.prefix < 0 || top.prefix >= one) throw Unproved("{}", failure());
+    for (std::uint32_t depth = top.count; depth-- > 0;) {
         const std::uint32_t digit = top.digit(depth);
         const auto found = std::lower_bound(facts_.symbols.begin(), facts_.symbols.end(), digit);
         below_end = below_end && digit == 0;
-        valid = found != facts_.symbols.end() && *found == digit &&
-                (digit != 0 || zero_is_a_digit_ || below_end);
+        const bool valid = found != facts_.symbols.end() && *found == digit &&
+                           (digit != 0 || zero_is_a_digit_ || below_end);
+        if (!valid) throw Lack(Lack::Kind::digit, stack_, digit, failure());
         symbols.push_back(static_cast<std::uint8_t>(found - facts_.symbols.begin()));
     }
-    if (!valid) throw Unproved("stack '{}' can stop being a string of its digits", name());
     return symbols;
 }
 
@@ -139,7 +145,8 @@ std::optional<Claim::Outcome> Claim::carry(std::uint32_t from, const TickGraph::
     const Bits bits = is_power(factor) ? -exponent_of(factor) : point;
     const int growth = bits == 0 ? 0 : bits > 0 ? 1 : -1;
     TickGraph::Copy& taker = copy(to.neuron);
-    if (bits != growth * facts_.digit_bits || (!taker.feeders.empty() && taker.growth != growth)) {
+    const bool moves_differ = !taker.feeders.empty() && taker.growth != growth;
+    if (bits != growth * facts_.digit_bits || (moves_differ && !is_guess_)) {
         throw Unproved("'{}' is not always one push, pop or copy of stack '{}'",
                        net_.neurons[to.neuron].name, name());
     }

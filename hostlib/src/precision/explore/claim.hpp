@@ -9,8 +9,8 @@ using Values = std::vector<std::pair<std::uint32_t, Fixed>>;
 /// A stack claim being proved: checks what each tick does to the stack, and gathers its facts.
 class Claim {
 public:
-    /// Checks the claim's shape and the initial state.
-    Claim(const Net& net, std::uint32_t stack);
+    /// Checks the claim's shape and the initial state. A guess is tried as `explore_guess` says.
+    Claim(const Net& net, std::uint32_t stack, bool is_guess);
 
     /// The stack after a tick.
     struct Outcome {
@@ -18,7 +18,7 @@ public:
         KnownTop top;
     };
 
-    /// The copy that holds the stack at tick 0.
+    /// The copy that holds the stack at tick 0. A guess that starts empty has none.
     std::uint32_t first_holder() const { return first_holder_; }
     KnownTop first_top(std::uint32_t memory) const;
 
@@ -53,6 +53,7 @@ private:
     const Net& net_;
     const StackClaim& claim_;
     std::uint32_t stack_;
+    bool is_guess_;
     bool zero_is_a_digit_;
     Fixed bias_ = 0;
     /// By neuron.

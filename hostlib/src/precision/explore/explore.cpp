@@ -3,6 +3,7 @@
 
 #include "precision/explore/graph_builder.hpp"
 #include "precision/explore/sparse_sums.hpp"
+#include "precision/explore/trial.hpp"
 #include "satlin/net/input_grid.hpp"
 
 namespace satlin {
@@ -12,14 +13,7 @@ namespace {
 using Arm = TickGraph::Arm;
 constexpr std::uint32_t none = TickGraph::none;
 constexpr std::uint32_t max_lookahead = 4;
-constexpr std::uint32_t max_memory = 2;
 constexpr std::int64_t max_input_cases = 4097;
-
-/// More memory of the top digits would only make this worse.
-class TooLarge : public Unproved {
-public:
-    using Unproved::Unproved;
-};
 
 /// In proportion to the net. One with no claims is only tried in passing.
 std::uint64_t work_allowed(const Net& net) {
@@ -29,8 +23,9 @@ std::uint64_t work_allowed(const Net& net) {
 
 class Explorer {
 public:
-    /// `memory` is how much of each stack's top a node remembers.
-    Explorer(const Net& net, const Range& input_range, std::uint32_t memory);
+    /// `memory` is how much of each stack's top a node remembers. Guessed claims have a `trial`.
+    Explorer(const Net& net, const Range& input_range, std::uint32_t memory,
+             Trial* trial = nullptr);
     TickGraph run() &&;
 
 private:
@@ -42,6 +37,8 @@ private:
     };
 
     void add_initial_node();
+    void require_short_values() const;
+    void spend(std::uint64_t work);
     Arm branch_on_inputs(std::size_t input);
     Arm apply_weights();
     Arm settle(std::size_t first);
@@ -53,6 +50,8 @@ private:
 
     const Net& net_;
     std::uint32_t memory_;
+    Trial* trial_;
+    std::uint64_t allowed_;
     std::vector<InputGrid> grids_;
     std::vector<Claim> claims_;
     /// By neuron: the stack that it is a copy of.
@@ -60,6 +59,8 @@ private:
     SparseSums sums_;
     GraphBuilder builder_;
     std::uint64_t work_ = 0;
+    /// The part of the work that the trial has paid for.
+    std::uint64_t paid_ = 0;
 
     // The tick being worked out.
     TickGraph::Node from_;
@@ -76,9 +77,11 @@ private:
     std::vector<TickGraph::Edit> edits_;
 };
 
-Explorer::Explorer(const Net& net, const Range& input_range, std::uint32_t memory)
+Explorer::Explorer(const Net& net, const Range& input_range, std::uint32_t memory, Trial* trial)
     : net_(net),
       memory_(memory),
+      trial_(trial),
+      allowed_(work_allowed(net)),
       stack_of_(net.neurons.size(), none),
       sums_(net),
       inputs_(net.inputs.size()) {
@@ -91,7 +94,7 @@ Explorer::Explorer(const Net& net, const Range& input_range, std::uint32_t memor
         }
     }
     for (std::uint32_t s = 0; s < net.stacks.size(); ++s) {
-        claims_.emplace_back(net, s);
+        claims_.emplace_back(net, s, trial != nullptr);
         for (const std::size_t copy : net.stacks[s].copies) stack_of_[copy] = s;
     }
 }
@@ -108,6 +111,21 @@ void Explorer::add_initial_node() {
     builder_.node(next_values_, next_holders_, next_tops_);
 }
 
+void Explorer::require_short_values() const {
+    for (const auto& [neuron, value] : from_.values) {
+        if (point - std::countr_zero(static_cast<std::uint64_t>(value)) > trial_->longest[neuron])
+            throw Lack(Lack::Kind::stack, 0, neuron, "a value is long");
+    }
+}
+
+void Explorer::spend(std::uint64_t work) {
+    work_ += work;
+    const std::uint64_t total = work_ + sums_.work();
+    if (total > allowed_ || (trial_ != nullptr && total - paid_ > trial_->work_left))
+        throw TooLarge("it has too many states to list");
+    if (trial_ != nullptr) trial_->work_left -= total - std::exchange(paid_, total);
+}
+
 TickGraph Explorer::run() && {
     if (net_.halt && stack_of_[*net_.halt] != none) throw Unproved("the halt neuron holds a stack");
     add_initial_node();
@@ -120,6 +138,7 @@ TickGraph Explorer::run() && {
             net_.halt && std::binary_search(from_.values.begin(), from_.values.end(),
                                             Values::value_type(*net_.halt, one));
         if (nodes[node].halted) continue;
+        if (trial_ != nullptr) require_short_values();
         const Arm tick = branch_on_inputs(0);
         nodes[node].tick = tick;
     }
@@ -158,8 +177,7 @@ Arm Explorer::apply_weights() {
 /// Works out the rest of the tick from the candidates that begin at `first`.
 Arm Explorer::settle(std::size_t first) {
     const std::size_t end = candidates_.size();
-    work_ += 50 + end - first;
-    if (work_ + sums_.work() > work_allowed(net_)) throw TooLarge("it has too many states to list");
+    spend(50 + end - first);
 
     std::optional<std::pair<std::size_t, std::uint32_t>> question;
     for (std::size_t i = first; i < end; ++i) {
@@ -210,8 +228,9 @@ std::size_t Explorer::most_telling_stack(std::uint32_t neuron) const {
 Arm Explorer::branch_on_stack(std::size_t stack, std::size_t first, std::uint32_t asker) {
     const KnownTop known = tops_[stack];
     if (known.count >= max_lookahead) {
-        throw Unproved("the top {} digits of stack '{}' do not settle '{}'", max_lookahead,
-                       claims_[stack].name(), name(asker));
+        throw Lack(Lack::Kind::copy, stack, asker,
+                   fmt::format("the top {} digits of stack '{}' do not settle '{}'", max_lookahead,
+                               claims_[stack].name(), name(asker)));
     }
     std::vector<Arm> arms;
     for (std::size_t symbol = 0; symbol < claims_[stack].symbol_count(); ++symbol) {
@@ -259,6 +278,12 @@ Arm Explorer::end_tick(std::size_t first) {
 }
 
 }  // namespace
+
+TickGraph explore_guess(const Net& net, const Range& input_range, std::uint32_t memory,
+                        Trial& trial) {
+    return Explorer(net, input_range, memory, &trial).run();
+}
+
 }  // namespace exploring
 
 std::variant<TickGraph, std::string> explore(const Net& net, const Range& input_range) {

@@ -13,7 +13,7 @@ SparseSums::SparseSums(const Net& net)
       fan_out_(net.slots()),
       activity_(net.slots()),
       group_of_(net.slots()),
-      is_touched_(net.slots()),
+      is_touched_(net.slots() / 64 + 1),
       sums_(net.slots() * parts_) {
     for (std::uint32_t slot = first_neuron_; slot < net.slots(); ++slot) {
         for (const Term& term : form_at(slot).terms) ++fan_out_[net.slot(term.source)];
@@ -69,7 +69,7 @@ void SparseSums::group_by_hubs() {
 
 void SparseSums::clear() {
     for (const std::uint32_t slot : touched_) {
-        is_touched_[slot] = false;
+        is_touched_[slot / 64] = 0;
         std::fill_n(&sums_[slot * parts_], parts_, 0);
     }
     touched_.clear();
@@ -80,8 +80,9 @@ void SparseSums::clear() {
 }
 
 void SparseSums::touch(std::uint32_t slot) {
-    if (is_touched_[slot]) return;
-    is_touched_[slot] = true;
+    const std::uint64_t bit = std::uint64_t{1} << slot % 64;
+    if ((is_touched_[slot / 64] & bit) != 0) return;
+    is_touched_[slot / 64] |= bit;
     touched_.push_back(slot);
     if (slot >= first_let_) waiting_lets_.push(slot);
 }
@@ -123,6 +124,23 @@ void SparseSums::finish_lets() {
     }
 }
 
+/// Reading the bits in order is quicker than sorting, unless very few are set.
+void SparseSums::list_touched_neurons() {
+    candidates_.clear();
+    const auto list = [&](std::uint32_t slot) {
+        if (slot < first_let_) candidates_.push_back(slot - first_neuron_);
+    };
+    if (is_touched_.size() > 16 * touched_.size()) {
+        std::ranges::for_each(touched_, list);
+        std::ranges::sort(candidates_);
+        return;
+    }
+    for (std::uint32_t i = 0; i <= first_let_ / 64; ++i) {
+        for (std::uint64_t bits = is_touched_[i]; bits != 0; bits &= bits - 1)
+            list(64 * i + std::countr_zero(bits));
+    }
+}
+
 const std::vector<std::uint32_t>& SparseSums::finish(std::span<const KnownTop> stacks) {
     finish_lets();
     std::fill(group_sums_.begin(), group_sums_.end(), 0);
@@ -133,16 +151,14 @@ const std::vector<std::uint32_t>& SparseSums::finish(std::span<const KnownTop> s
         if (bounds(form, stacks).high <= 0) continue;
         for (const std::uint32_t slot : group_neurons_[group]) touch(slot);
     }
-    candidates_.clear();
-    for (const std::uint32_t slot : touched_) {
-        if (slot >= first_let_) continue;
-        for (std::size_t part = 0; part < parts_; ++part) {
-            Fixed& sum = sums_[slot * parts_ + part];
-            sum = plus(sum, group_sums_[group_of_[slot] * parts_ + part]);
-        }
-        candidates_.push_back(slot - first_neuron_);
+    list_touched_neurons();
+    const std::size_t parts = parts_;
+    for (const std::uint32_t neuron : candidates_) {
+        const std::uint32_t slot = first_neuron_ + neuron;
+        Fixed* const sum = &sums_[slot * parts];
+        const Fixed* const base = &group_sums_[group_of_[slot] * parts];
+        for (std::size_t part = 0; part < parts; ++part) sum[part] = plus(sum[part], base[part]);
     }
-    std::sort(candidates_.begin(), candidates_.end());
     work_ += touched_.size();
     return candidates_;
 }

@@ -49,6 +49,7 @@ private:
     void send(std::uint32_t slot, std::size_t part, Fixed amount);
     void add_base(const Base& base, Fixed* form);
     void finish_lets();
+    void list_touched_neurons();
 
     const Net& net_;
     std::size_t parts_;
@@ -62,7 +63,8 @@ private:
     std::vector<std::uint64_t> activity_;
     std::vector<std::uint32_t> hub_of_;
     std::vector<std::uint32_t> group_of_;
-    std::vector<bool> is_touched_;
+    /// A bit each.
+    std::vector<std::uint64_t> is_touched_;
     std::vector<Fixed> sums_;
 
     std::vector<Base> bases_;

@@ -7,6 +7,8 @@ namespace {
 
 /// With fewer weights for each neuron, a net gains only where rows of inputs come in blocks.
 constexpr std::size_t dense_fan_in = 16;
+/// Up to this many such neurons, a lone tick is quicker in machine words.
+constexpr std::size_t most_neurons_in_words = 256;
 /// How many times more weights writing out the lets may give.
 constexpr std::size_t max_let_growth = 4;
 /// If more codes are in doubt, the doubles are wasted work.
@@ -66,6 +68,11 @@ State DenseEngine::state() const {
     State values(plan_->neurons.size());
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = value(i);
     return values;
+}
+
+bool gains_only_in_blocks(const Net& net) {
+    return net.neurons.size() <= most_neurons_in_words &&
+           weights_in(net) < dense_fan_in * net.neurons.size();
 }
 
 std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {

@@ -24,6 +24,9 @@ private:
     std::vector<double> held_;
 };
 
+/// Whether the net is so small that vectors gain only where rows of inputs come in blocks.
+bool gains_only_in_blocks(const Net& net);
+
 /// Null if the plan cannot take this path, or would be quicker in machine words.
 std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan);
 
