@@ -173,7 +173,7 @@ const std::vector<std::uint32_t>& Induction::sums_in_doubt() {
         if (!is_quiet(group.front())) doubt(group);
     }
     std::ranges::sort(in_doubt_);
-    in_doubt_.erase(std::ranges::unique(in_doubt_).begin(), in_doubt_.end());
+    in_doubt_.erase(std::unique(in_doubt_.begin(), in_doubt_.end()), in_doubt_.end());
     return in_doubt_;
 }
 
