@@ -34,6 +34,14 @@ set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})
 
+# Any compiler checks the fuzzer's source, and only Clang links it.
+add_library(satlin_fuzz_entry OBJECT fuzz/entry.cpp)
+target_include_directories(satlin_fuzz_entry PRIVATE .)
+target_link_libraries(satlin_fuzz_entry PUBLIC satlin)
+add_executable(satlin_fuzz EXCLUDE_FROM_ALL)
+target_link_libraries(satlin_fuzz PRIVATE satlin_fuzz_entry)
+target_link_options(satlin_fuzz PRIVATE -fsanitize=fuzzer)
+
 add_subdirectory(manual)
 if(SATLIN_INSTALL)
   add_subdirectory(package)

@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "formats/yaml_document.hpp"
 #include "satlin/board/board.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/embedded.hpp"
@@ -25,7 +26,7 @@ constexpr std::size_t max_board_bytes = 1 << 20;
 void read_yaml(const std::string& file, const std::string& text,
                const std::function<void(const YAML::Node&)>& read) {
     try {
-        read(YAML::Load(text));
+        read(load_yaml_document(text));
     } catch (const YAML::Exception& error) {
         const bool tabs = text.find("\n\t") != text.npos;
         throw InputError("{}: {}{}", to_string({file, error.mark.line + std::size_t{1}}), error.msg,

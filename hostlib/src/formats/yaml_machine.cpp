@@ -8,6 +8,7 @@
 #include "formats/alphabet.hpp"
 #include "formats/machine_files.hpp"
 #include "formats/text.hpp"
+#include "formats/yaml_document.hpp"
 
 namespace satlin {
 namespace {
@@ -103,13 +104,8 @@ private:
     Entries parse(std::string text) {
         text_ = std::move(text);
         try {
-            const std::vector<YAML::Node> documents = YAML::LoadAll(text_);
-            if (documents.size() > 1 && !documents[1].IsNull()) {
-                blame(documents[1]);
-                throw InputError("a second YAML document begins here");
-            }
-            return documents.empty() ? Entries()
-                                     : entries(documents[0], "a turingmachine.io machine");
+            const YAML::Node document = load_yaml_document(text_);
+            return document.IsNull() ? Entries() : entries(document, "a turingmachine.io machine");
         } catch (const YAML::DeepRecursion&) {
             throw LimitError("the YAML nests too deeply");
         } catch (const YAML::Exception& error) {

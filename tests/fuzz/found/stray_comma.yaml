@@ -1,0 +1,3 @@
+name: powers of two
+source code: |
+  , blank: 0
