@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -10,6 +12,7 @@ namespace {
 
 constexpr std::size_t max_sections = 64;
 constexpr std::size_t max_matrix_side = 512;
+constexpr std::string_view coefficient_names = "b0 b1 b2 a0 a1 a2";
 
 using NumberRow = std::vector<Rational>;
 
@@ -37,12 +40,42 @@ NumberRow numbers_in(std::string line) {
     return row;
 }
 
+/// A title may name a number or two, but a line of mostly numbers was meant to be read.
+void require_words(std::string line) {
+    std::ranges::replace_if(
+        line, [](char c) { return std::string_view(",;=:()").find(c) != std::string_view::npos; },
+        ' ');
+    const std::vector<std::string_view> words = split_words(line);
+    const auto is_number = [](std::string_view word) {
+        return word.find_first_not_of("0123456789+-.eE") == word.npos &&
+               std::ranges::any_of(word, is_digit);
+    };
+    if (2 * std::ranges::count_if(words, is_number) >= std::ssize(words)) {
+        throw InputError(
+            "the line has numbers, but begins with {}; put # before it if it is a title",
+            in_quotes(words.empty() ? "" : words.front()));
+    }
+    const std::string names = lower_case(fmt::format("{}", fmt::join(words, " ")));
+    if (std::ranges::is_permutation(names, coefficient_names) && names != coefficient_names) {
+        throw InputError("the columns must be in the order {}", coefficient_names);
+    }
+}
+
 /// Whether the line is words, such as a title or the columns' names.
 bool is_title(const std::string& line) {
     const std::string start = lower_case(line.substr(0, 4));
     const bool is_special = (start.starts_with("nan") || start.starts_with("inf")) &&
                             (start.size() == 3 || start[3] < 'a');
-    return !is_special && line.find_first_of("0123456789+-.") != 0;
+    if (is_special || line.find_first_of("0123456789+-.") == 0) return false;
+    require_words(line);
+    return true;
+}
+
+/// What follows `name =` or `name:`, or nothing if the line does not begin so.
+std::optional<std::string> assigned_to(std::string_view name, const std::string& line) {
+    const std::size_t mark = line.find_first_of("=:");
+    if (mark == line.npos || lower_case(trimmed(line.substr(0, mark))) != name) return std::nullopt;
+    return std::string(trimmed(line.substr(mark + 1)));
 }
 
 /// Calls `take` with the content and position of each line that has any.
@@ -96,12 +129,15 @@ using NumberTable = std::vector<NumberRow>;
 std::map<char, NumberTable> read_matrices(std::string_view text, const std::string& file) {
     std::map<char, NumberTable> matrices;
     NumberTable* matrix = nullptr;
-    for_each_content(text, file, [&](const std::string& line, const Position&) {
+    for_each_content(text, file, [&](std::string line, const Position&) {
         const char letter = lower_case(line)[0];
-        if (letter >= 'a' && letter <= 'd' && line.find_first_not_of(" \t:=,;", 1) == line.npos) {
+        const bool is_alone = line.find_first_not_of(" \t:=,;", 1) == line.npos;
+        const std::optional<std::string> first_row = assigned_to({&letter, 1}, line);
+        if (letter >= 'a' && letter <= 'd' && (is_alone || first_row)) {
             if (matrices.contains(letter)) throw InputError("{} is given twice", line[0]);
             matrix = &matrices[letter];
-            return;
+            if (is_alone) return;
+            line = first_row.value_or("");
         }
         if (matrix == nullptr && is_title(line)) return;
         if (matrix == nullptr) throw InputError("numbers must come under a line A, B, C or D");
@@ -126,8 +162,9 @@ Model read_sections(std::string_view text, const std::string& file) {
     Model model{.inputs = {"x"}, .usual_range = {-1, 1}};
     Form signal = model_input(0);
     std::size_t sections = 0;
-    for_each_content(text, file, [&](const std::string& line, const Position& position) {
-        if (sections == 0 && is_title(line)) return;
+    for_each_content(text, file, [&](std::string line, const Position& position) {
+        if (sections == 0) line = assigned_to("sos", line).value_or(line);
+        if (sections == 0 && (line.empty() || is_title(line))) return;
         const NumberRow row = numbers_in(line);
         if (row.size() != 6) {
             throw InputError("a section is the 6 numbers b0, b1, b2, a0, a1, a2, but this has {}",
