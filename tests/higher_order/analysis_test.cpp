@@ -138,3 +138,16 @@ TEST_CASE("a product is not mistaken for the sum of its operands") {
         check_nets(product, equations("input a b\nlet s = a + b\nx' = sat(s)\noutput x")).verdict ==
         Verdict::refuted);
 }
+
+TEST_CASE("a net that alone divides by zero is refuted, and a reference's fault is named") {
+    const Net plain = equations("input u:1\nx' = sat(u + x/2)\noutput x");
+    const Net faulty = equations("input u:1\nlet q = 1/(u - 1/2)\nx' = sat(u + x/2)\noutput x");
+    const CheckResult refuted = check_nets(plain, faulty, {.ticks = 4});
+    CHECK(refuted.verdict == Verdict::refuted);
+    CHECK_THAT(refuted.method, Contains("divide by zero"));
+    CHECK(refuted.counterexample.value_or(Counterexample{}).signal == InputSequence{{ratio(1, 2)}});
+
+    const CheckResult proved = check_nets(faulty, plain, {.ticks = 4});
+    CHECK(proved.verdict == Verdict::proved);
+    CHECK_THAT(proved.method, Contains("Some runs end"));
+}

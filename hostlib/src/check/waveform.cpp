@@ -3,6 +3,7 @@
 #include "satlin/check/nets.hpp"
 #include "satlin/engine/vcd.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -31,7 +32,11 @@ public:
         for (std::size_t i = 0; i < own.size(); ++i) own[i] = inputs_[places_[i]];
         for (; count > 0; --count, ++ticks_) {
             expected_ = step(reference_, expected_, inputs_);
-            if (checked_ != nullptr) keep(step(*checked_, actual_, own));
+            try {
+                if (checked_ != nullptr) keep(step(*checked_, actual_, own));
+            } catch (const FaultError&) {
+                // The net does not take this tick, and so stays as it is.
+            }
         }
         return status();
     }

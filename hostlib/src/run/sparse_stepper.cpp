@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "satlin/net/step.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -62,8 +63,16 @@ bool SparseStepper::may_be_positive(const RoughForm& form) const {
 SparseState SparseStepper::step(const SparseState& state, std::span<const Rational> inputs) {
     for (std::size_t i = 0; i < inputs.size(); ++i) set(i, inputs[i]);
     for (const auto& [neuron, value] : state) set(net_.slot(neuron_signal(neuron)), value);
-    for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-        set(net_.slot(let_signal(i)), evaluate(net_, net_.lets[i], values_));
+    const auto clear = [&] {
+        for (const auto& entry : state) set(net_.slot(neuron_signal(entry.first)), 0);
+    };
+    try {
+        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
+            set(net_.slot(let_signal(i)), evaluate(net_, net_.lets[i], values_));
+        }
+    } catch (const FaultError&) {
+        clear();
+        throw;
     }
     SparseState next;
     for (std::size_t neuron = 0; neuron < neurons_.size(); ++neuron) {
@@ -71,7 +80,7 @@ SparseState SparseStepper::step(const SparseState& state, std::span<const Ration
         const Rational sum = evaluate(net_, net_.neurons[neuron].form, values_);
         if (sum > 0) next.emplace_back(neuron, saturate(sum));
     }
-    for (const auto& entry : state) set(net_.slot(neuron_signal(entry.first)), 0);
+    clear();
     return next;
 }
 

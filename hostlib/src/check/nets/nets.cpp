@@ -74,6 +74,7 @@ public:
             pairing_, {options_.ticks.value_or(for_ever), options_.effort.search_work}, limits_);
         if (search.failure)
             return refuted(search, "Found by trying every input, so none fails sooner.");
+        reference_faults_ = search.reference_faults;
         const std::string listed =
             fmt::format("every input was tried, which took {} states", search.count);
         if (search.ticks >= options_.ticks.value_or(for_ever)) return proved(search.ticks, listed);
@@ -133,17 +134,24 @@ private:
         return {Verdict::proved,
                 fmt::format("{} {}: {}.", claim(),
                             ticks == for_ever ? "for ever" : fmt::format("up to tick {}", ticks),
-                            reason)};
+                            reason) +
+                    (reference_faults_ ? " Some runs end where the reference would divide by zero."
+                                       : "")};
     }
 
     static CheckResult refuted(const Survey& survey, const char* method) {
-        return {Verdict::refuted, method, survey.failure};
+        return {Verdict::refuted,
+                survey.net_faults
+                    ? "The net would divide by zero in a tick that its reference takes."
+                    : method,
+                survey.failure};
     }
 
     Pairing pairing_;
     const NetCheckOptions& options_;
     const CheckLimits& limits_;
     std::uint64_t horizon_;
+    bool reference_faults_ = false;
 };
 
 }  // namespace

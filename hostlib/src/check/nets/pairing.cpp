@@ -27,4 +27,13 @@ std::optional<Counterexample> Pairing::difference(const Reader& expected,
     return found;
 }
 
+Counterexample fault_of(const Pairing& pairing, const Pairing::Reader& expected,
+                        const Pairing::Reader& actual) {
+    const auto [theirs, ours] = pairing.watched.front();
+    return pairing.difference(expected, actual)
+        .value_or(Counterexample{.neuron = pairing.net.neurons[ours].name,
+                                 .expected = expected(theirs),
+                                 .actual = actual(ours)});
+}
+
 }  // namespace satlin::checking

@@ -36,7 +36,15 @@ struct Survey {
     std::uint64_t ticks = 0;
     /// The states or runs that it took.
     std::uint64_t count = 0;
+    /// The failure is a tick that the net does not take, since it would divide by zero.
+    bool net_faults = false;
+    /// Some run was followed only until the reference would divide by zero.
+    bool reference_faults = false;
 };
+
+/// The failure of a net that stays as it is, where its reference takes a tick.
+Counterexample fault_of(const Pairing& pairing, const Pairing::Reader& expected,
+                        const Pairing::Reader& actual);
 
 /// Whether the watched neurons obey the same equations from the same values, once neurons that are
 /// always equal are merged.

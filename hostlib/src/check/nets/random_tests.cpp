@@ -5,7 +5,6 @@
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/precision/higher_order.hpp"
-#include "satlin/support/error.hpp"
 
 namespace satlin::checking {
 namespace {
@@ -51,7 +50,10 @@ public:
                 net_->set_inputs(pairing_.row_for_net(row));
             }
             if (!tick()) break;
-            survey.failure = pairing_.difference(reader(reference_), reader(*net_));
+            survey.net_faults = net_->status() == Status::zero_denominator;
+            survey.failure = survey.net_faults
+                                 ? fault_of(pairing_, reader(reference_), reader(*net_))
+                                 : pairing_.difference(reader(reference_), reader(*net_));
             if (!survey.failure) continue;
             describe_run(*survey.failure, seed);
             break;
@@ -64,9 +66,7 @@ private:
     bool tick() {
         const Status expected = reference_.run(1);
         if (expected == Status::out_of_space || expected == Status::zero_denominator) return false;
-        if (net_->run(1) != Status::zero_denominator) return net_->status() != Status::out_of_space;
-        throw FaultError("the net divides by zero in tick {}, and its reference does not",
-                         reference_.ticks());
+        return net_->run(1) != Status::out_of_space;
     }
 
     Pairing::Reader reader(const Engine& engine) const {
@@ -96,20 +96,22 @@ Survey test_at_random(const Pairing& pairing, std::uint64_t ticks, const CheckLi
     std::atomic<std::uint64_t> seeds = 0;
     std::atomic<std::uint64_t> finished = 0;
     std::atomic<bool> has_failed = false;
+    std::atomic<bool> has_faulted = false;
     const auto run_until_stopped = [&](std::size_t) -> std::optional<Counterexample> {
         Runner runner(pairing);
         while (!has_failed && !limits.expired()) {
             Survey run = runner.run(seeds++, ticks, limits);
             if (run.ticks >= ticks) ++finished;
             if (!run.failure) continue;
-            has_failed = true;
+            if (has_failed.exchange(true)) break;
+            has_faulted = run.net_faults;
             return std::move(run.failure);
         }
         return std::nullopt;
     };
     auto failure =
         first_failure(std::max(std::thread::hardware_concurrency(), 1U), run_until_stopped);
-    return {std::move(failure), 0, finished};
+    return {std::move(failure), 0, finished, has_faulted};
 }
 
 }  // namespace satlin::checking

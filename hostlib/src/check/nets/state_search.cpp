@@ -63,6 +63,8 @@ struct Arrival {
     /// Empty if the run ends here.
     std::string key;
     std::optional<Counterexample> failure;
+    /// Of the net if there is a failure, and otherwise of the reference.
+    bool is_fault = false;
 };
 
 class StateSearch {
@@ -157,12 +159,18 @@ private:
             expected = steppers.first.step(from.expected, row);
         } catch (const FaultError&) {
             // The reference's run ends here, and leaves nothing to agree with.
-            return {};
+            return {.is_fault = true};
         }
         const bool is_same = &pairing_.reference == &pairing_.net && from.expected == from.actual;
-        SparseState actual =
-            is_same ? expected : steppers.second.step(from.actual, pairing_.row_for_net(row));
-        return arrive(std::move(expected), std::move(actual));
+        if (is_same) return arrive(expected, expected);
+        try {
+            return arrive(expected, steppers.second.step(from.actual, pairing_.row_for_net(row)));
+        } catch (const FaultError&) {
+            return {.failure = fault_of(
+                        pairing_, [&](std::size_t i) { return value_in(expected, i); },
+                        [&](std::size_t i) { return value_in(from.actual, i); }),
+                    .is_fault = true};
+        }
     }
 
     Arrival arrive(SparseState expected, SparseState actual) const {
@@ -188,6 +196,8 @@ private:
 
     void admit(Arrival arrival, Move move) {
         work_ += step_work_ + arrival.key.size();
+        if (arrival.is_fault)
+            (arrival.failure ? survey_.net_faults : survey_.reference_faults) = true;
         if (!arrival.failure &&
             (arrival.key.empty() || !seen_.insert(std::move(arrival.key)).second)) {
             return;
