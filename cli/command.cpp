@@ -3,12 +3,46 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 
 #include "report.hpp"
 #include "satlin/formats/number_text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {
+
+namespace {
+
+/// `compile` may rewrite a net in place, so its OUT is not among these.
+bool is_written(const CLI::Option& option) {
+    const std::string name = option.get_name();
+    return name == "--vcd" || name == "--worst-input" ||
+           (name == "--output" && option.get_type_name() != "OUT");
+}
+
+bool are_one_file(const std::filesystem::path& first, const std::filesystem::path& second,
+                  bool must_exist) {
+    namespace fs = std::filesystem;
+    std::error_code unknown;
+    if (fs::exists(first, unknown)) {
+        return fs::is_regular_file(first, unknown) && fs::equivalent(first, second, unknown);
+    }
+    return !must_exist && first.lexically_normal() == second.lexically_normal();
+}
+
+void refuse_to_replace_files(const CLI::App& command) {
+    for (const CLI::Option* output : command.parse_order()) {
+        for (const CLI::Option* other : command.parse_order()) {
+            if (other == output || !is_written(*output)) continue;
+            const std::string& path = output->results().front();
+            if (!are_one_file(path, other->results().front(), !is_written(*other))) continue;
+            throw InputError("{}: {} would replace the file of {}", path, output->get_name(),
+                             other->get_name());
+        }
+    }
+}
+
+}  // namespace
 
 std::uint64_t parse_whole_number(const std::string& text) {
     const Rational value = parse_rational(text);
@@ -124,6 +158,7 @@ Exit dispatch(const std::vector<CommandEntry>& commands, int argc, char** argv) 
     }
     for (const CommandEntry& entry : commands) {
         if (!app.got_subcommand(entry.name)) continue;
+        refuse_to_replace_files(*app.get_subcommand(entry.name));
         Report report(json);
         try {
             const Exit status = entry.command->run(report);

@@ -50,7 +50,6 @@ public:
     }
 
     Exit run(Report& report) override {
-        refuse_to_replace_inputs();
         OutputFile file(output_);
         const Loaded loaded = load();
         const Datapath datapath = plan_.datapath(loaded.net());
@@ -78,15 +77,6 @@ public:
     }
 
 private:
-    void refuse_to_replace_inputs() const {
-        for (const auto& input : {{source_.argument}, signal_, source_.calibration_data, board_}) {
-            std::error_code is_missing;
-            if (input && std::filesystem::is_regular_file(*input, is_missing) &&
-                std::filesystem::equivalent(*input, output_, is_missing))
-                throw InputError("{}: the page would replace a file that it is made from", output_);
-        }
-    }
-
     Loaded load() {
         source_.lines_for_a_machine = signal_.has_value();
         // As for `check`, a program that reads lines may be given a word to be tried on.

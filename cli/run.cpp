@@ -69,10 +69,6 @@ public:
     Exit run(Report& report) override {
         if (signal_.has_value() != output_.has_value())
             throw InputError("--signal and -o go together");
-        if (signal_ && std::filesystem::is_regular_file(*signal_) &&
-            std::filesystem::exists(*output_) && std::filesystem::equivalent(*signal_, *output_)) {
-            throw InputError("{}: the output would replace the signal", *output_);
-        }
         if (signal_ && (steps_ || trace_)) {
             throw InputError("--signal cannot go with --steps or --trace");
         }

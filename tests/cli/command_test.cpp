@@ -125,6 +125,9 @@ TEST_CASE("a signal is run a row a tick, with a reset for each sequence") {
     CHECK(read_text_file(output) == "x\n0.5\n0.5\n0.125\n");
 
     require_refusal({"run", net, "--signal", signal, "-o", signal}, 2, "would replace");
+    require_refusal({"run", net, "--ticks", "1", "--vcd", net}, 2, "would replace the file of SRC");
+    require_refusal({"run", net, "--signal", signal, "-o", "x", "--vcd", "./x"}, 2,
+                    "would replace");
     std::filesystem::remove(output);
     require_refusal({"run", net, "--signal", signal, "-o", output, "--input-range", "0.4:1"}, 2,
                     "in.csv:4: input 'u' is 0.3");
