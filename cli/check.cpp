@@ -262,6 +262,12 @@ private:
         if (loaded.program && (found.word || (source_.input && found.signal.empty())))
             add("--input", found.word.value_or(source_.input.value_or("")));
         const Budget& budget = plan_.budget;
+        const auto& digits = plan_.real.digits;
+        if (!digits.empty() && loaded.program) {
+            add("--digits", std::to_string(std::ranges::max(digits, {}, [](const auto& of) {
+                                               return of.second;
+                                           }).second));
+        }
         if (budget.input_bits) add("--input-bits", std::to_string(*budget.input_bits));
         if (budget.input_range != Range{}) {
             add("--input-range", format_fraction(budget.input_range.low) + ":" +

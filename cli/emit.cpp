@@ -2,6 +2,7 @@
 #include "report.hpp"
 #include "satlin/emit/c_model.hpp"
 #include "satlin/emit/core.hpp"
+#include "satlin/emit/names.hpp"
 #include "satlin/emit/shape_file.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
@@ -43,6 +44,10 @@ public:
             language_ == "c" ? emit_c(datapath, name) : emit_core(datapath, name, folded);
         if (language_ == "c" && plan_.model)
             files.push_back(emit_c_model(datapath, *plan_.model, name));
+        if (plan_.real.is_read()) {
+            files.front().text.insert(
+                0, comment_lines(plan_.real.promise(datapath.plan->error_bound())));
+        }
         report.files(write_files(folder_, files));
         if (folded) {
             const FoldedNeeds needs = folded_needs(folded->shape);

@@ -85,6 +85,11 @@ protected:
 
     /// Tells the command what was read, and has it plan for the ticks that those digits last.
     void record(PlanOptions& plan, const Truncation& truncation) const {
+        if (tolerance_.digits && plan.budget.error && truncation.error > tolerance_.error) {
+            throw UnmetError(
+                "{} digits are too few for that --error: the bound that they give is {:.3g}",
+                *tolerance_.digits, rounded_up(truncation.error));
+        }
         for (std::size_t i = 0; i < truncation.digits.size(); ++i) {
             plan.real.digits.emplace_back(real_net().weights()[i].name, truncation.digits[i]);
         }

@@ -17,6 +17,15 @@ std::string RealUse::counts() const {
     return text;
 }
 
+std::string RealUse::promise(const Rational& rounding) const {
+    return fmt::format(
+        "The net below has its source's real weights cut short (digits: {}). Its outputs are "
+        "within {} of the source's {}.",
+        counts(), rounded_up(saturate(error + rounding)),
+        ticks ? fmt::format("for the run that it was made for, up to tick {}", *ticks)
+              : "for ever");
+}
+
 void RealUse::report(Report& report, const Rational& rounding) const {
     if (nlohmann::json* json = report.json()) {
         for (const auto& [name, count] : digits) (*json)["digits_read"][name] = count;

@@ -34,6 +34,8 @@ struct RealUse {
     bool is_read() const { return !digits.empty(); }
     /// As in "12 of mu, 9 of nu".
     std::string counts() const;
+    /// What a reader of emitted code must know, given that rounding adds at most this error.
+    std::string promise(const Rational& rounding) const;
     /// Reports the digits and the accuracy, given that rounding adds at most this error.
     void report(Report& report, const Rational& rounding) const;
 };

@@ -94,5 +94,20 @@ TEST_CASE("Each kind with real weights passes co-simulation", "[real][verilator]
     CHECK(simulate("palindromes.words", {"--input", "101"})["accepted"] == true);
 }
 
+TEST_CASE("real weights keep to --error, and emitted code says what it was cut to", "[real]") {
+    const ScratchDir folder;
+    const std::string squares = folder.path() / "squares.net";
+    write_file(squares,
+               "satlin 1\nreal m = sqrt 2\nx' = sat(m)\ny' = sat(y*y/2 + 1/4)\noutput x y");
+    const auto result = command_json({"run", squares, "--ticks", "100", "--error", "0.01"});
+    CHECK(result["error_bound"] <= 0.01);
+
+    const std::string tent = real_example("tent.net");
+    CHECK(testing::command({"analyze", tent, "--ticks", "100", "--digits", "20", "--error", "1e-6"})
+              .status == 1);
+    command_json({"emit", tent, "--ticks", "10", "--to", "c", "-o", folder.path()});
+    CHECK_THAT(read_text_file(folder.path() / "tent.h"), Catch::Contains("real weights cut short"));
+}
+
 }  // namespace
 }  // namespace satlin

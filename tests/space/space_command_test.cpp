@@ -29,7 +29,7 @@ TEST_CASE("run puts a word to a reading machine's net", "[space][cli]") {
     CHECK(checked["links"][1]["verdict"] == "proved");
 }
 
-TEST_CASE("--bits follows the length of the word", "[space][cli]") {
+TEST_CASE("a width in --bits follows the length of the word", "[space][cli]") {
     const json enough =
         command_json({"run", anbn_file, "--input", hundred_each, "--bits", "2*log(n)"});
     CHECK(enough["bits"] == 16);

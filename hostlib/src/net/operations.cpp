@@ -49,8 +49,10 @@ Bits size_in_bits(const Rational& value) {
 
 void require_value_fits(Bits bits) {
     if (bits <= max_value_bits) return;
-    throw LimitError("the next tick would make a value of {} bits, and the limit is {}", bits,
-                     max_value_bits);
+    throw LimitError(
+        "the next tick would make an exact value of {} bits, and the limit is {}; --error or "
+        "--bits allows rounding",
+        bits, max_value_bits);
 }
 
 void hold_bits(Bits& held, Bits more) {

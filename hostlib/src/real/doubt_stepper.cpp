@@ -7,6 +7,12 @@
 
 namespace satlin {
 
+namespace {
+
+constexpr Bits kept_exact_bits = 4096;
+
+}  // namespace
+
 Enclosures exactly(std::span<const Rational> values) {
     Enclosures enclosures;
     enclosures.reserve(values.size());
@@ -18,6 +24,7 @@ DoubtStepper::DoubtStepper(const RealNet& net, const DigitCounts& digits)
     : net_(&net), lets_(net.outline().lets.size()), next_(net.outline().neurons.size()) {
     for (std::size_t i = 0; i < lets_.size(); ++i) {
         const std::optional<std::size_t> index = net.weight_at(i);
+        has_products_ = has_products_ || net.outline().lets[i].operation == Operation::product;
         if (!index) continue;
         const RealWeight& weight = net.weights()[*index];
         const std::size_t count = digits.at(*index);
@@ -66,6 +73,8 @@ bool DoubtStepper::tick(Enclosures& state, const Enclosures& inputs) {
     for (Enclosure& neuron : state) {
         neuron.saturate();
         neuron.shorten(precision_);
+        // A product can double an exact value's length at every tick.
+        if (has_products_) neuron.blur(precision_ + kept_exact_bits);
     }
     return true;
 }

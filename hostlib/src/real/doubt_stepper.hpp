@@ -36,6 +36,7 @@ private:
     Enclosures next_;
     /// The bits of the longest weight.
     Bits precision_ = 0;
+    bool has_products_ = false;
 };
 
 /// The neurons that a tolerance is about.

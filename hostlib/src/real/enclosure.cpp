@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "satlin/net/operations.hpp"
 
@@ -111,6 +112,12 @@ void Enclosure::saturate() {
     *this = enclosure_of(
         {satlin::saturate(sums.low), satlin::saturate(sums.high)},
         {shift_through_clamp(sums, error.low).low, shift_through_clamp(sums, error.high).high});
+}
+
+void Enclosure::blur(Bits places) {
+    if (!is_exact() || bit_length(low.get_num()) <= 2 * places) return;
+    const Rational exact = std::exchange(low, rounded_down(low, places));
+    if (low != exact) spread = scaled(1, -places);
 }
 
 void Enclosure::shorten(Bits slack) {

@@ -28,6 +28,8 @@ struct Enclosure {
     /// Moves the ends outward to shorter numbers, if they are over `slack` bits longer than its
     /// width calls for. An exact value is kept whole.
     void shorten(Bits slack);
+    /// Gives up an exact value that is over twice as long as this for a range.
+    void blur(Bits places);
 };
 
 /// Nothing if no bound follows, as when a denominator may be zero. Throws FaultError if it is.

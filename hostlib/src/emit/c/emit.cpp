@@ -125,7 +125,7 @@ std::string header(const Datapath& datapath, const StateLayout& layout) {
         : datapath.plan->error_bound() >= 1
             ? "Its error has no proved bound."
             : fmt::format(
-                  "Each output is within {:.3g} of the exact net's{}.",
+                  "Each output is within {:.3g} of the exact net's{}, in the net's own units.",
                   datapath.plan->error_bound().get_d() * 1.005,
                   datapath.plan->ticks ? fmt::format(" for {} ticks", *datapath.plan->ticks) : "");
     using fmt::arg;

@@ -197,8 +197,9 @@ Plan rounded_plan(const Net& net, const Sets& sets, const Budget& budget) {
     Attempt best = attempt(net, sets, budget, enough);
     if (!best.shortfall.empty()) {
         throw UnmetError(
-            "no width of up to {} fraction bits is proved to keep the error within {:.3g}: {}",
-            enough, budget.error.value_or(0).get_d(), best.shortfall);
+            "no width of up to {} fraction bits is proved to keep the error within {:.3g}: {}{}",
+            enough, budget.error.value_or(0).get_d(), best.shortfall,
+            net.first_non_dyadic() ? "" : "; with --error 0 it is exact until it is out of space");
     }
     for (Bits too_few = -1; enough - too_few > 1;) {
         const Bits middle = (too_few + enough) / 2;
