@@ -195,21 +195,13 @@ public:
         if (plan.bits) options.ticks = first_run.ticks();
         if (stepping.trace) {
             options.on_step = [&](const Snapshot& snapshot) {
-                const std::string text = render(compiled_.source.machine, snapshot);
-                report.line(text);
-                if (nlohmann::json* json = report.json()) (*json)["trace"].push_back(text);
+                report.trace(render(compiled_.source.machine, snapshot));
             };
         }
         const std::unique_ptr<Engine> engine = runner.target.start(truncation.net);
         const std::optional<Snapshot> end = run_oracle_net(compiled_, *engine, options);
         runner.report_run(report, truncation.net, engine->status(), engine->ticks());
-        if (end) {
-            report_snapshot(report, *end);
-        } else {
-            note(
-                "the neurons stand for no configuration of the machine, so there is no state or "
-                "tape");
-        }
+        report_snapshot(report, end ? &*end : nullptr);
         return runner.finish(report, truncation.net, *engine, engine->status());
     }
 
@@ -220,14 +212,6 @@ public:
 private:
     const RealNet& real_net() const override { return compiled_.net; }
     Tolerance tolerance(PlanOptions& /*plan*/) const override { return compiled_.tolerance; }
-
-    static void report_snapshot(Report& report, const Snapshot& end) {
-        report.count("steps", end.steps);
-        report.text("state", end.state);
-        report.truth("accepted", end.accepted);
-        report.text("tape", end.tape);
-        report.count("nonblank", end.nonblank);
-    }
 
     OracleNet compiled_;
 };

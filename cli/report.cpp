@@ -58,6 +58,11 @@ void Report::line(const std::string& text) {
     if (!json_) fmt::print("{}\n", text);
 }
 
+void Report::trace(const std::string& text) {
+    line(text);
+    if (json_) (*json_)["trace"].push_back(text);
+}
+
 void Report::table(const std::vector<std::vector<std::string>>& rows) {
     if (json_) return;
     std::vector<std::size_t> widths(rows.front().size());

@@ -28,6 +28,8 @@ public:
     nlohmann::json* json() { return json_.get(); }
     /// A line for people, left out with --json.
     void line(const std::string& text);
+    /// One step of a run: a line, or an item of the list `trace`.
+    void trace(const std::string& text);
     /// Rows for people, in aligned columns.
     void table(const std::vector<std::vector<std::string>>& rows);
 

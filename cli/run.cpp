@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "model_options.hpp"
 #include "runner.hpp"
 #include "satlin/check/machine.hpp"
@@ -13,17 +11,8 @@ namespace satlin::cli {
 namespace {
 
 void report_machine(Report& report, const CompiledMachine& compiled, const RunResult& result) {
-    if (result.is_lost) {
-        note("the neurons stand for no configuration of the machine, so there is no state or tape");
-        return;
-    }
-    if (compiled.feed != Feed::lines) {
-        report.count("steps", result.end.steps);
-        report.text("state", result.end.state);
-    }
-    report.truth("accepted", result.end.accepted);
-    report.text("tape", result.end.tape);
-    report.count("nonblank", result.end.nonblank);
+    report_snapshot(report, result.is_lost ? nullptr : &result.end, compiled.feed != Feed::lines);
+    if (result.is_lost) return;
     const std::vector<Tape>& tapes = result.end.configuration.tapes;
     for (std::size_t t = 1; t < tapes.size(); ++t) {
         report.text(fmt::format("tape{}", t + 1),
@@ -128,9 +117,7 @@ private:
                            net_ || runner_.target.plan.bits};
         if (trace_) {
             options.on_step = [&](const Snapshot& snapshot) {
-                const std::string text = render(compiled.machine, snapshot);
-                report.line(text);
-                if (nlohmann::json* json = report.json()) (*json)["trace"].push_back(text);
+                report.trace(render(compiled.machine, snapshot));
             };
         }
         const RunResult result = run_machine(

@@ -45,4 +45,18 @@ Exit Runner::finish(Report& report, const Net& net, const Engine& engine, Status
     return Exit::limit;
 }
 
+void report_snapshot(Report& report, const Snapshot* end, bool has_steps) {
+    if (end == nullptr) {
+        note("the neurons stand for no configuration of the machine, so there is no state or tape");
+        return;
+    }
+    if (has_steps) {
+        report.count("steps", end->steps);
+        report.text("state", end->state);
+    }
+    report.truth("accepted", end->accepted);
+    report.text("tape", end->tape);
+    report.count("nonblank", end->nonblank);
+}
+
 }  // namespace satlin::cli

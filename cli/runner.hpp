@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report.hpp"
+#include "satlin/machine/configuration.hpp"
 #include "target.hpp"
 
 namespace satlin::cli {
@@ -15,6 +16,9 @@ struct Runner {
     /// Whether to print every neuron's last value.
     bool dump = false;
 };
+
+/// Where a machine's run ended. `end` is null if the neurons stand for no configuration.
+void report_snapshot(Report& report, const Snapshot* end, bool has_steps = true);
 
 /// Feeds the net from one CSV file, and writes its outputs to another.
 Exit run_on_signal(Report& report, Runner& runner, const Net& source, const std::string& signal,

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "report.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/tag_text.hpp"
@@ -101,9 +99,7 @@ private:
                                      steps_.value_or(for_ever)};
         const auto end = run_universal(*engine, loaded, limits, [&](const auto& now) {
             if (!trace_) return progress_(engine->ticks());
-            const std::string text = trace_line(loaded, now);
-            report.line(text);
-            if (nlohmann::json* json = report.json()) (*json)["trace"].push_back(text);
+            report.trace(trace_line(loaded, now));
         });
         progress_.erase();
         const Status status = end.halted ? Status::halted : engine->status();

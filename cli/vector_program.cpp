@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "program.hpp"
 #include "runner.hpp"
 #include "satlin/support/error.hpp"
@@ -96,9 +94,7 @@ private:
         }
         if (stepping.trace) {
             options.on_step = [&](const VectorState& state) {
-                const std::string text = vector_step_line(source_.program, state);
-                report.line(text);
-                if (nlohmann::json* json = report.json()) (*json)["trace"].push_back(text);
+                report.trace(vector_step_line(source_.program, state));
             };
         }
         const auto start = [&, given = plan.budget.cells](const VectorNet& compiled) {

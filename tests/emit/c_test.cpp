@@ -262,7 +262,8 @@ TEST_CASE("higher-order C equals the Datapath, in words and in arrays") {
         }
     }
     for (const std::string step : {"1/8", "2^-70"}) {
-        const std::string text = "satlin 1\nx' = sat(x - x/x*" + step + ")\ninit x = 3*" + step;
+        const std::string text =
+            fmt::format("satlin 1\nx' = sat(x - x/x*{0})\ninit x = 3*{0}", step);
         datapaths.push_back(
             lower(make_plan(read_net_text(text, "f"), {.cells = step == "1/8" ? 8 : 80})));
     }

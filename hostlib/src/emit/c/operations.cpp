@@ -19,7 +19,7 @@ std::string narrow_operation(const Datapath& datapath, const StateLayout& layout
                              const Variable& target) {
     const int bits = std::max(widest_operand(datapath, let), let.format.width) > 32 ? 64 : 32;
     const auto operand = [&](const Addend& addend) {
-        const std::string value = fmt::format("(int{}_t){}", bits, layout[addend.source].text);
+        std::string value = fmt::format("(int{}_t){}", bits, layout[addend.source].text);
         if (addend.shift == 0) return value;
         if (addend.shift > 0)
             return fmt::format("({} * (INT{}_C(1) << {}))", value, bits, addend.shift);

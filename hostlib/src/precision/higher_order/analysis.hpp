@@ -10,7 +10,7 @@ namespace satlin::higher_order {
 using Sets = std::vector<ValueSet>;
 
 /// What `make_plan` does with such a net.
-Plan make_plan(Net net, const Budget& budget);
+Plan make_plan(const Net& net, const Budget& budget);
 
 /// Sizes the neurons and quotients of a dyadic net by counting their bits.
 void size_exactly(Plan& plan, const Sets& sets, const Budget& budget);

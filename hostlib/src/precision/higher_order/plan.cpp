@@ -46,7 +46,7 @@ Bits widest(const Plan& plan) {
 
 }  // namespace
 
-Plan make_plan(Net net, const Budget& budget) {
+Plan make_plan(const Net& net, const Budget& budget) {
     const Sets sets = signal_sets(net, budget.input_range);
     const bool may_round = budget.error.value_or(0) > 0;
     if (may_round && net.first_non_dyadic()) return rounded_plan(net, sets, budget);
