@@ -57,7 +57,7 @@ public:
             starts_[1][lane] = section.tops[1] > 0 ? series[section.series[1]] : 0;
             add_taps(lane);
             keeps_second_ |= section.keeps_second;
-            is_plain_ &= section.stays_in_range && section.feedback[1][1] == 0;
+            is_plain_ &= section.stays_in_range;
         }
     }
 
@@ -170,6 +170,16 @@ private:
         }
     }
 
+    /// The next tick waits for this, and an addition is quicker than a second fused multiply.
+    HWY_INLINE Vector fed_back(std::size_t neuron, Vector a, Vector b, Vector driven) const {
+        Vector from_b = hn::Mul(hn::Load(d, feedback_[neuron][1]), b);
+#if HWY_TARGET == HWY_AVX2
+        // Otherwise the compiler fuses it after all.
+        asm("" : "+x"(from_b.raw));
+#endif
+        return hn::Add(hn::MulAdd(hn::Load(d, feedback_[neuron][0]), a, driven), from_b);
+    }
+
     template <Work Does>
     void advance(std::size_t step, std::size_t until) {
         Vector a = hn::Load(d, codes_[0]);
@@ -184,10 +194,8 @@ private:
             drive(step, first, second);
             SATLIN_UNROLLED
             for (std::size_t t = 0; t < lanes; ++t) {
-                Vector sum_a = hn::MulAdd(hn::Load(d, feedback_[0][1]), b, first[t]);
-                Vector sum_b = hn::MulAdd(hn::Load(d, feedback_[1][0]), a, second[t]);
-                if (Does == Work::all) sum_b = hn::MulAdd(hn::Load(d, feedback_[1][1]), b, sum_b);
-                sum_a = hn::MulAdd(hn::Load(d, feedback_[0][0]), a, sum_a);
+                const Vector sum_a = fed_back(0, a, b, first[t]);
+                const Vector sum_b = fed_back(1, a, b, second[t]);
                 first[t] = a = hn::Floor(sum_a);
                 second[t] = b = hn::Floor(sum_b);
                 if (Does == Work::exact) continue;
@@ -225,7 +233,7 @@ private:
     double* series_;
     bool has_more_taps_ = false;
     bool keeps_second_ = false;
-    /// As in a proved filter: nothing is clamped, and no second neuron reads itself.
+    /// As in a proved filter: nothing is clamped.
     bool is_plain_ = true;
 };
 
