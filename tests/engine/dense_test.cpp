@@ -170,6 +170,48 @@ TEST_CASE("dense: layers of any size and width equal the Datapath, alone and in 
     require_like_datapath(truncating_plan(layered_net(random, 5, 30), 20), 70, random);
 }
 
+std::size_t paired_blocks(const Plan& plan) {
+    return std::ranges::count_if(DenseNet::make(plan)->layout.blocks,
+                                 [](const host::Block& block) { return block.paired.has_value(); });
+}
+
+TEST_CASE("dense: layers of 16-bit codes and weights go in pairs, and equal the Datapath") {
+    std::mt19937_64 random(7);
+    for (const auto& [bits, weight_bits] : {std::pair(1, 3), {4, 15}, {13, 14}, {15, 13}}) {
+        for (const std::size_t units : {13, 22, 47, 135}) {
+            CAPTURE(bits, units);
+            const Plan plan = truncating_plan(layered_net(random, units, weight_bits), bits);
+            REQUIRE(paired_blocks(plan) > 0);
+            require_like_datapath(plan, 4, random);
+        }
+    }
+    CHECK(paired_blocks(truncating_plan(layered_net(random, 20, 10), 16)) == 0);
+    CHECK(paired_blocks(truncating_plan(layered_net(random, 20, 18), 10)) == 0);
+}
+
+TEST_CASE("dense: pairs hold the largest codes and weights, and sums past 32 bits") {
+    std::mt19937_64 random(8);
+    // Every neuron starts at 1. The weights have one sign, and the last case's need 17 bits.
+    for (const int largest : {32767, -32767, 32769}) {
+        Net net = with_signals(1, 64, 15);
+        for (std::size_t i = 0; i < 64; ++i) {
+            Form form = ratio(1, 2) + scaled(1, -15) * input_form(0);
+            for (std::size_t j = 0; j < 64; ++j) {
+                const Rational weight = scaled(j % 16 == 1 ? largest : largest / 999, -15);
+                form += weight * (Form(neuron_signal(j)) - 1);
+            }
+            form.normalise();
+            net.neurons[i].form = form;
+            net.neurons[i].init = 1;
+            net.outputs.push_back(i);
+        }
+        const Plan plan = truncating_plan(net, 15);
+        CAPTURE(largest);
+        CHECK(paired_blocks(plan) == (largest <= 32767 ? 2 : 0));
+        require_like_datapath(plan, 1, random);
+    }
+}
+
 TEST_CASE("dense: sparse nets with lets equal the Datapath") {
     std::mt19937_64 random(2);
     for (std::size_t trial = 0; trial < 30; ++trial) {

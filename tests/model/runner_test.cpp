@@ -21,21 +21,21 @@ Model two_sections() {
     return read_sections("0.2,0.4,0.2,1,-0.6,0.3\n0.5,-0.3,0.1,1,0.4,0.5\n", "f.sos");
 }
 
-/// Two stacked recurrent layers of five, and a head of two.
-Model stacked_model(bool one_result, std::mt19937& random) {
+/// Two stacked recurrent layers, and a head of two.
+Model stacked_model(bool one_result, std::mt19937& random, std::size_t units = 5) {
     Model model{.inputs = {"a", "b"}, .one_result = one_result, .usual_range = {-1, 1}};
     const auto weight = [&] { return ratio(static_cast<int>(random() % 201) - 100, 700); };
-    for (std::size_t i = 0; i < 12; ++i) {
-        const std::size_t first = i / 5 * 5;
+    for (std::size_t i = 0; i < 2 * units + 2; ++i) {
+        const std::size_t first = i / units * units;
         Form form = weight();
-        for (std::size_t j = 0; j < (first == 0 ? 2 : 5); ++j)
-            form += 4 * weight() * Form(first == 0 ? model_input(j) : current(first - 5 + j));
-        for (std::size_t j = 0; j < 5 && first < 10; ++j)
+        for (std::size_t j = 0; j < (first == 0 ? 2 : units); ++j)
+            form += 4 * weight() * Form(first == 0 ? model_input(j) : current(first - units + j));
+        for (std::size_t j = 0; j < units && first < 2 * units; ++j)
             form += weight() * Form(previous(first + j));
         form.normalise();
         model.units.push_back({fmt::format("h{}", i), form, Rational(-1), Rational(1)});
     }
-    model.outputs = {10, 11};
+    model.outputs = {2 * units, 2 * units + 1};
     return model;
 }
 
@@ -125,6 +125,20 @@ TEST_CASE("model runner: stacked layers give the Datapath's outputs, with no del
         ModelRunner runner(stacked_model(one_result, random), {.input_bits = 6});
         REQUIRE(runner.ports().delay == 2);
         for (const auto& [count, rows] : {std::pair(1, 1), {3, 2}, {27, 1}, {35, 7}, {10, 520}})
+            check_runs(runner, random_samples(2 * count * rows, random), rows);
+    }
+}
+
+TEST_CASE("model runner: calibrated layers of 16 bits give the Datapath's outputs") {
+    std::mt19937 random(9);
+    const ScratchDir scratch;
+    // The later samples are louder than these.
+    write_file(scratch.path() / "data.csv", "a,b\n0.25,-0.5\n-0.5,0.125\n0.5,0.5\n0,-0.25\n");
+    for (const bool one_result : {false, true}) {
+        SignalReader data(scratch.path() / "data.csv", {"a", "b"});
+        ModelRunner runner(calibrate(stacked_model(one_result, random, 12), data,
+                                     {.input_bits = 6, .error = ratio(1, 100)}));
+        for (const auto& [count, rows] : {std::pair(1, 1), {3, 2}, {27, 7}})
             check_runs(runner, random_samples(2 * count * rows, random), rows);
     }
 }

@@ -12,6 +12,7 @@ struct BatchTick {
     /// The first of the sequences that `now` and `next` point to.
     std::size_t lane;
     Doubts& doubts;
+    const Pairs<batch_lanes>& pairs;
 
     template <std::size_t Rows>
     HWY_INLINE void start(Vector (&sums)[Rows][side], std::size_t cell) const {
@@ -40,8 +41,7 @@ struct BatchTick {
     }
 
     template <std::size_t Rows>
-    HWY_INLINE void finish(Vector (&sums)[Rows][side], const RowGroup& group, std::size_t row) {
-        const std::size_t cell = group.first + row;
+    HWY_INLINE void finish(Vector (&sums)[Rows][side], std::size_t cell, double certain) {
         const double* const tops = layout.tops.data() + cell;
         double* const codes = next + cell * batch_lanes;
         SATLIN_UNROLLED
@@ -51,7 +51,7 @@ struct BatchTick {
             for (std::size_t v = 0; v < side; ++v)
                 sums[r][v] = store_code(sums[r][v], top, codes + r * batch_lanes + v * lanes);
         }
-        find_doubts(sums, group.certain, cell * batch_lanes + lane, batch_lanes, doubts);
+        find_doubts(sums, certain, cell * batch_lanes + lane, batch_lanes, doubts);
     }
 
     /// Where a column's weights and its cell's codes are.
@@ -80,20 +80,40 @@ struct BatchTick {
     }
 
     template <std::size_t Rows>
-    HWY_INLINE void run_rows(const Block& block, std::size_t row, const Column* column,
-                             const Column* end) {
+    HWY_INLINE bool is_needed(std::size_t cell) const {
         Phases needed = 0;
         SATLIN_UNROLLED
-        for (std::size_t r = 0; r < Rows; ++r) needed |= layout.needed[block.first + row + r];
-        if ((needed & phases) == 0) return;
+        for (std::size_t r = 0; r < Rows; ++r) needed |= layout.needed[cell + r];
+        return (needed & phases) != 0;
+    }
+
+#if HWY_TARGET == HWY_AVX2
+    HWY_NOINLINE void run_pairs(const Block& block, const PairedWeights& weights) {
+        for (std::size_t row = 0; row < block.rows; row += quad) {
+            if (!is_needed<quad>(block.first + row)) continue;
+            Vector sums[quad][side];
+            start(sums, block.first + row);
+            add_paired(weights, pairs, row, sums);
+            finish(sums, block.first + row, 1);
+        }
+    }
+#endif
+
+    template <std::size_t Rows>
+    HWY_INLINE void run_rows(const Block& block, std::size_t row, const Column* column,
+                             const Column* end) {
+        if (!is_needed<Rows>(block.first + row)) return;
         const double* const weights = block.weights.data() + row;
         Vector sums[Rows][side];
         start(sums, block.first + row);
         for (; column != end; ++column) add(sums, weights + column->weights, now + column->codes);
-        finish(sums, block, row);
+        finish(sums, block.first + row, block.certain);
     }
 
     HWY_NOINLINE void run(const Block& block) {
+#if HWY_TARGET == HWY_AVX2
+        if (block.paired) return run_pairs(block, *block.paired);
+#endif
         Column columns[max_block_columns];
         const Column* const end = list_columns(block, columns);
         std::size_t row = 0;
@@ -131,15 +151,19 @@ struct BatchTick {
             start(sums, block.first + row);
             for (std::size_t at = row; at < size; at += height)
                 add(sums, &block.weights[at], now + block.sources[at] * batch_lanes);
-            finish(sums, block, row);
+            finish(sums, block.first + row, block.certain);
         }
     }
 };
 
 void tick_batch(const DenseLayout& layout, Phases phases, const double* now, double* next,
                 Doubts& doubts) {
+    Pairs<batch_lanes> pairs;
+#if HWY_TARGET == HWY_AVX2
+    if ((layout.paired_needed & phases) != 0) make_pairs(layout, now, pairs);
+#endif
     for (std::size_t lane = 0; lane < batch_lanes; lane += side * lanes) {
-        BatchTick part{layout, phases, now + lane, next + lane, lane, doubts};
+        BatchTick part{layout, phases, now + lane, next + lane, lane, doubts, pairs};
         for (const Block& block : layout.blocks) {
             if ((block.needed & phases) != 0) part.run(block);
         }

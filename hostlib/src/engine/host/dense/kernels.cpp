@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <functional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -71,6 +73,8 @@ HWY_INLINE void find_doubts(const Vector (&fractions)[Rows][Side], double certai
         add_doubts(bits % (1U << Side * lanes), first + row * stride, doubts);
 }
 
+#include "engine/host/dense/pair_kernel.inc"
+// The others use it.
 #include "engine/host/dense/batch_kernel.inc"
 #include "engine/host/dense/sample_kernels.inc"
 #include "engine/host/dense/section_kernels.inc"

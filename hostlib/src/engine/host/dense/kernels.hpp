@@ -24,6 +24,7 @@ struct LineAllocator {
 
 /// Starts on a cache line.
 using Doubles = std::vector<double, LineAllocator<double>>;
+using Shorts = std::vector<std::int16_t, LineAllocator<std::int16_t>>;
 
 /// Rows are laid out in fours, which is the widest vector used.
 inline constexpr std::size_t quad = 4;
@@ -56,6 +57,38 @@ struct RowGroup {
     Doubles weights;
 };
 
+/// The codes of a cell and of its partner, negated and scaled to 16 bits each, are a pair.
+inline constexpr std::size_t max_pairs = 1024;
+
+/// Four pairs, whose low halves are from one quad of cells and whose high halves are from another.
+struct PairedQuads {
+    std::size_t cells[2] = {};
+    /// From a code to its part of the pair's 32 bits. They are 0 for cells that are not read.
+    double gains[2][quad] = {};
+};
+
+constexpr std::size_t paired_height(std::size_t rows) {
+    return (rows + 2 * quad - 1) / (2 * quad) * (2 * quad);
+}
+
+/// A block's weights in 16 bits.
+struct PairedWeights {
+    /// Pairs whose products have a sum that fits 32 bits.
+    struct Run {
+        /// A multiple of 64.
+        std::size_t first = 0;
+        /// A bit for each pair, from that one on.
+        std::uint64_t read = 0;
+    };
+
+    std::vector<Run> runs;
+    /// From this pair on, each has two weights for each row, padded to `paired_height`.
+    std::size_t first_pair = 0;
+    Shorts weights;
+    /// By row, from a run's sum to codes.
+    Doubles scales;
+};
+
 /// Rows that read much the same cells.
 struct Block : RowGroup {
     /// Up to 64 cells, each with a column.
@@ -68,6 +101,8 @@ struct Block : RowGroup {
     };
 
     std::vector<Span> spans;
+    /// The same weights, for the kernels that can multiply pairs.
+    std::optional<PairedWeights> paired;
 };
 
 /// Rows with equally many terms, each from cells of its own.
@@ -82,6 +117,9 @@ struct ThinBlock : RowGroup {
 struct DenseLayout {
     std::vector<Block> blocks;
     std::vector<ThinBlock> thin_blocks;
+    std::vector<PairedQuads> paired_quads;
+    /// When some block reads them.
+    Phases paired_needed = 0;
     // By cell.
     Doubles biases;
     Doubles tops;

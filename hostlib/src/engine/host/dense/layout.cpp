@@ -1,11 +1,13 @@
 #include "engine/host/dense/layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <span>
 
 #include "engine/host/dense/layers.hpp"
+#include "engine/host/dense/pairs.hpp"
 
 namespace satlin::host {
 namespace {
@@ -20,6 +22,8 @@ public:
         layout_.slot_cells.resize(inputs_ + rows_.size());
         std::iota(layout_.slot_cells.begin(), layout_.slot_cells.begin() + inputs_, 0);
         layout_.biases.resize(whole_quads(inputs_));
+        for (const Input& input : net.inputs)
+            layout_.tops.push_back(std::ldexp(1, input.fraction_bits));
         layout_.tops.resize(whole_quads(inputs_));
     }
 
@@ -38,6 +42,7 @@ public:
             layout_.cell_neurons[cell_of(inputs_ + i)] = i;
             layout_.needed[cell_of(inputs_ + i)] = needed_[i] | whole_state;
         }
+        add_pairs(layout_);
         return std::move(layout_);
     }
 

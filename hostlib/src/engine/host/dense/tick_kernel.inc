@@ -25,6 +25,7 @@ struct Tick {
     const double* now;
     double* next;
     Doubts& doubts;
+    const Pairs<1>& pairs;
 
     template <std::size_t Quads>
     HWY_INLINE void start(Vector (&sums)[Quads][1], std::size_t cell) const {
@@ -67,11 +68,24 @@ struct Tick {
         }
     }
 
+#if HWY_TARGET == HWY_AVX2
+    template <std::size_t Quads>
+    HWY_NOINLINE void run_pairs(const PairedWeights& weights, std::size_t cell) {
+        Vector sums[Quads][1];
+        start(sums, cell);
+        add_paired(weights, pairs, sums);
+        finish(sums, cell, 1);
+    }
+#endif
+
     template <std::size_t Quads = 1>
     HWY_INLINE void run(const Block& block) {
         if constexpr (Quads * quad < max_block_rows) {
             if (block.rows > Quads * quad) return run<Quads + 1>(block);
         }
+#if HWY_TARGET == HWY_AVX2
+        if (block.paired) return run_pairs<Quads>(*block.paired, block.first);
+#endif
         run_quads<Quads>(block);
     }
 
@@ -116,11 +130,18 @@ struct Tick {
 
 void tick(const DenseLayout& layout, Phases phases, const double* now, double* next,
           Doubts& doubts) {
-    Tick work{layout, now, next, doubts};
+    Pairs<1> pairs;
+#if HWY_TARGET == HWY_AVX2
+    if ((layout.paired_needed & phases) != 0) make_pairs(layout, now, pairs);
+#endif
+    Tick work{layout, now, next, doubts, pairs};
     for (const ThinBlock& block : layout.thin_blocks) {
         if ((block.needed & phases) != 0) work.run(block);
     }
-    for (const Block& block : layout.blocks) {
+    // The two states swap on each tick. Going to and fro finds the last weights still in the cache.
+    const bool is_back = std::less()(now, static_cast<const double*>(next));
+    for (std::size_t i = 0, count = layout.blocks.size(); i < count; ++i) {
+        const Block& block = layout.blocks[is_back ? count - 1 - i : i];
         if ((block.needed & phases) != 0) work.run(block);
     }
 }
