@@ -20,6 +20,8 @@ HWY_INLINE bool is_all_zero(const Block::Span& span, const double* now) {
     return hn::AllTrue(d, hn::Eq(any, hn::Zero(d)));
 }
 
+constexpr std::size_t large_net_cells = 112;
+
 struct Tick {
     const DenseLayout& layout;
     const double* now;
@@ -89,6 +91,13 @@ struct Tick {
         run_quads<Quads>(block);
     }
 
+    template <typename Iterator>
+    HWY_INLINE void run_blocks(Iterator block, Iterator end, Phases phases) {
+        for (; block != end; ++block) {
+            if ((block->needed & phases) != 0) run(*block);
+        }
+    }
+
     /// Quicker than a gather instruction.
     HWY_INLINE Vector gathered(const std::uint32_t* sources) const {
         Vector codes = hn::Set(d, now[sources[0]]);
@@ -138,10 +147,9 @@ void tick(const DenseLayout& layout, Phases phases, const double* now, double* n
     for (const ThinBlock& block : layout.thin_blocks) {
         if ((block.needed & phases) != 0) work.run(block);
     }
-    // The two states swap on each tick. Going to and fro finds the last weights still in the cache.
-    const bool is_back = std::less()(now, static_cast<const double*>(next));
-    for (std::size_t i = 0, count = layout.blocks.size(); i < count; ++i) {
-        const Block& block = layout.blocks[is_back ? count - 1 - i : i];
-        if ((block.needed & phases) != 0) work.run(block);
-    }
+    // The two states swap on each tick. Going to and fro finds the last weights still in the cache,
+    // which pays only in a large net.
+    if (layout.biases.size() >= large_net_cells && std::less<const double*>()(now, next))
+        return work.run_blocks(layout.blocks.rbegin(), layout.blocks.rend(), phases);
+    work.run_blocks(layout.blocks.begin(), layout.blocks.end(), phases);
 }
