@@ -42,9 +42,12 @@ std::vector<Rational> signal_values(const Net& net, const State& state,
 }
 
 State step(const Net& net, const State& state, std::span<const Rational> inputs) {
-    const std::vector<Rational> signals = signal_values(net, state, inputs);
+    return next_state(net, signal_values(net, state, inputs));
+}
+
+State next_state(const Net& net, const std::vector<Rational>& signals) {
     State next;
-    next.reserve(state.size());
+    next.reserve(net.neurons.size());
     Bits held = 0;
     for (const Neuron& neuron : net.neurons) {
         next.push_back(saturate(evaluate(net, neuron.form, signals)));

@@ -4,6 +4,7 @@
 
 #include "precision/growth.hpp"
 #include "precision/higher_order/analysis.hpp"
+#include "precision/narrower_plan.hpp"
 #include "satlin/net/input_grid.hpp"
 #include "satlin/precision/error_plan.hpp"
 #include "satlin/precision/resize.hpp"
@@ -139,11 +140,6 @@ Plan exact_plan(Net net, const Budget& budget) {
     return plan;
 }
 
-Bits widest_neuron(const Plan& plan) {
-    return std::ranges::max_element(plan.neurons, {}, &NeuronPlan::bits)->bits();
-}
-
-/// The exact plan if it lasts as long as asked and is no wider, and otherwise a rounded one.
 Plan bounded_plan(Net net, const Budget& budget) {
     if (net.first_non_dyadic()) return make_error_plan(std::move(net), budget);
     Plan exact = exact_plan(net, budget);
@@ -153,13 +149,8 @@ Plan bounded_plan(Net net, const Budget& budget) {
                        std::ranges::all_of(exact.neurons, [](const NeuronPlan& neuron) {
                            return neuron.growth == Growth::none;
                        });
-    try {
-        Plan rounded = make_error_plan(std::move(net), budget);
-        if (!lasts || widest_neuron(rounded) < widest_neuron(exact)) return rounded;
-    } catch (const UnmetError&) {
-        if (!lasts) throw;
-    }
-    return exact;
+    return narrower_plan(std::move(exact), lasts,
+                         [&] { return make_error_plan(std::move(net), budget); });
 }
 
 Plan resized(Plan plan, const Budget& budget) {

@@ -16,12 +16,7 @@ State step_with_cut_quotients(const Plan& plan, const State& state,
         }
         signals.push_back(std::move(value));
     }
-    State next;
-    next.reserve(state.size());
-    for (const Neuron& neuron : net.neurons) {
-        next.push_back(saturate(evaluate(net, neuron.form, signals)));
-    }
-    return next;
+    return next_state(net, signals);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "precision/higher_order/analysis.hpp"
+#include "precision/narrower_plan.hpp"
 #include "satlin/precision/higher_order.hpp"
 #include "satlin/support/error.hpp"
 
@@ -40,10 +41,6 @@ void look_for_remainders(Plan& plan, const Budget& budget) {
                      plan.net.lets[found->let].name, reason);
 }
 
-Bits widest(const Plan& plan) {
-    return std::ranges::max(plan.neurons, {}, &NeuronPlan::bits).bits();
-}
-
 }  // namespace
 
 Plan make_plan(const Net& net, const Budget& budget) {
@@ -57,13 +54,7 @@ Plan make_plan(const Net& net, const Budget& budget) {
     }
     const bool lasts = !has_unproved_quotient(exact) &&
                        std::ranges::count(exact.neurons, Growth::capped, &NeuronPlan::growth) == 0;
-    try {
-        Plan rounded = rounded_plan(net, sets, budget);
-        if (!lasts || widest(rounded) < widest(exact)) return rounded;
-    } catch (const UnmetError&) {
-        if (!lasts) throw;
-    }
-    return exact;
+    return narrower_plan(std::move(exact), lasts, [&] { return rounded_plan(net, sets, budget); });
 }
 
 }  // namespace higher_order

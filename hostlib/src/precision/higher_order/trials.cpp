@@ -33,11 +33,9 @@ public:
         }
         try {
             signals = signal_values(net_, state_, row);
+            state_ = next_state(net_, signals);
         } catch (const Error&) {
             return false;
-        }
-        for (std::size_t i = 0; i < state_.size(); ++i) {
-            state_[i] = saturate(evaluate(net_, net_.neurons[i].form, signals));
         }
         for (const Rational& value : signals) work_ += std::max<Bits>(size_in_bits(value), 32);
         inputs.push_back(std::move(row));
