@@ -17,7 +17,6 @@ endforeach()
 
 target_link_libraries(bench_firmware PRIVATE unicorn)
 target_link_libraries(bench_model_firmware PRIVATE unicorn)
-target_include_directories(bench_model_firmware PRIVATE ${PROJECT_SOURCE_DIR}/hostlib/src)
 
 set(SATLIN_ONNXRUNTIME "" CACHE PATH "Where ONNX Runtime is installed, for bench_models alone")
 if(SATLIN_ONNXRUNTIME)

@@ -8,9 +8,9 @@
 #include <map>
 #include <mutex>
 
-#include "satlin/precision/error_plan.hpp"
-#include "satlin/support/parallel.hpp"
+#include "analysis/error_plan.hpp"
 #include "support/error_trials.hpp"
+#include "support/parallel.hpp"
 
 namespace {
 

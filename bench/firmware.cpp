@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "harness/microcontroller.hpp"
-#include "satlin/board/firmware.hpp"
-#include "satlin/board/firmware_tables.hpp"
-#include "satlin/link/engine.hpp"
 #include "satlin/sim/system.hpp"
 #include "support/beaver.hpp"
+#include "target/link/engine.hpp"
+#include "target/mcu/firmware.hpp"
+#include "target/mcu/firmware_tables.hpp"
 
 using namespace satlin;
 

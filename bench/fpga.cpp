@@ -4,13 +4,13 @@
 //
 // A build in the cache takes no time, so give it an empty SATLIN_CACHE to measure times.
 
-#include "satlin/board/fpga.hpp"
+#include "target/fpga/fpga.hpp"
 
 #include <sys/resource.h>
 
-#include "satlin/construct/universal.hpp"
-#include "satlin/construct/universal_tag.hpp"
-#include "satlin/formats/tag_text.hpp"
+#include "frontend/machine/construct/universal.hpp"
+#include "frontend/machine/construct/universal_tag.hpp"
+#include "frontend/machine/files/tag_text.hpp"
 #include "satlin/support/error.hpp"
 #include "support/beaver.hpp"
 #include "support/measure.hpp"

@@ -6,12 +6,12 @@
 
 #include <sstream>
 
-#include "satlin/link/engine.hpp"
 #include "satlin/run/signal.hpp"
 #include "satlin/sim/emulator.hpp"
 #include "support/model_design.hpp"
 #include "support/paths.hpp"
 #include "support/spi_stream.hpp"
+#include "target/link/engine.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;

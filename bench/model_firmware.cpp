@@ -9,13 +9,13 @@
 
 #include <bit>
 
-#include "board/firmware/compile.hpp"
+#include "backend/c/c.hpp"
 #include "harness/microcontroller.hpp"
-#include "satlin/datapath/step.hpp"
-#include "satlin/emit/c.hpp"
+#include "ir/datapath/step.hpp"
 #include "satlin/sim/system.hpp"
 #include "support/model_design.hpp"
 #include "support/paths.hpp"
+#include "target/mcu/compile.hpp"
 
 using namespace satlin;
 using testing::ModelDesign;

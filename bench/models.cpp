@@ -16,9 +16,9 @@
 #include "satlin/formats/text_file.hpp"
 #include "satlin/model/runner.hpp"
 #include "satlin/run/signal.hpp"
-#include "satlin/support/files.hpp"
-#include "satlin/support/scratch_dir.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/scratch_dir.hpp"
 
 #ifdef SATLIN_ONNXRUNTIME
 #include <onnx/onnx_pb.h>

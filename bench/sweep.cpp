@@ -7,10 +7,10 @@
 #include <functional>
 #include <random>
 
-#include "satlin/support/files.hpp"
-#include "satlin/support/scratch_dir.hpp"
+#include "support/files.hpp"
 #include "support/measure.hpp"
 #include "support/paths.hpp"
+#include "support/scratch_dir.hpp"
 
 using namespace satlin;
 

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "satlin/engine/exact.hpp"
+#include "backend/engine/exact.hpp"
 #include "satlin/vector/run.hpp"
 #include "satlin/vector/text.hpp"
 #include "support/formulas.hpp"

@@ -1,14 +1,14 @@
 #include <nlohmann/json.hpp>
 
+#include "analysis/describe.hpp"
+#include "analysis/worst_input.hpp"
 #include "curve_options.hpp"
 #include "model_options.hpp"
 #include "report.hpp"
 #include "satlin/formats/signal_csv.hpp"
-#include "satlin/precision/describe.hpp"
-#include "satlin/precision/worst_input.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
 #include "source_options.hpp"
+#include "support/files.hpp"
 
 namespace satlin::cli {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "model_options.hpp"
 #include "report.hpp"
-#include "satlin/board/firmware.hpp"
 #include "satlin/support/error.hpp"
+#include "target/mcu/firmware.hpp"
 
 namespace satlin::cli {
 

@@ -1,7 +1,7 @@
+#include "backend/names.hpp"
 #include "board_options.hpp"
 #include "report.hpp"
 #include "satlin/emit/files.hpp"
-#include "satlin/emit/names.hpp"
 #include "satlin/formats/text_file.hpp"
 
 namespace satlin::cli {

@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "backend/verilog/verilog.hpp"
+#include "frontend/text/number_text.hpp"
+#include "ir/input_grid.hpp"
 #include "model_options.hpp"
 #include "replay.hpp"
 #include "report.hpp"
@@ -8,11 +11,8 @@
 #include "satlin/check/datapath.hpp"
 #include "satlin/check/machine.hpp"
 #include "satlin/check/rtl.hpp"
-#include "satlin/emit/verilog.hpp"
 #include "satlin/engine/engine.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/formats/source.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/support/error.hpp"
 #include "source_options.hpp"
 

@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <filesystem>
 
+#include "frontend/text/number_text.hpp"
 #include "report.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {

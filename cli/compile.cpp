@@ -1,6 +1,6 @@
+#include "frontend/real/real_files.hpp"
 #include "model_options.hpp"
 #include "report.hpp"
-#include "satlin/formats/real_files.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/support/error.hpp"
 

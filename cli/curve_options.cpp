@@ -5,8 +5,8 @@
 #include <set>
 #include <sstream>
 
+#include "frontend/machine/files/reading_text.hpp"
 #include "report.hpp"
-#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 

@@ -3,8 +3,8 @@
 
 #include "command.hpp"
 #include "report.hpp"
-#include "satlin/board/survey.hpp"
-#include "satlin/support/tools.hpp"
+#include "support/tools.hpp"
+#include "target/survey.hpp"
 
 namespace satlin::cli {
 namespace {

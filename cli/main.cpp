@@ -3,7 +3,7 @@
 
 #include "command.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 
 namespace {
 

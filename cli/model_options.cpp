@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "frontend/text/number_text.hpp"
 #include "report.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "analysis/higher_order.hpp"
+#include "frontend/text/number_text.hpp"
+#include "ir/input_grid.hpp"
 #include "report.hpp"
 #include "satlin/check/bits.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/formats/space_bound.hpp"
-#include "satlin/net/input_grid.hpp"
-#include "satlin/precision/higher_order.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::cli {

@@ -1,5 +1,5 @@
+#include "frontend/text/own_format.hpp"
 #include "program.hpp"
-#include "satlin/formats/own_format.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 

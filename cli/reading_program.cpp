@@ -1,10 +1,10 @@
 // Recognisers that take their word on lines: lr, on-line and off-line machines, and plain nets.
 
+#include "frontend/machine/files/reading_text.hpp"
 #include "plan_options.hpp"
 #include "program.hpp"
 #include "runner.hpp"
 #include "satlin/construct/reading.hpp"
-#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/run/word_lines.hpp"
 #include "satlin/space/check.hpp"

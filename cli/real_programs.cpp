@@ -5,15 +5,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "frontend/real/real_files.hpp"
+#include "ir/input_grid.hpp"
 #include "program.hpp"
+#include "run/pace.hpp"
 #include "runner.hpp"
-#include "satlin/formats/real_files.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/real/oracle_net.hpp"
 #include "satlin/real/real_engine.hpp"
 #include "satlin/real/recogniser.hpp"
-#include "satlin/run/pace.hpp"
 #include "satlin/run/signal.hpp"
 #include "satlin/support/error.hpp"
 

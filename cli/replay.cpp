@@ -6,12 +6,12 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "frontend/text/number_text.hpp"
 #include "report.hpp"
 #include "satlin/check/nets.hpp"
 #include "satlin/check/waveform.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/formats/signal_csv.hpp"
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 
 namespace satlin::cli {
 namespace {

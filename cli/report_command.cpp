@@ -4,8 +4,8 @@
 #include "satlin/page/page.hpp"
 #include "satlin/run/word_lines.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
 #include "signal_options.hpp"
+#include "support/files.hpp"
 #include "takes_word.hpp"
 
 namespace satlin::cli {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "model_options.hpp"
+#include "run/pace.hpp"
 #include "runner.hpp"
 #include "satlin/check/machine.hpp"
-#include "satlin/run/pace.hpp"
 #include "satlin/run/run.hpp"
 #include "source_options.hpp"
 

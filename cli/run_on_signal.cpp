@@ -1,5 +1,5 @@
+#include "ir/input_grid.hpp"
 #include "runner.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "signal_options.hpp"
 
 namespace satlin::cli {

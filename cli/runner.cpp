@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "satlin/formats/number_text.hpp"
+#include "frontend/text/number_text.hpp"
 
 namespace satlin::cli {
 namespace {

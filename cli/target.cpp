@@ -5,18 +5,18 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/engine/datapath.hpp"
+#include "backend/engine/exact.hpp"
+#include "backend/engine/vcd.hpp"
+#include "backend/verilog/verilog.hpp"
+#include "ir/input_grid.hpp"
 #include "report.hpp"
-#include "satlin/emit/verilog.hpp"
-#include "satlin/engine/datapath.hpp"
-#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/engine/vcd.hpp"
-#include "satlin/link/engine.hpp"
-#include "satlin/link/weights.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/sim/emulator.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 #include "satlin/support/error.hpp"
+#include "target/link/engine.hpp"
+#include "target/link/weights.hpp"
 
 namespace satlin::cli {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "backend/engine/lockstep.hpp"
 #include "board_options.hpp"
 #include "plan_options.hpp"
-#include "satlin/engine/lockstep.hpp"
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 
 namespace satlin::cli {
 

@@ -1,10 +1,10 @@
-#include "satlin/run/universal.hpp"
+#include "run/universal.hpp"
 
 #include <fmt/format.h>
 
+#include "frontend/machine/files/tag_text.hpp"
 #include "report.hpp"
 #include "satlin/formats/source.hpp"
-#include "satlin/formats/tag_text.hpp"
 #include "satlin/support/error.hpp"
 #include "target.hpp"
 

@@ -9,7 +9,8 @@ add_library(satlin STATIC ${sources})
 satlin_group_by_folder(satlin)
 add_library(satlin::satlin ALIAS satlin)
 target_compile_features(satlin PUBLIC cxx_std_20)
-target_include_directories(satlin PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+target_include_directories(satlin PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>")
 target_link_libraries(satlin
   PUBLIC ${satlin_public_libraries}
   PRIVATE ${satlin_private_libraries}
@@ -17,16 +18,16 @@ target_link_libraries(satlin
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)
-list(TRANSFORM numeric_sources REPLACE ".+" "src/precision/error/\\0.cpp")
+list(TRANSFORM numeric_sources REPLACE ".+" "src/analysis/error/\\0.cpp")
 if(NOT CMAKE_UNITY_BUILD)
-  list(APPEND numeric_sources src/model/backward.cpp)
+  list(APPEND numeric_sources src/analysis/model/backward.cpp)
   set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 # The vector kernels include themselves once for each instruction set.
 target_include_directories(satlin SYSTEM PRIVATE ${HIGHWAY_HEADERS})
-set_source_files_properties(src/engine/host/dense/kernels.cpp PROPERTIES
+set_source_files_properties(src/backend/host/dense/kernels.cpp PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-satlin_embed(satlin boards firmware hostlib/src/page/web rtl sim/harness)
+satlin_embed(satlin boards firmware hostlib/src/report/web rtl sim/harness)

@@ -27,9 +27,6 @@ add_executable(satlin_tests ${sources})
 satlin_group_by_folder(satlin_tests)
 target_link_libraries(satlin_tests PRIVATE satlin_test_support satlin_firmware_host)
 add_dependencies(satlin_tests satlin_cli)
-# These test private parts: the vector kernels of each instruction set, proved sums and curves.
-set_source_files_properties(engine/dense_test.cpp model/model_test.cpp model/onnx_test.cpp
-                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/hostlib/src)
 set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "satlin/net/operations.hpp"
+#include "ir/operations.hpp"
 
 namespace satlin::bench {
 namespace {

@@ -9,11 +9,11 @@
 #include <iterator>
 #include <sstream>
 
-#include "satlin/emit/verilog.hpp"
-#include "satlin/support/cache.hpp"
+#include "backend/verilog/verilog.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
-#include "satlin/support/tools.hpp"
+#include "support/cache.hpp"
+#include "support/files.hpp"
+#include "support/tools.hpp"
 
 namespace satlin::sim {
 namespace {

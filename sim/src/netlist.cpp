@@ -6,10 +6,10 @@
 
 #include "build.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/cache.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
-#include "satlin/support/tools.hpp"
+#include "support/cache.hpp"
+#include "support/files.hpp"
+#include "support/tools.hpp"
 
 namespace satlin::sim {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "backend/verilog/verilog.hpp"
 #include "build.hpp"
-#include "satlin/datapath/operations.hpp"
-#include "satlin/emit/verilog.hpp"
+#include "ir/datapath/operations.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::sim {

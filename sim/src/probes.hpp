@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/model.hpp"
-#include "satlin/datapath/step.hpp"
+#include "ir/datapath/step.hpp"
 
 namespace satlin::sim {
 

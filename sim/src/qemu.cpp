@@ -13,7 +13,7 @@
 #include <cstring>
 
 #include "satlin/support/error.hpp"
-#include "satlin/support/tools.hpp"
+#include "support/tools.hpp"
 
 namespace satlin {
 namespace {

@@ -6,10 +6,10 @@
 #include <future>
 #include <mutex>
 
+#include "backend/verilog/verilog.hpp"
 #include "build.hpp"
+#include "ir/input_grid.hpp"
 #include "probes.hpp"
-#include "satlin/emit/verilog.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

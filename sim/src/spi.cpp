@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "satlin/board/fpga.hpp"
-#include "satlin/datapath/step.hpp"
+#include "ir/datapath/step.hpp"
 #include "satlin/support/error.hpp"
+#include "target/fpga/fpga.hpp"
 
 namespace satlin {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "backend/engine/exact.hpp"
+#include "backend/verilog/verilog.hpp"
 #include "build.hpp"
 #include "core/bits.hpp"
-#include "satlin/board/firmware.hpp"
-#include "satlin/board/firmware_tables.hpp"
-#include "satlin/emit/verilog.hpp"
-#include "satlin/engine/exact.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
+#include "target/mcu/firmware.hpp"
+#include "target/mcu/firmware_tables.hpp"
 
 namespace satlin {
 namespace {

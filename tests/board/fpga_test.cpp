@@ -9,20 +9,20 @@
 
 #include <thread>
 
+#include "backend/engine/exact.hpp"
+#include "ir/input_grid.hpp"
 #include "satlin/construct/lines.hpp"
-#include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/link/engine.hpp"
-#include "satlin/link/weights.hpp"
-#include "satlin/net/input_grid.hpp"
-#include "satlin/support/embedded.hpp"
-#include "satlin/support/files.hpp"
 #include "support/command.hpp"
+#include "support/embedded.hpp"
 #include "support/engines.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
 #include "support/scratch_dir.hpp"
+#include "target/link/engine.hpp"
+#include "target/link/weights.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/files.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/model_design.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/spi_stream.hpp"

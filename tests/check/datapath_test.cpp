@@ -2,13 +2,13 @@
 
 #include <map>
 
+#include "backend/engine/datapath.hpp"
+#include "backend/engine/exact.hpp"
+#include "backend/engine/lockstep.hpp"
+#include "ir/step.hpp"
+#include "ir/tick_graph.hpp"
 #include "satlin/check/bits.hpp"
-#include "satlin/engine/datapath.hpp"
-#include "satlin/engine/exact.hpp"
-#include "satlin/engine/lockstep.hpp"
 #include "satlin/formats/source.hpp"
-#include "satlin/net/step.hpp"
-#include "satlin/precision/tick_graph.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
 #include "support/random_machine.hpp"

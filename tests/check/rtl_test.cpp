@@ -1,7 +1,7 @@
 #include "satlin/check/rtl.hpp"
 
-#include "satlin/datapath/step.hpp"
-#include "satlin/emit/verilog.hpp"
+#include "backend/verilog/verilog.hpp"
+#include "ir/datapath/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/arrays.hpp"
 #include "support/engines.hpp"

@@ -1,7 +1,7 @@
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/files.hpp"
 #include "support/command.hpp"
 #include "support/engines.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 
 using namespace satlin;

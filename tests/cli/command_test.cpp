@@ -1,8 +1,8 @@
 #include "support/command.hpp"
 
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/files.hpp"
 #include "support/engines.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 
 using namespace satlin;

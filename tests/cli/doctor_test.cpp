@@ -1,6 +1,6 @@
-#include "satlin/support/files.hpp"
-#include "satlin/support/scratch_dir.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
+#include "support/scratch_dir.hpp"
 
 namespace satlin {
 namespace {

@@ -1,5 +1,5 @@
+#include "frontend/text/number_text.hpp"
 #include "satlin/check/machine.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "support/beaver.hpp"
 #include "support/command.hpp"

@@ -2,9 +2,9 @@
 
 #include <future>
 
-#include "satlin/support/files.hpp"
 #include "support/beaver.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 
 using namespace satlin;

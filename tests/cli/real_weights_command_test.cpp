@@ -1,6 +1,6 @@
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/files.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 
 namespace satlin {

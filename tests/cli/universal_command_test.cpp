@@ -1,5 +1,5 @@
-#include "satlin/support/files.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 
 using namespace satlin;

@@ -1,4 +1,4 @@
-#include "satlin/emit/c.hpp"
+#include "backend/c/c.hpp"
 
 #include <dlfcn.h>
 
@@ -6,12 +6,12 @@
 
 #include <set>
 
+#include "ir/datapath/step.hpp"
 #include "satlin/construct/compile.hpp"
-#include "satlin/datapath/step.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/source.hpp"
-#include "satlin/support/cache.hpp"
 #include "satlin/support/error.hpp"
+#include "support/cache.hpp"
 #include "support/engines.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"

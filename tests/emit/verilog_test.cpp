@@ -1,16 +1,16 @@
-#include "satlin/emit/verilog.hpp"
+#include "backend/verilog/verilog.hpp"
 
 #include <fmt/format.h>
 
-#include "satlin/datapath/step.hpp"
+#include "ir/datapath/step.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
 #include "satlin/support/process.hpp"
 #include "support/arrays.hpp"
 #include "support/emitted.hpp"
 #include "support/engines.hpp"
+#include "support/files.hpp"
 #include "support/random_net.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "engine/host/dense/stream.hpp"
-#include "satlin/datapath/step.hpp"
-#include "satlin/engine/datapath.hpp"
+#include "backend/engine/datapath.hpp"
+#include "backend/host/dense/stream.hpp"
+#include "ir/datapath/step.hpp"
 #include "satlin/engine/host.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"

@@ -1,8 +1,8 @@
 #include <sstream>
 
-#include "satlin/engine/exact.hpp"
-#include "satlin/engine/lockstep.hpp"
-#include "satlin/engine/vcd.hpp"
+#include "backend/engine/exact.hpp"
+#include "backend/engine/lockstep.hpp"
+#include "backend/engine/vcd.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "support/testing.hpp"
 

@@ -3,15 +3,15 @@
 #include <random>
 #include <regex>
 
-#include "satlin/board/firmware.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/link/engine.hpp"
 #include "satlin/sim/qemu.hpp"
-#include "satlin/support/files.hpp"
 #include "support/beaver.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
+#include "target/link/engine.hpp"
+#include "target/mcu/firmware.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;

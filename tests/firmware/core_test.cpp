@@ -1,19 +1,19 @@
 // The portable core on the host platform, with the reference step in place of the emitted C.
 
+#include "backend/engine/exact.hpp"
 #include "boards/host.hpp"
 #include "core/feeder.hpp"
 #include "core/net.hpp"
 #include "core/runner.hpp"
-#include "satlin/board/firmware_tables.hpp"
-#include "satlin/datapath/step.hpp"
-#include "satlin/engine/exact.hpp"
+#include "ir/datapath/step.hpp"
+#include "ir/step.hpp"
 #include "satlin/formats/net_text.hpp"
-#include "satlin/link/engine.hpp"
-#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/beaver.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
+#include "target/link/engine.hpp"
+#include "target/mcu/firmware_tables.hpp"
 
 using namespace satlin;
 using namespace satlin::firmware;

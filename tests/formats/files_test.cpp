@@ -3,7 +3,7 @@
 #include "satlin/formats/signal_csv.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 #include "support/random_net.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"

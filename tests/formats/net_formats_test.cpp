@@ -1,6 +1,6 @@
-#include "satlin/formats/net_json.hpp"
+#include "frontend/net/net_json.hpp"
+#include "frontend/text/number_text.hpp"
 #include "satlin/formats/net_text.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/support/error.hpp"
 #include "support/random_net.hpp"

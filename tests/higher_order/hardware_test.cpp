@@ -1,15 +1,15 @@
 // Higher-order nets in simulated RTL and on emulated boards.
 
+#include "backend/engine/datapath.hpp"
+#include "backend/verilog/core.hpp"
+#include "backend/verilog/verilog.hpp"
 #include "satlin/check/rtl.hpp"
-#include "satlin/emit/core.hpp"
-#include "satlin/emit/verilog.hpp"
-#include "satlin/engine/datapath.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/sim/rtl_engine.hpp"
-#include "satlin/support/files.hpp"
 #include "support/command.hpp"
 #include "support/emitted.hpp"
 #include "support/engines.hpp"
+#include "support/files.hpp"
 #include "support/random_net.hpp"
 
 using namespace satlin;

@@ -1,6 +1,6 @@
-#include "satlin/machine/interpreter.hpp"
+#include "frontend/machine/interpreter.hpp"
 
-#include "satlin/machine/determinise.hpp"
+#include "frontend/machine/determinise.hpp"
 #include "support/machine_checks.hpp"
 #include "support/random_machine.hpp"
 #include "support/testing.hpp"

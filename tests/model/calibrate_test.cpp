@@ -1,9 +1,9 @@
 #include "model/model_checks.hpp"
 #include "satlin/formats/signal_csv.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/support/files.hpp"
-#include "satlin/support/scratch_dir.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
+#include "support/scratch_dir.hpp"
 
 namespace satlin {
 namespace {

@@ -3,11 +3,11 @@
 #include <random>
 #include <sstream>
 
-#include "satlin/engine/exact.hpp"
+#include "backend/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/model/calibrate.hpp"
 #include "satlin/run/signal.hpp"
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"
 

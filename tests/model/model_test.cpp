@@ -1,7 +1,7 @@
 // Filters, and the ranges of any model.
 
+#include "analysis/model/pipeline.hpp"
 #include "model/model_checks.hpp"
-#include "model/pipeline.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
 

@@ -5,7 +5,7 @@
 #define ONNX_NAMESPACE onnx
 #include <onnx/onnx_pb.h>
 
-#include "model/curve.hpp"
+#include "analysis/model/curve.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"

@@ -4,12 +4,12 @@
 #include <random>
 #include <sstream>
 
-#include "satlin/engine/datapath.hpp"
+#include "backend/engine/datapath.hpp"
+#include "frontend/text/number_text.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/run/signal.hpp"
-#include "satlin/support/files.hpp"
-#include "satlin/support/scratch_dir.hpp"
+#include "support/files.hpp"
+#include "support/scratch_dir.hpp"
 #include "support/testing.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/net/step.hpp"
+#include "ir/step.hpp"
 
 #include "satlin/net/builder.hpp"
 #include "satlin/net/stack_code.hpp"

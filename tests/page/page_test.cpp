@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "satlin/engine/exact.hpp"
+#include "backend/engine/exact.hpp"
+#include "frontend/text/number_text.hpp"
 #include "satlin/formats/net_text.hpp"
-#include "satlin/formats/number_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/net/builder.hpp"
-#include "satlin/support/files.hpp"
 #include "support/beaver.hpp"
 #include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 
 using namespace satlin;

@@ -1,8 +1,8 @@
-#include "satlin/precision/error_plan.hpp"
+#include "analysis/error_plan.hpp"
 
 #include <regex>
 
-#include "satlin/datapath/step.hpp"
+#include "ir/datapath/step.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/support/error.hpp"
 #include "support/error_trials.hpp"

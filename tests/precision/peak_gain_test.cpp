@@ -2,9 +2,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "analysis/error_plan.hpp"
+#include "analysis/worst_input.hpp"
 #include "satlin/net/builder.hpp"
-#include "satlin/precision/error_plan.hpp"
-#include "satlin/precision/worst_input.hpp"
 #include "support/testing.hpp"
 
 namespace satlin {

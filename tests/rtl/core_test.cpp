@@ -1,16 +1,16 @@
-#include "satlin/emit/core.hpp"
+#include "backend/verilog/core.hpp"
 
 #include <fmt/core.h>
 
-#include "satlin/datapath/step.hpp"
+#include "ir/datapath/step.hpp"
+#include "ir/input_grid.hpp"
 #include "satlin/formats/net_text.hpp"
-#include "satlin/net/input_grid.hpp"
-#include "satlin/support/tools.hpp"
 #include "support/arrays.hpp"
 #include "support/beaver.hpp"
 #include "support/emitted.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
+#include "support/tools.hpp"
 
 namespace satlin {
 namespace {

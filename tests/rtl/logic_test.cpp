@@ -1,10 +1,10 @@
-#include "satlin/datapath/logic.hpp"
+#include "ir/datapath/logic.hpp"
 
 #include <algorithm>
 
-#include "satlin/datapath/step.hpp"
+#include "ir/datapath/step.hpp"
+#include "ir/step.hpp"
 #include "satlin/formats/source.hpp"
-#include "satlin/net/step.hpp"
 #include "support/beaver.hpp"
 #include "support/random_machine.hpp"
 #include "support/random_net.hpp"

@@ -4,11 +4,11 @@
 #include <bit>
 #include <random>
 
-#include "satlin/engine/exact.hpp"
+#include "backend/engine/exact.hpp"
+#include "backend/engine/lockstep.hpp"
+#include "frontend/machine/files/reading_text.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/engine/lockstep.hpp"
 #include "satlin/formats/net_text.hpp"
-#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/space_bound.hpp"
 #include "satlin/formats/text_file.hpp"
@@ -16,9 +16,9 @@
 #include "satlin/sim/rtl_engine.hpp"
 #include "satlin/space/check.hpp"
 #include "satlin/space/curve.hpp"
-#include "satlin/space/samples.hpp"
 #include "satlin/support/error.hpp"
 #include "support/testing.hpp"
+#include "theory/space/samples.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "satlin/precision/worst_input.hpp"
+#include "analysis/worst_input.hpp"
 
 namespace satlin::testing {
 

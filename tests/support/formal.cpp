@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "satlin/emit/files.hpp"
-#include "satlin/support/files.hpp"
 #include "satlin/support/process.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"
 

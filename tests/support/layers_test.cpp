@@ -9,20 +9,15 @@ namespace satlin {
 namespace {
 
 /// Each may include those before it. docs/architecture.md lists them in this order.
-const std::vector<std::string> stages{"support", "net",       "machine",  "stream", "construct",
-                                      "formats", "precision", "datapath", "engine", "run",
-                                      "model",   "emit",      "check",    "real",   "space",
-                                      "vector",  "link",      "board",    "page"};
+const std::vector<std::string> stages{"support", "ir",     "frontend", "analysis", "backend",
+                                      "run",     "verify", "theory",   "target",   "report"};
 
 /// The first line that includes a later stage, if any does.
 std::string backward_include(const std::string& stage, const std::string& text) {
     std::istringstream lines(text);
     for (std::string line; std::getline(lines, line);) {
         for (auto later = std::ranges::find(stages, stage) + 1; later != stages.end(); ++later) {
-            if (line.starts_with("#include \"satlin/" + *later + "/") ||
-                line.starts_with("#include \"" + *later + "/")) {
-                return line;
-            }
+            if (line.starts_with("#include \"" + *later + "/")) return line;
         }
     }
     return "";
@@ -30,17 +25,13 @@ std::string backward_include(const std::string& stage, const std::string& text) 
 
 TEST_CASE("no stage of the library includes a later one") {
     namespace fs = std::filesystem;
-    CHECK_FALSE(backward_include("net", "#include \"satlin/emit/c.hpp\"\n").empty());
-    for (const char* tree : {"hostlib/src", "hostlib/include/satlin"}) {
-        for (const fs::path& folder : fs::directory_iterator(testing::source_dir() / tree)) {
-            // It is no stage: its headers forward to those that the firmware is built from.
-            if (folder.filename() == "shared") continue;
-            REQUIRE(std::ranges::count(stages, folder.filename().string()) == 1);
-            for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
-                CAPTURE(file);
-                if (fs::is_directory(file)) continue;
-                CHECK(backward_include(folder.filename(), read_bytes(file)).empty());
-            }
+    CHECK_FALSE(backward_include("ir", "#include \"backend/c/c.hpp\"\n").empty());
+    for (const fs::path& folder : fs::directory_iterator(testing::source_dir() / "hostlib/src")) {
+        REQUIRE(std::ranges::count(stages, folder.filename().string()) == 1);
+        for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
+            CAPTURE(file);
+            if (fs::is_directory(file)) continue;
+            CHECK(backward_include(folder.filename(), read_bytes(file)).empty());
         }
     }
 }

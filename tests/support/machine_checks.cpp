@@ -1,6 +1,6 @@
 #include "support/machine_checks.hpp"
 
-#include "satlin/engine/exact.hpp"
+#include "backend/engine/exact.hpp"
 
 namespace satlin {
 

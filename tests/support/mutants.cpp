@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "satlin/machine/interpreter.hpp"
-#include "satlin/net/step.hpp"
-#include "satlin/run/sparse_stepper.hpp"
+#include "frontend/machine/interpreter.hpp"
+#include "ir/step.hpp"
+#include "run/sparse_stepper.hpp"
 #include "support/random_machine.hpp"
 
 namespace satlin::testing {

@@ -4,9 +4,9 @@
 
 #include <functional>
 
-#include "satlin/support/files.hpp"
-#include "satlin/support/scratch_dir.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/scratch_dir.hpp"
 
 namespace satlin::testing {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/support/scratch_dir.hpp"
+#include "support/scratch_dir.hpp"
 
 namespace satlin::testing {
 

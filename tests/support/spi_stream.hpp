@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "ir/input_grid.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/net/input_grid.hpp"
 #include "satlin/sim/spi.hpp"
 
 namespace satlin::testing {

@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "satlin/emit/files.hpp"
-#include "satlin/support/cache.hpp"
 #include "satlin/support/error.hpp"
-#include "satlin/support/files.hpp"
+#include "support/cache.hpp"
+#include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "run/pace.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/run/pace.hpp"
 #include "satlin/run/run.hpp"
 #include "satlin/support/error.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/host/dense/dense_net.hpp"
+#include "backend/host/dense/dense_net.hpp"
 #include "run/samples.hpp"
 
 namespace satlin {

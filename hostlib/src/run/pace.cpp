@@ -1,4 +1,4 @@
-#include "satlin/run/pace.hpp"
+#include "run/pace.hpp"
 
 namespace satlin {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "satlin/machine/interpreter.hpp"
-#include "satlin/run/pace.hpp"
+#include "frontend/machine/interpreter.hpp"
+#include "run/pace.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

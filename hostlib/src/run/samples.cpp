@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "satlin/formats/number_text.hpp"
+#include "frontend/text/number_text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

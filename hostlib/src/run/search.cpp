@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "satlin/run/sparse_stepper.hpp"
+#include "run/sparse_stepper.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/host/dense/dense_engine.hpp"
-#include "formats/text.hpp"
+#include "backend/host/dense/dense_engine.hpp"
+#include "frontend/text/text.hpp"
 #include "run/samples.hpp"
 #include "satlin/engine/host.hpp"
 

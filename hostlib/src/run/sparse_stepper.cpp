@@ -1,8 +1,8 @@
-#include "satlin/run/sparse_stepper.hpp"
+#include "run/sparse_stepper.hpp"
 
 #include <cmath>
 
-#include "satlin/net/step.hpp"
+#include "ir/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/run/universal.hpp"
+#include "run/universal.hpp"
 
 #include <algorithm>
 #include <stdexcept>

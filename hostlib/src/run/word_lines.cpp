@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "run/pace.hpp"
 #include "satlin/machine/reading.hpp"
-#include "satlin/run/pace.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/support/cache.hpp"
+#include "support/cache.hpp"
 
 #include <fcntl.h>
 #include <nettle/sha2.h>

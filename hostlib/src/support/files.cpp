@@ -1,4 +1,4 @@
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 
 #include <cerrno>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "satlin/support/parallel.hpp"
+#include "support/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "satlin/support/error.hpp"
-#include "satlin/support/tools.hpp"
+#include "support/tools.hpp"
 #include "support/unfinished.hpp"
 
 namespace satlin {

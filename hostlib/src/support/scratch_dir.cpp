@@ -1,4 +1,4 @@
-#include "satlin/support/scratch_dir.hpp"
+#include "support/scratch_dir.hpp"
 
 #include <cstdlib>
 

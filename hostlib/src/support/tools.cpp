@@ -1,4 +1,4 @@
-#include "satlin/support/tools.hpp"
+#include "support/tools.hpp"
 
 #include <fmt/format.h>
 

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <string_view>
 
-#include "satlin/support/files.hpp"
+#include "support/files.hpp"
 
 namespace satlin {
 namespace {

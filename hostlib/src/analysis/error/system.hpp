@@ -1,0 +1,121 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/interval_union.hpp"
+#include "satlin/net/net.hpp"
+
+namespace satlin::error_bounds {
+
+using Numbers = std::vector<double>;
+using Horizon = std::optional<std::uint64_t>;
+
+/// Methods that need a dense matrix stop at this many neurons.
+inline constexpr std::size_t max_dense_neurons = 1024;
+
+/// Added to a bound to cover underflow.
+inline constexpr double underflow = 0x1p-700;
+
+/// Twice the relative error of a sum of this many products in doubles, and a little more.
+inline double roundoff(std::size_t terms) {
+    return static_cast<double>(terms + 8) * 0x1p-51;
+}
+
+/// The double next to `value` on the side away from zero.
+inline double away_from_zero(const Rational& value) {
+    return value < 0 ? below(value) : above(value);
+}
+
+/// A form in doubles, with sources numbered by Net::slot.
+struct Row {
+    struct Entry {
+        std::size_t slot;
+        double weight;
+    };
+
+    Row(const Net& net, const Form& form);
+
+    double bias;
+    std::vector<Entry> entries;
+};
+
+/// Each neuron's form with its lets written out exactly, and only then rounded. Made on demand.
+class FlatRows {
+public:
+    explicit FlatRows(const Net& net) : net_(net) {}
+
+    const Net& net() const { return net_; }
+    const Row& operator[](std::size_t neuron) const;
+
+private:
+    const Net& net_;
+    mutable std::vector<std::optional<Row>> rows_;
+};
+
+/// How an error in a neuron's sum reaches its value.
+enum class Slope : std::uint8_t {
+    zero,  ///< Rounding restores the exact value.
+    one,   ///< Neither net clamps.
+    any    ///< It is scaled by something in [0, 1].
+};
+
+/// The difference between the rounded net and its source, on the neurons where there is one:
+///
+///     a(t) = A e(t - 1) + d(t)      e(t) = D(t) a(t)
+///
+/// Here a is the error of the rounded sum before the clamp, e is that of the value, D is diagonal
+/// with the slopes, and the noise d stands for all rounding. Vectors run parallel to `neurons`.
+struct ErrorSystem {
+    const FlatRows& rows;
+    Horizon ticks;
+    std::vector<std::size_t> neurons;
+    std::vector<Slope> slopes;
+    /// The bound on |d| at no fraction bits; each bit halves it.
+    Numbers noise;
+    /// Whether the initial value is rounded, so that there is noise at tick 0.
+    std::vector<bool> noisy_start;
+    /// The most that |a| may be; infinity if nothing depends on it.
+    Numbers tolerances;
+
+    std::size_t size() const { return neurons.size(); }
+    /// The largest ratio of an error to its tolerance.
+    double excess(const Numbers& errors) const;
+};
+
+/// What one method proved of an ErrorSystem.
+struct Gain {
+    std::string method;
+    /// From bounds on |d| to bounds on |a| over the horizon, infinite where it has none.
+    std::function<Numbers(const Numbers&)> errors;
+    /// From a weight on each error to how fast their total grows with each noise. It only guides
+    /// the choice of widths, so nothing rests on its being right.
+    std::function<Numbers(const Numbers&)> influence;
+};
+
+/// Propagates magnitudes through |A|. Takes time linear in the size of the net.
+Gain magnitude_gain(const ErrorSystem& system);
+/// Sums the impulse response, and treats what the clamps do to it as more noise.
+Gain affine_gain(const ErrorSystem& system);
+/// An ellipsoid for each tick, tuned in up to `sweeps` passes. None if that would take too long.
+std::optional<Gain> ellipsoid_gain(const ErrorSystem& system, int sweeps);
+/// One ellipsoid for all ticks. None if it would take too long, or none is found.
+std::optional<Gain> lyapunov_gain(const ErrorSystem& system);
+
+/// Where a sum stays.
+struct Span {
+    double low = 0;
+    double high = 1;
+
+    /// The distance from the nearer clamp; negative if the sum may pass one.
+    double margin() const { return std::min(low, (1 - high) * (1 - roundoff(0))); }
+};
+
+/// Narrows the `sums` of `neurons`: by affine forms over a short horizon, and by the peak gain from
+/// the inputs for as many as that proves linear. `values` holds every input and neuron, by slot.
+void narrow_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
+                 const std::vector<Span>& values, std::vector<Span>& sums);
+
+}  // namespace satlin::error_bounds

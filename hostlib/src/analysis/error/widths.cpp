@@ -1,0 +1,166 @@
+#include "analysis/error/widths.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/error/bundles.hpp"
+#include "analysis/error_plan.hpp"
+
+namespace satlin::error_bounds {
+namespace {
+
+constexpr int tuning_sweeps = 200;
+/// Over a longer horizon, one ellipsoid for all ticks may be the better.
+constexpr std::uint64_t short_horizon = 32;
+constexpr std::size_t most_focused_neurons = 64;
+constexpr int most_focuses = 16;
+/// In bits.
+constexpr double focus_gain = 0.7;
+constexpr int halvings = 6;
+
+}  // namespace
+
+Widths::Widths(const ErrorSystem& system, Effort effort, Bundling bundling)
+    : system_(system), best_(system.size()), errors_(system.size(), infinity) {
+    if (system.size() == 0) return;
+    consider(magnitude_gain(system));
+    if (bundling == Bundling::wanted) {
+        const std::vector<Bundle> bundles = large_bundles(system.rows.net());
+        if (!bundles.empty()) {
+            consider(bundled_gain(system, bundles, effort));
+            return;
+        }
+    }
+    // No method can go below the noise itself.
+    const auto amplifies = [&](double factor) {
+        return system.excess(errors_) > factor * system.excess(system.noise);
+    };
+    if (system.size() > max_dense_neurons || !amplifies(1.25)) return;
+    consider(affine_gain(system));
+    // For a linear system the peak gain is exact, if its sum came to an end.
+    if (!amplifies(4) || (method(hardest()) == "peak gain" && !amplifies(0x1p20))) return;
+    const bool is_short = system.ticks && *system.ticks <= short_horizon;
+    if (!is_short) consider(lyapunov_gain(system));
+    // An error that has settled gains little from being followed tick by tick.
+    if (!is_short && !amplifies(16 * static_cast<double>(system.size()))) return;
+    consider(ellipsoid_gain(system, effort == Effort::full ? tuning_sweeps : 0));
+    if (is_short && effort == Effort::full) focus_ellipsoids();
+}
+
+/// Ellipsoids tuned for one error alone bound it a little better, which may save a bit.
+void Widths::focus_ellipsoids() {
+    const double goal = std::ceil(uniform_bits()) - 1;
+    if (system_.size() > most_focused_neurons || uniform_bits() > goal + focus_gain) return;
+    for (int i = 0; i < most_focuses && uniform_bits() > goal; ++i) {
+        const std::size_t place = hardest();
+        ErrorSystem focused = system_;
+        std::ranges::fill(focused.tolerances, infinity);
+        focused.tolerances[place] = system_.tolerances[place];
+        consider(ellipsoid_gain(focused, tuning_sweeps));
+        if (std::log2(focused.excess(errors_)) > goal) return;
+    }
+}
+
+void Widths::consider(std::optional<Gain> gain) {
+    if (!gain) return;
+    const Numbers errors = gain->errors(system_.noise);
+    used_.clear();
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+        if (errors[i] < 0.99 * errors_[i]) {
+            errors_[i] = errors[i];
+            best_[i] = gains_.size();
+        }
+        if (std::isfinite(system_.tolerances[i]) && std::ranges::count(used_, best_[i]) == 0) {
+            used_.push_back(best_[i]);
+        }
+    }
+    gains_.push_back(std::move(*gain));
+}
+
+double Widths::uniform_bits() const {
+    return std::log2(std::max(1.0, system_.excess(errors_)));
+}
+
+std::size_t Widths::hardest() const {
+    std::size_t hardest = 0;
+    double worst = -1;
+    for (std::size_t i = 0; i < errors_.size(); ++i) {
+        if (std::isinf(system_.tolerances[i])) continue;
+        const double excess = errors_[i] / system_.tolerances[i];
+        if (excess > worst) hardest = i;
+        worst = std::max(worst, excess);
+    }
+    return hardest;
+}
+
+Numbers Widths::noise(const std::vector<Bits>& bits) const {
+    Numbers noise = system_.noise;
+    for (std::size_t i = 0; i < noise.size(); ++i) {
+        noise[i] = std::ldexp(noise[i], -static_cast<int>(bits[i]));
+    }
+    return noise;
+}
+
+Numbers Widths::errors(const Numbers& noise) const {
+    Numbers least(noise.size(), infinity);
+    for (const std::size_t gain : used_) {
+        const Numbers errors = gains_[gain].errors(noise);
+        for (std::size_t i = 0; i < least.size(); ++i) least[i] = std::fmin(least[i], errors[i]);
+    }
+    return least;
+}
+
+bool Widths::suffices(const std::vector<Bits>& bits) const {
+    return system_.excess(errors(noise(bits))) <= 1;
+}
+
+Numbers Widths::influence(const Numbers& weights) const {
+    Numbers total(system_.size());
+    for (const std::size_t gain : used_) {
+        Numbers own(total.size());
+        for (std::size_t i = 0; i < total.size(); ++i) own[i] = best_[i] == gain ? weights[i] : 0;
+        const Numbers part = gains_[gain].influence(own);
+        for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i];
+    }
+    return total;
+}
+
+/// Each neuron's part in the errors, scaled to stay finite: near 1 for a neuron of full width.
+Numbers Widths::shares() const {
+    const double scale = std::exp2(-uniform_bits());
+    Numbers weights(system_.size());
+    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = scale / system_.tolerances[i];
+    Numbers parts = influence(weights);
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] *= system_.noise[i];
+    return parts;
+}
+
+std::optional<std::vector<Bits>> Widths::choose() const {
+    const double needed = uniform_bits();
+    if (needed > max_error_plan_bits) return std::nullopt;
+    auto widest = static_cast<Bits>(std::ceil(needed));
+    std::vector<Bits> chosen(system_.size(), widest);
+    if (!suffices(chosen)) {
+        std::ranges::fill(chosen, ++widest);
+        if (widest > max_error_plan_bits || !suffices(chosen)) return std::nullopt;
+    }
+    // Below the widest, every neuron gets the bits that make its share of the error the same.
+    const Numbers parts = shares();
+    const double spread = std::log2(static_cast<double>(chosen.size()) + 1);
+    double low = -spread;
+    double high = spread + 8;
+    for (int i = 0; i < halvings; ++i) {
+        const double extra = (low + high) / 2;
+        std::vector<Bits> bits(chosen.size());
+        for (std::size_t j = 0; j < bits.size(); ++j) {
+            const double wanted = std::ceil(needed + std::log2(parts[j]) + extra);
+            bits[j] = std::lround(std::fmax(0, std::fmin(wanted, static_cast<double>(widest))));
+        }
+        const bool enough = bits == chosen || suffices(bits);
+        (enough ? high : low) = extra;
+        if (enough) chosen = std::move(bits);
+    }
+    return chosen;
+}
+
+}  // namespace satlin::error_bounds

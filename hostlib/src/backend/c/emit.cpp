@@ -1,0 +1,287 @@
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "backend/c/c.hpp"
+#include "backend/c/layout.hpp"
+#include "ir/datapath/step.hpp"
+#include "ir/step.hpp"
+#include "satlin/formats/net_text.hpp"
+
+namespace satlin {
+namespace {
+
+using c::StateLayout;
+using c::Variable;
+
+constexpr std::string_view header_text = R"({accuracy}#ifndef SATLIN_{name}_H_
+#define SATLIN_{name}_H_
+
+#include "satlin_net.h"
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+enum {{ {name}_INPUTS = {input_count}, {name}_NEURONS = {neuron_count}, {name}_TAILS = {tail_count} }};
+
+// An input or neuron with f fraction bits is its value times 2^f.
+{inputs}typedef {input_type} {name}_input;
+
+typedef struct {{
+    satlin_status status;
+    // The ticks taken since init.
+    uint64_t ticks;
+{members}}} {name}_state;
+
+// Puts the net at tick 0. Call it first, and again to reset.
+void {name}_init({name}_state *s);
+
+// Takes one tick. `inputs` has {name}_INPUTS values, and may be NULL if that is 0.
+satlin_status {name}_step({name}_state *s, const {name}_input *inputs);
+
+// Takes up to `count` ticks with these inputs, and stops where `step` would.
+satlin_status {name}_run({name}_state *s, const {name}_input *inputs, uint32_t count);
+
+// Any part of the state, by number: 32 bits of a neuron, counting words from the lowest; whether
+// a tail's digits follow that neuron's last place; and a tail's digits, counting from the bottom.
+uint32_t {name}_word(const {name}_state *s, uint32_t neuron, uint32_t word);
+int {name}_is_live(const {name}_state *s, uint32_t neuron);
+uint32_t {name}_tail_height(const {name}_state *s, uint32_t tail);
+uint32_t {name}_tail_digit(const {name}_state *s, uint32_t tail, uint32_t place);
+
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)";
+
+std::string group(std::string_view comment, const std::string& members, std::string_view name) {
+    if (members.empty()) return "";
+    return fmt::format("    // {}\n    struct {{\n{}    }} {};\n", comment, members, name);
+}
+
+std::string state_members(const Datapath& datapath, const StateLayout& layout) {
+    std::string neurons, live, tails, sums;
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        const Variable& neuron = layout.registers[i];
+        neurons +=
+            fmt::format("        {}  // {}: {}, {} fraction bits\n", neuron.declaration(), i,
+                        comment_text(datapath.net().neurons[i].name), neuron.format.fraction);
+        if (datapath.registers[i].copy) live += fmt::format("        uint8_t {};\n", neuron.member);
+    }
+    for (const c::PackedTail& tail : layout.tails) {
+        tails += fmt::format(
+            "        struct {{\n            uint32_t height;\n            {}\n        }} {};\n",
+            layout.follows_graph ? fmt::format("uint32_t top, words[{}];", tail.bytes / 4 - 1)
+                                 : fmt::format("uint8_t digits[{}];", tail.bytes),
+            tail.member);
+    }
+    for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
+        for (const Variable& sum : *list) {
+            if (sum.is_wide) sums += fmt::format("        {}\n", sum.declaration());
+        }
+    }
+    return (layout.follows_graph ? "    // The place in the tick graph.\n    uint32_t node;\n"
+                                 : "") +
+           group("The neurons, to be read only. An array is one number, lowest word first.",
+                 neurons, "x") +
+           group("Which neurons go on into a tail.", live, "live") +
+           group("The stacks' storage, which tail_height and tail_digit read.", tails, "tails") +
+           group("Working space.", sums, "sums");
+}
+
+/// The room that a C object takes.
+struct Extent {
+    std::uint64_t bytes = 0;
+    std::uint64_t alignment = 1;
+
+    static std::uint64_t round_up(std::uint64_t n, std::uint64_t unit) {
+        return (n + unit - 1) / unit * unit;
+    }
+    void add(const Extent& member) {
+        bytes = round_up(bytes, member.alignment) + round_up(member.bytes, member.alignment);
+        alignment = std::max(alignment, member.alignment);
+    }
+};
+
+Extent extent_of(const Variable& variable) {
+    if (variable.is_wide)
+        return {4 * static_cast<std::uint64_t>(variable.words() + variable.spare_words), 4};
+    const std::uint64_t bytes = std::bit_ceil<std::uint64_t>((variable.format.width + 7) / 8);
+    return {bytes, bytes};
+}
+
+std::string header(const Datapath& datapath, const StateLayout& layout) {
+    const Net& net = datapath.net();
+    std::string inputs;
+    for (std::size_t i = 0; i < net.inputs.size(); ++i) {
+        inputs += fmt::format("// inputs[{}]: {}, {} fraction bits\n", i,
+                              comment_text(net.inputs[i].name), net.inputs[i].fraction_bits);
+    }
+    const std::string accuracy =
+        datapath.plan->exact ? "Every neuron is exact."
+        : datapath.plan->error_bound() >= 1
+            ? "Its error has no proved bound."
+            : fmt::format(
+                  "Each output is within {:.3g} of the exact net's{}, in the net's own units.",
+                  datapath.plan->error_bound().get_d() * 1.005,
+                  datapath.plan->ticks ? fmt::format(" for {} ticks", *datapath.plan->ticks) : "");
+    using fmt::arg;
+    return fmt::format(
+        header_text, arg("name", layout.prefix),
+        arg("accuracy", comment_lines("A saturated-linear net, emitted by satlin. " + accuracy)),
+        arg("input_count", net.inputs.size()), arg("neuron_count", net.neurons.size()),
+        arg("tail_count", layout.tails.size()), arg("inputs", inputs),
+        arg("input_type", layout.input_type), arg("members", state_members(datapath, layout)));
+}
+
+std::string init_stack(const c::PackedTail& packed) {
+    std::vector<std::uint32_t> words{0};
+    std::uint32_t top = 0;
+    for (std::size_t i = 0; i < packed.init.size(); ++i) {
+        top = top << packed.stored_bits | packed.init[i];
+        if ((i + 1) * packed.stored_bits % 32 == 0) words.push_back(top);
+    }
+    return fmt::format(
+        "    s->tails.{0}.height = {1}u;\n    s->tails.{0}.top = {2}u;\n"
+        "    {{\n{3}    satlin_fill(s->tails.{0}.words, {4}, init, {4});\n    }}\n",
+        packed.member, packed.init.size(), top, c::constant_array("init", words, 32), words.size());
+}
+
+std::string init_tail(const c::PackedTail& packed) {
+    std::string text =
+        fmt::format("    s->tails.{}.height = {}u;\n", packed.member, packed.init.size());
+    if (packed.init.empty()) return text;
+    std::vector<std::uint32_t> bytes((packed.init.size() * packed.stored_bits + 7) / 8);
+    for (std::size_t bit = 0; bit < packed.init.size() * packed.stored_bits; ++bit) {
+        const std::uint32_t digit = packed.init[bit / packed.stored_bits];
+        bytes[bit / 8] |= (digit >> bit % packed.stored_bits & 1) << bit % 8;
+    }
+    return text + fmt::format(
+                      "    {{\n{}    for (size_t i = 0; i < sizeof init; ++i) "
+                      "s->tails.{}.digits[i] = init[i];\n    }}\n",
+                      c::constant_array("init", bytes), packed.member);
+}
+
+std::string init_function(const Datapath& datapath, const StateLayout& layout) {
+    const DatapathState start = reset_state(datapath);
+    std::string text = fmt::format("void {0}_init({0}_state *s) {{\n", layout.prefix);
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        const Variable& neuron = layout.registers[i];
+        const std::vector<std::uint32_t> words = c::words_of(start.registers[i]);
+        if (!neuron.is_wide) {
+            text += fmt::format("    {} = {}u;\n", neuron.text, start.registers[i].get_str());
+        } else if (words.empty()) {
+            text += fmt::format("    satlin_fill({}, NULL, 0);\n", neuron.array());
+        } else {
+            text += fmt::format("    {{\n{}    satlin_fill({}, init, {});\n    }}\n",
+                                c::constant_array("init", words, 32), neuron.array(), words.size());
+        }
+        if (datapath.registers[i].copy)
+            text += fmt::format("    s->live.{} = {};\n", neuron.member, int{start.live[i]});
+    }
+    for (const c::PackedTail& tail : layout.tails)
+        text += layout.follows_graph ? init_stack(tail) : init_tail(tail);
+    if (layout.follows_graph) text += "    s->node = 0;\n";
+    text += "    s->ticks = 0;\n";
+    const bool halted = is_halted(datapath.net(), datapath.net().initial_state());
+    return text + fmt::format("    s->status = SATLIN_{};\n}}\n", halted ? "HALTED" : "RUNNING");
+}
+
+std::string read_functions(const Datapath& datapath, const StateLayout& layout) {
+    std::string words, live, heights, digits;
+    const auto add = [](std::string& cases, std::size_t number, const std::string& value) {
+        cases += fmt::format("    case {}: return {};\n", number, value);
+    };
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        const Variable& neuron = layout.registers[i];
+        const std::string word = neuron.is_wide ? neuron.text + "[word]"
+                                 : neuron.words() == 1
+                                     ? neuron.text
+                                     : fmt::format("(uint32_t)({} >> 32 * word)", neuron.text);
+        add(words, i, fmt::format("word < {} ? {} : 0", neuron.words(), word));
+        if (datapath.registers[i].copy) add(live, i, "s->live." + neuron.member);
+    }
+    for (std::size_t t = 0; t < layout.tails.size(); ++t) {
+        const std::string tail = "s->tails." + layout.tails[t].member;
+        if (layout.follows_graph) {
+            const std::uint64_t window = datapath.plan->cells - datapath.tails[t].capacity;
+            add(heights, t, fmt::format("{0}.height > {1} ? {0}.height - {1} : 0", tail, window));
+            add(digits, t,
+                fmt::format("place < {0}_tail_height(s, {1}) ? {0}_digit{1}_(s, {2}.height - 1 - "
+                            "place) : 0",
+                            layout.prefix, t, tail));
+            continue;
+        }
+        add(heights, t, tail + ".height");
+        add(digits, t,
+            fmt::format("place < {0}.height ? satlin_tail_get({0}.digits, {1}, place) << {2} : 0",
+                        tail, layout.tails[t].stored_bits, datapath.tails[t].zero_bits));
+    }
+    const auto function = [&](std::string_view type, std::string_view name, std::string_view key,
+                              std::string_view extra, const std::string& cases) {
+        return fmt::format(
+            "\n{0} {1}_{2}(const {1}_state *s, uint32_t {3}{4}) {{\n    (void)s{5};\n    switch "
+            "({3}) {{\n{6}    default: return 0;\n    }}\n}}\n",
+            type, layout.prefix, name, key,
+            extra.empty() ? "" : fmt::format(", uint32_t {}", extra),
+            extra.empty() ? "" : fmt::format(", (void){}", extra), cases);
+    };
+    return function("uint32_t", "word", "neuron", "word", words) +
+           function("int", "is_live", "neuron", "", live) +
+           function("uint32_t", "tail_height", "tail", "", heights) +
+           function("uint32_t", "tail_digit", "tail", "place", digits);
+}
+
+}  // namespace
+
+bool c_follows_graph(const Datapath& datapath) {
+    return c::can_follow_graph(datapath);
+}
+
+std::uint64_t c_state_bytes(const Datapath& datapath) {
+    const StateLayout layout(datapath, "net", CForm::fastest);
+    Extent neurons, live, tails, sums, state;
+    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        neurons.add(extent_of(layout.registers[i]));
+        if (datapath.registers[i].copy) live.add({1, 1});
+    }
+    for (const c::PackedTail& tail : layout.tails) tails.add({4 + tail.bytes, 4});
+    for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
+        for (const Variable& sum : *list) {
+            if (sum.is_wide) sums.add(extent_of(sum));
+        }
+    }
+    const Extent status{4, 4}, ticks{8, 8}, node{layout.follows_graph ? 4U : 0U, 4};
+    for (const Extent& member : {status, ticks, node, neurons, live, tails, sums})
+        state.add(member);
+    return Extent::round_up(state.bytes, state.alignment);
+}
+
+std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name) {
+    return emit_c_as(datapath, name, CForm::fastest);
+}
+
+std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form) {
+    const StateLayout layout(datapath, name, form);
+    const std::string ticks = layout.follows_graph ? c::graph_neuron_functions(datapath, layout) +
+                                                         c::graph_run_functions(datapath, layout)
+                                                   : c::sum_run_functions(datapath, layout);
+    std::vector<std::string> helpers{"satlin_arithmetic.h"};
+    if (!layout.layers.empty()) helpers.emplace_back("satlin_packed.h");
+    if (!datapath.net().is_first_order()) helpers.emplace_back("satlin_operations.h");
+    const std::string source =
+        fmt::format("#include \"{}.h\"\n\n#include \"{}\"\n\n{}\n{}{}", layout.prefix,
+                    fmt::join(helpers, "\"\n#include \""), init_function(datapath, layout), ticks,
+                    read_functions(datapath, layout));
+    std::vector<EmittedFile> files{{layout.prefix + ".h", header(datapath, layout)},
+                                   {layout.prefix + ".c", source},
+                                   library_file("firmware/net/satlin_net.h")};
+    for (const std::string& helper : helpers)
+        files.push_back(library_file("firmware/net/" + helper));
+    return files;
+}
+
+}  // namespace satlin

@@ -1,0 +1,156 @@
+#include "backend/c/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "ir/input_grid.hpp"
+#include "ir/tick_graph.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::c {
+namespace {
+
+std::string unsigned_type(Bits width) {
+    return fmt::format("uint{}_t", std::bit_ceil<std::uint64_t>(std::max<Bits>(width, 8)));
+}
+
+PackedTail packed(std::string member, Bits bits, std::uint64_t capacity) {
+    bits = static_cast<Bits>(std::bit_ceil<std::uint64_t>(bits));
+    return {std::move(member), bits, (capacity * bits + 7) / 8};
+}
+
+PackedTail packed_tail(std::string member, const Tail& tail) {
+    PackedTail result = packed(std::move(member), tail.digit_bits - tail.zero_bits, tail.capacity);
+    for (auto digit = tail.init.rbegin(); digit != tail.init.rend(); ++digit)
+        result.init.push_back(*digit >> tail.zero_bits);
+    return result;
+}
+
+PackedTail packed_stack(std::string member, const TickGraph::Stack& stack, std::uint64_t cells) {
+    PackedTail result = packed(std::move(member), bit_length(stack.symbols.size() - 1), cells);
+    result.bytes = 4 * (2 + cells * result.stored_bits / 32);
+    for (auto digit = stack.init.rbegin(); digit != stack.init.rend(); ++digit) {
+        if (*digit == 0 && result.init.empty()) continue;
+        result.init.push_back(std::ranges::lower_bound(stack.symbols, *digit) -
+                              stack.symbols.begin());
+    }
+    return result;
+}
+
+}  // namespace
+
+std::string Variable::array() const {
+    return fmt::format("{}, {}", text, words());
+}
+
+std::string Variable::type() const {
+    return unsigned_type(format.width);
+}
+
+std::string Variable::declaration() const {
+    if (is_wide) return fmt::format("uint32_t {}[{}];", member, words() + spare_words);
+    return fmt::format("{} {};", type(), member);
+}
+
+StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CForm form)
+    : follows_graph(form == CForm::fastest && can_follow_graph(datapath)),
+      prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_packed",
+                         "satlin_operations", "satlin_tail", "stdint", "stddef"}
+                 .claim(name)) {
+    const Net& net = datapath.net();
+    Identifiers identifiers{"SATLIN_NET_H", "SATLIN_ARITHMETIC_H", "SATLIN_PACKED_H",
+                            "SATLIN_OPERATIONS_H", fmt::format("SATLIN_{}_H", prefix)};
+    const SignalNames names(net, identifiers);
+    Bits state_bits = 0;
+
+    Bits input_width = 1;
+    for (const Format& format : datapath.inputs) {
+        inputs.push_back({fmt::format("inputs[{}]", inputs.size()), "", format});
+        input_width = std::max(input_width, format.width);
+    }
+    input_type = unsigned_type(input_width);
+    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
+        const Format& format = datapath.registers[i].format;
+        registers.push_back(
+            {"s->x." + names.neurons[i], names.neurons[i], format, format.width > 64});
+        state_bits += format.width;
+    }
+    // The final underscore keeps a sum apart from every other name.
+    const auto place = [&](const Sum& sum, const std::string& own) {
+        const auto reads_wide = [&](const Addend& addend) {
+            return (*this)[addend.source].is_wide;
+        };
+        if (follows_graph) return Variable{};
+        const bool is_wide = sum.format.width > 64 || has_wide_operands(datapath, sum) ||
+                             std::any_of(sum.addends.begin(), sum.addends.end(), reads_wide);
+        state_bits += sum.format.width;
+        return Variable{is_wide ? "s->sums." + own : own + "_", own, sum.format, is_wide,
+                        spare_words(datapath, sum)};
+    };
+    for (std::size_t i = 0; i < net.lets.size(); ++i)
+        lets.push_back(place(datapath.lets[i], names.lets[i]));
+    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
+        sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
+    }
+    if (form == CForm::fastest && !follows_graph && net.is_first_order()) layers = pack(datapath);
+    for (const PackedLayer& layer : layers) {
+        for (const PackedRow& row : layer.rows) {
+            if (row.target.kind == Signal::Kind::let) continue;
+            Variable& sum = sums[row.target.index];
+            sum = {sum.member + "_", sum.member, row.format};
+        }
+    }
+    Identifiers tail_names;
+    for (const Tail& tail : datapath.tails) {
+        std::string member = tail_names.claim(tail.name);
+        const Plan& plan = *datapath.plan;
+        tails.push_back(follows_graph ? packed_stack(std::move(member),
+                                                     plan.graph->stacks[tails.size()], plan.cells)
+                                      : packed_tail(std::move(member), tail));
+        state_bits += static_cast<Bits>(8 * tails.back().bytes);
+    }
+    if (state_bits > max_c_state_bits) {
+        throw LimitError(
+            "the state would take {} bits, and C takes at most {}; ask for fewer --cells or "
+            "--ticks",
+            state_bits, max_c_state_bits);
+    }
+}
+
+const Variable& StateLayout::operator[](Signal signal) const {
+    if (signal.kind == Signal::Kind::input) return inputs[signal.index];
+    return signal.kind == Signal::Kind::neuron ? registers[signal.index] : lets[signal.index];
+}
+
+std::string entry_checks(const Datapath& datapath) {
+    const Net& net = datapath.net();
+    std::string text = "    if (s->status != SATLIN_RUNNING) return s->status;\n";
+    if (net.inputs.empty()) text += "    (void)inputs;\n";
+    for (std::size_t i = 0; i < net.inputs.size(); ++i) {
+        const InputGrid grid = input_grid(net.inputs[i], datapath.plan->input_range);
+        const std::string too_low =
+            grid.first == 0 ? "" : fmt::format("inputs[{}] < {}u || ", i, grid.first);
+        text += fmt::format("    if ({}inputs[{}] > {}u) return SATLIN_BAD_INPUT;\n", too_low, i,
+                            grid.last);
+    }
+    return text;
+}
+
+std::string constant_array(std::string_view name, const std::vector<std::uint32_t>& values,
+                           Bits least_width) {
+    std::string items = values.empty() ? "0" : "";
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        items += fmt::format("{}{}u,", i % 8 == 0 ? "\n        " : " ", values[i]);
+        least_width = std::max<Bits>(least_width, std::bit_width(values[i]));
+    }
+    return fmt::format("    static const {} {}[] = {{{}\n    }};\n", unsigned_type(least_width),
+                       name, items);
+}
+
+std::vector<std::uint32_t> words_of(const Integer& value) {
+    std::vector<std::uint32_t> words((bit_length(value) + 31) / 32);
+    if (!words.empty()) mpz_export(words.data(), nullptr, -1, 4, 0, 0, value.get_mpz_t());
+    return words;
+}
+
+}  // namespace satlin::c

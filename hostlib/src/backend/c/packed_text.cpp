@@ -1,0 +1,195 @@
+#include "backend/c/packed_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace satlin::c {
+namespace {
+
+/// A lane times a plane, which is worth 2^exponent of its sum's last place.
+struct Product {
+    Bits exponent = 0;
+    std::string text;
+    std::int64_t reach = 0;
+};
+
+/// Adds up products from the lowest, and drops the bits below the sum's last place on the way.
+/// That rounds down once, as if the sum had been whole, and mostly takes only 32 bits.
+class Total {
+public:
+    Total(std::vector<Product> products, const PackedRow& row)
+        : products_(std::move(products)),
+          word_(row.format.width > 32 ? 64 : 32),
+          bias_(scaled(row.bias, row.format.fraction)) {
+        std::ranges::stable_sort(products_, {}, &Product::exponent);
+    }
+
+    std::string text() && {
+        std::string text = below_the_point();
+        if (!text.empty()) text = fmt::format("(uint{}_t){} + ", word_, text);
+        for (; next_ < products_.size() && products_[next_].exponent < word_; ++next_) {
+            text += fmt::format("((uint{}_t){} << {}) + ", word_, products_[next_].text,
+                                products_[next_].exponent);
+        }
+        Integer whole = floor(bias_);
+        mpz_fdiv_r_2exp(whole.get_mpz_t(), whole.get_mpz_t(), word_);
+        return fmt::format("(int{0}_t)({1}UINT{0}_C({2}))", word_, text, whole.get_str());
+    }
+
+private:
+    static constexpr Bits longest_shift = 24;
+
+    Bits next_exponent() const {
+        return next_ < products_.size() ? std::min<Bits>(products_[next_].exponent, 0) : 0;
+    }
+
+    std::string below_the_point() {
+        std::string text;
+        for (Bits place = next_exponent(); place < 0;) {
+            for (; next_exponent() == place; ++next_)
+                add(text, products_[next_].text, products_[next_].reach);
+            const Bits shift = std::min(next_exponent() - place, longest_shift);
+            const Rational low_bias = bias_ - rounded_down(bias_, -place - shift);
+            const std::int64_t bias_bits = floor(scaled(low_bias, -place)).get_si();
+            if (bias_bits != 0) add(text, std::to_string(bias_bits), bias_bits);
+            if (is_sum_) text = fmt::format("({})", text);
+            text = fmt::format("({} >> {})", text, shift);
+            is_sum_ = false;
+            reach_ = (reach_ >> shift) + 1;
+            place += shift;
+        }
+        return text;
+    }
+
+    void add(std::string& text, const std::string& term, std::int64_t reach) {
+        reach_ += reach;
+        is_sum_ = !text.empty();
+        text += fmt::format("{}{}{}", text.empty() ? "" : " + ",
+                            reach_ > INT32_MAX ? "(int64_t)" : "", term);
+    }
+
+    std::vector<Product> products_;
+    int word_;
+    Rational bias_;
+    std::size_t next_ = 0;
+    bool is_sum_ = false;
+    /// Bounds the size of what has been added up so far.
+    std::int64_t reach_ = 0;
+};
+
+class LayerWriter {
+public:
+    LayerWriter(const PackedLayer& layer, const StateLayout& layout, std::size_t number)
+        : layer_(layer), layout_(layout), table_(fmt::format("weights{}", number)) {}
+
+    /// Returns the most pieces that the layer can have.
+    std::size_t write(PackedText& result) {
+        result.declarations += constant_array(table_, packed_weights(), 16);
+        std::string text = cut_values();
+        for (const PackedRow& row : layer_.rows) {
+            std::vector<Product> products;
+            for (const Lane& lane : row.lanes) {
+                if (lanes_ % table_lanes == 0) text += multiply();
+                add_products(products, lane, row);
+                ++lanes_;
+            }
+            const bool is_let = row.target.kind == Signal::Kind::let;
+            text += fmt::format("    int{}_t {} =\n        {};\n", row.format.width > 32 ? 64 : 32,
+                                (is_let ? layout_.lets : layout_.sums)[row.target.index].text,
+                                Total(std::move(products), row).text());
+            result.sums[row.target] = std::exchange(text, "");
+        }
+        return pieces_;
+    }
+
+private:
+    std::size_t table_size() const { return table_lanes * layer_.columns.size(); }
+
+    std::vector<std::uint32_t> packed_weights() const {
+        constexpr int offset = 1 << 15;
+        std::vector<std::uint32_t> weights;
+        std::size_t count = 0;
+        for (const PackedRow& row : layer_.rows) {
+            for (const Lane& lane : row.lanes) {
+                const std::size_t slot = count++ % table_lanes;
+                if (slot == 0) weights.resize(weights.size() + table_size(), offset);
+                const std::size_t first = weights.size() - table_size() + slot;
+                for (std::size_t i = 0; i < lane.digits.size(); ++i)
+                    weights[first + i * table_lanes] = lane.digits[i] + offset;
+            }
+        }
+        return weights;
+    }
+
+    std::string piece_of(const Variable& value, std::size_t plane) const {
+        const Bits first = std::min(layer_.first_bit(value.format, plane), value.format.width - 1);
+        std::string bits = first <= 0 ? fmt::format("(uint32_t){} << {}", value.text, -first)
+                                      : fmt::format("(uint32_t)({} >> {})", value.text, first);
+        if (plane + 1 == layer_.planes) return bits;
+        return fmt::format("({}) & {:#x}u", bits, (1U << layer_.plane_bits) - 1);
+    }
+
+    std::string cut_values() {
+        std::string text = "    end = pieces;\n";
+        for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
+            for (std::size_t i = 0; i < layer_.columns.size(); ++i) {
+                const Variable& value = layout_[layer_.columns[i]];
+                if (layer_.reach(value.format, plane) == 0) continue;
+                text += fmt::format("    end = satlin_append(end, {}, {});\n", i,
+                                    piece_of(value, plane));
+                ++pieces_;
+            }
+            text += fmt::format("    satlin_close(&planes[{}], {}, end);\n", plane,
+                                plane == 0 ? "pieces" : fmt::format("planes[{}].end", plane - 1));
+        }
+        return text;
+    }
+
+    /// A row's lanes may lie in two tables, so the products of both are kept.
+    std::size_t half() const { return lanes_ / table_lanes % 2; }
+
+    std::string multiply() const {
+        std::string text;
+        for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
+            text += fmt::format("    satlin_weigh(products[{0}][{1}], {2} + {3}, &planes[{0}]);\n",
+                                plane, half(), table_, lanes_ / table_lanes * table_size());
+        }
+        return text;
+    }
+
+    void add_products(std::vector<Product>& products, const Lane& lane,
+                      const PackedRow& row) const {
+        for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
+            if (lane.reach[plane] == 0) continue;
+            const Bits worth = static_cast<Bits>(plane) * layer_.plane_bits - layer_.fraction;
+            products.push_back(
+                {lane.exponent + worth + row.format.fraction,
+                 fmt::format("products[{}][{}][{}]", plane, half(), lanes_ % table_lanes),
+                 lane.reach[plane]});
+        }
+    }
+
+    const PackedLayer& layer_;
+    const StateLayout& layout_;
+    std::string table_;
+    /// Those that have been written.
+    std::size_t lanes_ = 0, pieces_ = 0;
+};
+
+}  // namespace
+
+PackedText::PackedText(const StateLayout& layout) {
+    if (layout.layers.empty()) return;
+    std::size_t pieces = 1, planes = 1;
+    for (std::size_t i = 0; i < layout.layers.size(); ++i) {
+        pieces = std::max(pieces, LayerWriter(layout.layers[i], layout, i).write(*this));
+        planes = std::max(planes, layout.layers[i].planes);
+    }
+    declarations += fmt::format(
+        "    satlin_piece pieces[{0}], *end;\n    satlin_plane planes[{1}];\n"
+        "    int32_t products[{1}][2][{2}];\n",
+        pieces, planes, table_lanes);
+}
+
+}  // namespace satlin::c

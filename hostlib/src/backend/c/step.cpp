@@ -1,0 +1,223 @@
+#include "backend/c/packed_text.hpp"
+#include "satlin/formats/net_text.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin::c {
+namespace {
+
+int word_bits(const Variable& sum) {
+    return sum.format.width > 32 ? 64 : 32;
+}
+
+/// `magnitude`, modulo the size of the sum's word.
+std::string literal(const Variable& sum, const Integer& magnitude) {
+    const Integer low = magnitude % (Integer(1) << word_bits(sum));
+    return fmt::format("UINT{}_C({})", word_bits(sum), low.get_str());
+}
+
+/// The sum's bits from `first` up, as far as they fit 64.
+std::string bits_from(const Variable& sum, Bits first) {
+    if (sum.is_wide) return fmt::format("satlin_bits_at({}, {})", sum.array(), first);
+    return first == 0 ? sum.text : fmt::format("({} >> {})", sum.text, first);
+}
+
+class StepWriter {
+public:
+    StepWriter(const Datapath& datapath, const StateLayout& layout)
+        : datapath_(datapath),
+          net_(datapath.net()),
+          layout_(layout),
+          packed_(layout),
+          copies_(datapath.tails.size()) {
+        for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
+            if (const auto& copy = datapath.registers[i].copy) copies_[copy->tail].push_back(i);
+        }
+    }
+
+    std::string write() && {
+        text_ = fmt::format("satlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n",
+                            layout_.prefix);
+        text_ += packed_.declarations + entry_checks(datapath_);
+        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
+            comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
+                                format_let(net_, net_.lets[i])));
+            if (datapath_.lets[i].operation != Operation::sum) {
+                text_ += operation_statements(datapath_, layout_, i);
+            } else if (!add_up_packed(Signal::Kind::let, i)) {
+                add_up(layout_.lets[i], datapath_.lets[i]);
+            }
+            line("(void){};", layout_.lets[i].text);
+        }
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) work_out(i);
+        comment("The tick has room, so take it.");
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) store(i);
+        for (std::size_t t = 0; t < copies_.size(); ++t) move_tail(t);
+        if (net_.halt) {
+            const Variable& halt = layout_.sums[*net_.halt];
+            line("if ({} != 0) s->status = SATLIN_HALTED;", bits_from(halt, halt.format.fraction));
+        }
+        line("++s->ticks;");
+        line("return s->status;");
+        return std::move(text_) + "}\n";
+    }
+
+private:
+    template <typename... Args>
+    void line(fmt::format_string<Args...> format, Args&&... args) {
+        text_ += "    " + fmt::format(format, std::forward<Args>(args)...) + '\n';
+    }
+
+    void comment(const std::string& words) { text_ += '\n' + comment_lines(words, "    "); }
+
+    bool add_up_packed(Signal::Kind kind, std::uint32_t index) {
+        const auto found = packed_.sums.find({kind, index});
+        if (found != packed_.sums.end()) text_ += found->second;
+        return found != packed_.sums.end();
+    }
+
+    void add_up(const Variable& target, const Sum& sum) {
+        if (target.is_wide) return add_up_wide(target, sum);
+        // Sums are unsigned until they are whole, since a partial one may wrap.
+        std::string total = literal(target, abs(sum.constant) << sum.constant_shift);
+        if (sum.constant < 0) total = "0 - " + total;
+        std::size_t line_start = 0;
+        for (const Addend& addend : sum.addends) {
+            std::string term =
+                fmt::format("(uint{}_t){}", word_bits(target), layout_[addend.source].text);
+            const Integer factor = abs(addend.multiplier) << addend.shift;
+            if (factor != 1) term += " * " + literal(target, factor);
+            if (total.size() - line_start > 50) line_start = (total += "\n       ").size();
+            total += (addend.multiplier < 0 ? " - " : " + ") + term;
+        }
+        line("int{0}_t {1} = (int{0}_t)({2});", word_bits(target), target.text, total);
+    }
+
+    void add_up_wide(const Variable& target, const Sum& sum) {
+        line("satlin_fill({}, NULL, 0);", target.array());
+        const auto add = [&](const Variable& source, const Integer& multiplier, Bits shift) {
+            for (const std::uint32_t factor : words_of(abs(multiplier))) {
+                line("satlin_add{}({}, {}, {:d}, {:d}, {}u, {});", source.is_wide ? "" : "_word",
+                     target.array(), source.is_wide ? source.array() : "(uint64_t)" + source.text,
+                     source.format.is_signed, multiplier < 0, factor, shift);
+                shift += 32;
+            }
+        };
+        add({"1"}, sum.constant, sum.constant_shift);
+        for (const Addend& addend : sum.addends)
+            add(layout_[addend.source], addend.multiplier, addend.shift);
+    }
+
+    void work_out(std::size_t i) {
+        const Register& neuron = datapath_.registers[i];
+        const Variable& sum = layout_.sums[i];
+        const Bits fraction = sum.format.fraction;
+        comment(fmt::format("{}' = sat({}), with {} fraction bits",
+                            format_name(net_.neurons[i].name),
+                            format_form(net_, net_.neurons[i].form), fraction));
+        if (!add_up_packed(Signal::Kind::neuron, i)) add_up(sum, neuron.sum);
+        if (neuron.copy) decide_whether_carried(i);
+        if (sum.is_wide) {
+            line("satlin_clamp({}, {});", sum.array(), fraction);
+        } else {
+            line("if ({0} < 0) {0} = 0;", sum.text);
+            const std::string one = fmt::format("INT{}_C({})", word_bits(sum), Bits{1} << fraction);
+            if (neuron.format.width > neuron.format.fraction)
+                line("if ({0} > {1}) {0} = {1};", sum.text, one);
+        }
+        const Bits dropped = fraction - neuron.format.fraction;
+        if (neuron.low_bits == LowBits::checked) {
+            stop_if(sum.is_wide
+                        ? fmt::format("satlin_any({}, 0, {})", sum.text, dropped)
+                        : fmt::format("({} & {}) != 0", sum.text, (Bits{1} << dropped) - 1));
+        }
+        if (neuron.copy && neuron.copy->move == TailMove::spill) {
+            const std::size_t t = neuron.copy->tail;
+            stop_if(
+                fmt::format("{} && {} == {}u", carried(i), height(t), datapath_.tails[t].capacity));
+        }
+    }
+
+    void stop_if(const std::string& condition) {
+        line("if ({}) return s->status = SATLIN_OUT_OF_SPACE;", condition);
+    }
+
+    void decide_whether_carried(std::size_t i) {
+        const Variable& sum = layout_.sums[i];
+        std::string fed;
+        for (const std::size_t feeder : datapath_.registers[i].copy->feeders) {
+            fed += (fed.empty() ? "s->live." : " | s->live.") + layout_.registers[feeder].member;
+        }
+        line(
+            "const int {} = ({}) != 0 && {};", carried(i), fed.empty() ? "0" : fed,
+            sum.is_wide ? fmt::format("!satlin_is_negative({})", sum.array()) : sum.text + " >= 0");
+    }
+
+    void store(std::size_t i) {
+        const Variable& sum = layout_.sums[i];
+        const Variable& target = layout_.registers[i];
+        const Bits dropped = sum.format.fraction - target.format.fraction;
+        if (target.is_wide) {
+            line("satlin_shift_down({}, {}, {});", target.array(), sum.array(), dropped);
+        } else {
+            line("{} = ({}){};", target.text, target.type(), bits_from(sum, dropped));
+        }
+        if (const std::optional<Copy>& copy = datapath_.registers[i].copy) {
+            line("s->live.{} = {}{};", target.member, carried(i),
+                 copy->restarts ? fmt::format(" || {} != 0", target.text) : "");
+        }
+    }
+
+    void move_tail(std::size_t t) {
+        const Tail& tail = datapath_.tails[t];
+        const std::string digits = fmt::format("s->tails.{}.digits, {}", layout_.tails[t].member,
+                                               layout_.tails[t].stored_bits);
+        for (const std::size_t i : copies_[t]) {
+            const Variable& sum = layout_.sums[i];
+            const Variable& window = layout_.registers[i];
+            const TailMove move = datapath_.registers[i].copy->move;
+            line("{}if ({}) {{", i == copies_[t].front() ? "" : "} else ", carried(i));
+            if (move == TailMove::spill) {
+                const Bits stored = tail.digit_bits - tail.zero_bits;
+                line("    const uint32_t digit = (uint32_t){} & {}u;",
+                     bits_from(sum, sum.format.fraction - window.format.fraction - stored),
+                     (Bits{1} << stored) - 1);
+                line("    if (digit != 0 || {0} != 0) satlin_tail_put({1}, {0}++, digit);",
+                     height(t), digits);
+            } else if (move == TailMove::fill) {
+                line("    if ({0} != 0) {1} |= ({2})(satlin_tail_get({3}, --{0}) << {4});",
+                     height(t), window.text, window.type(), digits, tail.zero_bits);
+            }
+        }
+        line("}} else {{");
+        line("    {} = 0;", height(t));
+        line("}}");
+    }
+
+    static std::string carried(std::size_t neuron) { return fmt::format("carried{}", neuron); }
+    std::string height(std::size_t t) const {
+        return fmt::format("s->tails.{}.height", layout_.tails[t].member);
+    }
+
+    const Datapath& datapath_;
+    const Net& net_;
+    const StateLayout& layout_;
+    const PackedText packed_;
+    /// By tail.
+    std::vector<std::vector<std::size_t>> copies_;
+    std::string text_;
+};
+
+}  // namespace
+
+std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout) {
+    return StepWriter(datapath, layout).write() + fmt::format(R"(
+satlin_status {0}_run({0}_state *s, const {0}_input *inputs, uint32_t count) {{
+{1}    while (count-- != 0 && {0}_step(s, inputs) == SATLIN_RUNNING) continue;
+    return s->status;
+}}
+)",
+                                                              layout.prefix,
+                                                              entry_checks(datapath));
+}
+
+}  // namespace satlin::c

@@ -1,0 +1,120 @@
+#include "satlin/engine/host.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/explore/guess.hpp"
+#include "backend/engine/exact.hpp"
+#include "backend/host/dense/dense_engine.hpp"
+#include "backend/host/dyadic/engine.hpp"
+#include "backend/host/paths.hpp"
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+namespace {
+
+/// Null unless the net has stacks that it does not claim, and a guess at them is proved.
+std::unique_ptr<Engine> on_guessed_stacks(const Plan& plan) {
+    const auto grows = [](const NeuronPlan& neuron) { return neuron.growth == Growth::per_tick; };
+    if (!plan.net.stacks.empty() || std::ranges::none_of(plan.neurons, grows)) return nullptr;
+    std::optional<TickGraph> graph = exploring::guess_graph(plan.net, plan.input_range);
+    if (!graph) return nullptr;
+    auto guessed = std::make_shared<Plan>(plan);
+    guessed->graph = std::make_shared<const TickGraph>(std::move(*graph));
+    return host::make_graph_engine(guessed);
+}
+
+std::pair<HostEngine::Path, std::unique_ptr<Engine>> summing_engine(
+    const std::shared_ptr<const Plan>& plan) {
+    using enum HostEngine::Path;
+    const bool is_small = host::gains_only_in_blocks(plan->net);
+    host::FlatChoice flat = is_small ? host::make_flat_engine(plan) : host::FlatChoice{};
+    if (!flat.is_short) {
+        if (auto vectors = host::make_dense_engine(*plan)) return {dense, std::move(vectors)};
+    }
+    if (!is_small) flat = host::make_flat_engine(plan);
+    if (!flat.engine) return {rational, host::make_rational_engine(plan)};
+    return {flat.is_wide ? wide : words, std::move(flat.engine)};
+}
+
+}  // namespace
+
+HostEngine::HostEngine(Net net, Budget budget) : budget_(budget) {
+    if (!budget.error && net.first_non_dyadic()) {
+        source_ = net;
+        engine_ = std::make_unique<ExactEngine>(std::move(net));
+        return;
+    }
+    if (budget.error) source_ = net;
+    const bool is_free = !budget.cells && !budget.error;
+    const bool is_unbounded = is_free && !net.is_first_order();
+    if (is_unbounded) budget.error = 0;
+    if (!budget.cells) budget.cells = max_cells;
+    Plan plan = make_plan(std::move(net), budget);
+    if (is_free && !is_unbounded) engine_ = on_guessed_stacks(plan);
+    if (!is_unbounded && !engine_) {
+        start(std::move(plan));
+        return;
+    }
+    plan_ = std::make_shared<const Plan>(std::move(plan));
+    if (engine_) {
+        path_ = Path::graph;
+        return;
+    }
+    path_ = Path::dyadic;
+    engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::rationals);
+}
+
+HostEngine::HostEngine(Plan plan) {
+    start(std::move(plan));
+}
+
+void HostEngine::start(Plan plan) {
+    plan_ = std::make_shared<const Plan>(std::move(plan));
+    if (!plan_->net.is_first_order()) {
+        path_ = Path::dyadic;
+        engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::out_of_space);
+    } else if (plan_->graph) {
+        path_ = Path::graph;
+        engine_ = host::make_graph_engine(plan_);
+    } else {
+        std::tie(path_, engine_) = summing_engine(plan_);
+    }
+}
+
+host::DenseEngine* HostEngine::dense() {
+    if (path_ == Path::words && ticks() == 0 && host::gains_only_in_blocks(plan_->net)) {
+        if (auto vectors = host::make_dense_engine(*plan_)) {
+            if (!inputs_.empty()) vectors->set_inputs(inputs_);
+            path_ = Path::dense;
+            engine_ = std::move(vectors);
+        }
+    }
+    return dynamic_cast<host::DenseEngine*>(engine_.get());
+}
+
+void HostEngine::skip_while_low(std::size_t neuron, std::uint64_t count) {
+    if (auto* const planned = dynamic_cast<host::PlannedEngine*>(engine_.get()))
+        planned->skip_while_low(neuron, count);
+}
+
+void HostEngine::set_inputs(std::span<const Rational> inputs) {
+    engine_->set_inputs(inputs);
+    inputs_.assign(inputs.begin(), inputs.end());
+}
+
+void HostEngine::set_state(const State& state) {
+    if (!budget_) throw InputError("a plan holds only from its own initial state");
+    Net net = source_ ? *source_ : plan_->net;
+    net.set_initial_state(state);
+    HostEngine moved(std::move(net), *budget_);
+    if (!inputs_.empty()) moved.set_inputs(inputs_);
+    *this = std::move(moved);
+}
+
+std::string_view to_string(HostEngine::Path path) {
+    constexpr std::array names{"graph", "dense", "words", "wide", "dyadic", "rational"};
+    return names.at(static_cast<std::size_t>(path));
+}
+
+}  // namespace satlin

@@ -1,0 +1,81 @@
+#include "backend/verilog/core.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/verilog/shape_file.hpp"
+#include "backend/verilog/verilog_ports.hpp"
+#include "backend/verilog/verilog_testbench.hpp"
+
+namespace satlin {
+namespace {
+
+std::string core_text(const Datapath& datapath, const ArrayNames& names,
+                      const verilog::TestedCore& core) {
+    return fmt::format(
+        R"(// {array} with ready/valid handshakes: each word of inputs is a tick, and gives a word of outputs.
+// Written by satlin.
+`default_nettype none
+
+module {core} (
+    input  wire  i_clk,
+    // Synchronous, and needed after power-on.
+    input  wire  i_rst,
+    output logic o_loading,
+    // The inputs are taken in a cycle in which both are high.
+    input  wire  i_in_valid,
+    output logic o_in_ready,
+    // The outputs are taken likewise, and keep their values until then.
+    output logic o_out_valid,
+    input  wire  i_out_ready,
+    // After either of these, no word is taken until reset. A tick that does not fit gives none.
+    output logic o_halted,
+    output logic o_out_of_space,
+{write_ports}{signals}{peek_ports});
+    wire tick, ready;
+    satlin_word_port u_port (.o_tick(tick), .i_ready(ready), .i_busy({busy}), .i_out_of_space(o_out_of_space), .*);
+    {array} u_array (.i_tick(tick), .o_ready(ready), .*);
+endmodule
+
+`default_nettype wire
+)",
+        fmt::arg("array", names.module), fmt::arg("core", core.module),
+        fmt::arg("write_ports", core.has_write_port ? verilog::write_ports : ""),
+        fmt::arg("signals", verilog::signal_ports(datapath, names)),
+        fmt::arg("peek_ports", verilog::peek_ports),
+        fmt::arg("busy", core.has_write_port ? "o_busy" : "1'b0"));
+}
+
+std::string image_text(const FoldedArray& array) {
+    std::string text;
+    for (const auto& [address, data] : weight_image(array))
+        text += fmt::format("{:08x} {:04x}\n", address, data);
+    return text;
+}
+
+}  // namespace
+
+std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& name,
+                                   const std::optional<FoldedArray>& folded) {
+    std::vector<EmittedFile> files =
+        folded ? emit_folded(datapath, *folded, name) : emit_verilog(datapath, name);
+    const ArrayNames names(datapath, name);
+    verilog::TestedCore core{names.module + "_core", names.module + "_tb", folded.has_value()};
+    for (const Tail& tail : datapath.tails)
+        core.patience = std::max(core.patience, tail.init.size());
+    if (folded) core.patience = std::max(folded->clocks_to_load, folded->clocks_per_tick);
+
+    files.push_back(library_file("rtl/satlin_word_port.sv"));
+    const auto is_wide = [](const Format& input) { return input.width > 1; };
+    if (std::ranges::any_of(datapath.inputs, is_wide))
+        files.push_back(library_file("rtl/satlin_spi_port.sv"));
+    files.push_back({core.module + ".sv", core_text(datapath, names, core)});
+    files.push_back({core.testbench + ".sv", verilog::testbench_text(datapath, names, core)});
+    if (!folded) return files;
+    files.push_back({names.module + ".weights", image_text(*folded)});
+    files.push_back({names.module + "_shape.json", write_shape(folded->shape)});
+    return files;
+}
+
+}  // namespace satlin

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "backend/verilog/verilog.hpp"
+
+namespace satlin::verilog {
+
+/// Parts of a port list, in the order used. Only the last has no comma at its end.
+inline constexpr std::string_view control_ports = R"(    input  wire  i_clk,
+    // Synchronous. Afterwards, o_loading is high until the initial state is in place.
+    input  wire  i_rst,
+    output logic o_loading,
+    // A tick is tried in each cycle in which both of these are high.
+    input  wire  i_tick,
+    output logic o_ready,
+    output logic o_halted,
+    // The last tick tried did not fit, and changed nothing. Stays high until reset.
+    output logic o_out_of_space,
+)";
+
+/// Of a folded array only.
+inline constexpr std::string_view write_ports =
+    R"(    // The array is loading, or a tick is under way.
+    output logic o_busy,
+    // Changes the net, which must be reset afterwards. Tie i_write low to keep it.
+    input  wire  i_write,
+    input  wire  [31:0] i_write_address,
+    input  wire  [15:0] i_write_data,
+)";
+
+/// The net's inputs and outputs.
+std::string signal_ports(const Datapath& datapath, const ArrayNames& names);
+
+inline constexpr std::string_view peek_ports =
+    R"(    // Hold these three for three clocks to read the state.
+    input  wire  i_peek,
+    input  wire  [31:0] i_peek_item,
+    input  wire  [31:0] i_peek_index,
+    output logic [31:0] o_peek_data
+)";
+
+inline constexpr Bits peek_bits = 32;
+inline constexpr std::string_view indent = "    ";
+
+/// Throws LimitError if the tail is deeper than `max_tail_digits`.
+void check_capacity(const Tail& tail);
+
+/// "[3:0] " for 4 bits, and nothing for one.
+std::string range(Bits width);
+
+/// Such as "7 bits, 6 after the point".
+std::string describe(const Format& format);
+
+}  // namespace satlin::verilog

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "frontend/text/lexer.hpp"
+#include "satlin/machine/reading.hpp"
+
+namespace satlin {
+
+// What the file of an lr, on-line or off-line machine has and that of a stack machine lacks.
+
+/// A name, or a number as it is written.
+std::string take_label(Lexer& lexer);
+
+/// The rest of an `alphabet` line.
+std::vector<std::string> take_alphabet(Lexer& lexer);
+
+/// A letter, `letter`, `begin`, `end` or `*`.
+HeadRule take_scan(Lexer& lexer, const ReadingMachine& machine);
+
+/// An lr-machine's rules have no such column, so nothing is taken for it.
+Move take_move(Lexer& lexer, Reading reading);
+
+}  // namespace satlin

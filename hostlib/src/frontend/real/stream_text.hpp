@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+
+#include "frontend/text/lexer.hpp"
+#include "satlin/stream/real_net.hpp"
+
+namespace satlin {
+
+/// A stream and its coding, as any file spells them.
+struct StreamText {
+    std::string kind;
+    std::string argument;
+    std::optional<std::uint32_t> base;
+    /// The default is every digit of the base.
+    std::vector<std::uint32_t> digits;
+
+    bool has_code() const { return base || !digits.empty(); }
+    /// `file` is the one that names the stream.
+    RealWeight open(std::string name, const std::string& file) const;
+};
+
+/// KIND [ARGUMENT] [base B] [digits D...]
+StreamText take_stream(Lexer& lexer);
+std::string format_stream(const StreamText& stream);
+
+/// For a file in `folder`. Throws InputError for a callback.
+StreamText describe(const RealWeight& weight, const std::filesystem::path& folder);
+
+/// A name, or digits as they are written.
+std::string take_name_or_number(Lexer& lexer);
+
+/// For a reader whose result has no room for them.
+[[noreturn]] void refuse_real_weights();
+
+}  // namespace satlin

@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "backend/verilog/verilog.hpp"
+#include "ir/datapath/logic.hpp"
+#include "satlin/support/error.hpp"
+#include "target/fpga/design.hpp"
+#include "target/fpga/flow.hpp"
+#include "target/fpga/needs.hpp"
+#include "target/link/weights.hpp"
+
+namespace satlin {
+namespace {
+
+using namespace fpga;
+
+/// Tries the parallel array and folded ones, and keeps the reason why each does not do.
+class Builder {
+public:
+    Builder(const Datapath& datapath, const Board& board, const ImageOptions& options)
+        : datapath_(datapath),
+          board_(board),
+          options_(options),
+          chip_(board),
+          wiring_(choose_wiring(datapath, board, options)) {}
+
+    Image build() && {
+        if (const std::string cause = lack({.ram_blocks = tail_blocks(datapath_)});
+            !cause.empty()) {
+            throw LimitError("the net does not fit {}: it {}", board_.name, cause);
+        }
+        const bool folds_first = options_.lanes || prefers_folding();
+        std::optional<Image> image = folds_first ? folded() : parallel();
+        if (!image && !options_.lanes) image = folds_first ? parallel() : folded();
+        if (image) return std::move(*image);
+        throw LimitError("the net does not fit {}:{}{}", board_.name, reasons_, advice());
+    }
+
+private:
+    /// Many multipliers in logic take minutes to place and give a slow clock. Behind the SPI port
+    /// that costs more than a folded array's longer tick.
+    bool prefers_folding() const {
+        return wiring_.kind == Wiring::Kind::spi && is_heavy_in_multipliers(datapath_, chip_);
+    }
+
+    /// What is short, or nothing.
+    std::string lack(const Resources& uses, std::string_view needs = "needs") {
+        const auto text = [&](std::string_view what, std::uint64_t used, std::uint64_t there) {
+            return fmt::format("{} {} {}, and the board has {}", needs, used, what, there);
+        };
+        if (uses.ram_blocks > chip_.has.ram_blocks) {
+            return text("RAM blocks", uses.ram_blocks, chip_.has.ram_blocks) + fitting_cells(uses);
+        }
+        if (uses.dsp_blocks > chip_.has.dsp_blocks) {
+            return text("DSP blocks", uses.dsp_blocks, chip_.has.dsp_blocks);
+        }
+        if (uses.logic_cells <= chip_.has.logic_cells) return "";
+        return text("logic cells", uses.logic_cells, chip_.has.logic_cells);
+    }
+
+    std::string fitting_cells(const Resources& uses) const {
+        const std::uint64_t others =
+            uses.ram_blocks - std::min(uses.ram_blocks, tail_blocks(datapath_));
+        for (std::uint64_t cells = std::bit_floor(datapath_.plan->cells - 1); cells > 1;
+             cells /= 2) {
+            if (others + tail_blocks(datapath_, cells) > chip_.has.ram_blocks) continue;
+            return fmt::format("; the RAM has room for --cells {}", cells);
+        }
+        return "";
+    }
+
+    std::string advice() const {
+        std::string text =
+            datapath_.tails.empty()
+                ? "\nFewer --cells or --ticks, or a larger --error, make a net smaller."
+                : "";
+        for (const std::string& name : built_in_boards()) {
+            const Board other = load_board(name);
+            if (other.kind != Board::Kind::fpga) continue;
+            const Resources has = Chip(other).has;
+            if (has.logic_cells <= chip_.has.logic_cells) continue;
+            text += fmt::format("\n{} has {} logic cells, {} RAM blocks and {} DSP blocks.", name,
+                                has.logic_cells, has.ram_blocks, has.dsp_blocks);
+        }
+        return text + "\nA microcontroller board runs larger nets, more slowly.";
+    }
+
+    std::nullopt_t refuse(const std::string& form, const std::string& cause) {
+        reasons_ += fmt::format("\n  {}: {}", form, cause);
+        return std::nullopt;
+    }
+
+    std::optional<Image> attempt(const std::string& form, const Array& array,
+                                 std::uint64_t clocks_per_tick) {
+        const Outcome outcome = implement(
+            board_design(datapath_, array, board_, wiring_), chip_,
+            !array.shape.empty() && chip_.has.dsp_blocks > 0,
+            [&] { options_.note(fmt::format("placing and routing the array: {}", form)); });
+        if (outcome.clock) return image_of(outcome, form, clocks_per_tick);
+        if (const std::string cause = lack(outcome.uses); !cause.empty())
+            return refuse(form, cause);
+        if (outcome.most_hertz == 0) {
+            return refuse(form, fmt::format("nextpnr cannot place its {} logic cells in {}",
+                                            outcome.uses.logic_cells, chip_.has.logic_cells));
+        }
+        return refuse(form,
+                      fmt::format("misses timing: it reaches {:.1f} MHz, and the board has no "
+                                  "clock that slow at which its UART works",
+                                  outcome.most_hertz / 1e6));
+    }
+
+    Image image_of(const Outcome& outcome, const std::string& form,
+                   std::uint64_t clocks_per_tick) const {
+        if (wiring_.interval > 0 &&
+            wiring_.interval * outcome.clock->clocks_per_bit < clocks_per_tick) {
+            throw LimitError("the array keeps up with --rate {} at most",
+                             chip_.baud / (clocks_per_tick / outcome.clock->clocks_per_bit + 1));
+        }
+        Image image{outcome.folder / "net.bin",
+                    {outcome.folder / "net.pcf", outcome.folder / "net.log"},
+                    {{"form", form},
+                     {"pins", wiring_.describe(chip_.baud)},
+                     {"logic_cells", outcome.uses.logic_cells},
+                     {"ram_blocks", outcome.uses.ram_blocks},
+                     {"dsp_blocks", outcome.uses.dsp_blocks},
+                     {"fmax_mhz", std::round(outcome.most_hertz / 1e4) / 100},
+                     {"clock_mhz", outcome.clock->hertz / 1e6},
+                     {"clocks_per_tick", clocks_per_tick}}};
+        if (wiring_.kind == Wiring::Kind::spi) {
+            const auto hertz = static_cast<std::uint64_t>(outcome.clock->hertz);
+            image.figures.emplace_back("max_sck_hz", hertz / (2 * spi_level_clocks));
+            image.figures.emplace_back(
+                "max_sample_rate",
+                hertz / spi_clocks_per_sample(wiring_.spi_bits, clocks_per_tick));
+        }
+        return image;
+    }
+
+    std::optional<Image> parallel() {
+        const std::string form = "parallel";
+        const std::uint64_t estimate =
+            std::max(adder_cells(datapath_), multiplier_cells(datapath_));
+        // Synthesis would take minutes to find that such a net is too large.
+        if (estimate > chip_.has.logic_cells && !reduce_to_logic(datapath_)) {
+            return refuse(form, lack({estimate}, "needs about"));
+        }
+        return attempt(form, {emit_verilog(datapath_, array_module)}, 1);
+    }
+
+    std::optional<Image> attempt_folded(const FoldedArray& array) {
+        const std::size_t lanes = array.shape.lanes;
+        const std::string form = fmt::format("folded, {} lane{}", lanes, lanes == 1 ? "" : "s");
+        if (const std::string cause = lack(folded_resources(array.shape, chip_), "needs about");
+            !cause.empty()) {
+            return refuse(form, cause);
+        }
+        return attempt(form,
+                       {emit_folded(datapath_, array, array_module),
+                        shape_words(array.shape, datapath_.plan->input_range)},
+                       array.clocks_per_tick);
+    }
+
+    std::optional<Image> folded() {
+        FoldedArray array;
+        try {
+            array = options_.lanes ? fold(datapath_, *options_.lanes) : best_fold(datapath_, chip_);
+        } catch (const LimitError& error) {
+            return refuse("folded", error.what());
+        }
+        std::optional<Image> image = attempt_folded(array);
+        if (image || options_.lanes || array.shape.lanes == 1) return image;
+        return attempt_folded(fold(datapath_, 1));
+    }
+
+    const Datapath& datapath_;
+    const Board& board_;
+    const ImageOptions& options_;
+    const Chip chip_;
+    const Wiring wiring_;
+    std::string reasons_;
+};
+
+}  // namespace
+
+Image build_bitstream(const Datapath& datapath, const Board& board, const ImageOptions& options) {
+    return Builder(datapath, board, options).build();
+}
+
+std::uint64_t array_logic_cells(const Datapath& datapath, const Board& board) {
+    return pack_array(emit_verilog(datapath, array_module), array_module, Chip(board)).logic_cells;
+}
+
+}  // namespace satlin

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "target/fpga/fpga.hpp"
+
+namespace satlin::fpga {
+
+struct Resources {
+    std::uint64_t logic_cells = 0;
+    std::uint64_t ram_blocks = 0;
+    std::uint64_t dsp_blocks = 0;
+};
+
+inline constexpr std::uint64_t ram_block_bits = 4096;
+/// Every iCE40's block RAM is rated for this.
+inline constexpr double top_hertz = 150e6;
+
+/// The settings in an FPGA board's file.
+struct Chip {
+    /// Throws InputError for a file that lacks something, or has something unknown.
+    explicit Chip(const Board& board);
+
+    /// Enough for the UART's period at any clock.
+    Bits period_bits() const;
+
+    std::string device;
+    std::string package;
+    Resources has;
+    double reference_hertz = 0;
+    bool pll_on_pad = false;
+    unsigned baud = 0;
+};
+
+}  // namespace satlin::fpga

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "satlin/emit/files.hpp"
+#include "target/fpga/chip.hpp"
+
+namespace satlin::fpga {
+
+/// What came of a design. It fits if it has a clock.
+struct Outcome {
+    Resources uses;
+    /// 0 if it was not routed.
+    double most_hertz = 0;
+    std::optional<FpgaClock> clock;
+    /// In the cache. It has net.bin, net.pcf and net.log if the design fits.
+    std::filesystem::path folder;
+};
+
+/// Runs Yosys, nextpnr and icepack on `board_design`'s files, unless the cache has the outcome.
+/// `on_start` is called if it has not.
+Outcome implement(std::vector<EmittedFile> design, const Chip& chip, bool use_dsp,
+                  const std::function<void()>& on_start);
+
+/// What a module takes once it is packed, with its peek port out of use.
+Resources pack_array(const std::vector<EmittedFile>& sources, const std::string& module,
+                     const Chip& chip);
+
+}  // namespace satlin::fpga

@@ -1,0 +1,30 @@
+#pragma once
+
+// What an array takes of a chip, worked out without synthesis.
+
+#include "satlin/emit/folded.hpp"
+#include "target/fpga/chip.hpp"
+
+namespace satlin::fpga {
+
+bool has_room(const Chip& chip, const Resources& uses);
+
+/// A logic cell for each bit of a source and each signed digit of its weight.
+std::uint64_t adder_cells(const Datapath& datapath);
+
+/// The cells for just the weights of many digits. Their adders have about three for each such bit.
+std::uint64_t multiplier_cells(const Datapath& datapath);
+
+/// Whether those would fill much of a chip that has DSP blocks to fold them onto.
+bool is_heavy_in_multipliers(const Datapath& datapath, const Chip& chip);
+
+/// With no more than `cells` in any tail.
+std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells = max_cells);
+
+/// A folded array's lanes and RAM, with a multiplier's logic where the chip has no DSP blocks.
+Resources folded_resources(const FoldedShape& shape, const Chip& chip);
+
+/// The fewest lanes that are within an eighth of the best speed that the chip has room for.
+FoldedArray best_fold(const Datapath& datapath, const Chip& chip);
+
+}  // namespace satlin::fpga

@@ -1,0 +1,174 @@
+#include "target/mcu/compile.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/error.hpp"
+#include "support/cache.hpp"
+#include "support/embedded.hpp"
+#include "support/files.hpp"
+#include "support/tools.hpp"
+#include "target/mcu/settings.hpp"
+
+namespace satlin {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+
+/// The frames that the compiler does not report: an interrupt's, and those of its own library.
+constexpr std::uint64_t unreported_stack = 128;
+constexpr std::string_view carried = "firmware/";
+
+void append(Arguments& list, const Arguments& more) {
+    list.insert(list.end(), more.begin(), more.end());
+}
+
+class Toolchain {
+public:
+    explicit Toolchain(const Board& board)
+        : prefix_(board.setting("toolchain")), flags_(setting_words(board, "flags")) {
+        append(flags_, {"-ffreestanding", "-nostdlib", "-ffunction-sections", "-fdata-sections",
+                        "-fstack-usage", "-fno-tree-loop-distribute-patterns", "-pipe",
+                        fmt::format("-DSATLIN_BAUD={}", board.baud)});
+    }
+
+    Tool tool(const std::string& name) const { return tools::cross(prefix_, name); }
+
+    CacheKey key(const std::vector<EmittedFile>& files) const {
+        CacheKey result;
+        result.add_tool(tool("gcc"));
+        for (const Arguments* list : {&flags_, &cpp_flags_, &c_flags_}) {
+            for (const std::string& flag : *list) result.add(flag);
+        }
+        for (const EmittedFile& file : files) result.add(file.name).add(file.text);
+        return result;
+    }
+
+    void run(const fs::path& folder, const Arguments& arguments) const {
+        Arguments all = flags_;
+        append(all, arguments);
+        run_checked(tool("gcc"), all, {folder});
+    }
+
+    /// Returns the objects. Each has the sizes of its frames in a .su file beside it.
+    Arguments compile(const fs::path& folder, const Arguments& sources,
+                      const fs::path& headers) const {
+        Arguments objects;
+        for (const std::string& source : sources) {
+            Arguments arguments = source.ends_with(".cpp") ? cpp_flags_ : c_flags_;
+            objects.push_back(fmt::format("part{}.o", objects.size()));
+            append(arguments,
+                   {"-I.", "-I" + headers.string(), "-c", "./" + source, "-o", objects.back()});
+            run(folder, arguments);
+        }
+        return objects;
+    }
+
+private:
+    std::string prefix_;
+    Arguments flags_;
+    Arguments cpp_flags_{"-std=c++20", "-Os", "-fno-exceptions", "-fno-rtti",
+                         "-fno-threadsafe-statics"};
+    /// The net is where the time goes.
+    Arguments c_flags_{"-std=c99", "-O2"};
+};
+
+std::uint64_t frame_bytes(const fs::path& folder) {
+    std::uint64_t total = 0;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        if (entry.path().extension() != ".su") continue;
+        std::ifstream lines = open_input(entry.path());
+        for (std::string function, size, kind; std::getline(lines, function, '\t') &&
+                                               std::getline(lines, size, '\t') &&
+                                               std::getline(lines, kind);) {
+            if (kind == "dynamic") throw LimitError("{}: the stack has no bound", function);
+            total += std::stoull(size);
+        }
+    }
+    return total;
+}
+
+/// The core and the board's layer, which all nets share, as platform.o beside their sources.
+fs::path platform(const Board& board, const Toolchain& toolchain) {
+    std::vector<EmittedFile> files;
+    Arguments sources{"start/runtime.cpp"};
+    for (const auto& [path, text] : embedded_files()) {
+        if (!path.starts_with(carried)) continue;
+        files.push_back({std::string(path.substr(carried.size())), std::string(text)});
+        if (path.starts_with("firmware/core/") && path.ends_with(".cpp"))
+            sources.push_back(files.back().name);
+    }
+    for (std::string name : setting_words(board, "sources")) {
+        if (!embedded_files().contains(std::string(carried) + name)) {
+            const fs::path path = board.file.parent_path() / name;
+            name = "own/" + path.filename().string();
+            files.push_back({name, read_text_file(path)});
+        }
+        if (!name.ends_with(".h") && !name.ends_with(".hpp")) sources.push_back(name);
+    }
+    CacheKey key = toolchain.key(files);
+    for (const std::string& source : sources) key.add(source);
+    return cached("firmware-platform", key, [&](const fs::path& folder) {
+        write_files(folder, files);
+        Arguments arguments = toolchain.compile(folder, sources, ".");
+        append(arguments, {"-r", "-o", "platform.o"});
+        toolchain.run(folder, arguments);
+    });
+}
+
+Arguments link_settings(const Board& board) {
+    const std::uint64_t ram = board.count("ram_start");
+    return {
+        fmt::format("-Wl,--defsym=satlin_flash_start={}", board.count("flash_start")),
+        fmt::format("-Wl,--defsym=satlin_ram_start={}", ram),
+        fmt::format("-Wl,--defsym=satlin_stack_top={}", (ram + board.count("ram_bytes")) / 16 * 16),
+        "-Wl,--gc-sections",
+        "-lgcc",
+        "-o",
+        "net.elf"};
+}
+
+}  // namespace
+
+CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedFile>& program) {
+    const Toolchain toolchain(board);
+    const fs::path shared = fs::absolute(platform(board, toolchain));
+    const Arguments settings = link_settings(board);
+    CacheKey key = toolchain.key(program).add(shared.filename().string());
+    for (const std::string& setting : settings) key.add(setting);
+
+    CompiledFirmware result;
+    result.folder = cached("firmware", key, [&](const fs::path& folder) {
+        write_files(folder, program);
+        Arguments sources;
+        for (const EmittedFile& file : program) {
+            if (file.name.ends_with(".c") || file.name.ends_with(".cpp"))
+                sources.push_back(file.name);
+        }
+        Arguments arguments = toolchain.compile(folder, sources, shared);
+        arguments.push_back(shared / "platform.o");
+        append(arguments, settings);
+        append(arguments, {"-T", shared / "start/image.ld"});
+        toolchain.run(folder, arguments);
+        run_checked(toolchain.tool("objcopy"), {"-Oihex", "net.elf", "net.hex"}, {folder});
+        run_checked(toolchain.tool("objcopy"), {"-Obinary", "net.elf", "net.bin"}, {folder});
+        write_file(folder / "sizes",
+                   run_checked(toolchain.tool("size"), {"-B", "net.elf"}, {folder}));
+    });
+
+    std::ifstream sizes = open_input(result.folder / "sizes");
+    std::string heading;
+    std::uint64_t text = 0, data = 0, zeros = 0;
+    if (!(std::getline(sizes, heading) >> text >> data >> zeros))
+        throw LimitError("cannot read the sizes that {} gave", toolchain.tool("size").program);
+    result.flash_bytes = text + data;
+    result.static_bytes = data + zeros;
+    result.stack_bytes = frame_bytes(shared) + frame_bytes(result.folder) + unreported_stack;
+    return result;
+}
+
+}  // namespace satlin

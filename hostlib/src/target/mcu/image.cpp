@@ -1,0 +1,159 @@
+#include "target/mcu/firmware.hpp"
+
+#include <algorithm>
+
+#include "backend/c/c.hpp"
+#include "satlin/support/error.hpp"
+#include "target/mcu/compile.hpp"
+#include "target/mcu/firmware_tables.hpp"
+
+namespace satlin {
+namespace {
+
+CompiledFirmware compile_net(const Datapath& datapath, const Board& board,
+                             const FirmwareTables& tables) {
+    std::vector<EmittedFile> files = emit_c(datapath, "net");
+    files.push_back(library_file("firmware/start/run_net.cpp"));
+    files.push_back({"tables.hpp", tables.source()});
+    return compile_firmware(board, files);
+}
+
+Datapath with_cells(const Datapath& datapath, std::uint64_t cells) {
+    const Plan& plan = *datapath.plan;
+    if (datapath.tails.empty()) {
+        return lower(make_plan(plan.net, {cells, plan.ticks, {}, plan.input_range}), Layout::flat);
+    }
+    // Only the tails depend on the cells, so the proof need not be made again.
+    Plan resized = plan;
+    resized.cells = cells;
+    return lower(std::move(resized));
+}
+
+/// The fewest cells that hold each stack's window, and its first contents.
+std::uint64_t least_cells(const Datapath& datapath) {
+    std::uint64_t least = 1;
+    for (const Tail& tail : datapath.tails) {
+        least = std::max(least, datapath.plan->cells - tail.capacity +
+                                    std::max<std::size_t>(tail.init.size(), 1));
+    }
+    return least;
+}
+
+/// Finds how many cells leave room in RAM for the rest of the firmware.
+class CellSearch {
+public:
+    CellSearch(const Datapath& datapath, const Board& board, const ImageOptions& options)
+        : datapath_(datapath), board_(board), options_{options.tick, options.rate} {}
+
+    /// A number is given only once its image has been built. 0 if there is none.
+    std::uint64_t most_cells() const {
+        if (!datapath_.plan->exact) return 0;
+        const std::uint64_t ram = board_.count("ram_bytes");
+        // The first build shows what the rest takes, and the second seldom differs.
+        for (std::uint64_t rest = 0, too_many = datapath_.plan->cells; rest < ram;) {
+            const std::uint64_t cells = most_cells_in(ram - rest, too_many);
+            if (cells == 0) break;
+            const Datapath smaller = with_cells(datapath_, cells);
+            const std::uint64_t needed =
+                compile_net(smaller, board_, {smaller, board_, options_}).ram_bytes();
+            if (needed <= ram) return cells;
+            rest = needed - c_state_bytes(smaller);
+            too_many = cells;
+        }
+        return 0;
+    }
+
+private:
+    std::uint64_t most_cells_in(std::uint64_t bytes, std::uint64_t too_many) const {
+        std::uint64_t best = 0;
+        for (std::uint64_t low = least_cells(datapath_); low < too_many;) {
+            const std::uint64_t cells = low + (too_many - low) / 2;
+            try {
+                if (c_state_bytes(with_cells(datapath_, cells)) > bytes) {
+                    too_many = cells;
+                    continue;
+                }
+                best = cells;
+            } catch (const UnmetError&) {
+                // Too few to hold the initial state.
+            }
+            low = cells + 1;
+        }
+        return best;
+    }
+
+    const Datapath& datapath_;
+    const Board& board_;
+    ImageOptions options_;
+};
+
+void check_flash(const CompiledFirmware& compiled, const Board& board) {
+    if (compiled.flash_bytes <= board.count("flash_bytes")) return;
+    throw LimitError("the image needs {} bytes of flash, and {} has {}; no --cells makes it fit",
+                     compiled.flash_bytes, board.name, board.count("flash_bytes"));
+}
+
+Image image_of(const CompiledFirmware& compiled, const FirmwareTables& tables, bool has_rate) {
+    Image image{compiled.folder / "net.elf",
+                {compiled.folder / "net.hex", compiled.folder / "net.bin"},
+                {{"flash_bytes", compiled.flash_bytes},
+                 {"ram_bytes", compiled.ram_bytes()},
+                 {"stack_bytes", compiled.stack_bytes}}};
+    if (has_rate) image.figures.emplace_back("rate", std::uint64_t{tables.config().pace.rate});
+    if (!tables.pin_list().empty()) image.figures.emplace_back("pins", tables.pin_list());
+    return image;
+}
+
+}  // namespace
+
+Image build_firmware(const Datapath& datapath, const Board& board, const ImageOptions& options) {
+    const FirmwareTables tables(datapath, board, options);
+    const std::uint64_t ram = board.count("ram_bytes");
+    std::uint64_t needed = c_state_bytes(datapath);
+    const bool state_fits = needed <= ram;
+    if (state_fits) {
+        const CompiledFirmware compiled = compile_net(datapath, board, tables);
+        check_flash(compiled, board);
+        needed = compiled.ram_bytes();
+        if (needed <= ram) return image_of(compiled, tables, options.tick == TickSource::timer);
+    }
+    const std::uint64_t cells = CellSearch(datapath, board, options).most_cells();
+    throw LimitError("the image needs {}{} bytes of RAM with its stack, and {} has {}; {}",
+                     state_fits ? "" : "over ", needed, board.name, ram,
+                     cells == 0 ? "no --cells makes it fit"
+                                : fmt::format("the most that fits is --cells {}", cells));
+}
+
+Datapath with_cells_that_fit(Datapath datapath, const Board& board) {
+    constexpr std::uint64_t room_for_the_rest = 2'200;
+    const auto grows = [](const NeuronPlan& neuron) { return neuron.growth != Growth::none; };
+    if (!datapath.plan->exact || std::ranges::none_of(datapath.plan->neurons, grows))
+        return datapath;
+    const auto fits = [&](const Datapath& candidate) {
+        return c_state_bytes(candidate) + room_for_the_rest <= board.count("ram_bytes");
+    };
+    if (fits(datapath)) return datapath;
+    try {
+        for (std::uint64_t cells = datapath.plan->cells / 2; cells >= least_cells(datapath);
+             cells /= 2) {
+            if (Datapath smaller = with_cells(datapath, cells); fits(smaller)) return smaller;
+        }
+    } catch (const UnmetError&) {
+        // Too few to hold the initial state, so the build will say what is short.
+    }
+    return datapath;
+}
+
+Image build_feeder(const Board& board, const ImageOptions& options, std::uint64_t patience) {
+    const FirmwareTables tables(board, options, patience);
+    const CompiledFirmware compiled = compile_firmware(
+        board, {library_file("firmware/start/feed_words.cpp"), {"tables.hpp", tables.source()}});
+    check_flash(compiled, board);
+    if (compiled.ram_bytes() > board.count("ram_bytes")) {
+        throw LimitError("a feeder needs {} bytes of RAM, and {} has {}", compiled.ram_bytes(),
+                         board.name, board.count("ram_bytes"));
+    }
+    return image_of(compiled, tables, true);
+}
+
+}  // namespace satlin

@@ -1,0 +1,72 @@
+#include "satlin/space/check.hpp"
+
+#include <algorithm>
+
+#include "satlin/construct/reading.hpp"
+#include "satlin/engine/host.hpp"
+#include "satlin/machine/configuration.hpp"
+#include "satlin/run/word_lines.hpp"
+#include "satlin/support/error.hpp"
+#include "theory/space/samples.hpp"
+
+namespace satlin {
+namespace {
+
+constexpr std::uint64_t most_checked_steps = 20'000;
+constexpr std::size_t longest_checked = 32;
+constexpr std::size_t checked_a_length = 12;
+
+/// Nothing if the net gives the machine's verdict in time.
+std::optional<Counterexample> wrong_verdict(Engine& engine, const Net& net, const WordLines& lines,
+                                            const Word& word, bool expected, std::uint64_t limit) {
+    engine.reset();
+    const std::optional<bool> verdict = put_word(engine, lines, word, limit);
+    const std::size_t neuron = engine.value(lines.valid) == 1 ? lines.data : lines.valid;
+    const Rational wanted = neuron == lines.valid || expected ? 1 : 0;
+    if (verdict && engine.value(neuron) == wanted) return std::nullopt;
+    return Counterexample{
+        {}, {}, engine.ticks(), net.neurons[neuron].name, wanted, engine.value(neuron)};
+}
+
+}  // namespace
+
+CheckResult check_reading(const ReadingMachine& machine, const Net& net, const Word& given,
+                          const CheckLimits& limits) {
+    const std::optional<WordLines> lines = word_lines(net);
+    if (!lines) throw InputError("the net does not have the lines of the machine's own");
+    const auto run = [&](const Word& word) {
+        // The caller's word may be far longer than the samples.
+        const std::uint64_t more = word == given ? 8 * word.size() * word.size() : 0;
+        return interpret(machine, word, most_checked_steps + more);
+    };
+    WordSampler sampler(machine.letters.size(),
+                        [&](const Word& word) { return run(word).accepted; });
+    HostEngine engine(net);
+    std::size_t compared = 0, accepted = 0, endless = 0;
+    for (std::size_t length = 1; length <= longest_checked; ++length) {
+        std::vector<Word> words = sampler.sample(length, checked_a_length);
+        if (length == 1 && !given.empty()) words.push_back(given);
+        for (const Word& word : words) {
+            if (limits.expired()) return out_of_time();
+            const ReadingRun expected = run(word);
+            ++(expected.halted ? compared : endless);
+            if (!expected.halted) continue;
+            accepted += expected.accepted ? 1 : 0;
+            auto found = wrong_verdict(engine, net, *lines, word, expected.accepted,
+                                       reading_ticks(machine.reading, expected.steps, word.size()));
+            if (!found) continue;
+            found->word = word_text(machine.letters, word);
+            return {Verdict::refuted, "The net does not give the interpreter's verdict.", found};
+        }
+    }
+    std::string method = fmt::format(
+        "The net gave the interpreter's verdict on {} words, {} of them accepted: all short ones, "
+        "and samples of up to {} letters.",
+        compared, accepted, longest_checked);
+    if (endless > 0)
+        method +=
+            fmt::format(" On {} more the machine ran past {} steps.", endless, most_checked_steps);
+    return {compared > 0 ? Verdict::tested : Verdict::unknown, std::move(method)};
+}
+
+}  // namespace satlin

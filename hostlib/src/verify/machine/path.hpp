@@ -1,0 +1,46 @@
+#pragma once
+
+#include "verify/machine/obligations.hpp"
+#include "verify/machine/sums.hpp"
+#include "verify/machine/tails.hpp"
+
+namespace satlin::proof {
+
+/// A neuron whose value is offset + slope * t, where t is the code that one stack had at the start
+/// of the step.
+struct Flow {
+    std::size_t neuron = 0;
+    std::size_t stack = 0;
+    Rational offset;
+    Rational slope = 1;
+    /// Its number in that stack's ledger.
+    std::size_t variable = 0;
+};
+
+/// One case, part way through a step: a set of stacks, and the net's state for all of them.
+struct Path {
+    /// By stack.
+    std::vector<Known> known;
+    std::vector<Ledger> ledgers;
+    SparseState constants;
+    std::vector<Flow> flows;
+
+    /// Keeps one half of the cases, by what comes next on a stack, and returns the other.
+    Path split(std::size_t stack);
+};
+
+/// Thrown for a case in which the proof does not go through. It may be one that no input reaches.
+struct Failure {
+    std::string reason;
+    std::vector<Known> known;
+};
+
+/// Takes one tick, splitting the case until every clamp is decided, and adds the parts to `next`.
+/// Throws Failure if that takes more than `max_depth` symbols of a stack.
+void tick(Path path, Summer& summer, const Net& net, std::span<const Rational> inputs,
+          std::size_t max_depth, std::vector<Path>& next);
+
+/// Keeps one of each set of paths that are the same case with the same state.
+void merge_equal(std::vector<Path>& paths);
+
+}  // namespace satlin::proof

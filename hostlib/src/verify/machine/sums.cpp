@@ -1,0 +1,204 @@
+#include "verify/machine/sums.hpp"
+
+#include <algorithm>
+
+namespace satlin::proof {
+namespace {
+
+constexpr Bits point = 16;
+/// Stands for any bound beyond it. With weights of 31 bits, no sum of products passes 2^110.
+constexpr std::int64_t huge = std::int64_t{1} << 56;
+
+/// With this many terms for each signal that is not 0, a form is searched and not scanned.
+constexpr std::size_t long_form = 8;
+
+using Division = void (*)(mpz_ptr, mpz_srcptr, mpz_srcptr);
+
+std::int64_t to_fixed(const Rational& value, Division divide, Integer& scratch) {
+    mpz_mul_2exp(scratch.get_mpz_t(), value.get_num_mpz_t(), point);
+    divide(scratch.get_mpz_t(), scratch.get_mpz_t(), value.get_den_mpz_t());
+    if (!scratch.fits_slong_p()) return sgn(scratch) * huge;
+    return std::clamp<std::int64_t>(scratch.get_si(), -huge, huge);
+}
+
+std::int32_t small_integer(const Rational& weight) {
+    const bool fits = weight.get_den() == 1 && weight.get_num().fits_sint_p();
+    return fits ? static_cast<std::int32_t>(weight.get_num().get_si()) : 0;
+}
+
+}  // namespace
+
+Readers::Readers(const Net& source) : net(source), neurons(net.slots()), lets(net.slots()) {
+    Integer scratch;
+    for (std::uint32_t i = 0; i < net.neurons.size(); ++i) {
+        const Form& form = net.neurons[i].form;
+        biases.push_back(to_fixed(form.bias, mpz_cdiv_q, scratch));
+        if (form.bias > 0) unprompted.push_back(i);
+        for (const Term& term : form.terms) {
+            neurons[net.slot(term.source)].push_back({i, small_integer(term.weight)});
+        }
+    }
+    for (std::uint32_t i = 0; i < net.lets.size(); ++i) {
+        let_has_bias.push_back(net.lets[i].form.bias != 0 ? 1 : 0);
+        for (const Term& term : net.lets[i].form.terms) lets[net.slot(term.source)].push_back(i);
+    }
+}
+
+Summer::Summer(const Readers& readers)
+    : readers_(readers),
+      net_(readers.net),
+      places_(net_.slots()),
+      is_visited_(net_.neurons.size()),
+      ceilings_(net_.neurons.size()) {}
+
+Sum& Summer::fresh(std::size_t slot) {
+    if (used_ == values_.size()) values_.emplace_back();
+    Sum& value = values_[used_++];
+    places_[slot] = used_;
+    value.neuron = slot;
+    value.terms.clear();
+    return value;
+}
+
+void Summer::visit(std::uint32_t neuron) {
+    if (is_visited_[neuron] != 0) return;
+    is_visited_[neuron] = 1;
+    visited_.push_back(neuron);
+    const std::int64_t bias = readers_.biases[neuron];
+    ceilings_[neuron] = bias == huge ? Wide{1} << 120 : Wide{bias};
+}
+
+void Summer::spread(std::size_t slot, const Rational& low, const Rational& high) {
+    for (const std::uint32_t let : readers_.lets[slot]) let_is_read_[let] = 1;
+    if (readers_.neurons[slot].empty()) return;
+    const std::int64_t floor = to_fixed(low, mpz_fdiv_q, rounded_);
+    const std::int64_t ceiling = to_fixed(high, mpz_cdiv_q, rounded_);
+    const bool is_bounded = floor > -huge && ceiling < huge;
+    for (const auto [neuron, weight] : readers_.neurons[slot]) {
+        visit(neuron);
+        if (weight == 0 || !is_bounded) {
+            ceilings_[neuron] = Wide{1} << 120;
+        } else {
+            ceilings_[neuron] += Wide{weight} * (weight > 0 ? ceiling : floor);
+        }
+    }
+}
+
+void Summer::add(Sum& sum, const Rational& weight, const Sum& value) {
+    if (value.constant == 1) {
+        sum.constant += weight;
+    } else if (value.constant != 0) {
+        product_ = weight * value.constant;
+        sum.constant += product_;
+    }
+    for (const auto& [index, factor] : value.terms) {
+        product_ = weight * factor;
+        const auto same =
+            std::ranges::find(sum.terms, index, &decltype(sum.terms)::value_type::first);
+        if (same == sum.terms.end()) {
+            sum.terms.emplace_back(index, product_);
+        } else {
+            same->second += product_;
+        }
+    }
+}
+
+void Summer::evaluate(const Form& form, Sum& sum) {
+    sum.constant = form.bias;
+    const auto slot_of = [&](const Term& term) { return net_.slot(term.source); };
+    if (form.terms.size() < long_form * used_) {
+        for (const Term& term : form.terms) {
+            const std::uint32_t place = places_[slot_of(term)];
+            if (place != 0) add(sum, term.weight, values_[place - 1]);
+        }
+    } else {
+        for (const Sum& value : std::span(values_).first(used_)) {
+            const auto term = std::ranges::lower_bound(form.terms, value.neuron, {}, slot_of);
+            if (term != form.terms.end() && slot_of(*term) == value.neuron)
+                add(sum, term->weight, value);
+        }
+    }
+    std::erase_if(sum.terms, [](const auto& term) { return term.second == 0; });
+}
+
+void Summer::evaluate_lets(const std::vector<Varying>& varying) {
+    Range range;
+    for (std::size_t i = 0; i < net_.lets.size(); ++i) {
+        if (let_is_read_[i] == 0) continue;
+        const std::size_t slot = net_.slot(let_signal(i));
+        Sum& value = fresh(slot);
+        evaluate(net_.lets[i].form, value);
+        if (value.terms.empty()) {
+            if (value.constant != 0) spread(slot, value.constant, value.constant);
+            continue;
+        }
+        range.low = range.high = value.constant;
+        for (const auto& [index, weight] : value.terms) {
+            const Range& of = varying[index].range;
+            range.low += weight * (weight > 0 ? of.low : of.high);
+            range.high += weight * (weight > 0 ? of.high : of.low);
+        }
+        spread(slot, range.low, range.high);
+    }
+}
+
+std::vector<Sum> Summer::sums(const SparseState& constants, const std::vector<Varying>& varying,
+                              std::span<const Rational> inputs) {
+    const auto set = [&](std::size_t slot, const Rational& value) {
+        if (value == 0) return;
+        fresh(slot).constant = value;
+        spread(slot, value, value);
+    };
+    let_is_read_ = readers_.let_has_bias;
+    for (const std::uint32_t neuron : readers_.unprompted) visit(neuron);
+    for (std::size_t i = 0; i < inputs.size(); ++i) set(i, inputs[i]);
+    for (const auto& [neuron, value] : constants) set(net_.slot(neuron_signal(neuron)), value);
+    for (std::size_t i = 0; i < varying.size(); ++i) {
+        const std::size_t slot = net_.slot(neuron_signal(varying[i].neuron));
+        Sum& value = fresh(slot);
+        value.constant = 0;
+        value.terms.emplace_back(i, 1);
+        spread(slot, varying[i].range.low, varying[i].range.high);
+    }
+    evaluate_lets(varying);
+
+    for (const std::uint32_t neuron : visited_) is_visited_[neuron] = 0;
+    std::erase_if(visited_, [&](std::uint32_t neuron) { return ceilings_[neuron] <= 0; });
+    std::ranges::sort(visited_);
+    std::vector<Sum> found(visited_.size());
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        found[i].neuron = visited_[i];
+        evaluate(net_.neurons[visited_[i]].form, found[i]);
+    }
+    visited_.clear();
+    for (; used_ > 0; --used_) places_[values_[used_ - 1].neuron] = 0;
+    return found;
+}
+
+SparseState Summer::step(const SparseState& state, std::span<const Rational> inputs) {
+    std::vector<Sum> found = sums(state, {}, inputs);
+    SparseState next;
+    next.reserve(found.size());
+    for (Sum& sum : found) {
+        if (sum.constant > 1) sum.constant = 1;
+        if (sum.constant > 0) next.emplace_back(sum.neuron, std::move(sum.constant));
+    }
+    return next;
+}
+
+const State& Densifier::of(const SparseState& sparse) {
+    for (const std::size_t neuron : set_) state_[neuron] = 0;
+    set_.clear();
+    for (const auto& [neuron, value] : sparse) {
+        state_[neuron] = value;
+        set_.push_back(neuron);
+    }
+    return state_;
+}
+
+bool is_set(const SparseState& state, std::optional<std::size_t> neuron) {
+    return std::ranges::any_of(
+        state, [&](const auto& entry) { return entry.first == neuron && entry.second == 1; });
+}
+
+}  // namespace satlin::proof

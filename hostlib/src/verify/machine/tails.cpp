@@ -1,0 +1,149 @@
+#include "verify/machine/tails.hpp"
+
+#include <algorithm>
+
+namespace satlin::proof {
+namespace {
+
+std::uint32_t symbols_on(const Machine& machine, std::size_t stack) {
+    const auto* automaton = std::get_if<Automaton>(&machine);
+    return automaton != nullptr && stack == 1 ? automaton->stack_symbols.size()
+                                              : symbols_of(machine).size();
+}
+
+}  // namespace
+
+TailCode::TailCode(const CompiledMachine& compiled, std::size_t stack)
+    : copies(compiled.net.stacks.at(stack).copies) {
+    const StackClaim& claim = compiled.net.stacks[stack];
+    const auto measure = [&](Word symbols) {
+        std::vector<Word> stacks(compiled.net.stacks.size());
+        stacks[stack] = std::move(symbols);
+        return held_in(compiled.encoding->start(as_encoded(compiled, std::move(stacks))));
+    };
+    const std::uint32_t count = symbols_on(compiled.machine, stack);
+    for (Symbol symbol = 0; symbol < count; ++symbol) offsets.push_back(measure({symbol}));
+    scale = ratio(1, claim.base);
+    if (count > 0 && offsets.back() != 0) {
+        scale = measure({count - 1, count - 1}) / offsets.back() - 1;
+        most = offsets.back() / (1 - scale);
+    }
+    all = {most != 0 && offsets[0] == 0 ? 1U : 0U, count};
+
+    const bool is_compact = claim.digits[0] == 0;
+    if (is_compact) {
+        for (const auto& [source, weight] : without_lets(compiled.net, claim.value).terms) {
+            if (weight == claim.base) to_pop_ = source.index;
+        }
+        return;
+    }
+    top_digits_.emplace_back(0);
+    for (const Rational& offset : offsets) top_digits_.push_back(floor(offset * claim.base));
+}
+
+Rational TailCode::held_in(const State& state) const {
+    Rational sum;
+    for (const std::size_t copy : copies) sum += state[copy];
+    return sum;
+}
+
+Rational TailCode::value(const Word& word) const {
+    Rational code;
+    for (std::size_t i = word.size(); i-- > 0;) code = offsets[word[i]] + scale * code;
+    return code;
+}
+
+std::optional<Word> TailCode::word(Rational value) const {
+    // Each symbol of a word that ends takes at least a bit from the denominator.
+    const auto longest = static_cast<std::size_t>(bit_length(value.get_den()));
+    Word symbols;
+    while (value != 0) {
+        const auto above = std::ranges::upper_bound(offsets, value);
+        if (above == offsets.begin() || value > most || symbols.size() > longest) {
+            return std::nullopt;
+        }
+        symbols.push_back(above - offsets.begin() - 1);
+        value = (value - offsets[symbols.back()]) / scale;
+    }
+    return symbols;
+}
+
+Range TailCode::hull(Cells cells) const {
+    Range range{0, 0};
+    if (cells.first > 0) range.low = offsets[cells.first - 1];
+    if (cells.last > 0) range.high = offsets[cells.last - 1] + scale * most;
+    return range;
+}
+
+std::pair<Cells, Cells> TailCode::halves(Cells cells) const {
+    if (cells.first == 0) return {{0, 0}, {1, cells.last}};
+    const auto gap_after = [&](std::uint32_t cell) -> Rational {
+        return offsets[cell] - offsets[cell - 1];
+    };
+    std::uint32_t cut = (cells.first + cells.last) / 2;
+    // A compact net's gaps are all alike.
+    for (std::uint32_t cell = cells.first; !top_digits_.empty() && cell < cells.last; ++cell) {
+        if (gap_after(cell) > gap_after(cut)) cut = cell;
+    }
+    return {{cells.first, cut}, {cut + 1, cells.last}};
+}
+
+Cells TailCode::alike(std::uint32_t cell, std::size_t holder) const {
+    if (top_digits_.empty()) return holder == to_pop_ ? Cells{cell, cell} : all;
+    const auto same = std::equal_range(top_digits_.begin(), top_digits_.end(), top_digits_[cell]);
+    return {static_cast<std::uint32_t>(same.first - top_digits_.begin()),
+            static_cast<std::uint32_t>(same.second - top_digits_.begin() - 1)};
+}
+
+Word TailCode::example(Cells cells) const {
+    if (cells.last == 0 || most == 0) return {};
+    return {cells.last - 1, all.last - 1};
+}
+
+std::vector<TailCode> tail_codes(const CompiledMachine& compiled) {
+    std::vector<TailCode> codes;
+    codes.reserve(compiled.net.stacks.size());
+    for (std::size_t i = 0; i < compiled.net.stacks.size(); ++i) codes.emplace_back(compiled, i);
+    return codes;
+}
+
+std::vector<Word> as_encoded(const CompiledMachine& compiled, std::vector<Word> stacks) {
+    for (Word& stack : stacks) {
+        for (Symbol& symbol : stack) symbol += compiled.correspondence.offset;
+    }
+    return stacks;
+}
+
+Known::Known(const TailCode& code, Cells top) : code_(&code) {
+    narrow(top);
+}
+
+void Known::narrow(Cells cells) {
+    next_ = cells;
+    if (cells.first == cells.last && cells.last > 0) {
+        prefix_.push_back(cells.last - 1);
+        floor_ += unit_ * code_->offsets[prefix_.back()];
+        unit_ *= code_->scale;
+        next_ = code_->all;
+    }
+    const Range rest = code_->hull(next_);
+    bounds_ = {floor_ + unit_ * rest.low, floor_ + unit_ * rest.high};
+}
+
+Known Known::split() {
+    const auto [lower, upper] = code_->halves(next_);
+    Known other = *this;
+    other.turns_ += '1';
+    other.narrow(upper);
+    turns_ += '0';
+    narrow(lower);
+    return other;
+}
+
+Word Known::example() const {
+    Word word = prefix_;
+    if (!ended() && (prefix_.empty() || next_ != code_->all)) word.push_back(next_.last - 1);
+    return word;
+}
+
+}  // namespace satlin::proof

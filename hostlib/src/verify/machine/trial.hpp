@@ -1,0 +1,48 @@
+#pragma once
+
+#include "satlin/check/verdict.hpp"
+#include "satlin/construct/compile.hpp"
+#include "verify/machine/sums.hpp"
+
+namespace satlin::proof {
+
+/// A run in which the net goes wrong.
+struct Fault {
+    Word word;
+    /// The inputs, a row for each tick up to the one at which it is wrong.
+    std::vector<std::vector<Rational>> signal;
+    /// What is wrong then.
+    std::string what;
+    /// A state that would have been right, if one is known.
+    std::optional<State> wanted;
+};
+
+/// The construction's net, and the same with the weights to check, ready to run.
+struct Pair {
+    Pair(const CompiledMachine& reference, const CompiledMachine& checked)
+        : compiled(reference),
+          edited(checked),
+          compiled_readers(reference.net),
+          edited_readers(checked.net) {}
+
+    const CompiledMachine& compiled;
+    const CompiledMachine& edited;
+    Readers compiled_readers;
+    Readers edited_readers;
+};
+
+struct TrialResult {
+    std::optional<Fault> fault;
+    /// The work done, in ticks.
+    std::uint64_t cost = 0;
+};
+
+/// Runs the net on one word for up to `ticks` ticks, against the interpreter. Guesses come from
+/// `seed`. The net must not be streamed.
+TrialResult run_trial(const Pair& pair, const Word& word, std::uint64_t ticks, std::uint64_t seed,
+                      const CheckLimits& limits);
+
+/// Runs the fault again with another stepper, to find the first neuron that differs.
+CheckResult refutation(const Pair& pair, Fault fault);
+
+}  // namespace satlin::proof

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "run/sparse_stepper.hpp"
+#include "verify/nets/pairing.hpp"
+
+namespace satlin::checking {
+
+struct SearchPlan {
+    std::uint64_t ticks = for_ever;
+    /// For following every signal, in weights applied, roughly.
+    std::uint64_t work = 0;
+    /// For then following only the states with the longest numbers, which proves nothing.
+    std::uint64_t greedy_work = 0;
+    /// Where both nets start, if not in their initial states.
+    std::optional<State> start;
+    /// A run ends, with no fault, when the reference's state is not in scope.
+    std::function<bool(const SparseState&)> in_scope;
+};
+
+/// Follows every signal breadth first, in exact rationals and on all cores, and merges the runs
+/// that come to the same pair of states. A failure one tick past `Survey::ticks` is a shortest one.
+Survey search_states(const Pairing& pairing, const SearchPlan& plan, const CheckLimits& limits);
+
+}  // namespace satlin::checking
