@@ -1,5 +1,5 @@
 # satlin_embed(TARGET FOLDER...) compiles every text file under the folders, which are relative to
-# the checkout, into TARGET. satlin/support/embedded.hpp reads them back.
+# the checkout, into TARGET. support/embedded.hpp reads them back.
 function(satlin_embed target)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
@@ -21,7 +21,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     file(READ "${file}" text)
     string(APPEND table "{\"${name}\", R\"embedded_file(${text})embedded_file\"},\n")
   endforeach()
-  file(WRITE "${OUTPUT}" "#include \"satlin/support/embedded.hpp\"
+  file(WRITE "${OUTPUT}" "#include \"support/embedded.hpp\"
 const satlin::EmbeddedFiles& satlin::embedded_files() {  // NOLINT(readability-function-size)
 static const EmbeddedFiles files{\n${table}};
 return files;

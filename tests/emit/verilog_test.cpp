@@ -192,7 +192,7 @@ TEST_CASE("What Yosys makes of an array has the datapath's values at its ports")
 TEST_CASE("The SystemC example builds and runs") {
     const std::filesystem::path example = testing::source_dir() / "examples" / "systemc";
     const Net net = read_net_text(read_text_file(example / "stack.net"), "stack.net");
-    const testing::ScratchDir folder;
+    const ScratchDir folder;
     write_files(folder.path(), emit_verilog(lower(make_plan(net, {.cells = 8})), "stack"));
 
     const Tool cmake{"cmake", "cmake"};

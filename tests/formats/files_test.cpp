@@ -18,7 +18,7 @@ namespace {
 struct Saved {
     explicit Saved(const std::string& bytes) { write_file(path, bytes); }
 
-    testing::ScratchDir folder;
+    ScratchDir folder;
     std::filesystem::path path = folder.path() / "f";
 };
 
@@ -51,7 +51,7 @@ TEST_CASE("text is the same however it was saved", "[formats]") {
 TEST_CASE("a net is saved in the format of its extension", "[formats]") {
     std::mt19937_64 random(3);
     const Net net = testing::random_net(random);
-    const testing::ScratchDir folder;
+    const ScratchDir folder;
     for (const char* name : {"a.net", "a.JSON"}) {
         save_net(net, folder.path() / name);
         CHECK(std::get<Net>(load_source(folder.path() / name).content) == net);

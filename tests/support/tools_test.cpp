@@ -28,13 +28,13 @@ struct OwnCache {
     ~OwnCache() { setenv("SATLIN_CACHE", former.c_str(), 1); }
 
     fs::path former = cache_folder();
-    testing::ScratchDir folder;
+    ScratchDir folder;
 };
 
 TEST_CASE("A program gets its arguments as they are, and its output is captured") {
     CHECK(run_checked({"printf", "coreutils"}, {"[%s]", "a b", "$HOME;*"}) == "[a b][$HOME;*]");
 
-    const testing::ScratchDir folder;
+    const ScratchDir folder;
     const ProcessResult result =
         run_process(shell, {"-c", "pwd; echo oops >&2; exit 3"}, {folder.path()});
     CHECK(result.status == 3);
@@ -49,7 +49,7 @@ TEST_CASE("A missing program is named with its package") {
 }
 
 TEST_CASE("A time limit ends a program and its children") {
-    const testing::ScratchDir folder;
+    const ScratchDir folder;
     const ProcessResult result =
         run_process(shell, {"-c", "(sleep 0.5; touch late) & wait"}, {folder.path(), 50ms});
     CHECK(result.timed_out);
@@ -107,7 +107,7 @@ TEST_CASE_METHOD(OwnCache, "A build clears away the entries that have long gone 
 }
 
 TEST_CASE("A set of files is written whole or not at all") {
-    const testing::ScratchDir folder;
+    const ScratchDir folder;
     const std::vector<EmittedFile> files{{"a", "1"}, {"b", "22"}};
     CHECK(fs::file_size(write_files(folder.path() / "new" / "deep", files).at(1)) == 2);
 
