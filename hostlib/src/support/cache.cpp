@@ -10,6 +10,7 @@
 #include <cstring>
 #include <random>
 
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -95,6 +96,7 @@ fs::path from_environment(const char* name) {
 }  // namespace
 
 fs::path cache_folder() {
+    if (!current_context().cache.empty()) return fs::absolute(current_context().cache);
     if (const fs::path own = from_environment("SATLIN_CACHE"); !own.empty()) {
         return fs::absolute(own);
     }

@@ -6,11 +6,14 @@
 #include <thread>
 #include <vector>
 
+#include "satlin/support/context.hpp"
+
 namespace satlin {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& job) {
     std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
+    const auto work = [&, &context = current_context()] {
+        const ContextScope scope(context);
         try {
             for (std::size_t index = next++; index < count; index = next++) job(index);
         } catch (...) {
