@@ -66,7 +66,8 @@ void report_lets(Report& report, const Datapath& full, const Datapath& built) {
 
 void report_quotients(Report& report, const Plan& plan) {
     Rows rows{{"quotient", "denominator", "in binary"}};
-    for (const auto& [let, quotient] : plan.quotients) {
+    for (const auto& [let, quotient] : plan.lets) {
+        if (plan.net.lets[let].operation != Operation::quotient) continue;
         const std::string& name = plan.net.lets[let].name;
         if (nlohmann::json* json = report.json()) {
             (*json)["quotients"].push_back({{"name", name},
@@ -129,7 +130,7 @@ void write_signal(const std::string& path, const Net& net, InputSequence signal,
     OutputFile file(path);
     SignalWriter writer(file.stream(), names);
     for (std::vector<Rational>& tick : signal) {
-        for (Rational& sample : tick) sample = ports.input.to_user(sample);
+        for (std::size_t i = 0; i < tick.size(); ++i) tick[i] = ports.inputs[i].to_user(tick[i]);
         writer.write(tick);
     }
     file.commit();

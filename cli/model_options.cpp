@@ -34,7 +34,7 @@ std::optional<Loaded> load_if_model(const SourceOptions& source, PlanOptions& pl
     ModelNet made = plan.calibration ? plan.calibration->made : translate(model, options);
     plan.budget = made.budget;
     plan.budget.cells = asked.cells;
-    if (asked.error || !plan.bits) plan.budget.error = made.ports.net_error(options.error);
+    if (!asked.error && plan.bits) plan.budget.error.reset();
     plan.model = std::move(made.ports);
     const std::string name = path.stem().string();
     return Loaded{name, std::move(made.net), {name + ".net"}};
@@ -82,7 +82,7 @@ void report_ports(Report& report, const Net& net, const PlanOptions& plan,
         if (nlohmann::json* json = report.json()) (*json)[key].push_back(std::move(entry));
     };
     for (std::size_t i = 0; i < net.inputs.size(); ++i)
-        add("input_scaling", model_input(i), ports.input);
+        add("input_scaling", model_input(i), ports.inputs[i]);
     first_bit = 0;
     for (std::size_t i = 0; i < net.outputs.size(); ++i)
         add("output_scaling", neuron_signal(net.outputs[i]), ports.outputs[i]);

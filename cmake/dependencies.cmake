@@ -2,7 +2,7 @@
 # package both read this file. If some are missing, `satlin_missing` is a message that says so.
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
-  foreach(satlin_module gmpxx libserialport nettle z3)
+  foreach(satlin_module gmpxx libserialport mpfr nettle z3)
     pkg_check_modules(satlin_${satlin_module} QUIET IMPORTED_TARGET GLOBAL ${satlin_module})
   endforeach()
 endif()
@@ -20,7 +20,7 @@ endforeach()
 
 set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt)
 set(satlin_private_libraries
-    PkgConfig::satlin_libserialport PkgConfig::satlin_nettle PkgConfig::satlin_z3
+    PkgConfig::satlin_libserialport PkgConfig::satlin_mpfr PkgConfig::satlin_nettle PkgConfig::satlin_z3
     asmjit::asmjit pugixml::pugixml Threads::Threads yaml-cpp
     satlin_needs::csv satlin_needs::onnx_proto satlin_needs::protobuf)
 

@@ -38,11 +38,11 @@ TEST_CASE("bits add in a product, and an AND keeps the fewer") {
 
 TEST_CASE("the analysis says whether a quotient is exact in binary") {
     const Plan proved = make_plan(equations("p' = sat(p*p)\nx' = sat(and(x, p)/p)\ninit p = 1/2"));
-    CHECK(proved.quotients.begin()->second.low_bits == LowBits::zero);
+    CHECK(proved.lets.begin()->second.low_bits == LowBits::zero);
 
     const Net same = equations("x' = sat(x/2 + 1/4)\ny' = sat((x + 1)/(x + 1))");
-    CHECK(make_plan(same).quotients.begin()->second.low_bits == LowBits::checked);
-    CHECK_FALSE(make_plan(same).quotients.begin()->second.may_fault);
+    CHECK(make_plan(same).lets.begin()->second.low_bits == LowBits::checked);
+    CHECK_FALSE(make_plan(same).lets.begin()->second.may_fault);
     CHECK_FALSE(first_inexact(same));
 
     const Net golden = equations("let q = 1/(1 + x)\nx' = sat(q)\noutput x");
@@ -99,7 +99,7 @@ TEST_CASE("random higher-order plans hold against the exact net") {
             exact.set_inputs(inputs);
             if (lowered.run(1) == Status::out_of_space) {
                 // Within the horizon, only a remainder can do this.
-                REQUIRE_FALSE(datapath.plan->quotients.empty());
+                REQUIRE_FALSE(datapath.plan->lets.empty());
                 break;
             }
             REQUIRE(exact.run(1) == lowered.status());

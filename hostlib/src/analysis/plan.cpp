@@ -8,6 +8,7 @@
 #include "analysis/narrower_plan.hpp"
 #include "analysis/resize.hpp"
 #include "analysis/value_sets.hpp"
+#include "ir/curve.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/support/error.hpp"
@@ -164,7 +165,7 @@ Plan resized(Plan plan, const Budget& budget) {
 }  // namespace
 
 Rational Plan::error_bound() const {
-    if (output_errors.empty()) return 0;
+    if (output_errors.empty()) return has_bound() ? 0 : 1;
     return *std::max_element(output_errors.begin(), output_errors.end());
 }
 
@@ -192,7 +193,15 @@ Plan with_ticks(Plan plan, std::uint64_t ticks) {
 Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range) {
     Plan plan = unsized_plan(std::move(net), input_range);
     plan.exact = false;
-    std::fill(plan.output_errors.begin(), plan.output_errors.end(), 1);
+    plan.output_errors.clear();
+    for (std::size_t i = 0; i < plan.net.lets.size(); ++i) {
+        const Let& let = plan.net.lets[i];
+        if (!let.is_activation()) continue;
+        const Bits bits = let.operation == Operation::curve
+                              ? std::clamp(fraction_bits, min_curve_bits, max_curve_bits)
+                              : fraction_bits;
+        plan.lets[i] = {bits, LowBits::truncated, false, "as asked"};
+    }
     for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
         Rational& init = plan.net.neurons[i].init;
         init = rounded_down(init, fraction_bits);

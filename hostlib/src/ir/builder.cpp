@@ -65,6 +65,21 @@ Signal NetBuilder::let(std::string name, Operation operation, Form left, Form ri
     return signal;
 }
 
+Signal NetBuilder::clamp(std::string name, Form form) {
+    const Signal signal = let(std::move(name), std::move(form));
+    net_.lets.back().operation = Operation::clamp;
+    return signal;
+}
+
+Signal NetBuilder::curve(std::string name, const Curve& curve, Form argument) {
+    if (curve.function == Function::reciprocal && curve.reach < 2)
+        throw InputError("the reciprocal '{}' must reach 2 or more", name);
+    const Signal signal = let(std::move(name), std::move(argument));
+    net_.lets.back().operation = Operation::curve;
+    net_.lets.back().curve = curve;
+    return signal;
+}
+
 Signal NetBuilder::as_operand(Form form) {
     form.normalise();
     if (form.bias == 0 && form.terms.size() == 1 && form.terms.front().weight == 1) {

@@ -4,11 +4,17 @@
 
 namespace satlin {
 
-InputGrid input_grid(const Input& input, const Range& range) {
-    if (range.low < 0 || range.high > 1) {
+Range input_range_of(const Input& input, const Range& common) {
+    for (const Range* range : {&input.range, &common}) {
+        if (range->low >= 0 && range->high <= 1) continue;
         throw InputError("a net's inputs lie in [0, 1], so their range cannot be {}:{}",
-                         range.low.get_str(), range.high.get_str());
+                         range->low.get_str(), range->high.get_str());
     }
+    return {std::max(input.range.low, common.low), std::min(input.range.high, common.high)};
+}
+
+InputGrid input_grid(const Input& input, const Range& common) {
+    const Range range = input_range_of(input, common);
     const Integer first = -floor(scaled(-range.low, input.fraction_bits));
     const Integer last = floor(scaled(range.high, input.fraction_bits));
     if (first > last) {
@@ -28,14 +34,15 @@ Net with_input_bits(Net net, std::optional<Bits> bits) {
     return net;
 }
 
-void check_inputs(const Net& net, const Range& range, std::span<const Rational> values) {
+void check_inputs(const Net& net, const Range& common, std::span<const Rational> values) {
     if (values.size() != net.inputs.size()) {
         throw InputError("{} values were given for {} inputs", values.size(), net.inputs.size());
     }
     for (std::size_t i = 0; i < values.size(); ++i) {
         const Input& input = net.inputs[i];
         if (!is_dyadic(values[i]) || fraction_bits(values[i]) > input.fraction_bits ||
-            !range.contains(values[i])) {
+            !common.contains(values[i]) || !input.range.contains(values[i])) {
+            const Range range = input_range_of(input, common);
             throw InputError("input '{}' is {}, but must be a multiple of 2^-{} in [{}, {}]",
                              input.name, values[i].get_str(), input.fraction_bits,
                              range.low.get_str(), range.high.get_str());

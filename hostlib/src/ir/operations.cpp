@@ -76,7 +76,7 @@ Rational apply(Operation operation, const Rational& left, const Rational& right)
 }
 
 std::string_view to_string(Operation operation) {
-    constexpr std::array names{"sum", "product", "quotient", "and"};
+    constexpr std::array names{"sum", "product", "quotient", "and", "clamp", "curve"};
     return names.at(static_cast<std::size_t>(operation));
 }
 

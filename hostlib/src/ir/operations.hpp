@@ -21,7 +21,7 @@ void hold_bits(Bits& held, Bits more);
 /// than `max_value_bits`.
 Rational apply(Operation operation, const Rational& left, const Rational& right);
 
-/// "sum", "product", "quotient" or "and".
+/// "sum", "product", "quotient", "and", "clamp" or "curve".
 std::string_view to_string(Operation operation);
 
 }  // namespace satlin

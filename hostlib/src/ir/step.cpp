@@ -1,5 +1,6 @@
 #include "ir/step.hpp"
 
+#include "ir/curve.hpp"
 #include "ir/operations.hpp"
 #include "satlin/support/error.hpp"
 
@@ -15,7 +16,12 @@ Rational evaluate(const Net& net, const Form& form, const std::vector<Rational>&
 }
 
 Rational evaluate(const Net& net, const Let& let, const std::vector<Rational>& signals) {
-    if (let.operation == Operation::sum) return evaluate(net, let.form, signals);
+    if (!let.has_operands()) {
+        Rational sum = evaluate(net, let.form, signals);
+        if (let.operation == Operation::curve) return curve_at(let.curve, sum);
+        if (let.operation == Operation::clamp) return saturate(sum);
+        return sum;
+    }
     const Rational& right = signals[net.slot(let.right())];
     if (let.operation == Operation::quotient && right == 0) {
         throw FaultError("'{}' divides by '{}', which is zero", let.name, net.name(let.right()));

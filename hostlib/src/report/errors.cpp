@@ -137,9 +137,7 @@ private:
         return errors;
     }
 
-    bool has_bounds() const {
-        return !study_.subject.is_calibrated && plan_.output_errors.size() == watched_.size();
-    }
+    bool has_bounds() const { return plan_.output_errors.size() == watched_.size(); }
 
     std::vector<Rational> proved_bounds() const {
         return has_bounds() ? in_user_units(plan_.output_errors) : std::vector<Rational>{};

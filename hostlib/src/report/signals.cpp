@@ -90,12 +90,12 @@ json signals_section(const Study& study) {
     const std::vector<Sum> full = built.tails.empty() ? built.lets : lower(plan, Layout::flat).lets;
     for (std::size_t i = 0; i < net.lets.size(); ++i) {
         const Let& let = net.lets[i];
-        const auto quotient = plan.quotients.find(i);
-        table.add(let.name, let.form,
-                  let.operation == Operation::sum ? table.text_of(let.form) : format_let(net, let),
-                  full[i].format.width, full[i].format.fraction, built.lets[i].format.width,
-                  quotient != plan.quotients.end() ? quotient->second.reason
-                                                   : "holds any value of its terms");
+        const auto quotient = plan.lets.find(i);
+        table.add(
+            let.name, let.form,
+            let.operation == Operation::sum ? table.text_of(let.form) : format_let(net, let),
+            full[i].format.width, full[i].format.fraction, built.lets[i].format.width,
+            quotient != plan.lets.end() ? quotient->second.reason : "holds any value of its terms");
     }
     return std::move(table).columns();
 }

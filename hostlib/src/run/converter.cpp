@@ -32,7 +32,7 @@ Converter::Converter(const host::DenseNet& net, const ModelPorts& ports, std::si
     : kernels_(net.kernels), gains_(max_rows * net.outputs()), offsets_(gains_.size()) {
     const Plan& plan = *net.plan;
     for (const Input& input : plan.net.inputs)
-        grids_.emplace_back(input, plan.input_range, ports.input);
+        grids_.emplace_back(input, plan.input_range, ports.inputs[grids_.size()]);
     rule_ = common_rule(grids_);
     for (std::size_t i = 0; i < gains_.size(); ++i) {
         const std::size_t output = i % net.outputs();

@@ -10,7 +10,7 @@ namespace satlin {
 SampleGrid::SampleGrid(Input input, const Range& range, Scaling scaling)
     : input_(std::move(input)),
       scaling_(std::move(scaling)),
-      user_range_{scaling_.to_user(range.low), scaling_.to_user(range.high)},
+      user_range_(scaling_.to_user(input_range_of(input_, range))),
       codes_(input_grid(input_, range)) {
     if (!is_power_of_two(scaling_.scale)) return;
     const Bits places = input_.fraction_bits - lowest_bit(scaling_.scale);

@@ -171,7 +171,7 @@ public:
           feeder_(make_feeder(engine, net, ports_, options, output, result_)),
           codes_(net.inputs.size()) {
         for (const Input& input : net.inputs)
-            grids_.emplace_back(input, options.input_range, ports_.input);
+            grids_.emplace_back(input, options.input_range, ports_.inputs[grids_.size()]);
     }
 
     SignalResult run() {

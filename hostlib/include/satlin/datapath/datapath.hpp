@@ -5,6 +5,8 @@
 
 namespace satlin {
 
+struct CurveTable;
+
 /// An integer of `width` bits that stands for itself times 2^-fraction.
 struct Format {
     Bits width = 1;
@@ -27,11 +29,20 @@ struct Sum {
     Integer constant;
     Bits constant_shift = 0;
     std::vector<Addend> addends;
-    /// A let that is not a sum has no constant, and its operands are two addends with multiplier 1.
-    /// An AND's shifts are to the right, and so negative. A quotient is rounded towards zero.
+    /// A let with operands has them as two addends with multiplier 1. An AND's shifts are to the
+    /// right, and so negative. A quotient is rounded towards zero. A product's total is that of its
+    /// operands plus the constant, which is half of its result's last place if it is rounded.
     Operation operation = Operation::sum;
     /// Of a quotient's remainder.
     LowBits low_bits = LowBits::zero;
+    /// Of a let, as its readers see it. It is `format` unless the let is one of these:
+    /// - a product that is rounded: the total, less its low bits;
+    /// - a clamp: min(max(total, 0), 1), less its low bits. The total is as a register's sum;
+    /// - a curve: the table's code for the total, which has at least the argument's fraction bits.
+    /// Clamps and curves are unsigned, with one integer bit.
+    Format result;
+    /// Curves of one function and width share theirs.
+    std::shared_ptr<const CurveTable> table;
 };
 
 /// What a tail does in a tick in which a copy takes over its stack.

@@ -10,7 +10,7 @@ struct Calibration {
     /// It has one more output than the model: the last, which is 0 until a neuron reaches a clamp
     /// that the model lacks, and then stays above 0 until a reset.
     ModelNet made;
-    /// Its `output_errors` are 1, which promises nothing.
+    /// It has no bound.
     Plan plan;
     std::uint64_t rows = 0;
     /// The largest distance from the model, run in doubles, on the data and in the user's units.

@@ -11,7 +11,16 @@ namespace satlin {
 
 inline constexpr std::size_t max_model_units = 100'000;
 
-/// At each step a unit's value is its form, clamped on whichever sides it has a limit.
+/// What a unit does with its form s at each step.
+enum class UnitKind : std::uint8_t {
+    sum,         ///< s, clamped on whichever sides the unit has a limit.
+    tanh,        ///< This kind and those below have no limits.
+    sigmoid,     ///< 1 / (1 + e^-s).
+    exp,         ///< e^min(s, 0).
+    reciprocal,  ///< 1 / max(s, 1).
+    product      ///< Of the form's two terms. Only `Model::product` makes these.
+};
+
 struct Unit {
     std::string name;
     /// Reads the model's inputs, any unit's `previous` value and earlier units' `current` ones.
@@ -21,8 +30,9 @@ struct Unit {
     std::optional<Rational> high;
     /// What the first step reads as its previous value. It need not be within the limits.
     Rational init;
-    /// If so, the value is the tanh of the form, and there are no limits.
-    bool is_tanh = false;
+    UnitKind kind = UnitKind::sum;
+    /// Units of one layer and kind are kept together, and are reported under this name.
+    std::string layer;
 
     Rational clamped(const Rational& sum) const;
 };
@@ -52,6 +62,19 @@ struct Model {
     Range usual_range;
     /// Why the state can grow without limit, if the reader knows that it can.
     std::string instability;
+    /// The outputs of row t are those of step t + delay. Any inputs will do after the last row.
+    std::uint64_t delay = 0;
+    /// Unless there is one result, the rows that give outputs are first_row, first_row +
+    /// row_stride, and so on.
+    std::uint64_t first_row = 0;
+    std::uint64_t row_stride = 1;
+
+    /// Appends the unit and returns its current value. With no name, it is named for its layer and
+    /// its place. Throws LimitError past `max_model_units`.
+    Signal add(Unit unit);
+    /// left * right, for which it adds units to `layer`. Only a later unit's form may read the
+    /// result: it is no output, and has no previous value.
+    Form product(Form left, Form right, const std::string& layer);
 };
 
 /// Whether the name ends in .sos, .ss or .onnx, in either case.

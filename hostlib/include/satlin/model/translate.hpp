@@ -20,12 +20,14 @@ struct ModelOptions {
     /// Whether a model that is exact in binary must give such a net, as plans with no error need.
     /// Otherwise a model with long weights is scaled more tightly, which saves up to a bit.
     bool keep_dyadic = false;
+    /// A range for each input, in place of `input_range`.
+    std::vector<Range> input_ranges;
 };
 
 struct ModelNet {
     Net net;
     ModelPorts ports;
-    /// The net's input range and horizon, with no error.
+    /// The net's horizon, and the error that is left for its plan.
     Budget budget;
 };
 

@@ -33,8 +33,13 @@ public:
     Signal neuron(std::string name);
     Signal neuron(std::string name, Saturated equation);
     Signal let(std::string name, Form form);
-    /// `operation` is not `sum`. An operand that is more than a signal gets a let of its own.
+    /// A product, a quotient or an AND. An operand that is more than a signal gets a let of its
+    /// own.
     Signal let(std::string name, Operation operation, Form left, Form right);
+
+    /// sat(form), within the tick.
+    Signal clamp(std::string name, Form form);
+    Signal curve(std::string name, const Curve& curve, Form argument);
 
     /// Lets that are named for their operations and numbered. A constant only scales the other
     /// form.

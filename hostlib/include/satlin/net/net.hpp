@@ -18,6 +18,8 @@ inline constexpr Bits max_value_bits = Bits{1} << 28;
 struct Input {
     std::string name;
     Bits fraction_bits = 0;
+    /// Where this input stays, besides any range that is given for all. Files do not store it.
+    Range range;
 
     bool operator==(const Input&) const = default;
 };
@@ -31,20 +33,48 @@ struct Neuron {
     bool operator==(const Neuron&) const = default;
 };
 
-/// How a let combines its terms. A net with any but `sum` is of higher order. AND works on binary
-/// expansions that do not end in ones, and on two's complement below zero.
-enum class Operation : std::uint8_t { sum, product, quotient, bitwise_and };
+/// What a let does with its form. A net of the papers has only the first four, and is of higher
+/// order if it has any but `sum`. AND works on binary expansions that do not end in ones, and on
+/// two's complement below zero. A clamp is a neuron with no delay.
+enum class Operation : std::uint8_t { sum, product, quotient, bitwise_and, clamp, curve };
 
-/// A shared value, with no clamp and no delay. It may read earlier lets.
+/// Monotone, and in [0, 1]: 1 / (1 + e^-s), e^min(s, 0) and 1 / clamp(s, 1, reach).
+enum class Function : std::uint8_t { sigmoid, exp, reciprocal };
+
+/// Straight lines between points of a function, which are nowhere further than 2^-bits from it.
+struct Curve {
+    Function function = Function::sigmoid;
+    /// Of a reciprocal; at least 2.
+    std::int64_t reach = 0;
+    Bits bits = 64;
+
+    auto operator<=>(const Curve&) const = default;
+};
+
+/// An operation within a tick. It may read earlier lets.
 struct Let {
     std::string name;
-    /// Unless the let is a sum, this is just its two operands in order, each with weight 1.
+    /// If the let has operands, this is just the two in order, each with weight 1.
     Form form;
     Operation operation = Operation::sum;
+    Curve curve;
 
+    /// Whether it is a clamp or a curve, whose value is in [0, 1].
+    bool is_activation() const { return operation >= Operation::clamp; }
+    /// Whether it is a product, a quotient or an AND.
+    bool has_operands() const { return operation != Operation::sum && !is_activation(); }
     Signal left() const { return form.terms.front().source; }
     Signal right() const { return form.terms.back().source; }
     bool operator==(const Let&) const = default;
+};
+
+/// Neurons, or lets of one operation, that come from one layer of a model and do not read each
+/// other within a tick. They are consecutive.
+struct Layer {
+    std::string name;
+    std::vector<Signal> rows;
+
+    bool operator==(const Layer&) const = default;
 };
 
 /// The claim that `value` is a stack at every tick: 0.d1 d2 ... dn in `base`, top first, with
@@ -67,7 +97,9 @@ struct StackClaim {
 /// Every neuron's value, in the order of Net::neurons.
 using State = std::vector<Rational>;
 
-/// x' = sat(Ax + Bu + c) in exact rationals: the only meaning of a program.
+/// A tick in exact rationals: the only meaning of a program. The lets are worked out in order, and
+/// then every neuron takes its next value at once. With only sums this is x' = sat(Ax + Bu + c).
+/// With clamps and curves it is a step graph, which `expand` turns into a net of the papers.
 /// Names are any text but the empty one, and unique among inputs, neurons and lets.
 struct Net {
     std::vector<Input> inputs;
@@ -78,6 +110,8 @@ struct Net {
     /// A run ends when this neuron is 1.
     std::optional<std::size_t> halt;
     std::vector<StackClaim> stacks;
+    /// As an importer gave them. If there are any, they hold every neuron and let.
+    std::vector<Layer> layers;
 
     bool operator==(const Net&) const = default;
 

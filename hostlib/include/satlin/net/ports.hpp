@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/net/net.hpp"
+#include "satlin/precision/plan.hpp"
 
 namespace satlin {
 
@@ -10,14 +10,14 @@ struct Scaling {
     Rational scale = 1;
 
     Rational to_user(const Rational& value) const { return offset + scale * value; }
+    Range to_user(const Range& range) const { return {to_user(range.low), to_user(range.high)}; }
     Rational to_net(const Rational& value) const { return (value - offset) / scale; }
     bool operator==(const Scaling&) const = default;
 };
 
 /// How a model's signals enter and leave its net.
 struct ModelPorts {
-    /// Of every input.
-    Scaling input;
+    std::vector<Scaling> inputs;
     std::vector<Scaling> outputs;
     /// The outputs of step t are there after tick t + delay.
     std::uint64_t delay = 0;
@@ -26,18 +26,30 @@ struct ModelPorts {
     /// Whether `steps` is the file's own length, and so one that signals must keep to.
     bool fixed_length = false;
     bool one_result = false;
+    /// Otherwise, the rows that give outputs are first_row, first_row + row_stride, and so on.
+    std::uint64_t first_row = 0;
+    std::uint64_t row_stride = 1;
+    /// Whether samples are promised to be on the inputs' grid. If not, satlin picked the grid.
+    bool has_declared_grid = true;
+    /// By output, in the user's units: the most that rounding samples onto a picked grid can add.
+    std::vector<Rational> sample_errors;
     /// Bounds how far the ramps that stand for tanh move any output, in the user's units.
     Rational activation_error;
 
     /// The error that the net's outputs may have, for this one in the user's units.
     Rational net_error(const Rational& error) const;
+    /// By output: how far the value that the user reads can be from the model's, in the user's
+    /// units. It covers the rounding of samples, curves, weights and values, and the conversion
+    /// back in doubles. None if the plan has no bound.
+    std::vector<Rational> user_errors(const Plan& plan) const;
     /// The largest of the net's output errors, in the user's units and with `activation_error`.
     Rational user_error(const std::vector<Rational>& errors) const;
 };
 
 /// The ports of a net that is its own model.
 inline ModelPorts plain_ports(const Net& net) {
-    return {.outputs = std::vector<Scaling>(net.outputs.size())};
+    return {.inputs = std::vector<Scaling>(net.inputs.size()),
+            .outputs = std::vector<Scaling>(net.outputs.size())};
 }
 
 }  // namespace satlin

@@ -54,13 +54,14 @@ struct NeuronPlan {
     Bits bits() const { return std::max<Bits>(1, fraction_bits + (reaches_one ? 1 : 0)); }
 };
 
-/// A quotient is the one kind of let that may have to be cut short, as a neuron is.
-struct QuotientPlan {
+/// The width of a let that rounds. Every clamp, curve and quotient has one. A product with none is
+/// exact, and one with a width is rounded to nearest. A clamp is cut as a neuron is.
+struct LetPlan {
     Bits fraction_bits = 0;
-    /// Of the remainder. `zero` means that the quotient is proved exact in binary.
+    /// For a quotient, of the remainder: `zero` means that it is proved exact in binary.
     LowBits low_bits = LowBits::checked;
-    /// False if the denominator is proved never to be zero.
-    bool may_fault = true;
+    /// Whether it is a quotient whose denominator is not proved to keep off zero.
+    bool may_fault = false;
     std::string reason;
 };
 
@@ -70,7 +71,7 @@ struct Plan {
     Net net;
     std::vector<NeuronPlan> neurons;
     /// By let.
-    std::map<std::size_t, QuotientPlan> quotients;
+    std::map<std::size_t, LetPlan> lets;
 
     std::uint64_t cells = default_cells;
     std::optional<std::uint64_t> ticks;
@@ -78,21 +79,27 @@ struct Plan {
 
     /// Whether every neuron equals the source net's until the run is out of space.
     bool exact = true;
-    /// A bound on each output's error over the horizon; zeros if `exact`.
+    /// A bound on each output's error over the horizon; zeros if `exact`, and none if the plan
+    /// promises nothing. For a net with curves it holds of their functions too.
     std::vector<Rational> output_errors;
+    /// The part of each that is due to curves, if the net has any.
+    std::vector<Rational> curve_errors;
 
     /// Every tick that the net can take, if they are finitely many once its stacks are set aside.
     std::shared_ptr<const TickGraph> graph;
     /// Why the net's stack claims were not proved, if it has some and they were not.
     std::string unproved_claim;
 
+    bool has_bound() const { return output_errors.size() == net.outputs.size(); }
+    /// The largest of the bounds. With none it is 1, as outputs lie in [0, 1].
     Rational error_bound() const;
 };
 
 /// Derives the widths from the weights. Throws UnmetError if there are none that meet the budget.
 Plan make_plan(Net net, const Budget& budget = {});
 
-/// A plan that truncates every neuron of a dyadic net to `fraction_bits`, and promises nothing.
+/// A plan that cuts every neuron, clamp and curve of a dyadic net to `fraction_bits`, and promises
+/// nothing.
 Plan truncating_plan(Net net, Bits fraction_bits, const Range& input_range = {});
 
 }  // namespace satlin

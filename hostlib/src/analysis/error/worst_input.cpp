@@ -264,7 +264,8 @@ std::vector<std::size_t> targets(const Plan& plan) {
 
 bool MeasuredError::refutes(const Plan& plan) const {
     return halts_differ ||
-           !std::ranges::equal(output_errors, plan.output_errors, std::less_equal{});
+           (plan.has_bound() &&
+            !std::ranges::equal(output_errors, plan.output_errors, std::less_equal{}));
 }
 
 MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence inputs) {

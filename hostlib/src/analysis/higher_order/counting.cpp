@@ -91,6 +91,8 @@ private:
 
     Size size_of_let(std::size_t index) const {
         const Let& let = net_.lets[index];
+        // It is cut as the neurons are.
+        if (let.is_activation()) return {sizes_[net_.slot(neuron_signal(0))].places, 0};
         Size size = let.operation == Operation::sum
                         ? size_of(rows_[net_.neurons.size() + index])
                         : size_of(let.operation, sizes_[net_.slot(let.left())],
@@ -209,7 +211,7 @@ void size_exactly(Plan& plan, const Sets& sets, const Budget& budget) {
         neuron.reason = reason_for(neuron, plan);
     }
     const std::vector<bool> is_exact = divides_by_single_bits(net, sets);
-    for (auto& [let, quotient] : plan.quotients) {
+    for (auto& [let, quotient] : plan.lets) {
         quotient = {counter.places_of_let(let), is_exact[let] ? LowBits::zero : LowBits::checked,
                     sets[net.slot(net.lets[let].right())].may_be_zero(),
                     is_exact[let] ? "exact: it divides by powers of two"
@@ -223,8 +225,8 @@ void size_truncated_quotients(Plan& plan, Bits bits) {
     counter.tick(std::vector(plan.neurons.size(), bits));
     for (std::size_t i = 0; i < plan.net.lets.size(); ++i) {
         if (plan.net.lets[i].operation != Operation::quotient) continue;
-        plan.quotients[i] = {std::max(bits, counter.places_of_let(i)), LowBits::truncated, true,
-                             "as asked"};
+        plan.lets[i] = {std::max(bits, counter.places_of_let(i)), LowBits::truncated, true,
+                        "as asked"};
     }
 }
 

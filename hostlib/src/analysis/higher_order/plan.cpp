@@ -14,16 +14,15 @@ Plan counted_plan(const Net& net, const Sets& sets, const Budget& budget) {
     plan.net = net;
     plan.exact = true;
     plan.ticks = budget.ticks;
-    std::ranges::fill(plan.output_errors, 0);
+    plan.output_errors.assign(net.outputs.size(), 0);
     if (!net.stacks.empty()) plan.unproved_claim = "the net is not first-order";
     size_exactly(plan, sets, budget);
     return plan;
 }
 
 bool has_unproved_quotient(const Plan& plan) {
-    return std::ranges::any_of(plan.quotients, [](const auto& quotient) {
-        return quotient.second.low_bits != LowBits::zero;
-    });
+    return std::ranges::any_of(
+        plan.lets, [](const auto& quotient) { return quotient.second.low_bits != LowBits::zero; });
 }
 
 /// Throws UnmetError for a quotient that is seen to repeat, unless no error at all was asked for.
@@ -35,7 +34,7 @@ void look_for_remainders(Plan& plan, const Budget& budget) {
     const std::string reason =
         fmt::format("not exact in binary: it can {} in tick {}",
                     is_short ? "be " + found->value.get_str() : "repeat", found->tick);
-    plan.quotients[found->let].reason = reason;
+    plan.lets[found->let].reason = reason;
     if (budget.error) return;
     throw UnmetError("'{}' is {}, so no width is exact; allow an error with --error",
                      plan.net.lets[found->let].name, reason);

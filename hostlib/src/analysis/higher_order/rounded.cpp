@@ -210,7 +210,7 @@ Plan rounded_plan(const Net& net, const Sets& sets, const Budget& budget) {
     Plan plan = truncating_plan(with_rounded_weights(net, enough), enough, budget.input_range);
     plan.ticks = budget.ticks;
     for (std::size_t i = 0; i < net.outputs.size(); ++i) {
-        plan.output_errors[i] = best.errors[net.outputs[i]];
+        plan.output_errors.emplace_back(best.errors[net.outputs[i]]);
     }
     for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
         NeuronPlan& neuron = plan.neurons[i];
@@ -218,7 +218,7 @@ Plan rounded_plan(const Net& net, const Sets& sets, const Budget& budget) {
         if (best.errors[i] > 0) continue;
         neuron.fraction_bits = std::clamp<Bits>(sets[net.slot(neuron_signal(i))].places, 0, enough);
     }
-    for (auto& [let, quotient] : plan.quotients) {
+    for (auto& [let, quotient] : plan.lets) {
         quotient = {enough, LowBits::truncated, sets[net.slot(net.lets[let].right())].may_be_zero(),
                     "rounded towards zero"};
     }

@@ -66,7 +66,7 @@ public:
         for (const std::size_t unit : model_.outputs) names[unit] = fresh(model_.units[unit].name);
         for (const std::size_t unit : pipeline_.live) declare(unit, names);
         for (const std::size_t unit : pipeline_.live) {
-            if (model_.units[unit].is_tanh) declare_ramps(unit);
+            if (model_.units[unit].kind == UnitKind::tanh) declare_ramps(unit);
         }
         for (const std::size_t unit : pipeline_.live) connect(unit);
         for (const std::size_t unit : model_.outputs) {
@@ -118,7 +118,7 @@ private:
     void connect(std::size_t unit) {
         const Scaling& own = scalings_[unit];
         Form sum = user_sum(unit);
-        if (!model_.units[unit].is_tanh) {
+        if (model_.units[unit].kind != UnitKind::tanh) {
             builder_.update(delayed(previous(unit), 0),
                             sat((std::move(sum) - own.offset) / own.scale));
             return;
@@ -172,7 +172,8 @@ private:
         if (kick != 0) sum += kick * (cold(depth + 1) - cold(depth));
         const Rational at_rest = pipeline_.sum_at_rest(index);
         const Scaling& own = scalings_[index];
-        const Rational value = unit.is_tanh ? at_rest : own.to_user(saturate(own.to_net(at_rest)));
+        const Rational value =
+            unit.kind == UnitKind::tanh ? at_rest : own.to_user(saturate(own.to_net(at_rest)));
         if (depth > 0 && value != pipeline_.rests[index])
             sum += Rational(pipeline_.rests[index] - at_rest) * cold(depth);
         return sum;
@@ -221,7 +222,7 @@ Pipeline::Pipeline(const Model& source, const ModelOptions& options)
     for (const std::size_t unit : live) {
         delay = std::max(delay, depths[unit]);
         // Every curve is 0 at 0, so a tanh rests there.
-        if (!model.units[unit].is_tanh)
+        if (model.units[unit].kind != UnitKind::tanh)
             rests[unit] = model.units[unit].clamped(model.units[unit].init);
         for (const Term& term : model.units[unit].form.terms) {
             if (term.source == previous(term.source.index)) is_state[term.source.index] = true;
@@ -229,7 +230,7 @@ Pipeline::Pipeline(const Model& source, const ModelOptions& options)
     }
     // A later unit with no memory rests where its sum puts it, so nothing need hold it there.
     for (const std::size_t unit : live) {
-        if (!is_state[unit] && !model.units[unit].is_tanh)
+        if (!is_state[unit] && model.units[unit].kind != UnitKind::tanh)
             rests[unit] = model.units[unit].clamped(sum_at_rest(unit));
     }
 }
@@ -247,7 +248,7 @@ Net Pipeline::net(const std::vector<Scaling>& scalings, const Curve& curve) cons
 
 Model with_plain_outputs(Model model) {
     for (std::size_t& output : model.outputs) {
-        if (!model.units[output].is_tanh) continue;
+        if (model.units[output].kind != UnitKind::tanh) continue;
         Unit shown{model.units[output].name, current(output)};
         model.units[output].name += "_tanh";
         output = model.units.size();

@@ -24,7 +24,7 @@ Model with_free_tanh(const Pipeline& pipeline) {
             unit.form.bias += weight * range.low;
             weight *= (range.high - range.low) * reach;
         }
-        if (std::exchange(unit.is_tanh, false)) {
+        if (std::exchange(unit.kind, UnitKind::sum) == UnitKind::tanh) {
             unit.form = reach * (2 * Form(model_input(model.inputs.size())) - 1);
             model.inputs.push_back(unit.name);
         }
@@ -52,8 +52,8 @@ double gain_from_tanh(const Pipeline& pipeline, const std::vector<Scaling>& scal
         system.neurons[i] = i;
         if (i >= pipeline.live.size()) continue;
         const Unit& unit = pipeline.model.units[pipeline.live[i]];
-        if (unit.is_tanh || unit.low || unit.high) system.slopes[i] = Slope::any;
-        if (unit.is_tanh) system.noise[i] = 0.5;
+        if (unit.kind == UnitKind::tanh || unit.low || unit.high) system.slopes[i] = Slope::any;
+        if (unit.kind == UnitKind::tanh) system.noise[i] = 0.5;
     }
     error_bounds::Numbers scales(net.outputs.size());
     for (std::size_t i = 0; i < scales.size(); ++i) {
@@ -77,8 +77,9 @@ double gain_from_tanh(const Pipeline& pipeline, const std::vector<Scaling>& scal
 }  // namespace
 
 std::size_t tanh_units(const Pipeline& pipeline) {
-    return std::ranges::count_if(pipeline.live,
-                                 [&](std::size_t i) { return pipeline.model.units[i].is_tanh; });
+    return std::ranges::count_if(pipeline.live, [&](std::size_t i) {
+        return pipeline.model.units[i].kind == UnitKind::tanh;
+    });
 }
 
 Sums proved_sums_with_any_curve(const Pipeline& pipeline, std::optional<std::uint64_t> steps) {

@@ -66,7 +66,7 @@ Rational scale_above(const Rational& extent, Scales scales) {
 /// A limit that the sum can pass becomes a clamp of the neuron. Other sides get room to spare.
 Scaling scaling_for(const Unit& unit, const Range& sum, const Rational& least_scale,
                     Scales scales) {
-    if (unit.is_tanh) return {-1, 2};
+    if (unit.kind == UnitKind::tanh) return {-1, 2};
     const Rational width = sum.high - sum.low;
     const auto scale_for = [&](const Rational& extent) {
         // A unit that is seldom off its limit would otherwise get huge weights.

@@ -21,7 +21,7 @@ Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
     for (const std::size_t i : live) {
         const Unit& unit = model.units[i];
         const Rational value = unit.clamped(sums[i].low);
-        if (!unit.is_tanh && value == unit.clamped(sums[i].high)) stuck[i] = value;
+        if (unit.kind != UnitKind::tanh && value == unit.clamped(sums[i].high)) stuck[i] = value;
     }
     for (Unit& unit : model.units) {
         for (auto& [source, weight] : unit.form.terms) {
@@ -57,13 +57,17 @@ void models::require_translatable(const Model& model, const ModelOptions& option
     const std::optional<std::uint64_t> steps = steps_of(model, options);
     if (steps == 0U) throw InputError("a model must take at least one step");
     if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
+    for (const Unit& unit : model.units) {
+        if (unit.kind != UnitKind::sum && unit.kind != UnitKind::tanh)
+            throw InputError("'{}' is neither a sum nor a tanh", unit.name);
+    }
     if (model.outputs.empty()) throw InputError("the model has no outputs");
     if (!steps && !model.instability.empty())
         throw UnmetError("{}, so no bound holds for ever", model.instability);
 }
 
 ModelPorts models::ports_for(const Pipeline& pipeline, const ModelOptions& options) {
-    return {.input = pipeline.input,
+    return {.inputs = std::vector(pipeline.model.inputs.size(), pipeline.input),
             .delay = pipeline.delay,
             .steps = steps_of(pipeline.model, options),
             .fixed_length = pipeline.model.steps && !options.steps,
@@ -78,6 +82,7 @@ ModelNet models::model_net(const Pipeline& pipeline, const std::vector<Scaling>&
     for (const std::size_t unit : pipeline.model.outputs)
         result.ports.outputs.push_back(scalings[unit]);
     if (const auto steps = result.ports.steps) result.budget.ticks = *steps + pipeline.delay;
+    result.budget.error = result.ports.net_error(options.error);
     return result;
 }
 
@@ -97,6 +102,7 @@ ModelNet translate(const Model& model, const ModelOptions& options) {
     const auto [curve, bound] = proved_curve(pipeline, scalings, steps, options.error);
     ModelNet result = model_net(pipeline, scalings, curve, options);
     result.ports.activation_error = bound;
+    result.budget.error = result.ports.net_error(options.error);
     return result;
 }
 

@@ -120,18 +120,18 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports,
     using fmt::arg;
     return {
         layout.prefix + "_model.h",
-        fmt::format(
-            model_header_text, arg("name", layout.prefix), arg("delay", ports.delay),
-            arg("accuracy", accuracy), arg("output_count", net.outputs.size()),
-            arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
-            arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
-            arg("input_offset", c_double(ports.input.offset)),
-            arg("input_step", c_double(scaled(ports.input.scale, -net.inputs[0].fraction_bits))),
-            arg("low", c_double(ports.input.to_user(range.low))),
-            arg("high", c_double(ports.input.to_user(range.high))),
-            arg("offsets", fmt::join(offsets, ", ")), arg("steps", fmt::join(steps, ", ")),
-            arg("code_type", widest > 32 ? "uint64_t" : "uint32_t"), arg("cases", cases),
-            arg("onto_grid", onto_grid(grid)), arg("first", grid.first))};
+        fmt::format(model_header_text, arg("name", layout.prefix), arg("delay", ports.delay),
+                    arg("accuracy", accuracy), arg("output_count", net.outputs.size()),
+                    arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
+                    arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
+                    arg("input_offset", c_double(ports.inputs[0].offset)),
+                    arg("input_step",
+                        c_double(scaled(ports.inputs[0].scale, -net.inputs[0].fraction_bits))),
+                    arg("low", c_double(ports.inputs[0].to_user(range.low))),
+                    arg("high", c_double(ports.inputs[0].to_user(range.high))),
+                    arg("offsets", fmt::join(offsets, ", ")), arg("steps", fmt::join(steps, ", ")),
+                    arg("code_type", widest > 32 ? "uint64_t" : "uint32_t"), arg("cases", cases),
+                    arg("onto_grid", onto_grid(grid)), arg("first", grid.first))};
 }
 
 }  // namespace satlin

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/explore/guess.hpp"
+#include "backend/engine/datapath.hpp"
 #include "backend/engine/exact.hpp"
 #include "backend/host/dense/dense_engine.hpp"
 #include "backend/host/dyadic/engine.hpp"
@@ -71,7 +72,9 @@ HostEngine::HostEngine(Plan plan) {
 
 void HostEngine::start(Plan plan) {
     plan_ = std::make_shared<const Plan>(std::move(plan));
-    if (!plan_->net.is_first_order()) {
+    if (std::ranges::any_of(plan_->net.lets, &Let::is_activation)) {
+        engine_ = std::make_unique<DatapathEngine>(lower(*plan_));
+    } else if (!plan_->net.is_first_order()) {
         path_ = Path::dyadic;
         engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::out_of_space);
     } else if (plan_->graph) {

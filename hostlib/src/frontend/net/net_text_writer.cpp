@@ -4,6 +4,7 @@
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/lexer.hpp"
 #include "frontend/text/number_text.hpp"
+#include "ir/curve.hpp"
 #include "satlin/formats/net_text.hpp"
 
 namespace satlin {
@@ -87,6 +88,11 @@ std::string format_form(const Net& net, const Form& form) {
 
 std::string format_let(const Net& net, const Let& let) {
     if (let.operation == Operation::sum) return format_form(net, let.form);
+    if (let.is_activation()) {
+        return fmt::format(
+            "{}({})", let.operation == Operation::clamp ? "sat" : to_string(let.curve.function),
+            format_form(net, let.form));
+    }
     const std::string left = format_name(net.name(let.left()));
     const std::string right = format_name(net.name(let.right()));
     if (let.operation == Operation::bitwise_and) return fmt::format("and({}, {})", left, right);

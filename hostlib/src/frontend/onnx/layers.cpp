@@ -26,7 +26,7 @@ struct Activation {
     Form result(const Form& value) const { return scale * value + offset; }
 
     Unit unit(const Form& sum) const {
-        Unit made{{}, slope * sum + shift, low, high, 0, is_tanh};
+        Unit made{{}, slope * sum + shift, low, high, 0, is_tanh ? UnitKind::tanh : UnitKind::sum};
         made.form.normalise();
         // As in ONNX's Clip, the upper limit wins.
         if (low && high && *low >= *high) return {{}, *high};
@@ -61,7 +61,7 @@ Results activate(Call& call, const Activation& activation) {
     const std::size_t first = call.model.units.size();
     for (Form& element : result.elements) {
         const Unit unit = activation.unit(element);
-        element = unit.form.terms.empty() && !unit.is_tanh
+        element = unit.form.terms.empty() && unit.kind != UnitKind::tanh
                       ? unit.clamped(unit.form.bias)
                       : activation.result(add_unit(call.model, unit, first));
     }

@@ -93,7 +93,7 @@ std::set<Operation> lasting_operations(const Net& net) {
     };
     std::set<Operation> lasting;
     for (std::size_t i = 0; i < net.lets.size(); ++i) {
-        const auto& [name, form, operation] = net.lets[i];
+        const auto& [name, form, operation, curve] = net.lets[i];
         constant[net.slot(let_signal(i))] = std::ranges::all_of(form.terms, is_constant);
         if (operation == Operation::sum) continue;
         if (operation == Operation::product && std::ranges::any_of(form.terms, is_constant)) {

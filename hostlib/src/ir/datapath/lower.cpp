@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/curve.hpp"
 #include "ir/datapath/operations.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/support/error.hpp"
@@ -36,12 +37,16 @@ public:
             for (std::size_t s = 0; s < plan.graph->stacks.size(); ++s) cut_into_window_and_tail(s);
         }
         for (const Let& let : plan.net.lets) {
-            if (let.operation != Operation::sum) {
+            if (let.has_operands()) {
                 add_operation(let);
-                continue;
+            } else if (let.is_activation()) {
+                add_activation(let);
+            } else {
+                let_ranges_.push_back(range_of(let.form));
+                Sum sum = sum_of(let.form, 0, integer_bits(let_ranges_.back()));
+                sum.result = sum.format;
+                datapath_.lets.push_back(std::move(sum));
             }
-            let_ranges_.push_back(range_of(let.form));
-            datapath_.lets.push_back(sum_of(let.form, 0, integer_bits(let_ranges_.back())));
         }
         for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
             add_sum(datapath_.registers[i], plan.net.neurons[i].form);
@@ -86,6 +91,43 @@ private:
         if (target.sum.format.fraction == target.format.fraction) target.low_bits = LowBits::zero;
     }
 
+    void add_activation(const Let& let) {
+        const Bits fraction = datapath_.plan->lets.at(datapath_.lets.size()).fraction_bits;
+        std::shared_ptr<const CurveTable> table;
+        if (let.operation == Operation::curve) {
+            auto& shared = tables_[{let.curve, fraction}];
+            if (!shared) shared = std::make_shared<const CurveTable>(let.curve, fraction);
+            table = shared;
+        }
+        Sum sum = sum_of(let.form, table ? table->argument_bits : fraction,
+                         std::max<Bits>(integer_bits(range_of(let.form)), 1));
+        sum.operation = let.operation;
+        sum.result = {fraction + 1, fraction};
+        sum.table = std::move(table);
+        let_ranges_.emplace_back();
+        datapath_.lets.push_back(std::move(sum));
+    }
+
+    /// Rounds the last let, which is a product, if the plan gives it fewer bits than it has.
+    void round_product() {
+        Sum& product = datapath_.lets.back();
+        const auto planned = datapath_.plan->lets.find(datapath_.lets.size() - 1);
+        if (planned == datapath_.plan->lets.end()) return;
+        const Bits fraction = planned->second.fraction_bits;
+        if (fraction >= product.format.fraction) return;
+        product.constant = 1;
+        product.constant_shift = product.format.fraction - fraction - 1;
+        const Rational half = scaled(1, -fraction - 1);
+        Range& range = let_ranges_.back();
+        range = {rounded_down(range.low + half, fraction),
+                 rounded_down(range.high + half, fraction)};
+        const Bits whole = integer_bits(range);
+        const bool is_signed = range.low < 0;
+        product.format.width = 1 + whole + product.format.fraction;
+        product.result = {std::max<Bits>(whole + fraction + (is_signed ? 1 : 0), 1), fraction,
+                          is_signed};
+    }
+
     void add_operation(const Let& let) {
         const Format left = datapath_.format(let.left());
         const Format right = datapath_.format(let.right());
@@ -96,7 +138,7 @@ private:
             sum.addends[0].shift = fraction - left.fraction;
             sum.addends[1].shift = fraction - right.fraction;
         } else if (let.operation == Operation::quotient) {
-            const QuotientPlan& quotient = datapath_.plan->quotients.at(datapath_.lets.size());
+            const LetPlan& quotient = datapath_.plan->lets.at(datapath_.lets.size());
             fraction = quotient.fraction_bits;
             const Bits shift = fraction + right.fraction - left.fraction;
             sum.addends[shift < 0 ? 1 : 0].shift = std::abs(shift);
@@ -111,7 +153,9 @@ private:
         let_ranges_.push_back(satlin::range_of(let.operation, range_of(let.left()),
                                                range_of(let.right()), right.fraction));
         sum.format = {1 + integer_bits(let_ranges_.back()) + fraction, fraction, true};
+        sum.result = sum.format;
         datapath_.lets.push_back(std::move(sum));
+        if (let.operation == Operation::product) round_product();
     }
 
     const Range& range_of(Signal signal) const {
@@ -148,6 +192,7 @@ private:
 
     Datapath datapath_;
     std::vector<Range> let_ranges_;
+    std::map<std::pair<Curve, Bits>, std::shared_ptr<const CurveTable>> tables_;
 };
 
 }  // namespace
@@ -155,7 +200,7 @@ private:
 const Format& Datapath::format(Signal signal) const {
     if (signal.kind == Signal::Kind::input) return inputs[signal.index];
     if (signal.kind == Signal::Kind::neuron) return registers[signal.index].format;
-    return lets[signal.index].format;
+    return lets[signal.index].result;
 }
 
 Bits Datapath::widest_sum() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/curve.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
@@ -21,9 +22,21 @@ Integer total(const Net& net, const Sum& sum, const std::vector<Integer>& signal
     return result;
 }
 
+Integer activate(const Sum& let, const Integer& sum) {
+    const CurveTable* const table = let.table.get();
+    const Bits kept = table != nullptr ? table->argument_bits : let.result.fraction;
+    const Integer cut = sum >> (let.format.fraction - kept);
+    if (table == nullptr) return std::clamp<Integer>(cut, 0, Integer(1) << kept);
+    return table->code(
+        std::clamp<Integer>(cut, table->first_argument(), table->last_argument()).get_si());
+}
+
 /// Nothing if a quotient leaves a remainder that is checked.
 std::optional<Integer> operate(const Net& net, const Sum& let,
                                const std::vector<Integer>& signals) {
+    if (let.operation == Operation::sum) return total(net, let, signals);
+    if (let.operation == Operation::clamp || let.table)
+        return activate(let, total(net, let, signals));
     const auto operand = [&](const Addend& addend) -> Integer {
         const Integer& value = signals[net.slot(addend.source)];
         if (addend.shift < 0) return value >> -addend.shift;
@@ -31,7 +44,10 @@ std::optional<Integer> operate(const Net& net, const Sum& let,
     };
     const Integer left = operand(let.addends.front());
     const Integer right = operand(let.addends.back());
-    if (let.operation == Operation::product) return left * right;
+    if (let.operation == Operation::product) {
+        return (left * right + (let.constant << let.constant_shift)) >>
+               (let.format.fraction - let.result.fraction);
+    }
     if (let.operation == Operation::bitwise_and) return left & right;
     if (right == 0) throw FaultError("a denominator is zero");
     if (let.low_bits == LowBits::checked && left % right != 0) return std::nullopt;
@@ -81,8 +97,7 @@ std::vector<Integer> register_sums(const Datapath& datapath, const DatapathState
     signals.insert(signals.end(), inputs.begin(), inputs.end());
     signals.insert(signals.end(), state.registers.begin(), state.registers.end());
     for (const Sum& let : datapath.lets) {
-        std::optional<Integer> value =
-            let.operation == Operation::sum ? total(net, let, signals) : operate(net, let, signals);
+        std::optional<Integer> value = operate(net, let, signals);
         if (!value) return {};
         signals.push_back(std::move(*value));
     }

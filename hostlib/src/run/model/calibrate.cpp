@@ -76,7 +76,7 @@ struct QuickUnit {
           init(unit.init.get_d()),
           low(unit.low ? unit.low->get_d() : -infinity),
           high(unit.high ? unit.high->get_d() : infinity),
-          is_tanh(unit.is_tanh) {}
+          is_tanh(unit.kind == UnitKind::tanh) {}
 
     double sum(const std::vector<double>& values) const {
         double total = row.bias;
@@ -177,7 +177,7 @@ Model with_watchers(const Pipeline& pipeline, const std::vector<Scaling>& scalin
     std::map<std::uint64_t, Form> by_depth;
     for (const std::size_t i : pipeline.live) {
         const Unit& unit = pipeline.model.units[i];
-        if (unit.is_tanh) continue;
+        if (unit.kind == UnitKind::tanh) continue;
         const Form value = (Form(current(i)) - scalings[i].offset) / scalings[i].scale;
         Form& raised = by_depth[pipeline.depths[i]];
         if (unit.low != scalings[i].to_user(0))

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "ir/curve.hpp"
+#include "ir/input_grid.hpp"
 #include "ir/operations.hpp"
 #include "target/link/engine.hpp"
 
@@ -14,7 +16,9 @@ void add_sum(CacheKey& key, const Net& net, const Sum& sum) {
     add_format(key, sum.format);
     if (sum.operation != Operation::sum) {
         key.add(fmt::format("{} {}", to_string(sum.operation), static_cast<int>(sum.low_bits)));
+        add_format(key, sum.result);
     }
+    if (sum.table) key.add(fmt::format("{}", fmt::join(sum.table->coefficients, " ")));
     key.add(fmt::format("{} {}", sum.constant.get_str(16), sum.constant_shift));
     for (const Addend& addend : sum.addends) {
         key.add(fmt::format("{} {} {}", net.slot(addend.source), addend.multiplier.get_str(16),
@@ -44,8 +48,10 @@ std::uint32_t net_name(const Datapath& datapath) {
     CacheKey key;
     key.add(
         fmt::format("{} {}", net.halt.value_or(net.neurons.size()), fmt::join(net.outputs, " ")));
-    key.add(datapath.plan->input_range.low.get_str());
-    key.add(datapath.plan->input_range.high.get_str());
+    for (const Input& input : net.inputs) {
+        const auto [first, last] = input_grid(input, datapath.plan->input_range);
+        key.add(fmt::format("{} {}", first, last));
+    }
     for (const Format& format : datapath.inputs) add_format(key, format);
     for (const Sum& sum : datapath.lets) add_sum(key, net, sum);
     for (const Register& neuron : datapath.registers) add_register(key, net, neuron);

@@ -86,9 +86,8 @@ void require_remainders(const Datapath& datapath, LowBits wanted) {
     for (std::size_t i = 0; i < datapath.lets.size(); ++i) {
         const Sum& let = datapath.lets[i];
         if (let.operation != Operation::quotient) continue;
-        const bool is_cut_right =
-            wanted == LowBits::checked ||
-            let.format.fraction == datapath.plan->quotients.at(i).fraction_bits;
+        const bool is_cut_right = wanted == LowBits::checked ||
+                                  let.format.fraction == datapath.plan->lets.at(i).fraction_bits;
         if (let.low_bits == wanted && is_cut_right) continue;
         throw Gap("'{}' does not treat its remainder as the plan says",
                   datapath.net().lets[i].name);

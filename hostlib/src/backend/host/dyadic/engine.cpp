@@ -93,8 +93,8 @@ private:
             Job{terms_of(let.form, bank), &at(let_signal(index), bank)});
         job.operation = let.operation;
         if (let.operation != Operation::quotient) return;
-        job.places = plan_->quotients.at(index).fraction_bits;
-        job.low_bits = plan_->quotients.at(index).low_bits;
+        job.places = plan_->lets.at(index).fraction_bits;
+        job.low_bits = plan_->lets.at(index).low_bits;
     }
 
     /// False if the tick was not taken. If the status is still `running`, it needs rationals.
