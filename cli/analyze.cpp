@@ -128,11 +128,12 @@ void write_signal(const std::string& path, const Net& net, InputSequence signal,
     std::vector<std::string> names(net.inputs.size());
     std::ranges::transform(net.inputs, names.begin(), &Input::name);
     OutputFile file(path);
-    SignalWriter writer(file.stream(), names);
+    SignalWriter writer(file.stream(), names, {path});
     for (std::vector<Rational>& tick : signal) {
         for (std::size_t i = 0; i < tick.size(); ++i) tick[i] = ports.inputs[i].to_user(tick[i]);
         writer.write(tick);
     }
+    writer.finish();
     file.commit();
 }
 

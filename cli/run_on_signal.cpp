@@ -15,6 +15,8 @@ Exit run_on_signal(Report& report, Runner& runner, const Net& source, const std:
     const bool has_flag = plan.calibration != nullptr;
     SignalOptions options = signal_options(plan);
     options.on_progress = std::ref(runner.progress);
+    options.output_file = output;
+    options.has_flag = has_flag;
     const SignalResult result = run_signal(*engine, net, reader, file.stream(), options);
     const std::uint64_t saturated = has_flag ? result.flagged_rows : 0;
     note_rows(result);

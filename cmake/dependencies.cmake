@@ -9,7 +9,7 @@ endif()
 foreach(satlin_package asmjit fmt pugixml Threads yaml-cpp)
   find_package(${satlin_package} QUIET)
 endforeach()
-foreach(satlin_library csv onnx_proto protobuf)
+foreach(satlin_library csv onnx_proto protobuf sndfile)
   find_library(satlin_${satlin_library}_file ${satlin_library})
   if(satlin_${satlin_library}_file AND NOT TARGET satlin_needs::${satlin_library})
     add_library(satlin_needs::${satlin_library} UNKNOWN IMPORTED)
@@ -22,7 +22,7 @@ set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt)
 set(satlin_private_libraries
     PkgConfig::satlin_libserialport PkgConfig::satlin_mpfr PkgConfig::satlin_nettle PkgConfig::satlin_z3
     asmjit::asmjit pugixml::pugixml Threads::Threads yaml-cpp
-    satlin_needs::csv satlin_needs::onnx_proto satlin_needs::protobuf)
+    satlin_needs::csv satlin_needs::onnx_proto satlin_needs::protobuf satlin_needs::sndfile)
 
 set(satlin_missing "")
 foreach(satlin_library IN LISTS satlin_public_libraries satlin_private_libraries)

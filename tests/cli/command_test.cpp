@@ -122,7 +122,7 @@ TEST_CASE("a signal is run a row a tick, with a reset for each sequence") {
     const json result = command_json({"run", net, "--signal", signal, "-o", output});
     CHECK(result["ticks"] == 3);
     CHECK(result["rounded_samples"] == 1);
-    CHECK(read_text_file(output) == "x\n0.5\n0.5\n0.125\n");
+    CHECK(read_text_file(output) == "sequence,x\na,0.5\na,0.5\nb,0.125\n");
 
     require_refusal({"run", net, "--signal", signal, "-o", signal}, 2, "would replace");
     require_refusal({"run", net, "--ticks", "1", "--vcd", net}, 2, "would replace the file of SRC");

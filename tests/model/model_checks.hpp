@@ -16,13 +16,14 @@ namespace satlin::model_tests {
 using Values = std::vector<double>;
 using Signals = std::vector<Values>;
 
-/// The rows under a CSV's header.
+/// The rows under a CSV's header, less the `sequence` column.
 inline Signals parse_rows(std::string text) {
+    const bool has_sequences = text.starts_with("sequence,");
     std::ranges::replace(text, ',', ' ');
     std::istringstream lines(text.substr(text.find('\n') + 1));
     Signals rows;
     for (std::string line; std::getline(lines, line);) {
-        std::istringstream numbers(line);
+        std::istringstream numbers(has_sequences ? line.substr(line.find(' ')) : line);
         rows.emplace_back(std::istream_iterator<double>(numbers), std::istream_iterator<double>());
     }
     return rows;

@@ -6,6 +6,7 @@
 
 #include "backend/engine/datapath.hpp"
 #include "frontend/text/number_text.hpp"
+#include "model/model_checks.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/run/signal.hpp"
 #include "support/files.hpp"
@@ -61,10 +62,10 @@ struct Written {
     SignalResult result;
 
     Reals values() const {
-        std::string numbers = text.substr(text.find('\n'));
-        std::ranges::replace(numbers, ',', ' ');
-        std::istringstream stream(numbers);
-        return {std::istream_iterator<double>(stream), std::istream_iterator<double>()};
+        Reals all;
+        for (const Reals& row : model_tests::parse_rows(text))
+            all.insert(all.end(), row.begin(), row.end());
+        return all;
     }
 };
 

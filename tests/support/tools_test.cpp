@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "satlin/emit/files.hpp"
+#include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
@@ -84,8 +85,42 @@ TEST_CASE_METHOD(OwnCache, "A build that fails or was killed leaves no entry") {
     CHECK(entries(folder.path()) == 0);
 
     fs::create_directories(folder.path() / ("test-" + CacheKey().digest() + ".part") / "killed");
-    CHECK(entries(cached("test", {}, [](const fs::path&) {})) == 0);
+    CHECK_FALSE(fs::exists(cached("test", {}, [](const fs::path&) {}) / "half"));
     CHECK(entries(folder.path()) == 1);
+}
+
+TEST_CASE_METHOD(OwnCache, "A damaged entry is built again") {
+    int builds = 0;
+    const auto want = [&] {
+        return cached("test", {}, [&](const fs::path& draft) {
+            ++builds;
+            fs::create_directory(draft / "inner");
+            write_file(draft / "inner/image", "1234");
+        });
+    };
+    const fs::path image = want() / "inner/image";
+    const int damage = GENERATE(0, 1, 2, 3);
+    if (damage == 0) fs::resize_file(image, 2);
+    if (damage == 1) write_file(image, "1244");
+    if (damage == 2) fs::remove(image);
+    if (damage == 3) fs::resize_file(want() / ".manifest", 0);
+    want();
+    CHECK(read_bytes(want() / "inner/image") == "1234");
+    CHECK(builds == 2);
+}
+
+TEST_CASE("A replaced file keeps its mode, and an open descriptor what it holds") {
+    const ScratchDir folder;
+    const fs::path path = folder.path() / "private";
+    write_file(path, "a");
+    fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
+    write_file(path, "b");
+    CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+
+    std::FILE* const log = std::fopen(path.c_str(), "a");
+    write_file(fmt::format("/dev/fd/{}", fileno(log)), "c");
+    std::fclose(log);
+    CHECK(read_bytes(path) == "bc");
 }
 
 TEST_CASE_METHOD(OwnCache, "A build clears away the entries that have long gone unused") {

@@ -1,6 +1,7 @@
 #include "run/samples.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "frontend/text/number_text.hpp"
 #include "satlin/support/error.hpp"
@@ -42,6 +43,16 @@ SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
     if (below < codes_.first || below + is_between > codes_.last) return nearest(sample.exact());
     const unsigned __int128 past = sample.is_negative && is_between ? sample.unit - rest : rest;
     return {static_cast<std::int64_t>(below) + (2 * past >= sample.unit), is_between};
+}
+
+SampleGrid::Code SampleGrid::nearest(double sample) const {
+    const double steps = lattice_ ? std::ldexp(sample, static_cast<int>(lattice_->places)) : 0;
+    if (!lattice_ || std::abs(steps) > 0x1p52) return nearest(Rational(sample));
+    const double whole = std::floor(steps);
+    const bool is_between = whole != steps;
+    const std::int64_t below = static_cast<std::int64_t>(whole) - lattice_->origin;
+    if (below < codes_.first || below + is_between > codes_.last) return nearest(Rational(sample));
+    return {below + (is_between && steps >= whole + 0.5), is_between};
 }
 
 std::optional<OutputRule> output_rule(const Scaling& scaling, Bits fraction) {

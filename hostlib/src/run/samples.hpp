@@ -27,6 +27,8 @@ public:
     /// outside the range.
     Code nearest(const Rational& sample) const;
     Code nearest(const ShortDecimal& sample) const;
+    /// It must be finite.
+    Code nearest(double sample) const;
 
     const InputGrid& codes() const { return codes_; }
     const Range& user_range() const { return user_range_; }

@@ -21,12 +21,12 @@ std::vector<std::string> output_names(const Net& net) {
 class Feeder {
 public:
     Feeder(Engine& engine, const Net& net, const ModelPorts& ports, const SignalOptions& options,
-           std::ostream& output, SignalResult& result)
+           SignalWriter& writer, SignalResult& result)
         : engine_(engine),
           net_(net),
           ports_(ports),
           options_(options),
-          writer_(output, output_names(net)),
+          writer_(writer),
           result_(result),
           inputs_(net.inputs.size()),
           outputs_(net.outputs.size()) {}
@@ -64,7 +64,7 @@ protected:
     const Net& net_;
     const ModelPorts& ports_;
     const SignalOptions& options_;
-    SignalWriter writer_;
+    SignalWriter& writer_;
     SignalResult& result_;
 
 private:
@@ -139,7 +139,7 @@ private:
 };
 
 std::unique_ptr<Feeder> make_feeder(Engine& engine, const Net& net, const ModelPorts& ports,
-                                    const SignalOptions& options, std::ostream& output,
+                                    const SignalOptions& options, SignalWriter& output,
                                     SignalResult& result) {
     auto* const host = dynamic_cast<HostEngine*>(&engine);
     // Codes go in unchecked, so the engine's grid must be the one that they were put on.
@@ -168,19 +168,32 @@ public:
           reader_(reader),
           options_(options),
           ports_(options.model.value_or(plain_ports(net))),
-          feeder_(make_feeder(engine, net, ports_, options, output, result_)),
+          writer_(output, output_names(net),
+                  {options.output_file, reader.has_sequences(), ports_.one_result, options.has_flag,
+                   options.sample_rate ? options.sample_rate : reader.sample_rate()}),
+          feeder_(make_feeder(engine, net, ports_, options, writer_, result_)),
           codes_(net.inputs.size()) {
         for (const Input& input : net.inputs)
             grids_.emplace_back(input, options.input_range, ports_.inputs[grids_.size()]);
     }
 
     SignalResult run() {
+        feed_rows();
+        writer_.finish();
+        result_.output_rounding = writer_.rounding();
+        return result_;
+    }
+
+private:
+    void feed_rows() {
         for (SampleRow row; reader_.next(row);) {
             with_position([&] { return reader_.position(); }, [&] { admit(row.samples); });
             if (row.starts_sequence && result_.ticks > 0) {
-                if (!end_sequence()) return result_;
+                if (!end_sequence()) return;
                 engine_.reset();
             }
+            if (row.starts_sequence && reader_.has_sequences())
+                writer_.start_sequence(reader_.sequence());
             last_row_ = row.line;
             const std::uint64_t ticks = feeder_->ticks();
             if (ports_.fixed_length && ticks == ports_.steps) fail_length("more");
@@ -188,13 +201,11 @@ public:
                 ++result_.unused_rows;
                 continue;
             }
-            if (!tick(codes_)) return result_;
+            if (!tick(codes_)) return;
         }
         if (result_.ticks > 0) end_sequence();
-        return result_;
     }
 
-private:
     void admit(const std::vector<Sample>& samples) {
         for (std::size_t i = 0; i < samples.size(); ++i) {
             const auto [code, is_rounded] = std::visit(
@@ -235,6 +246,7 @@ private:
     const SignalOptions& options_;
     ModelPorts ports_;
     SignalResult result_;
+    SignalWriter writer_;
     std::unique_ptr<Feeder> feeder_;
     std::vector<SampleGrid> grids_;
     std::vector<std::int64_t> codes_;

@@ -1,6 +1,7 @@
 #include "support/cache.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <nettle/sha2.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -8,10 +9,13 @@
 
 #include <array>
 #include <cstring>
+#include <fstream>
 #include <random>
+#include <sstream>
 
 #include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
+#include "support/files.hpp"
 
 namespace satlin {
 namespace {
@@ -19,18 +23,57 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::days unused_lifetime{30};
+/// In each entry: a line for each file, with its digest and name, and then an empty line.
+constexpr std::string_view manifest_name = ".manifest";
+
+std::string sha256(std::istream&& bytes) {
+    sha256_ctx hash{};
+    sha256_init(&hash);
+    std::array<char, 1 << 14> block{};
+    while (bytes.read(block.data(), block.size()).gcount() > 0)
+        sha256_update(&hash, bytes.gcount(), reinterpret_cast<const std::uint8_t*>(block.data()));
+    std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
+    sha256_digest(&hash, digest.size(), digest.data());
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string manifest_line(const fs::path& entry, const fs::path& name) {
+    std::ifstream file(entry / name, std::ios::binary);
+    const bool is_program = access((entry / name).c_str(), X_OK) == 0;
+    return !file ? "" : sha256(std::move(file)) + (is_program ? '*' : ' ') + name.string();
+}
+
+void write_manifest(const fs::path& entry) {
+    std::string text;
+    for (const fs::path& file : fs::recursive_directory_iterator(entry)) {
+        if (fs::is_regular_file(file))
+            text += manifest_line(entry, file.lexically_relative(entry)) + '\n';
+    }
+    write_file(entry / manifest_name, text + '\n');
+}
+
+bool is_intact(const fs::path& entry) {
+    constexpr std::size_t name_start = 2 * SHA256_DIGEST_SIZE + 1;
+    std::ifstream manifest(entry / manifest_name);
+    for (std::string line; std::getline(manifest, line);) {
+        if (line.empty()) return true;
+        if (line.size() <= name_start || line != manifest_line(entry, line.substr(name_start)))
+            break;
+    }
+    return false;
+}
 
 /// The right to build one entry, in a folder of drafts. The system takes the lock back from a
 /// process that dies, and the next holder clears away what it left.
-class Workshop {
+class BuildLock {
 public:
-    explicit Workshop(fs::path folder) : folder_(std::move(folder)) {
+    explicit BuildLock(fs::path folder) : folder_(std::move(folder)) {
         // Its last holder removes the folder, so a lock counts only if the folder is still there.
         while (!lock()) close(lock_);
     }
-    Workshop(const Workshop&) = delete;
-    Workshop& operator=(const Workshop&) = delete;
-    ~Workshop() {
+    BuildLock(const BuildLock&) = delete;
+    BuildLock& operator=(const BuildLock&) = delete;
+    ~BuildLock() {
         std::error_code left_for_the_next;
         fs::remove_all(folder_, left_for_the_next);
         close(lock_);
@@ -121,14 +164,7 @@ CacheKey& CacheKey::add_tool(const Tool& tool) {
 }
 
 std::string CacheKey::digest() const {
-    sha256_ctx hash{};
-    sha256_init(&hash);
-    sha256_update(&hash, parts_.size(), reinterpret_cast<const std::uint8_t*>(parts_.data()));
-    std::array<std::uint8_t, SHA256_DIGEST_SIZE> bytes{};
-    sha256_digest(&hash, bytes.size(), bytes.data());
-    std::string hex;
-    for (const std::uint8_t byte : bytes) hex += fmt::format("{:02x}", byte);
-    return hex;
+    return sha256(std::istringstream(parts_));
 }
 
 fs::path cached(std::string_view kind, const CacheKey& key,
@@ -136,13 +172,15 @@ fs::path cached(std::string_view kind, const CacheKey& key,
     fs::path entry = cache_folder() / fmt::format("{}-{}", kind, key.digest());
     std::error_code absent;
     fs::last_write_time(entry, fs::file_time_type::clock::now(), absent);
-    if (fs::is_directory(entry, absent)) return entry;
+    if (is_intact(entry)) return entry;
 
     remove_unused(entry.parent_path());
-    const Workshop workshop(entry.string() + ".part");
-    if (fs::is_directory(entry, absent)) return entry;
-    const fs::path draft = workshop.new_draft();
+    const BuildLock lock(entry.string() + ".part");
+    if (is_intact(entry)) return entry;
+    const fs::path draft = lock.new_draft();
     build(draft);
+    write_manifest(draft);
+    if (!is_intact(entry)) fs::remove_all(entry, absent);
     // Where the file system has no locks, another process may have finished first.
     std::error_code failure;
     fs::rename(draft, entry, failure);

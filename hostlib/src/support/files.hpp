@@ -6,8 +6,12 @@
 
 namespace satlin {
 
+/// Whether the name is `-`, or any name of the file that standard output goes to.
+bool is_standard_output(const std::filesystem::path& path);
+
 /// A file that appears whole or not at all: it is written under another name until `commit`.
-/// A device or a pipe, such as /dev/stdout, is written directly.
+/// It keeps the mode of the file that it replaces. Standard output, a device, a pipe or an open
+/// descriptor is written directly, after what it already holds.
 class OutputFile {
 public:
     explicit OutputFile(const std::filesystem::path& path);
@@ -21,7 +25,8 @@ public:
 private:
     std::filesystem::path path_;
     std::filesystem::path draft_;
-    std::ofstream stream_;
+    std::filebuf file_;
+    std::ostream stream_{&file_};
 };
 
 /// Makes Ctrl-C and other requests to end delete unfinished files first. For a program's `main`.

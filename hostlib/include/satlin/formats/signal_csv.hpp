@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <span>
 #include <string>
@@ -25,27 +26,32 @@ struct SignalRow {
 };
 
 /// A number exactly as written.
-using Sample = std::variant<ShortDecimal, Rational>;
+using Sample = std::variant<ShortDecimal, double, Rational>;
 
 /// Like a SignalRow, for callers that can be quicker with short numbers.
 struct SampleRow {
     std::vector<Sample> samples;
     bool starts_sequence = false;
+    /// In an array or a sound, the row's number.
     std::size_t line = 0;
 };
 
 /// With `by_name_or_order`, a header that has none of the names will do if it has just as many
-/// columns, `sequence` aside.
+/// columns, `sequence` and time aside.
 enum class Columns : std::uint8_t { by_name, by_name_or_order };
 
-/// Reads a signal CSV a row at a time, in constant memory; docs/formats.md has the rules.
+class SignalSource;
+class SignalSink;
+
+/// Reads a signal a row at a time, in constant memory. The file is WAV, .npy or CSV by its suffix,
+/// and `-` is CSV on standard input. docs/formats.md has the rules.
 ///
 ///     SignalReader reader(path, names);
 ///     for (SignalRow row; reader.next(row);) ...
 class SignalReader {
 public:
-    /// Finds the header, which must have a column for each of `names`.
-    SignalReader(const std::filesystem::path& path, std::vector<std::string> names,
+    /// The file must have a column for each of `names`.
+    SignalReader(const std::filesystem::path& path, const std::vector<std::string>& names,
                  Columns columns = Columns::by_name);
     SignalReader(SignalReader&&) noexcept;
     SignalReader& operator=(SignalReader&&) noexcept;
@@ -58,27 +64,53 @@ public:
     /// The line of the row last read, for the caller's own messages.
     Position position() const;
     bool has_sequences() const;
-    /// Names the columns that are not read, for the user to see.
+    /// Of the row last read.
+    const std::string& sequence() const;
+    /// In hertz, if the file is a sound.
+    std::optional<int> sample_rate() const;
+    /// What the user should know of how the columns are read.
     const std::vector<std::string>& notes() const;
 
 private:
-    class Table;
-    std::unique_ptr<Table> table_;
+    std::string file_;
+    std::unique_ptr<SignalSource> source_;
+    SampleRow samples_;
 };
 
-/// Writes a header at once, then rows of plain decimals, as `format_decimal` gives them.
+inline constexpr int default_sample_rate = 48'000;
+
+struct SignalLayout {
+    /// Its suffix chooses the format, as for a reader.
+    std::string file;
+    bool has_sequences = false;
+    /// Whether a sequence is one row, so that an array needs no axis for time.
+    bool one_result = false;
+    /// Whether the last column marks rows, and is no part of the signal. Only CSV keeps it.
+    bool has_flag = false;
+    std::optional<int> sample_rate;
+};
+
+/// Writes rows in constant memory: CSV as exact decimals, .npy as float64, and WAV as float32.
 class SignalWriter {
 public:
-    SignalWriter(std::ostream& stream, const std::vector<std::string>& names);
+    /// For WAV and .npy, the stream must be able to seek.
+    SignalWriter(std::ostream& stream, const std::vector<std::string>& names,
+                 const SignalLayout& layout = {});
+    ~SignalWriter();
 
+    /// If the layout has sequences, this comes before the rows of each.
+    void start_sequence(const std::string& label);
     void write(std::span<const Rational> values);
     /// Any number of whole rows.
     void write_rows(std::span<const ShortDyadic> values);
+    /// Completes the file. CSV does without.
+    void finish();
+
+    /// The most that the format's floats have moved any value.
+    double rounding() const;
 
 private:
-    std::ostream& stream_;
-    std::size_t columns_;
-    std::string line_;
+    std::unique_ptr<SignalSink> sink_;
 };
 
 }  // namespace satlin

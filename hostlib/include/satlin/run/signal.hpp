@@ -20,6 +20,12 @@ struct SignalOptions {
     std::optional<ModelPorts> model;
     /// Called with each row that is written. It needs big numbers, and so slows the host down.
     std::function<void(std::span<const Rational>)> on_outputs;
+    /// The output's name, whose suffix chooses CSV, WAV or .npy.
+    std::string output_file;
+    /// Of a WAV output, in place of the input's.
+    std::optional<int> sample_rate;
+    /// Whether the last output is a calibrated model's `saturated`, which only CSV keeps.
+    bool has_flag = false;
 };
 
 struct SignalResult {
@@ -31,6 +37,8 @@ struct SignalResult {
     std::uint64_t unused_rows = 0;
     /// Rows written whose last output is not 0. For a calibrated model that is `saturated`.
     std::uint64_t flagged_rows = 0;
+    /// The most that a WAV or .npy file's floats moved any output.
+    double output_rounding = 0;
 };
 
 /// Feeds `net`'s engine a row a tick, and writes the outputs after each. A new sequence resets the

@@ -1,0 +1,66 @@
+#include "frontend/signal/csv_rows.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "satlin/support/error.hpp"
+
+namespace satlin {
+
+CsvRows::CsvRows(char separator) : separator_(separator) {
+    csv_init(&parser_, CSV_REPALL_NL);
+    csv_set_delim(&parser_, separator);
+    csv_set_blk_size(&parser_, 1 << 16);
+}
+
+void CsvRows::feed(std::string_view block) {
+    const auto on_field = [](void* text, std::size_t size, void* self) {
+        static_cast<CsvRows*>(self)->end_field({static_cast<const char*>(text), size});
+    };
+    const auto on_row = [](int terminator, void* self) {
+        static_cast<CsvRows*>(self)->end_row(terminator);
+    };
+    if (open_bytes_ > max_row_bytes)
+        throw LimitError("a row may have at most {} bytes", max_row_bytes);
+    open_bytes_ += block.size();
+    if (block.empty()) {
+        csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+        has_open_quote_ = csv_fini(&parser_, on_field, on_row, this) != 0;
+    } else if (csv_parse(&parser_, block.data(), block.size(), on_field, on_row, this) !=
+               block.size()) {
+        throw std::bad_alloc();
+    }
+}
+
+CsvRows::Row CsvRows::operator[](std::size_t index) const {
+    const Extent& row = rows_[index];
+    return {row.line, std::span(fields_).subspan(row.first, row.size),
+            row.size == 0 && row.cells == 1};
+}
+
+void CsvRows::clear() {
+    for (std::size_t i = 0; open_.first > 0 && i < open_.size; ++i)
+        fields_[i].swap(fields_[open_.first + i]);
+    open_.first = 0;
+    rows_.clear();
+}
+
+void CsvRows::end_field(std::string_view text) {
+    if (text.empty() && separator_ == ' ') return;
+    const std::size_t column = open_.cells++;
+    if (text.empty()) return;
+    if (fields_.size() <= open_.first + column) fields_.resize(open_.first + column + 1);
+    while (open_.size < column) fields_[open_.first + open_.size++].clear();
+    fields_[open_.first + open_.size++] = text;
+    lines_in_quotes_ += std::ranges::count(text, '\n');
+}
+
+void CsvRows::end_row(int terminator) {
+    const bool followed_return = std::exchange(follows_return_, terminator == '\r');
+    if (followed_return && terminator == '\n' && open_.cells == 0) return;
+    rows_.push_back(open_);
+    open_ = {open_.line + 1 + std::exchange(lines_in_quotes_, 0), open_.first + open_.size};
+    open_bytes_ = 0;
+}
+
+}  // namespace satlin

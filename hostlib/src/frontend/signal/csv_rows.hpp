@@ -1,0 +1,68 @@
+#pragma once
+
+#include <csv.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace satlin {
+
+inline constexpr std::size_t max_row_bytes = 16 << 20;
+
+/// Splits blocks of text into rows with libcsv. A separator of ' ' means any run of spaces.
+class CsvRows {
+public:
+    struct Row {
+        /// Where it begins. Lines end in \n, \r\n or \r.
+        std::size_t line = 0;
+        /// Less the empty ones at its end.
+        std::span<const std::string> fields;
+        /// Whether it is only `""`, which is how a lone empty cell differs from an empty line.
+        bool is_empty_cell = false;
+    };
+
+    explicit CsvRows(char separator);
+    CsvRows(const CsvRows&) = delete;
+    CsvRows& operator=(const CsvRows&) = delete;
+    ~CsvRows() { csv_free(&parser_); }
+
+    /// Takes more text, or an empty block at the end of the file.
+    void feed(std::string_view block);
+    /// The rows that are complete. Each lasts until the next call that is not const.
+    std::size_t size() const { return rows_.size(); }
+    Row operator[](std::size_t index) const;
+    /// Forgets the rows that are complete.
+    void clear();
+
+    char separator() const { return separator_; }
+    /// Of the row that is not yet complete.
+    std::size_t line() const { return open_.line; }
+    /// Whether the file ended inside quotes.
+    bool has_open_quote() const { return has_open_quote_; }
+
+private:
+    struct Extent {
+        std::size_t line = 1;
+        std::size_t first = 0;
+        std::size_t size = 0;
+        std::size_t cells = 0;
+    };
+
+    void end_field(std::string_view text);
+    void end_row(int terminator);
+
+    csv_parser parser_{};
+    char separator_;
+    /// Of all the rows, and kept from block to block to save allocations.
+    std::vector<std::string> fields_;
+    std::vector<Extent> rows_;
+    Extent open_;
+    std::size_t open_bytes_ = 0;
+    std::size_t lines_in_quotes_ = 0;
+    bool follows_return_ = false;
+    bool has_open_quote_ = false;
+};
+
+}  // namespace satlin
