@@ -38,10 +38,18 @@ std::pair<HostEngine::Path, std::unique_ptr<Engine>> summing_engine(
     return {flat.is_wide ? wide : words, std::move(flat.engine)};
 }
 
+/// Whether a let is a clamp, a curve or a rounded product.
+bool has_rounded_lets(const Plan& plan) {
+    return std::ranges::any_of(plan.lets, [&](const auto& entry) {
+        return plan.net.lets[entry.first].operation != Operation::quotient;
+    });
+}
+
 }  // namespace
 
 HostEngine::HostEngine(Net net, Budget budget) : budget_(budget) {
-    if (!budget.error && net.first_non_dyadic()) {
+    if (!budget.error &&
+        (net.first_non_dyadic() || std::ranges::any_of(net.lets, &Let::is_activation))) {
         source_ = net;
         engine_ = std::make_unique<ExactEngine>(std::move(net));
         return;
@@ -72,7 +80,7 @@ HostEngine::HostEngine(Plan plan) {
 
 void HostEngine::start(Plan plan) {
     plan_ = std::make_shared<const Plan>(std::move(plan));
-    if (std::ranges::any_of(plan_->net.lets, &Let::is_activation)) {
+    if (has_rounded_lets(*plan_)) {
         engine_ = std::make_unique<DatapathEngine>(lower(*plan_));
     } else if (!plan_->net.is_first_order()) {
         path_ = Path::dyadic;
