@@ -2,11 +2,11 @@
 # package both read this file. If some are missing, `satlin_missing` is a message that says so.
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
-  foreach(satlin_module gmpxx libserialport mpfr nettle z3)
+  foreach(satlin_module gmpxx libserialport libuv mpfr nettle yaml-cpp z3)
     pkg_check_modules(satlin_${satlin_module} QUIET IMPORTED_TARGET GLOBAL ${satlin_module})
   endforeach()
 endif()
-foreach(satlin_package asmjit fmt pugixml Threads yaml-cpp)
+foreach(satlin_package asmjit fmt pugixml Threads)
   find_package(${satlin_package} QUIET)
 endforeach()
 foreach(satlin_library csv onnx_proto protobuf sndfile)
@@ -20,8 +20,9 @@ endforeach()
 
 set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt)
 set(satlin_private_libraries
-    PkgConfig::satlin_libserialport PkgConfig::satlin_mpfr PkgConfig::satlin_nettle PkgConfig::satlin_z3
-    asmjit::asmjit pugixml::pugixml Threads::Threads yaml-cpp
+    PkgConfig::satlin_libserialport PkgConfig::satlin_libuv PkgConfig::satlin_mpfr
+    PkgConfig::satlin_nettle PkgConfig::satlin_yaml-cpp PkgConfig::satlin_z3
+    asmjit::asmjit pugixml::pugixml Threads::Threads
     satlin_needs::csv satlin_needs::onnx_proto satlin_needs::protobuf satlin_needs::sndfile)
 
 set(satlin_missing "")

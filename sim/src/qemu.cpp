@@ -1,18 +1,15 @@
 #include "satlin/sim/qemu.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <csignal>
-#include <cstring>
+#include <cerrno>
+#include <utility>
 
 #include "satlin/support/error.hpp"
+#include "support/child.hpp"
 #include "support/tools.hpp"
 
 namespace satlin {
@@ -31,8 +28,8 @@ constexpr auto harness_patience = 30s;
 class Qemu::Socket {
 public:
     Socket() {
-        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends_.data()) != 0)
-            throw LimitError("cannot make a socket pair for QEMU: {}", std::strerror(errno));
+        if (const int failure = uv_socketpair(SOCK_STREAM, 0, ends_.data(), 0, 0))
+            throw LimitError("cannot make a socket pair for QEMU: {}", uv_strerror(failure));
     }
     Socket(const Socket&) = delete;
     Socket& operator=(const Socket&) = delete;
@@ -43,9 +40,6 @@ public:
 
     int ours() const { return ends_[0]; }
     int theirs() const { return ends_[1]; }
-    std::string device(std::string_view id) const {
-        return fmt::format("socket,id={},fd={}", id, theirs());
-    }
     void close_theirs() {
         if (theirs() >= 0) close(std::exchange(ends_[1], -1));
     }
@@ -58,58 +52,48 @@ Qemu::Qemu(const Board& board, const std::filesystem::path& image)
     : uart_(std::make_unique<Socket>()),
       harness_(std::make_unique<Socket>()),
       monitor_(std::make_unique<Socket>()),
-      messages_(std::make_unique<Socket>()) {
+      lifeline_(std::make_unique<Socket>()) {
     if (!board.settings.contains("qemu"))
         throw InputError("{}: the file names no 'qemu', so the board needs --port", board.name);
-    std::vector<std::string> arguments{find_tool(tools::qemu(board.setting("qemu")))};
+    std::vector<std::string> arguments{"-nodefaults", "-no-user-config"};
     const std::initializer_list<std::pair<const char*, std::string>> options{
         {"-machine", board.setting("qemu_machine")},
         {"-accel", "tcg,tb-size=32"},
         {"-kernel", image},
         {"-display", "none"},
         {"-nic", "none"},
-        {"-chardev", uart_->device("uart")},
+        {"-chardev", "socket,id=uart,fd=3"},
         {"-serial", "chardev:uart"},
-        {"-chardev", harness_->device("harness")},
+        {"-chardev", "socket,id=harness,fd=4"},
         {"-object", "qtest,id=pins,chardev=harness,log=none"},
-        {"-chardev", monitor_->device("monitor")},
+        {"-chardev", "socket,id=monitor,fd=5"},
         {"-mon", "chardev=monitor"}};
     for (const auto& [option, value] : options) arguments.insert(arguments.end(), {option, value});
-    arguments.insert(arguments.end(), {"-nodefaults", "-no-user-config"});
-    std::vector<char*> argv(arguments.size() + 1);
-    std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
-
-    // An emulated board spins for ever, so it must not outlive a parent that is killed. Only the
-    // child can ask for that, which rules out posix_spawn.
-    const pid_t parent = getpid();
-    pid_ = fork();
-    if (pid_ < 0) throw LimitError("cannot start QEMU: {}", std::strerror(errno));
-    if (pid_ == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        for (const int standard : {0, 1, 2}) dup2(messages_->theirs(), standard);
-        for (const auto* socket : {&uart_, &harness_, &monitor_})
-            fcntl((*socket)->theirs(), F_SETFD, 0);
-        if (getppid() == parent) execv(argv[0], argv.data());
-        _exit(1);
-    }
-    for (const auto* socket : {&uart_, &harness_, &monitor_, &messages_}) (*socket)->close_theirs();
+    const std::filesystem::path here;
+    emulator_ = std::make_unique<Child>(
+        tools::qemu(board.setting("qemu")), arguments, here,
+        std::vector{uart_->theirs(), harness_->theirs(), monitor_->theirs()});
+    // An emulated board spins for ever, so it must not outlive a parent that is killed. This
+    // program waits for the end of a socket that only the parent holds open.
+    arguments = {"-c", "read -r line <&3; kill -9 \"$0\"", std::to_string(emulator_->id())};
+    watchdog_ = std::make_unique<Child>(Tool{"/bin/sh", "dash"}, arguments, here,
+                                        std::vector{lifeline_->theirs()});
+    for (const auto* socket : {&uart_, &harness_, &monitor_, &lifeline_}) (*socket)->close_theirs();
 }
 
-Qemu::~Qemu() {
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
-}
+Qemu::~Qemu() = default;
 
-void Qemu::fail() const {
-    std::string said(2000, '\0');
-    const ssize_t size = recv(messages_->ours(), said.data(), said.size(), MSG_DONTWAIT);
-    said.resize(std::max<ssize_t>(size, 0));
+void Qemu::fail() {
+    // Once QEMU has been waited for, its number may go to another process.
+    watchdog_.reset();
+    const std::string said = emulator_->finish(100ms).output.substr(0, 2000);
     throw LimitError("QEMU has stopped{}{}", said.empty() ? "" : ":\n", said);
 }
 
 std::optional<std::uint8_t> Qemu::read(const Socket& socket, std::chrono::milliseconds patience) {
     pollfd ready{socket.ours(), POLLIN, 0};
-    if (poll(&ready, 1, static_cast<int>(patience.count())) <= 0) return {};
+    while (poll(&ready, 1, static_cast<int>(patience.count())) < 0 && errno == EINTR) continue;
+    if (ready.revents == 0) return {};
     std::uint8_t byte = 0;
     if (recv(socket.ours(), &byte, 1, 0) != 1) fail();
     return byte;

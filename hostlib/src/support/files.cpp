@@ -9,7 +9,6 @@
 #include <random>
 
 #include "satlin/support/error.hpp"
-#include "support/unfinished.hpp"
 
 namespace satlin {
 
@@ -44,17 +43,13 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
         path_ = fs::canonical(path);
     }
     draft_ = fmt::format("{}.{:08x}.part", path_.string(), std::random_device()());
+    removal_.emplace([this] {
+        std::error_code already_gone;
+        fs::remove(draft_, already_gone);
+    });
     if (file_.open(draft_, std::ios::binary | std::ios::out) == nullptr) refuse();
-    unfinished::remember(draft_.c_str());
     // Before anything is written. Some file systems have no modes.
     if (fs::exists(status)) fs::permissions(draft_, status.permissions(), unknown);
-}
-
-OutputFile::~OutputFile() {
-    if (draft_.empty()) return;
-    std::error_code already_gone;
-    fs::remove(draft_, already_gone);
-    unfinished::forget(draft_.c_str());
 }
 
 void OutputFile::commit() {

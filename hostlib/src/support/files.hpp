@@ -2,7 +2,10 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <string_view>
+
+#include "support/unfinished.hpp"
 
 namespace satlin {
 
@@ -15,9 +18,6 @@ bool is_standard_output(const std::filesystem::path& path);
 class OutputFile {
 public:
     explicit OutputFile(const std::filesystem::path& path);
-    OutputFile(const OutputFile&) = delete;
-    OutputFile& operator=(const OutputFile&) = delete;
-    ~OutputFile();
 
     std::ostream& stream() { return stream_; }
     void commit();
@@ -25,6 +25,7 @@ public:
 private:
     std::filesystem::path path_;
     std::filesystem::path draft_;
+    std::optional<Unfinished> removal_;
     std::filebuf file_;
     std::ostream stream_{&file_};
 };

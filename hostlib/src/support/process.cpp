@@ -1,30 +1,19 @@
 #include "satlin/support/process.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
-#include <cstring>
-#include <fstream>
 #include <sstream>
-#include <thread>
-#include <utility>
 
 #include "satlin/support/error.hpp"
+#include "support/child.hpp"
 #include "support/tools.hpp"
-#include "support/unfinished.hpp"
 
 namespace satlin {
 namespace {
 
 namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
 
 constexpr std::size_t quoted_output = 4000;
 constexpr std::uintmax_t least_free_bytes = 1 << 20;
@@ -33,89 +22,6 @@ bool is_program(const fs::path& path) {
     std::error_code unreadable;
     return fs::is_regular_file(path, unreadable) && access(path.c_str(), X_OK) == 0;
 }
-
-/// Children stay in the caller's process group, so that Ctrl-C reaches them. A time limit must
-/// therefore find their descendants one by one.
-void kill_tree(pid_t pid) {
-    kill(pid, SIGSTOP);
-    std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", pid));
-    for (pid_t child = 0; children >> child;) kill_tree(child);
-    kill(pid, SIGKILL);
-}
-
-/// A running program, whose output comes through a pipe.
-class Child {
-public:
-    Child(const fs::path& program, std::vector<std::string> arguments, const fs::path& folder) {
-        arguments.insert(arguments.begin(), program.string());
-        std::vector<char*> argv(arguments.size() + 1);
-        std::ranges::transform(arguments, argv.begin(), [](std::string& s) { return s.data(); });
-
-        std::array<int, 2> ends{};
-        int failure = pipe2(ends.data(), O_CLOEXEC) == 0 ? 0 : errno;
-        if (failure == 0) {
-            posix_spawn_file_actions_t actions;
-            posix_spawn_file_actions_init(&actions);
-            posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-            posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-            posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-            if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-            failure = posix_spawn(&pid_, program.c_str(), &actions, nullptr, argv.data(), environ);
-            posix_spawn_file_actions_destroy(&actions);
-            close(ends[1]);
-            if (failure != 0) close(ends[0]);
-        }
-        if (failure != 0) {
-            throw LimitError("cannot start {}: {}", program.string(), std::strerror(failure));
-        }
-        pipe_ = ends[0];
-        unfinished::remember(pid_);
-    }
-    Child(const Child&) = delete;
-    Child& operator=(const Child&) = delete;
-    ~Child() {
-        close(pipe_);
-        if (pid_ == 0) return;
-        kill_tree(pid_);
-        unfinished::forget(pid_);
-        waitpid(pid_, nullptr, 0);
-    }
-
-    /// Collects output until it ends or the deadline passes.
-    std::string read_until(Clock::time_point deadline) const {
-        std::string output;
-        std::array<char, 1 << 14> buffer{};
-        for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
-            const auto wait = std::min<Clock::duration>(deadline - now, std::chrono::hours(1));
-            pollfd ready{pipe_, POLLIN, 0};
-            if (poll(&ready, 1, std::chrono::ceil<milliseconds>(wait).count()) <= 0) continue;
-            const ssize_t size = read(pipe_, buffer.data(), buffer.size());
-            if (size > 0) output.append(buffer.data(), size);
-            if (size == 0 || (size < 0 && errno != EINTR)) break;
-        }
-        return output;
-    }
-
-    /// The exit status, or nothing if the deadline passes first.
-    std::optional<int> wait_until(Clock::time_point deadline) {
-        const int mode = deadline == Clock::time_point::max() ? 0 : WNOHANG;
-        int status = 0;
-        for (pid_t ended = 0; (ended = waitpid(pid_, &status, mode)) != pid_;) {
-            if (ended < 0 && errno != EINTR) {
-                unfinished::forget(std::exchange(pid_, 0));
-                throw LimitError("cannot wait for a program: {}", std::strerror(errno));
-            }
-            if (Clock::now() >= deadline) return std::nullopt;
-            std::this_thread::sleep_for(milliseconds(1));
-        }
-        unfinished::forget(std::exchange(pid_, 0));
-        return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    }
-
-private:
-    pid_t pid_ = 0;
-    int pipe_ = -1;
-};
 
 /// Compilers give the cause first and synthesis tools last, so both ends are kept.
 std::string abridged(const std::string& output) {
@@ -147,15 +53,84 @@ fs::path find_tool(const Tool& tool) {
     tools::refuse_without(tool.program, tool.package);
 }
 
+Child::Child(const Tool& tool, std::vector<std::string> arguments, const fs::path& folder,
+             const std::vector<int>& lent) {
+    arguments.insert(arguments.begin(), find_tool(tool).string());
+    std::vector<char*> argv(arguments.size() + 1);
+    std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
+    const auto refusal = [&](int failure) {
+        return LimitError("cannot start {}: {}", arguments[0], uv_strerror(failure));
+    };
+    if (const int failure = uv_loop_init(&loop_)) throw refusal(failure);
+    loop_.data = this;
+    uv_timer_init(&loop_, &timer_);
+    uv_pipe_init(&loop_, &output_, 0);
+
+    uv_file ends[2];
+    int failure = uv_pipe(ends, 0, 0);
+    if (failure == 0) {
+        uv_pipe_open(&output_, ends[0]);
+        std::vector<uv_stdio_container_t> streams{
+            {UV_IGNORE}, {UV_INHERIT_FD, {.fd = ends[1]}}, {UV_INHERIT_FD, {.fd = ends[1]}}};
+        for (const int descriptor : lent) streams.push_back({UV_INHERIT_FD, {.fd = descriptor}});
+        const auto on_exit = [](uv_process_t* process, std::int64_t status, int signal) {
+            auto* const self = static_cast<Child*>(process->loop->data);
+            self->is_running_ = false;
+            self->result_.status = signal != 0 ? 128 + signal : static_cast<int>(status);
+        };
+        const uv_process_options_t options{.exit_cb = on_exit,
+                                           .file = argv[0],
+                                           .args = argv.data(),
+                                           .cwd = folder.empty() ? nullptr : folder.c_str(),
+                                           .stdio_count = static_cast<int>(streams.size()),
+                                           .stdio = streams.data()};
+        failure = uv_spawn(&loop_, &process_, &options);
+        ::close(ends[1]);
+    }
+    is_running_ = failure == 0;
+    if (failure == 0) return;
+    close();
+    throw refusal(failure);
+}
+
+ProcessResult Child::finish(std::optional<std::chrono::milliseconds> time_limit) {
+    chunk_.resize(1 << 16);
+    uv_read_start(
+        reinterpret_cast<uv_stream_t*>(&output_),
+        [](uv_handle_t* pipe, std::size_t, uv_buf_t* buffer) {
+            std::string& chunk = static_cast<Child*>(pipe->loop->data)->chunk_;
+            *buffer = uv_buf_init(chunk.data(), chunk.size());
+        },
+        [](uv_stream_t* pipe, ssize_t size, const uv_buf_t* buffer) {
+            if (size < 0) uv_read_stop(pipe);
+            if (size > 0)
+                static_cast<Child*>(pipe->loop->data)->result_.output.append(buffer->base, size);
+        });
+    if (time_limit) {
+        const auto stop = [](uv_timer_t* timer) { uv_stop(timer->loop); };
+        uv_timer_start(&timer_, stop, std::max<std::int64_t>(time_limit->count(), 1), 0);
+        uv_unref(reinterpret_cast<uv_handle_t*>(&timer_));
+    }
+    uv_run(&loop_, UV_RUN_DEFAULT);
+    result_.timed_out = is_running_;
+    if (is_running_) result_.status = 128 + SIGKILL;
+    return std::move(result_);
+}
+
+void Child::close() {
+    if (is_running_) uv_kill(id(), SIGKILL);
+    while (is_running_) uv_run(&loop_, UV_RUN_ONCE);
+    uv_walk(
+        &loop_, [](uv_handle_t* handle, void*) { uv_close(handle, nullptr); }, nullptr);
+    while (uv_run(&loop_, UV_RUN_DEFAULT) != 0) continue;
+    uv_loop_close(&loop_);
+}
+
 ProcessResult run_process(const Tool& tool, const std::vector<std::string>& arguments,
                           const ProcessOptions& options) {
-    const Clock::time_point deadline =
-        options.time_limit ? Clock::now() + *options.time_limit : Clock::time_point::max();
-    Child child(find_tool(tool), arguments, options.folder);
-    std::string output = child.read_until(deadline);
-    const std::optional<int> status = child.wait_until(deadline);
+    ProcessResult result = Child(tool, arguments, options.folder).finish(options.time_limit);
     require_room_in(options.folder);
-    return {status.value_or(128 + SIGKILL), !status, std::move(output)};
+    return result;
 }
 
 std::string run_checked(const Tool& tool, const std::vector<std::string>& arguments,

@@ -1,23 +1,28 @@
 #include "support/scratch_dir.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "satlin/support/error.hpp"
-#include "support/unfinished.hpp"
 
 namespace satlin {
+namespace {
 
-ScratchDir::ScratchDir() {
+std::filesystem::path new_folder() {
     std::string name = std::filesystem::temp_directory_path() / "satlin-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw LimitError("cannot make the folder {}", name);
-    path_ = name;
-    unfinished::remember(path_.c_str());
+    return name;
 }
 
-ScratchDir::~ScratchDir() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-    unfinished::forget(path_.c_str());
-}
+}  // namespace
+
+ScratchDir::ScratchDir()
+    : path_(new_folder()), removal_([this] {
+          // After a signal, a program may write a last file while the folder is being emptied.
+          std::error_code failure;
+          for (int tries = 0; tries == 0 || (failure && tries < 10); ++tries)
+              std::filesystem::remove_all(path_, failure);
+      }) {}
 
 }  // namespace satlin

@@ -1,14 +1,22 @@
 #pragma once
 
-#include <sys/types.h>
+#include <functional>
+#include <list>
 
-namespace satlin::unfinished {
+namespace satlin {
 
-/// What a signal that ends the program must clear away: files, folders and running programs.
-/// A path must stay where it is until it is forgotten.
-void remember(const char* path);
-void forget(const char* path);
-void remember(pid_t program);
-void forget(pid_t program);
+/// Work that leaves a file or a running program behind unless it is cleared away. That is done when
+/// this goes out of scope or, after `remove_drafts_on_signals`, when a signal ends the program.
+class Unfinished {
+public:
+    /// `clear_away` must not throw, and may be called on another thread.
+    explicit Unfinished(std::function<void()> clear_away);
+    Unfinished(const Unfinished&) = delete;
+    Unfinished& operator=(const Unfinished&) = delete;
+    ~Unfinished();
 
-}  // namespace satlin::unfinished
+private:
+    std::list<std::function<void()>>::iterator entry_;
+};
+
+}  // namespace satlin

@@ -19,7 +19,7 @@ struct Tool {
 struct ProcessOptions {
     /// The working folder; by default the caller's.
     std::filesystem::path folder;
-    /// When it passes, the program is killed, with any that it started.
+    /// When it passes, the program is killed.
     std::optional<std::chrono::milliseconds> time_limit;
 };
 

@@ -1,10 +1,13 @@
 #include <fcntl.h>
 #include <libserialport.h>
-#include <linux/serial.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <linux/serial.h>
+#endif
 
 #include <cstring>
 #include <filesystem>
@@ -27,11 +30,13 @@ struct Handle {
 }
 
 /// An FTDI chip holds each short reply back for 16 ms, or 1 ms if asked. Other devices may refuse.
-void ask_for_low_latency(int descriptor) {
+void ask_for_low_latency([[maybe_unused]] int descriptor) {
+#ifdef __linux__
     serial_struct settings{};
     if (ioctl(descriptor, TIOCGSERIAL, &settings) != 0) return;
     settings.flags |= ASYNC_LOW_LATENCY;
     ioctl(descriptor, TIOCSSERIAL, &settings);
+#endif
 }
 
 Handle open_uart(const std::string& device, unsigned baud) {
@@ -72,6 +77,9 @@ class SerialPort final : public Transport {
 public:
     SerialPort(std::string device, Handle handle)
         : device_(std::move(device)), handle_(std::move(handle)) {
+        // Two hosts on one port would take each other's replies.
+        if (flock(handle_.descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+            throw LimitError("{}: another program is using the port", device_);
         tcflush(handle_.descriptor, TCIOFLUSH);
     }
 

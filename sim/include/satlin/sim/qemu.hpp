@@ -5,6 +5,8 @@
 
 namespace satlin {
 
+class Child;
+
 /// A microcontroller's image running in QEMU, with its UART as the transport. It speaks only over
 /// socket pairs of its own, and ends with this object or this process.
 class Qemu final : public Transport {
@@ -34,10 +36,10 @@ private:
     std::string ask_harness(const std::string& request);
     /// Returns once QEMU has been round its main loop.
     void wake();
-    [[noreturn]] void fail() const;
+    [[noreturn]] void fail();
 
-    std::unique_ptr<Socket> uart_, harness_, monitor_, messages_;
-    int pid_ = 0;
+    std::unique_ptr<Socket> uart_, harness_, monitor_, lifeline_;
+    std::unique_ptr<Child> emulator_, watchdog_;
 };
 
 }  // namespace satlin
