@@ -17,10 +17,6 @@ public:
     Circuit(const std::filesystem::path& graph, const std::filesystem::path& map);
 
     std::size_t inputs() const { return inputs_.size(); }
-    /// The place among the graph's outputs of a port's lowest bit.
-    std::size_t place_of(const std::string& output) const {
-        return outputs_by_name_.at(output).at(0);
-    }
 
     /// Returns to power-on. With `strictly`, an input that is neither a port nor a register's
     /// power-on value is taken as unknown: it stands for something that the model leaves out.

@@ -90,13 +90,13 @@ dffunmap
 select -assert-none t:$_DFF_* w:clock %a %co1:+$_DFF_P_[C] %d
 aigmap
 opt_clean
-write_aiger -zinit {0}.aig
 )";
 
-/// Keeps one kind of output, and lets some wires take any values at all.
+/// Keeps one output, and lets some wires take any values at all.
 constexpr std::string_view cut_out = R"(design -reset
 read_rtlil whole.il
-delete -port o:* o:{outputs} %d
+delete -port o:* o:{output} %d
+select -assert-count 1 o:*
 cutpoint w:{wires}
 opt_clean
 )";
@@ -133,8 +133,7 @@ public:
         if (!elaborate_all(files)) return out_of_time();
         std::vector<Verdict> parts(1 + depths_.size());
         parallel_for(parts.size(), [&](std::size_t part) {
-            parts[part] =
-                part == 0 ? solve("core", 0, prove) : solve("tails", part - 1, prove_tail);
+            parts[part] = solve(fmt::format("part{}", part), part == 0 ? prove : prove_tail);
         });
         const Verdict verdict = std::ranges::min(parts);
         if (verdict == Verdict::refuted) return find_run();
@@ -149,13 +148,12 @@ private:
         return run_process(program, arguments, {folder_.path(), limits_.time_left()});
     }
 
-    /// Whether an output of a graph is always 0. If not, the inputs that raise it are saved.
-    Verdict solve(std::string_view graph, std::size_t output, std::string_view engine) const {
+    /// Whether a graph's only output is always 0. If not, the inputs that raise it are saved.
+    Verdict solve(std::string_view graph, std::string_view engine) const {
         const ProcessResult abc =
             start(tools::abc,
                   {"-s", "-c",
-                   fmt::format("read {0}.aig; cone -a -s -O {1}; strash; {2}; write_cex -n {0}.cex",
-                               graph, output, engine)});
+                   fmt::format("read {0}.aig; strash; {1}; write_cex -a {0}.cex", graph, engine)});
         const auto says = [&](std::string_view text) {
             return abc.output.find(text) != std::string::npos;
         };
@@ -178,24 +176,29 @@ private:
             elaborate, fmt::arg("files", fmt::join(sources, " ")), fmt::arg("array", miter_.array),
             fmt::arg("wires", fmt::format("w:{}", fmt::join(miter_.inner_wires, " w:"))),
             fmt::arg("kept", std::max<std::uint64_t>(deepest_, 1)));
-        const auto add_part = [&](const char* graph, const char* outputs, const char* wires) {
-            script += fmt::format(cut_out, fmt::arg("outputs", outputs), fmt::arg("wires", wires));
-            script += fmt::format(to_gates, graph);
-        };
-        add_part("core", "wrong_core", "shown_*");
-        if (!depths_.empty()) add_part("tails", "wrong_tail_*", "asked_*");
+        for (std::size_t part = 0; part <= depths_.size(); ++part) {
+            const std::string output =
+                part == 0 ? "wrong_core" : fmt::format("wrong_tail_{}", part - 1);
+            script += fmt::format(cut_out, fmt::arg("output", output),
+                                  fmt::arg("wires", part == 0 ? "shown_*" : "asked_*"));
+            script += fmt::format("{}write_aiger -zinit part{}.aig\n", to_gates, part);
+        }
         return run_yosys(script);
     }
 
     /// A part that fails on its own may yet be right in the whole, so a run of the whole is needed.
     CheckResult find_run() const {
-        if (!run_yosys("read_rtlil whole.il\n" + fmt::format(to_gates, "miter") +
-                       "write_aiger -zinit -ascii -map miter.map miter.aag\n")) {
+        // Both graphs have the same inputs. ABC's has one output, and the replay's has all.
+        if (!run_yosys(fmt::format("read_rtlil whole.il\n{}"
+                                   "write_aiger -zinit -ascii -map miter.map miter.aag\n"
+                                   "delete -port o:* o:wrong %d\nwrite_aiger -zinit miter.aig\n",
+                                   to_gates))) {
             return out_of_time();
         }
-        Circuit circuit(folder_.path() / "miter.aag", folder_.path() / "miter.map");
-        if (solve("miter", circuit.place_of("wrong"), hunt) == Verdict::refuted)
+        if (solve("miter", hunt) == Verdict::refuted) {
+            Circuit circuit(folder_.path() / "miter.aag", folder_.path() / "miter.map");
             return replay(circuit);
+        }
         return {Verdict::unknown,
                 "The neurons or a tail fail on their own, but no run of the whole array was found "
                 "that shows it."};
@@ -227,16 +230,15 @@ private:
                            fmt::join(bounds, " and "));
     }
 
-    /// Each cycle's inputs. ABC writes a line such as `pi07@3=1` for each.
+    /// Each cycle's inputs. An AIGER witness has a line of bits for each, after the latches' line.
     std::vector<std::string> read_trace(std::size_t inputs) const {
-        std::string bits;
+        std::vector<std::string> cycles;
         std::istringstream lines(read_text_file(folder_.path() / "miter.cex"));
         for (std::string line; std::getline(lines, line);) {
-            if (line.starts_with("pi")) bits += line.back();
+            line = line.substr(0, line.find('#'));
+            if (line.size() == inputs && line.find_first_not_of("01") == line.npos)
+                cycles.push_back(line);
         }
-        std::vector<std::string> cycles;
-        for (std::size_t at = 0; at + inputs <= bits.size(); at += inputs)
-            cycles.push_back(bits.substr(at, inputs));
         return cycles;
     }
 
