@@ -13,6 +13,8 @@ public:
     /// The level of a port, or null if there is none of this name.
     virtual std::uint8_t* port(const char* name) = 0;
     virtual void cycle(std::uint8_t& clock) = 0;
+    /// Until this, block RAM reads 0 and takes no writes.
+    virtual void wake_ram() = 0;
     /// What the PLL, as the netlist sets it up, multiplies its reference by.
     virtual double pll_ratio() const = 0;
 };

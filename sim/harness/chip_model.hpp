@@ -8,6 +8,7 @@ namespace satlin::sim {
 
 class VerilatorChip final : public Chip {
 public:
+    VerilatorChip() { netlist_.eval(); }
     ~VerilatorChip() override { Verilated::threadContextp(&context_); }
 
     std::uint8_t* port(const char* name) override { return find_port(netlist_, name); }
@@ -15,15 +16,15 @@ public:
     void cycle(std::uint8_t& clock) override {
         for (const std::uint8_t level : {0, 1}) {
             clock = level;
-            Vnet___024root___eval(netlist_.rootp);
+            netlist_.eval();
         }
     }
+
+    void wake_ram() override { netlist_.ram_awake = 1; }
 
     double pll_ratio() const override {
         return static_cast<double>(netlist_.pll_times) / netlist_.pll_over;
     }
-
-    void start() { netlist_.eval(); }
 
 private:
     SerialContext context_;
@@ -33,7 +34,5 @@ private:
 }  // namespace satlin::sim
 
 satlin::sim::Chip* satlin_make_chip() {
-    auto* const chip = new satlin::sim::VerilatorChip;
-    chip->start();
-    return chip;
+    return new satlin::sim::VerilatorChip;
 }

@@ -1,9 +1,11 @@
 // Verilator's wide multiplication takes cubic time, which is minutes for a flat stack's register.
 // This one takes quadratic time at most, and skips a weight's zero words.
+// It uses none of Verilator's types, and does nothing if Verilator renames its own function.
 #pragma once
 
-inline WDataOutP multiply_words(int words, WDataOutP product, WDataInP left, WDataInP right) {
-    std::fill_n(product, words, 0);
+template <typename Product, typename Left, typename Right>
+Product&& multiply_words(int words, Product&& product, const Left& left, const Right& right) {
+    for (int i = 0; i < words; ++i) product[i] = 0;
     // Verilator puts a constant on the left.
     for (int i = 0; i < words; ++i) {
         if (left[i] == 0) continue;
@@ -14,7 +16,7 @@ inline WDataOutP multiply_words(int words, WDataOutP product, WDataInP left, WDa
             carry >>= 32;
         }
     }
-    return product;
+    return std::forward<Product>(product);
 }
 
 #define VL_MUL_W multiply_words

@@ -1,5 +1,7 @@
 #include "satlin/sim/fpga.hpp"
 
+#include <algorithm>
+
 #include "build.hpp"
 #include "harness/chip.hpp"
 #include "netlist.hpp"
@@ -9,12 +11,13 @@ namespace satlin {
 namespace {
 
 /// Enough for the PLL's model to lock and the design to leave reset.
-constexpr std::uint64_t starting_clocks = 64;
+constexpr std::uint64_t starting_clocks = 4096 + 40;
 constexpr int bits_in_byte = 10;
 
 }  // namespace
 
-EmulatedFpga::EmulatedFpga(Board board, const Image& image, const ImageOptions& options)
+EmulatedFpga::EmulatedFpga(Board board, const Image& image, const ImageOptions& options,
+                           std::chrono::microseconds ram_delay)
     : board_(std::move(board)) {
     const std::filesystem::path library = sim::build_chip(board_, image, options);
     chip_.reset(reinterpret_cast<decltype(&satlin_make_chip)>(
@@ -31,7 +34,11 @@ EmulatedFpga::EmulatedFpga(Board board, const Image& image, const ImageOptions& 
     rx_.set(true);
     hertz_ = static_cast<double>(board_.count("clock_hz")) * chip_->pll_ratio();
     clocks_per_bit_ = hertz_ / board_.baud;
-    wait(starting_clocks);
+    const auto asleep =
+        static_cast<std::uint64_t>(hertz_ * std::chrono::duration<double>(ram_delay).count());
+    wait(asleep);
+    chip_->wake_ram();
+    wait(starting_clocks - std::min(asleep, starting_clocks));
 }
 
 EmulatedFpga::~EmulatedFpga() = default;

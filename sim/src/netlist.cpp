@@ -71,18 +71,22 @@ std::string adapted(const std::string& netlist, const std::vector<std::string>& 
     const std::size_t last_port = netlist.find(");", parameters);
 
     const std::string_view ports = std::string_view(netlist).substr(header, body - header);
-    std::string text = fmt::format("module {}(pin_{}, pll_times, pll_over);\n", top_module,
-                                   fmt::join(pins, ", pin_"));
-    text += "output [15:0] pll_times, pll_over;\n";
+    std::string text = fmt::format("module {}(pin_{}, pll_times, pll_over, ram_awake);\n",
+                                   top_module, fmt::join(pins, ", pin_"));
+    text += "output [15:0] pll_times, pll_over;\ninput ram_awake;\n";
     for (const std::string& pin : pins) {
         for (const char* direction : {"input", "output"}) {
             const std::string port = fmt::format("{} pin_{}", direction, pin);
             if (ports.find(port + ",") != ports.npos || ports.ends_with(port)) text += port + ";\n";
         }
     }
-    return text + netlist.substr(body + 2, pll - body - 2) + "pll_model" +
-           netlist.substr(parameters, last_port - parameters) +
-           ", .times(pll_times), .over(pll_over)" + netlist.substr(last_port);
+    text += netlist.substr(body + 2, pll - body - 2) + "pll_model" +
+            netlist.substr(parameters, last_port - parameters) +
+            ", .times(pll_times), .over(pll_over)" + netlist.substr(last_port);
+    // A block RAM's two clock enables.
+    for (std::size_t at = 0; (at = text.find("CLKE(", at)) != text.npos;)
+        text.insert(at += 5, "ram_awake & ");
+    return text;
 }
 
 std::string glue(const std::vector<std::string>& pins) {

@@ -27,11 +27,12 @@ TEST_CASE("Proved: the strobe and the timer give one tick each time") {
     require_refuted(strobed, "strobe[2] && !strobe[3]", "strobe[2]");
 }
 
-TEST_CASE("Proved: a button that bounces gives one reset") {
+TEST_CASE("Proved: a button that bounces gives one reset, and power-on a long one") {
     const FormalModule panel{{"rtl/boards/satlin_panel.sv"},
-                             "-set BLINK_BITS 3 -set BOUNCE_BITS 2"};
+                             "-set BLINK_BITS 3 -set BOUNCE_BITS 2 -set WAIT_BITS 3"};
     require_proved(panel);
     require_refuted(panel, "shaking <= shaking << 1", "shaking <= 0");
+    require_refuted(panel, "!waited[WAIT_BITS]", "!locked[1]");
 }
 
 }  // namespace

@@ -5,6 +5,13 @@
 #include "satlin/support/error.hpp"
 
 namespace satlin::tools {
+namespace {
+
+std::filesystem::path shared_folder(const Tool& tool) {
+    return std::filesystem::canonical(find_tool(tool)).parent_path().parent_path() / "share";
+}
+
+}  // namespace
 
 Tool cross(const std::string& prefix, const std::string& program) {
     return {prefix + "-" + program, "gcc-" + std::filesystem::path(prefix).filename().string()};
@@ -15,8 +22,17 @@ Tool qemu(const std::string& program) {
 }
 
 std::filesystem::path ice40_cell_models() {
-    return std::filesystem::canonical(find_tool(yosys)).parent_path().parent_path() /
-           "share/yosys/ice40/cells_sim.v";
+    return shared_folder(yosys) / "yosys/ice40/cells_sim.v";
+}
+
+std::filesystem::path ice40_database(const std::string& die) {
+    const std::string name = "chipdb-" + die + ".txt";
+    // Debian's folder, and icestorm's own.
+    for (const char* folder : {"fpga-icestorm/chipdb", "icebox"}) {
+        std::filesystem::path path = shared_folder(icetime) / folder / name;
+        if (std::filesystem::exists(path)) return path;
+    }
+    refuse_without(name, ice40_database_package);
 }
 
 std::string library_setting(const Library& library, const std::string& option) {

@@ -13,6 +13,7 @@ inline const Tool yosys{"yosys", "yosys"};
 inline const Tool abc{"yosys-abc", "yosys"};
 inline const Tool nextpnr{"nextpnr-ice40", "nextpnr-ice40"};
 inline const Tool icepack{"icepack", "fpga-icestorm"};
+inline const Tool icetime{"icetime", "fpga-icestorm"};
 inline const Tool iceunpack{"iceunpack", "fpga-icestorm"};
 inline const Tool icebox_vlog{"icebox_vlog", "fpga-icestorm"};
 inline const Tool python{"python3", "python3"};
@@ -25,6 +26,10 @@ Tool qemu(const std::string& program);
 
 /// Where Yosys keeps its models of the iCE40's cells. Throws LimitError if Yosys is missing.
 std::filesystem::path ice40_cell_models();
+
+/// icestorm's database of a die, such as "5k". Throws LimitError if it is missing.
+std::filesystem::path ice40_database(const std::string& die);
+inline const std::string ice40_database_package = "fpga-icestorm-chipdb";
 
 /// A library that simulators are linked with.
 struct Library {

@@ -21,6 +21,8 @@ struct Chip {
 
     /// Enough for the UART's period at any clock.
     Bits period_bits() const;
+    /// As icestorm names it. The 4k devices are 8k dies.
+    std::string die() const { return device.ends_with("4k") ? "8k" : device.substr(2); }
 
     std::string device;
     std::string package;

@@ -3,53 +3,39 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
 #include "support/tools.hpp"
+#include "target/fpga/set_clock.hpp"
 
 namespace satlin::fpga {
 namespace {
 
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
-using tools::icepack;
+using nlohmann::json;
 using tools::nextpnr;
-using tools::yosys;
 
-/// Part of the cache's key, for changes to the steps below.
-constexpr std::string_view recipe = "3";
-
-/// Placements differ by a few percent, so a design that just misses this speed gets more tries.
+/// Placements differ by some percent, so a design that just misses this speed gets more tries.
 constexpr double aim_hertz = 48e6;
 constexpr double near_miss = 0.9;
-constexpr int most_seeds = 4;
+constexpr int most_seeds = 8;
 
-/// The number that follows the last `label` in nextpnr's log, and then a colon.
-double logged(const std::string& log, std::string_view label) {
-    const std::size_t line = log.rfind(label);
-    const std::size_t at = line == log.npos ? line : log.find(':', line + label.size());
-    return at == log.npos ? 0 : std::strtod(log.c_str() + at + 1, nullptr);
+json read_json(const fs::path& path) {
+    return json::parse(open_input(path));
 }
 
-Resources used_in(const std::string& log) {
-    const std::size_t start = std::min(log.find("Device utilisation"), log.size());
-    const std::string table = log.substr(start, log.find("\n\n", start) - start);
-    const auto used = [&](std::string_view kind) -> std::uint64_t { return logged(table, kind); };
-    return {used("ICESTORM_LC"), used("ICESTORM_RAM"), used("ICESTORM_DSP")};
-}
-
-Outcome outcome_of(const std::string& log, const Chip& chip) {
-    return {used_in(log), logged(log, "satlin: the design reaches"),
-            fastest_clock(chip.reference_hertz, chip.baud, logged(log, "satlin: its clock"))};
-}
-
-CacheKey key_of(const std::vector<EmittedFile>& files, const Chip& chip) {
+/// A step's results are found by its program, its arguments and its files. The arguments name the
+/// folders of earlier steps, and so take in all that those depend on.
+CacheKey key_of(const Tool& tool, const Arguments& arguments,
+                const std::vector<EmittedFile>& files = {}) {
     CacheKey key;
-    key.add_tool(yosys).add_tool(nextpnr).add_tool(icepack).add(recipe);
-    key.add(fmt::format("{} {} {} {}", chip.device, chip.package, chip.reference_hertz, chip.baud));
+    key.add_tool(tool);
+    for (const std::string& argument : arguments) key.add(argument);
     for (const EmittedFile& file : files) key.add(file.name).add(file.text);
     return key;
 }
@@ -60,126 +46,154 @@ std::string synthesis_of(const std::string& top, const Chip& chip) {
     return fmt::format("synth_ice40 -top {} -abc9 -device {}", top, family);
 }
 
-void synthesise(const fs::path& work, const std::vector<EmittedFile>& files,
-                const std::string& commands) {
-    write_files(work, files);
+/// The folder has the files, and design.json.
+fs::path synthesise(const std::vector<EmittedFile>& files, const std::string& commands,
+                    const std::function<void()>& on_start) {
     std::string script = "read_verilog -sv";
     for (const EmittedFile& file : files) {
         if (file.name.ends_with(".sv")) script += " " + file.name;
     }
     // Newer versions leave marks of the hierarchy, which nextpnr 0.4 does not know.
     script += fmt::format("; {}; delete t:$scopeinfo; write_json design.json", commands);
-    run_checked(yosys, {"-q", "-e", "implicitly declared", "-p", script}, {work});
+    const Arguments arguments{"-q", "-e", "implicitly declared", "-p", script};
+    return cached("synthesis", key_of(tools::yosys, arguments, files), [&](const fs::path& folder) {
+        if (on_start) on_start();
+        write_files(folder, files);
+        run_checked(tools::yosys, arguments, {folder});
+    });
 }
 
-ProcessResult run_nextpnr(const fs::path& work, const Chip& chip, Arguments arguments) {
-    arguments.insert(arguments.begin(), {"--" + chip.device, "--package", chip.package});
-    return run_process(nextpnr, arguments, {work});
+/// The folder has net.log and, unless nextpnr refused the design, report.json.
+fs::path run_nextpnr(const fs::path& design, const Chip& chip, Arguments arguments) {
+    arguments.insert(arguments.end(), {"--" + chip.device, "--package", chip.package, "--json",
+                                       design / "design.json", "--report", "report.json"});
+    if (fs::exists(design / "net.pcf"))
+        arguments.insert(arguments.end(), {"--pcf", design / "net.pcf"});
+    return cached("nextpnr", key_of(nextpnr, arguments), [&](const fs::path& folder) {
+        const ProcessResult result = run_process(nextpnr, arguments, {folder});
+        // A refusal would come again, and so is kept. A crash might not.
+        if (result.status != 0 && result.output.find("ERROR") == std::string::npos)
+            throw LimitError("{} failed with status {}", nextpnr.program, result.status);
+        write_file(folder / "net.log", result.output);
+    });
 }
 
-[[noreturn]] void fail(const ProcessResult& result) {
-    const std::size_t at = std::min(result.output.find("ERROR"), result.output.size());
-    const std::string cause = result.output.substr(at, result.output.find('\n', at) - at);
-    if (cause.find("does not have a pin") != cause.npos ||
-        cause.find("Unsupported package") != cause.npos) {
-        throw InputError("the board's file does not suit its chip; nextpnr says: {}", cause);
+Resources used_in(const fs::path& folder) {
+    if (!fs::exists(folder / "report.json")) {
+        const std::string log = read_text_file(folder / "net.log");
+        const std::string cause = log.substr(log.find("ERROR"));
+        if (cause.find("does not have a pin") != cause.npos ||
+            cause.find("Unsupported package") != cause.npos) {
+            throw InputError("the board's file does not suit its chip; nextpnr says: {}", cause);
+        }
+        throw LimitError("{} failed: {}", nextpnr.program, cause);
     }
-    throw LimitError("nextpnr-ice40 failed with status {}: {}", result.status, cause);
+    const json table = read_json(folder / "report.json").at("utilization");
+    const auto used = [&](const char* kind) -> std::uint64_t {
+        return table.contains(kind) ? table[kind].at("used").get<std::uint64_t>() : 0;
+    };
+    return {used("ICESTORM_LC"), used("ICESTORM_RAM"), used("ICESTORM_DSP")};
 }
 
-/// What one of satlin_ice40_clock.sv's placeholders becomes.
-struct Setting {
-    /// How the cell's name begins.
-    std::string cell;
-    std::string_view key;
-    std::string bits;
+/// Whether each of a DSP block's inputs meets a register on its way to the outputs.
+bool is_registered(const json& block) {
+    const auto setting = [&](const char* key) {
+        return std::stoi(block.at("parameters").at(key).get<std::string>(), nullptr, 2);
+    };
+    const bool product_is = setting("PIPELINE_16x16_MULT_REG2") != 0 ||
+                            (setting("TOP_8x8_MULT_REG") & setting("BOT_8x8_MULT_REG") &
+                             setting("PIPELINE_16x16_MULT_REG1")) != 0;
+    return std::ranges::all_of(std::array{setting("TOPOUTPUT_SELECT"), setting("BOTOUTPUT_SELECT")},
+                               [&](int from) { return from == 1 || (from == 3 && product_is); });
+}
+
+/// One placement of a design, routed.
+struct Placement {
+    explicit Placement(fs::path routed) : folder(std::move(routed)) {
+        const json design = read_json(folder / "routed.json");
+        const json report = read_json(folder / "report.json");
+        for (const json& clock : report.at("fmax"))
+            period = std::max(period, 1e-6 / clock.at("achieved").get<double>());
+        // nextpnr does not time a DSP block: one path ends at it, and another starts. In icestorm's
+        // timing data, no way through a block takes 11 ns.
+        const double path = period;
+        for (const auto& [name, cell] : design.at("modules").front().at("cells").items()) {
+            if (name.starts_with("u_clock."))
+                places[name] = cell.at("attributes").at("NEXTPNR_BEL");
+            if (cell.at("type") != "ICESTORM_DSP") continue;
+            period = std::max(period, is_registered(cell) ? path + 11e-9 : 2 * path + 20e-9);
+        }
+    }
+
+    /// icetime knows which of a table's pins each signal has, and nextpnr does not, so it often
+    /// finds a longer path.
+    void heed_icetime(const Chip& chip) {
+        const Arguments arguments{"-d",
+                                  chip.device,
+                                  "-C",
+                                  tools::ice40_database(chip.die()),
+                                  "-i",
+                                  "-t",
+                                  "-j",
+                                  "paths.json",
+                                  folder / "net.asc"};
+        const fs::path timed =
+            cached("icetime", key_of(tools::icetime, arguments),
+                   [&](const fs::path& empty) { run_checked(tools::icetime, arguments, {empty}); });
+        const json paths = read_json(timed / "paths.json");
+        period = std::max(period, 1e-9 * paths.at(0).back().at("delay_ns").get<double>());
+    }
+
+    fs::path folder;
+    /// In seconds.
+    double period = 0;
+    std::map<std::string, std::string> places;
 };
 
-std::vector<Setting> settings_for(const Chip& chip, const FpgaClock& clock) {
-    const std::string pll = fmt::format("u_clock.g_{}.u_pll", chip.pll_on_pad ? "pad" : "core");
-    std::vector<Setting> settings{{pll, "DIVR", fmt::format("{:04b}", clock.divr)},
-                                  {pll, "DIVF", fmt::format("{:07b}", clock.divf)},
-                                  {pll, "DIVQ", fmt::format("{:03b}", clock.divq)},
-                                  {pll, "FILTER_RANGE", fmt::format("{:03b}", clock.filter_range)}};
-    const unsigned levels = (clock.clocks_per_bit - 2) << 1 | (clock.bypass ? 1 : 0);
-    for (Bits i = 0; i <= chip.period_bits(); ++i) {
-        settings.push_back({fmt::format("u_clock.g_setting[{}].u_table", i), "LUT_INIT",
-                            std::string(16, (levels >> i & 1) != 0 ? '1' : '0')});
-    }
-    return settings;
-}
-
-EmittedFile clock_script(const Chip& chip) {
-    std::string table = "CLOCKS = [\n";
-    for (auto clock = fastest_clock(chip.reference_hertz, chip.baud, top_hertz); clock;
-         clock = fastest_clock(chip.reference_hertz, chip.baud, clock->hertz - 1)) {
-        table += fmt::format("({}, [", clock->hertz);
-        for (const Setting& setting : settings_for(chip, *clock)) {
-            table += fmt::format("('{}', '{}', '{}'), ", setting.cell, setting.key, setting.bits);
-        }
-        table += "]),\n";
-    }
-    EmittedFile script = library_file("rtl/boards/set_clock.py");
-    script.text = table + "]\n" + script.text;
-    return script;
-}
-
-bool is_within(const Resources& uses, const Resources& has) {
-    return uses.logic_cells <= has.logic_cells && uses.ram_blocks <= has.ram_blocks &&
-           uses.dsp_blocks <= has.dsp_blocks;
-}
-
-/// Writes the bitstream as text in SEED.asc, and returns the log. The PLL drives a global network
-/// anyway, and for an enable the way to one is slower than ordinary routing.
-std::string place_and_route(const fs::path& work, const Chip& chip, int seed) {
-    const ProcessResult routed = run_nextpnr(
-        work, chip,
-        {"--json", "design.json", "--pcf", "net.pcf", "--freq", fmt::format("{}", aim_hertz / 1e6),
-         "--timing-allow-fail", "--no-promote-globals", "--placer-heap-timingweight", "40",
-         "--seed", std::to_string(seed), "--post-route", "set_clock.py", "--asc",
-         fmt::format("{}.asc", seed)});
-    const bool is_too_full =
-        !is_within(used_in(routed.output), chip.has) ||
-        routed.output.find("Unable to find legal placement") != std::string::npos;
-    if (routed.status != 0 && !is_too_full) fail(routed);
-    return routed.output;
-}
-
-void run_flow(const fs::path& folder, const std::vector<EmittedFile>& design, const Chip& chip,
-              const std::string& synthesis) {
-    const fs::path work = folder / "work";
-    synthesise(work, design, synthesis);
-    Outcome outcome;
-    int best_seed = 1;
+/// The PLL drives a global network anyway, and for an enable the way to one is slower than ordinary
+/// routing.
+std::optional<Placement> best_placement(const fs::path& design, const Chip& chip) {
+    std::optional<Placement> best;
     for (int seed = 1; seed <= most_seeds; ++seed) {
-        const std::string log = place_and_route(work, chip, seed);
-        if (const Outcome tried = outcome_of(log, chip); tried.most_hertz >= outcome.most_hertz) {
-            outcome = tried;
-            best_seed = seed;
-            write_file(folder / "net.log", log);
-        }
-        if (outcome.most_hertz >= aim_hertz || outcome.most_hertz < near_miss * aim_hertz) break;
+        const fs::path routed =
+            run_nextpnr(design, chip,
+                        {"--freq", fmt::format("{}", aim_hertz / 1e6), "--timing-allow-fail",
+                         "--no-promote-globals", "--placer-heap-timingweight", "40", "--seed",
+                         std::to_string(seed), "--asc", "net.asc", "--write", "routed.json"});
+        if (!fs::exists(routed / "report.json")) break;
+        Placement tried(routed);
+        if (best && tried.period >= best->period) continue;
+        tried.heed_icetime(chip);
+        if (!best || tried.period < best->period) best = std::move(tried);
+        if (1 / best->period >= aim_hertz || 1 / best->period < near_miss * aim_hertz) break;
     }
-    if (outcome.clock) {
-        run_checked(icepack, {fmt::format("{}.asc", best_seed), "../net.bin"}, {work});
-        fs::rename(work / "net.pcf", folder / "net.pcf");
-    }
-    fs::remove_all(work);
+    return best;
 }
 
 }  // namespace
 
-Outcome implement(std::vector<EmittedFile> design, const Chip& chip, bool use_dsp,
+Outcome implement(const std::vector<EmittedFile>& design, const Chip& chip, bool use_dsp,
                   const std::function<void()>& on_start) {
-    design.push_back(clock_script(chip));
-    const std::string synthesis = synthesis_of("board", chip) + (use_dsp ? " -dsp" : "");
-    const fs::path folder =
-        cached("bitstream", key_of(design, chip).add(synthesis), [&](const fs::path& empty) {
-            on_start();
-            run_flow(empty, design, chip, synthesis);
-        });
-    Outcome outcome = outcome_of(read_text_file(folder / "net.log"), chip);
-    outcome.folder = fs::absolute(folder);
+    // Synthesis is slow, so first see that the design can be timed.
+    tools::ice40_database(chip.die());
+    const fs::path netlist =
+        synthesise(design, synthesis_of("board", chip) + (use_dsp ? " -dsp" : ""), on_start);
+    const std::optional<Placement> best = best_placement(netlist, chip);
+    if (!best) return {used_in(run_nextpnr(netlist, chip, {"--pack-only"}))};
+    Outcome outcome{used_in(best->folder), 1 / best->period,
+                    fastest_clock(chip.reference_hertz, chip.baud, 1 / best->period)};
+    if (!outcome.clock) return outcome;
+
+    EmittedFile text{"net.asc", read_bytes(best->folder / "net.asc")};
+    set_clock(text.text, best->places, chip, *outcome.clock);
+    const Arguments arguments{text.name, "net.bin"};
+    const CacheKey key = key_of(tools::icepack, arguments, {text}).add(best->folder.string());
+    outcome.folder = cached("bitstream", key, [&](const fs::path& folder) {
+        write_file(folder / text.name, text.text);
+        run_checked(tools::icepack, arguments, {folder});
+        fs::copy(netlist / "net.pcf", folder);
+        fs::copy(best->folder / "net.log", folder);
+    });
     return outcome;
 }
 
@@ -189,16 +203,7 @@ Resources pack_array(const std::vector<EmittedFile>& sources, const std::string&
         "hierarchy -top {0}; proc; cd {0}; delete -port i_peek* o_peek_data; "
         "connect -nounset -set i_peek 1'b0; cd; {1}",
         module, synthesis_of(module, chip));
-    const fs::path folder =
-        cached("packed", key_of(sources, chip).add(synthesis), [&](const fs::path& empty) {
-            synthesise(empty / "work", sources, synthesis);
-            const ProcessResult packed =
-                run_nextpnr(empty / "work", chip, {"--json", "design.json", "--pack-only"});
-            if (packed.status != 0) fail(packed);
-            write_file(empty / "net.log", packed.output);
-            fs::remove_all(empty / "work");
-        });
-    return used_in(read_text_file(folder / "net.log"));
+    return used_in(run_nextpnr(synthesise(sources, synthesis, {}), chip, {"--pack-only"}));
 }
 
 }  // namespace satlin::fpga

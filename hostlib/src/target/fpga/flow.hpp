@@ -8,16 +8,16 @@ namespace satlin::fpga {
 /// What came of a design. It fits if it has a clock.
 struct Outcome {
     Resources uses;
-    /// 0 if it was not routed.
+    /// The lower of what nextpnr and icetime allow. 0 if it was not routed.
     double most_hertz = 0;
     std::optional<FpgaClock> clock;
     /// In the cache. It has net.bin, net.pcf and net.log if the design fits.
     std::filesystem::path folder;
 };
 
-/// Runs Yosys, nextpnr and icepack on `board_design`'s files, unless the cache has the outcome.
-/// `on_start` is called if it has not.
-Outcome implement(std::vector<EmittedFile> design, const Chip& chip, bool use_dsp,
+/// Runs Yosys, nextpnr, icetime and icepack on `board_design`'s files. Each step is cached.
+/// `on_start` is called if the first is not in the cache.
+Outcome implement(const std::vector<EmittedFile>& design, const Chip& chip, bool use_dsp,
                   const std::function<void()>& on_start);
 
 /// What a module takes once it is packed, with its peek port out of use.

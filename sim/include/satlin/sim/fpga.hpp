@@ -15,8 +15,11 @@ class Chip;
 /// Time passes only within the calls below, and the UART is timed by the bitstream's own PLL.
 class EmulatedFpga final : public Transport {
 public:
-    /// Every input starts at rest: the UART's high, and the others as 0.
-    EmulatedFpga(Board board, const Image& image, const ImageOptions& options = {});
+    /// Every input starts at rest: the UART's high, and the others as 0. This returns once the
+    /// design has left its power-on reset. As in the real chip, block RAM is dead for a while after
+    /// configuration; about 3 microseconds have been reported.
+    EmulatedFpga(Board board, const Image& image, const ImageOptions& options = {},
+                 std::chrono::microseconds ram_delay = std::chrono::microseconds(15));
     ~EmulatedFpga() override;
 
     void send(std::span<const std::uint8_t> bytes) override;
