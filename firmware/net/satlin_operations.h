@@ -1,4 +1,4 @@
-/* Products, quotients and AND of multi-word numbers, for higher-order nets emitted as C. */
+/* Products, quotients, AND and rounding of multi-word numbers, for nets emitted as C. */
 #ifndef SATLIN_OPERATIONS_H
 #define SATLIN_OPERATIONS_H
 
@@ -22,6 +22,35 @@ static inline uint32_t satlin_signed_word_at(const satlin_operand* operand, size
     const size_t end = 32 * operand->count;
     if (first + 32 <= end || !satlin_is_below_zero(operand)) return word;
     return word | UINT32_MAX << (first < end ? end - first : 0);
+}
+
+/* result = floor(wide / 2^shift), where both are signed. */
+static inline void satlin_floor_wide(uint32_t* result, size_t size, const uint32_t* wide,
+                                     size_t count, size_t shift) {
+    const satlin_operand operand = {wide, count, 1, 0};
+    size_t i;
+    for (i = 0; i < size; ++i) result[i] = satlin_signed_word_at(&operand, shift + 32 * i);
+}
+
+/* The same as an integer, or the least or greatest one if it would need over 63 bits. */
+static inline int64_t satlin_floor(const uint32_t* wide, size_t count, size_t shift) {
+    const satlin_operand operand = {wide, count, 1, 0};
+    const uint32_t sign = satlin_is_negative(wide, count) ? UINT32_MAX : 0;
+    size_t first;
+    for (first = shift + 62; first < 32 * count; first += 32) {
+        if (satlin_signed_word_at(&operand, first) != sign) return sign ? INT64_MIN : INT64_MAX;
+    }
+    return (int64_t)((uint64_t)satlin_signed_word_at(&operand, shift + 32) << 32 |
+                     satlin_signed_word_at(&operand, shift));
+}
+
+/* left * right / 2^shift, to nearest. */
+static inline int64_t satlin_rounded_product(int64_t left, uint64_t right, size_t shift) {
+    uint32_t total[4] = {0};
+    total[(shift - 1) / 32] = UINT32_C(1) << (shift - 1) % 32;
+    satlin_add_word(total, 4, (uint64_t)left, 1, 0, (uint32_t)right, 0);
+    satlin_add_word(total, 4, (uint64_t)left, 1, 0, (uint32_t)(right >> 32), 32);
+    return satlin_floor(total, 4, shift);
 }
 
 static inline void satlin_and(uint32_t* result, size_t count, const satlin_operand* left,

@@ -5,12 +5,14 @@
 #include "backend/engine/datapath.hpp"
 #include "backend/engine/exact.hpp"
 #include "backend/engine/lockstep.hpp"
+#include "ir/curve.hpp"
 #include "ir/step.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/check/bits.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
+#include "support/random_graph.hpp"
 #include "support/random_machine.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
@@ -206,6 +208,29 @@ TEST_CASE("flat and rounded Datapaths are proved, and their faults are not") {
     REQUIRE(overclaimed.counterexample);
     CHECK(abs(overclaimed.counterexample->expected - overclaimed.counterexample->actual) >
           plan.error_bound());
+}
+
+TEST_CASE("the lowering of clamps, curves and products is proved, and its faults are not") {
+    Plan plan = random_graph_plan({.cell = Cell::gru, .units = 2, .softmax = true, .bits = 8}, 1);
+    plan.output_errors.clear();
+    const Datapath sound = lower(plan);
+    CHECK(check_datapath(plan.net, sound).verdict == Verdict::proved);
+    const auto verdict_with = [&](Operation operation, const auto& plant) {
+        Datapath faulty = sound;
+        plant(*std::ranges::find(faulty.lets, operation, &Sum::operation));
+        return check_datapath(plan.net, faulty).verdict;
+    };
+    CHECK(verdict_with(Operation::clamp, [](Sum& let) { let.addends[0].multiplier += 64; }) ==
+          Verdict::refuted);
+    CHECK(verdict_with(Operation::curve, [](Sum& let) {
+              auto table = std::make_shared<CurveTable>(*let.table);
+              for (std::int64_t& coefficient : table->coefficients) coefficient += 4;
+              let.table = table;
+          }) == Verdict::refuted);
+    CHECK(verdict_with(Operation::curve, [](Sum& let) { let.format.width -= 2; }) <
+          Verdict::proved);
+    CHECK(verdict_with(Operation::product, [](Sum& let) { let.constant = 0; }) < Verdict::proved);
+    CHECK(verdict_with(Operation::product, [](Sum& let) { --let.result.width; }) < Verdict::proved);
 }
 
 TEST_CASE("the analysed widths of compiled machines pass, and one digit fewer fails") {

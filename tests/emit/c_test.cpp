@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "backend/c/layout.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/construct/compile.hpp"
 #include "satlin/formats/net_text.hpp"
@@ -13,6 +14,7 @@
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/engines.hpp"
+#include "support/random_graph.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
 
@@ -174,6 +176,13 @@ Net dense_net(std::mt19937_64& random, std::uint32_t neurons, std::uint32_t lets
     return net;
 }
 
+std::size_t packed_rows(const Datapath& datapath) {
+    const c::StateLayout layout(datapath, "net", CForm::fastest);
+    std::size_t rows = 0;
+    for (const c::PackedLayer& layer : layout.layers) rows += layer.rows.size();
+    return rows;
+}
+
 }  // namespace
 
 TEST_CASE("emitted C steps as the Datapath does") {
@@ -245,9 +254,7 @@ TEST_CASE("packed layers in C step as the Datapath does") {
         CAPTURE(i);
         require_same_as_datapath(datapaths[i], calls[i], random);
     }
-    const auto is_packed = [](const Datapath& datapath) {
-        return emit_c(datapath, "net").back().name == "satlin_packed.h";
-    };
+    const auto is_packed = [](const Datapath& datapath) { return packed_rows(datapath) > 0; };
     CHECK(std::ranges::count_if(datapaths, is_packed) >= 20);
 }
 
@@ -274,4 +281,45 @@ TEST_CASE("higher-order C equals the Datapath, in words and in arrays") {
         ends.insert(require_same_as_datapath(datapaths[i], calls[i], random));
     }
     CHECK(ends == std::set<std::uint32_t>{running, out_of_space, zero_denominator});
+}
+
+TEST_CASE("clamps, curves and rounded products in C equal the Datapath, at any width") {
+    std::mt19937_64 random(9);
+    std::vector<Datapath> datapaths;
+    for (const Bits bits : {4, 15, 24, 33, 48}) {
+        for (const Cell cell : {Cell::relu, Cell::tanh, Cell::gru, Cell::lstm}) {
+            const GraphShape shape{
+                .cell = cell, .units = 3, .softmax = cell == Cell::gru, .bits = bits};
+            datapaths.push_back(lower(random_graph_plan(shape, bits)));
+        }
+    }
+    for (const Bits bits : {7, 30, 70}) {
+        Plan plan =
+            truncating_plan(random_higher_order_net(random, {.lets = 8, .neurons = 3}), bits);
+        for (std::size_t i = 0; i < plan.net.lets.size(); ++i) {
+            Operation& operation = plan.net.lets[i].operation;
+            if (operation == Operation::sum && i % 2 == 1) operation = Operation::clamp;
+            if (operation == Operation::quotient) operation = Operation::product;
+            if (operation == Operation::product || operation == Operation::clamp)
+                plan.lets[i] = {bits, LowBits::truncated};
+        }
+        datapaths.push_back(lower(std::move(plan)));
+    }
+    const std::vector<Call*> calls = build(datapaths, CForm::fastest);
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        CAPTURE(i);
+        CHECK(require_same_as_datapath(datapaths[i], calls[i], random) == running);
+    }
+}
+
+TEST_CASE("gates are packed in C, and a product that nothing reads changes no packing") {
+    CHECK(packed_rows(lower(random_graph_plan({.cell = Cell::lstm, .units = 16}, 1))) >= 64);
+    std::mt19937_64 random(3);
+    Net net = dense_net(random, 16, 3, 12);
+    const std::size_t rows = packed_rows(lower(truncating_plan(net, 20)));
+    CHECK(rows >= 16);
+    Form operands = let_signal(2);
+    operands.terms.push_back({let_signal(2), 1});
+    net.lets.push_back({"unread", operands, Operation::product});
+    CHECK(packed_rows(lower(truncating_plan(net, 20))) == rows);
 }

@@ -10,6 +10,7 @@
 #include "support/emitted.hpp"
 #include "support/engines.hpp"
 #include "support/files.hpp"
+#include "support/random_graph.hpp"
 #include "support/random_net.hpp"
 
 using namespace satlin;
@@ -53,6 +54,26 @@ TEST_CASE("higher-order RTL is proved equal to its Datapath, and a planted fault
     std::string& divider = std::ranges::find(files, "satlin_divider.sv", &EmittedFile::name)->text;
     const std::string test = "i_denominator == 0";
     divider.replace(divider.find(test), test.size(), "1'b0");
+    CHECK(check_rtl(datapath, "array", files).verdict == Verdict::refuted);
+}
+
+TEST_CASE("an array with clamps, curves and products is lint-clean and passes its testbench") {
+    const Bits bits = GENERATE(4, 15, 48);
+    const Datapath datapath =
+        lower(random_graph_plan({.units = 2, .softmax = true, .bits = bits}, 1));
+    CHECK(Emitted(emit_verilog(datapath, "array")).lint() == "");
+    const Emitted emitted(emit_core(datapath, "net"));
+    CHECK_THAT(emitted.icarus(emitted.sources).output, Catch::Contains("PASS"));
+}
+
+TEST_CASE("RTL with curves is proved equal to its Datapath, and a fault in a table is caught") {
+    const Datapath datapath =
+        lower(random_graph_plan({.inputs = 1, .units = 1, .outputs = 1, .bits = 4}, 1));
+    std::vector<EmittedFile> files = emit_verilog(datapath, "array");
+    CHECK(check_rtl(datapath, "array", files).verdict == Verdict::proved);
+    std::string& table = std::ranges::find(files, "array_sigmoid.sv", &EmittedFile::name)->text;
+    const std::string row = " 20: coefficients = ";
+    table.replace(table.find(row), row.size(), row + "1 + ");
     CHECK(check_rtl(datapath, "array", files).verdict == Verdict::refuted);
 }
 

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "backend/c/c.hpp"
-#include "backend/c/packed.hpp"
+#include "backend/c/layout.hpp"
+#include "ir/curve.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/support/error.hpp"
 #include "target/fpga/needs.hpp"
@@ -31,6 +33,8 @@ struct Parts {
             product_bits += datapath.format(sum.addends.front().source).width *
                             datapath.format(sum.addends.back().source).width;
         }
+        if (sum.table)
+            product_bits += sum.table->degree * sum.table->offset_bits * sum.table->fraction;
         Bits widest = 0;
         for (const Addend& addend : sum.addends) {
             addend_bits += datapath.format(addend.source).width;
@@ -127,7 +131,10 @@ CodeBytes code_bytes(const Datapath& datapath) {
     CodeBytes bytes;
     for (const Sum& let : datapath.lets) bytes.flash += written_out_bytes(let);
     for (const Register& neuron : datapath.registers) bytes.flash += written_out_bytes(neuron.sum);
-    for (const c::PackedLayer& layer : c::pack(datapath)) {
+    for (const CurveTable* table : tables_of(datapath))
+        bytes.flash += 200 + table->coefficients.size() * (table->fraction > 28 ? 8 : 4);
+    const c::StateLayout layout(datapath, "net", CForm::fastest);
+    for (const c::PackedLayer& layer : layout.layers) {
         bytes.stack = std::max<std::uint64_t>(bytes.stack, 8 * layer.columns.size() * layer.planes);
         for (const c::PackedRow& row : layer.rows) {
             const auto [kind, index] = row.target;
@@ -135,6 +142,11 @@ CodeBytes code_bytes(const Datapath& datapath) {
             bytes.flash -= written_out_bytes(
                 kind == Signal::Kind::let ? datapath.lets[index] : datapath.registers[index].sum);
         }
+    }
+    for (const Sum& let : datapath.lets) {
+        if (!has_own_result(let)) continue;
+        bytes.flash += 24;
+        bytes.stack += 4;
     }
     return bytes;
 }

@@ -83,6 +83,6 @@ std::vector<WeightWrite> weight_image(const FoldedArray& array);
 /// The outputs, `o_halted` and `o_out_of_space` show a tick's result in the cycle that `o_busy`
 /// falls.
 std::vector<EmittedFile> emit_folded(const Datapath& datapath, const FoldedArray& array,
-                                     const std::string& name);
+                                     const std::string& name, const std::string& promise = {});
 
 }  // namespace satlin

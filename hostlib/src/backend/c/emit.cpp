@@ -78,11 +78,8 @@ std::string state_members(const Datapath& datapath, const StateLayout& layout) {
                                  : fmt::format("uint8_t digits[{}];", tail.bytes),
             tail.member);
     }
-    for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
-        for (const Variable& sum : *list) {
-            if (sum.is_wide) sums += fmt::format("        {}\n", sum.declaration());
-        }
-    }
+    for (const Variable& sum : layout.working_arrays())
+        sums += fmt::format("        {}\n", sum.declaration());
     return (layout.follows_graph ? "    // The place in the tick graph.\n    uint32_t node;\n"
                                  : "") +
            group("The neurons, to be read only. An array is one number, lowest word first.",
@@ -113,25 +110,18 @@ Extent extent_of(const Variable& variable) {
     return {bytes, bytes};
 }
 
-std::string header(const Datapath& datapath, const StateLayout& layout) {
+std::string header(const Datapath& datapath, const StateLayout& layout,
+                   const std::string& promise) {
     const Net& net = datapath.net();
     std::string inputs;
     for (std::size_t i = 0; i < net.inputs.size(); ++i) {
         inputs += fmt::format("// inputs[{}]: {}, {} fraction bits\n", i,
                               comment_text(net.inputs[i].name), net.inputs[i].fraction_bits);
     }
-    const std::string accuracy =
-        datapath.plan->exact ? "Every neuron is exact."
-        : datapath.plan->error_bound() >= 1
-            ? "Its error has no proved bound."
-            : fmt::format(
-                  "Each output is within {:.3g} of the exact net's{}, in the net's own units.",
-                  datapath.plan->error_bound().get_d() * 1.005,
-                  datapath.plan->ticks ? fmt::format(" for {} ticks", *datapath.plan->ticks) : "");
     using fmt::arg;
     return fmt::format(
         header_text, arg("name", layout.prefix),
-        arg("accuracy", comment_lines("A saturated-linear net, emitted by satlin. " + accuracy)),
+        arg("accuracy", comment_lines("A saturated-linear net, emitted by satlin. " + promise)),
         arg("input_count", net.inputs.size()), arg("neuron_count", net.neurons.size()),
         arg("tail_count", layout.tails.size()), arg("inputs", inputs),
         arg("input_type", layout.input_type), arg("members", state_members(datapath, layout)));
@@ -249,26 +239,25 @@ std::uint64_t c_state_bytes(const Datapath& datapath) {
         if (datapath.registers[i].copy) live.add({1, 1});
     }
     for (const c::PackedTail& tail : layout.tails) tails.add({4 + tail.bytes, 4});
-    for (const std::vector<Variable>* list : {&layout.lets, &layout.sums}) {
-        for (const Variable& sum : *list) {
-            if (sum.is_wide) sums.add(extent_of(sum));
-        }
-    }
+    for (const Variable& sum : layout.working_arrays()) sums.add(extent_of(sum));
     const Extent status{4, 4}, ticks{8, 8}, node{layout.follows_graph ? 4U : 0U, 4};
     for (const Extent& member : {status, ticks, node, neurons, live, tails, sums})
         state.add(member);
     return Extent::round_up(state.bytes, state.alignment);
 }
 
-std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name) {
-    return emit_c_as(datapath, name, CForm::fastest);
+std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name,
+                                const std::string& promise) {
+    return emit_c_as(datapath, name, CForm::fastest, promise);
 }
 
-std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form) {
+std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form,
+                                   const std::string& promise) {
     const StateLayout layout(datapath, name, form);
-    const std::string ticks = layout.follows_graph ? c::graph_neuron_functions(datapath, layout) +
-                                                         c::graph_run_functions(datapath, layout)
-                                                   : c::sum_run_functions(datapath, layout);
+    const std::string ticks =
+        layout.follows_graph
+            ? c::graph_neuron_functions(datapath, layout) + c::graph_run_functions(datapath, layout)
+            : c::curve_functions(datapath, layout) + c::sum_run_functions(datapath, layout);
     std::vector<std::string> helpers{"satlin_arithmetic.h"};
     if (!layout.layers.empty()) helpers.emplace_back("satlin_packed.h");
     if (!datapath.net().is_first_order()) helpers.emplace_back("satlin_operations.h");
@@ -276,7 +265,7 @@ std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& 
         fmt::format("#include \"{}.h\"\n\n#include \"{}\"\n\n{}\n{}{}", layout.prefix,
                     fmt::join(helpers, "\"\n#include \""), init_function(datapath, layout), ticks,
                     read_functions(datapath, layout));
-    std::vector<EmittedFile> files{{layout.prefix + ".h", header(datapath, layout)},
+    std::vector<EmittedFile> files{{layout.prefix + ".h", header(datapath, layout, promise)},
                                    {layout.prefix + ".c", source},
                                    library_file("firmware/net/satlin_net.h")};
     for (const std::string& helper : helpers)

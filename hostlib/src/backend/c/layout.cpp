@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/datapath/operations.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/support/error.hpp"
@@ -12,6 +13,10 @@ namespace {
 
 std::string unsigned_type(Bits width) {
     return fmt::format("uint{}_t", std::bit_ceil<std::uint64_t>(std::max<Bits>(width, 8)));
+}
+
+bool has_wide_result(const Sum& let) {
+    return has_own_result(let) && let.result.width > most_packed_bits;
 }
 
 PackedTail packed(std::string member, Bits bits, std::uint64_t capacity) {
@@ -82,21 +87,33 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
         };
         if (follows_graph) return Variable{};
         const bool is_wide = sum.format.width > 64 || has_wide_operands(datapath, sum) ||
+                             (sum.operation != Operation::sum && has_wide_result(sum)) ||
                              std::any_of(sum.addends.begin(), sum.addends.end(), reads_wide);
         state_bits += sum.format.width;
         return Variable{is_wide ? "s->sums." + own : own + "_", own, sum.format, is_wide,
                         spare_words(datapath, sum)};
     };
-    for (std::size_t i = 0; i < net.lets.size(); ++i)
-        lets.push_back(place(datapath.lets[i], names.lets[i]));
+    std::vector<bool> is_array;
+    for (std::size_t i = 0; i < net.lets.size(); ++i) {
+        const Sum& let = datapath.lets[i];
+        const std::string& own = names.lets[i];
+        const bool has_result = has_own_result(let);
+        lets.push_back(
+            totals.emplace_back(place(let, has_result ? identifiers.claim(own + "_sum") : own)));
+        if (has_result) {
+            const bool is_wide = has_wide_result(let);
+            lets.back() = {is_wide ? "s->sums." + own : own + "_", own, let.result, is_wide};
+        }
+        is_array.push_back(lets.back().is_wide);
+    }
     for (std::size_t i = 0; i < net.neurons.size(); ++i) {
         sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
     }
-    if (form == CForm::fastest && !follows_graph && net.is_first_order()) layers = pack(datapath);
+    if (form == CForm::fastest && !follows_graph) layers = pack(datapath, is_array);
     for (const PackedLayer& layer : layers) {
         for (const PackedRow& row : layer.rows) {
-            if (row.target.kind == Signal::Kind::let) continue;
-            Variable& sum = sums[row.target.index];
+            const auto [kind, index] = row.target;
+            Variable& sum = (kind == Signal::Kind::let ? totals : sums)[index];
             sum = {sum.member + "_", sum.member, row.format};
         }
     }
@@ -120,6 +137,17 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
 const Variable& StateLayout::operator[](Signal signal) const {
     if (signal.kind == Signal::Kind::input) return inputs[signal.index];
     return signal.kind == Signal::Kind::neuron ? registers[signal.index] : lets[signal.index];
+}
+
+std::vector<Variable> StateLayout::working_arrays() const {
+    std::vector<Variable> arrays;
+    for (std::size_t i = 0; i < lets.size(); ++i) {
+        arrays.push_back(totals[i]);
+        if (lets[i].member != totals[i].member) arrays.push_back(lets[i]);
+    }
+    arrays.insert(arrays.end(), sums.begin(), sums.end());
+    std::erase_if(arrays, [](const Variable& variable) { return !variable.is_wide; });
+    return arrays;
 }
 
 std::string entry_checks(const Datapath& datapath) {

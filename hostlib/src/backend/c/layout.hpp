@@ -42,6 +42,8 @@ struct StateLayout {
     StateLayout(const Datapath& datapath, const std::string& name, CForm form);
 
     const Variable& operator[](Signal signal) const;
+    /// The sums and lets that need room in the state.
+    std::vector<Variable> working_arrays() const;
 
     bool follows_graph = false;
     /// Of the files, types and functions.
@@ -51,6 +53,8 @@ struct StateLayout {
     std::vector<Variable> inputs;
     std::vector<Variable> registers;
     std::vector<Variable> lets;
+    /// By let: what it is before it is clamped, rounded or looked up. Most lets are their own.
+    std::vector<Variable> totals;
     /// By neuron. A packed one lacks the low bits that its neuron drops.
     std::vector<Variable> sums;
     std::vector<PackedTail> tails;
@@ -65,6 +69,11 @@ bool has_wide_operands(const Datapath& datapath, const Sum& let);
 Bits spare_words(const Datapath& datapath, const Sum& let);
 std::string operation_statements(const Datapath& datapath, const StateLayout& layout,
                                  std::size_t let);
+
+/// For a let that has a result of its own, once its total is there.
+std::string result_statements(const Datapath& datapath, const StateLayout& layout, std::size_t let);
+/// A private function for each of the curves' tables.
+std::string curve_functions(const Datapath& datapath, const StateLayout& layout);
 
 /// Whether the net has a tick graph that is worth following.
 bool can_follow_graph(const Datapath& datapath);

@@ -10,8 +10,7 @@ namespace {
 
 constexpr std::string_view model_header_text =
     R"(// The net of {name}.h, in its model's own units. Emitted by satlin.
-// {accuracy}
-// Only these functions use floating point, and only to convert.
+{promise}// Only these functions use floating point, and only to convert.
 #ifndef SATLIN_{name}_MODEL_H_
 #define SATLIN_{name}_MODEL_H_
 
@@ -91,8 +90,8 @@ std::string onto_grid(const InputGrid& grid) {
 
 }  // namespace
 
-EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports,
-                         const std::string& name) {
+EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, const std::string& name,
+                         const std::string& promise) {
     const c::StateLayout layout(datapath, name, CForm::sums);
     const Net& net = datapath.net();
     std::vector<std::string> offsets, steps;
@@ -112,16 +111,12 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports,
     }
     const Range& range = datapath.plan->input_range;
     const InputGrid grid = input_grid(net.inputs.at(0), range);
-    const std::string accuracy =
-        datapath.plan->error_bound() >= 1
-            ? "Its error has no proved bound."
-            : fmt::format("For samples on the grid, each output is within {:.3g} of the model's.",
-                          ports.user_error(datapath.plan->output_errors).get_d() * 1.005);
     using fmt::arg;
     return {
         layout.prefix + "_model.h",
         fmt::format(model_header_text, arg("name", layout.prefix), arg("delay", ports.delay),
-                    arg("accuracy", accuracy), arg("output_count", net.outputs.size()),
+                    arg("promise", promise.empty() ? "" : comment_lines(promise)),
+                    arg("output_count", net.outputs.size()),
                     arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
                     arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
                     arg("input_offset", c_double(ports.inputs[0].offset)),

@@ -1,6 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "backend/c/layout.hpp"
+#include "ir/curve.hpp"
+#include "ir/datapath/operations.hpp"
 
 namespace satlin::c {
 namespace {
@@ -41,8 +45,10 @@ std::string narrow_operation(const Datapath& datapath, const StateLayout& layout
     const char sign = let.operation == Operation::product    ? '*'
                       : let.operation == Operation::quotient ? '/'
                                                              : '&';
-    return text +
-           fmt::format("    const int{}_t {} = {} {} {};\n", bits, target.text, left, sign, right);
+    const std::string half =
+        let.constant == 0 ? "" : fmt::format(" + (INT{}_C(1) << {})", bits, let.constant_shift);
+    return text + fmt::format("    const int{}_t {} = {} {} {}{};\n", bits, target.text, left, sign,
+                              right, half);
 }
 
 std::string operand_declaration(std::string_view name, const Variable& source, Bits shift) {
@@ -62,9 +68,12 @@ std::string wide_operation(const StateLayout& layout, const Sum& let, const Vari
     std::string text = "    {\n" + operand_declaration("left", layout[left.source], left.shift) +
                        operand_declaration("right", layout[right.source], right.shift);
     if (let.operation != Operation::quotient) {
-        return text + fmt::format("        satlin_{}({}, &left, &right);\n    }}\n",
-                                  let.operation == Operation::product ? "multiply" : "and",
-                                  target.array());
+        text +=
+            fmt::format("        satlin_{}({}, &left, &right);\n    }}\n",
+                        let.operation == Operation::product ? "multiply" : "and", target.array());
+        if (let.constant == 0) return text;
+        return text + fmt::format("    satlin_add_word({}, 1, 0, 0, 1, {});\n", target.array(),
+                                  let.constant_shift);
     }
     return text +
            fmt::format(
@@ -75,10 +84,98 @@ std::string wide_operation(const StateLayout& layout, const Sum& let, const Vari
                                                 : "== SATLIN_ZERO_DENOMINATOR");
 }
 
+std::string curve_name(const Datapath& datapath, const StateLayout& layout,
+                       const CurveTable& table) {
+    const std::vector<const CurveTable*> tables = tables_of(datapath);
+    return fmt::format("{}_{}{}_", layout.prefix, to_string(table.curve.function),
+                       std::ranges::find(tables, &table) - tables.begin());
+}
+
+/// `argument_word` is the size of the integers that it is called on.
+std::string curve_function(const CurveTable& table, const std::string& name, int argument_word) {
+    const Bits product_bits = horner_bits(table, 1) + table.offset_bits + 1;
+    const int word = std::max(product_bits, horner_bits(table, 0) + 1) > 32 ? 64 : 32;
+    std::string text = fmt::format(
+        "// The {} with {} fraction bits, of an argument with {}: a polynomial on each segment.\n"
+        "static int{}_t {}(int{}_t argument) {{\n",
+        to_string(table.curve.function), table.fraction, table.argument_bits, word, name,
+        argument_word);
+    for (int power = 0; power <= table.degree; ++power) {
+        const Bits bits = horner_bits(table, power);
+        text += fmt::format("    static const int{}_t c{}[] = {{",
+                            bits > 32   ? 64
+                            : bits > 16 ? 32
+                                        : 16,
+                            power);
+        for (std::int64_t i = 0; i < table.segments; ++i)
+            text +=
+                fmt::format("{}{},", i % 8 == 0 ? "\n        " : " ", table.coefficient(i, power));
+        text += "\n    };\n";
+    }
+    text += fmt::format(
+        R"(    argument = (argument < {0} ? {0} : argument > {1} ? {1} : argument) - ({0});
+    const size_t segment = (size_t)(argument >> {2});
+    const int{3}_t t = (int{3}_t)(argument & {4:#x});
+    int{3}_t v = c{5}[segment];
+)",
+        table.first_argument(), table.last_argument(), table.offset_bits, word,
+        (std::int64_t{1} << table.offset_bits) - 1, table.degree);
+    for (int power = table.degree; power-- > 0;) {
+        const Bits dropped = table.offset_bits + (power == 0 ? table.guard_bits : 0);
+        text += fmt::format(
+            "    v = c{}[segment] + {};\n", power,
+            product_bits > 64
+                ? fmt::format("satlin_rounded_product(v, (uint64_t)t, {})", dropped)
+                : fmt::format("((v * t + {}) >> {})", std::int64_t{1} << (dropped - 1), dropped));
+    }
+    return text + fmt::format("    return v < 0 ? 0 : v > {0} ? {0} : v;\n}}\n\n",
+                              std::int64_t{1} << table.fraction);
+}
+
 }  // namespace
 
+std::string curve_functions(const Datapath& datapath, const StateLayout& layout) {
+    std::string text;
+    for (const CurveTable* table : tables_of(datapath)) {
+        Bits widest = 2 + bit_length(table->last_argument() -
+                                     std::min<std::int64_t>(table->first_argument(), 0));
+        for (const Sum& let : datapath.lets) {
+            if (let.table.get() != table) continue;
+            widest = std::max(widest, let.format.width - let.format.fraction + kept_fraction(let));
+        }
+        text += curve_function(*table, curve_name(datapath, layout, *table), widest > 32 ? 64 : 32);
+    }
+    return text;
+}
+
+std::string result_statements(const Datapath& datapath, const StateLayout& layout,
+                              std::size_t let) {
+    const Sum& sum = datapath.lets[let];
+    const Variable& total = layout.totals[let];
+    const Variable& result = layout.lets[let];
+    const Bits dropped = total.format.fraction - kept_fraction(sum);
+    const bool clamps = sum.operation == Operation::clamp;
+    if (result.is_wide) {
+        return (clamps ? fmt::format("    satlin_clamp({}, {});\n", total.array(),
+                                     total.format.fraction)
+                       : "") +
+               fmt::format("    satlin_floor_wide({}, {}, {});\n", result.array(), total.array(),
+                           dropped);
+    }
+    std::string value = total.is_wide  ? fmt::format("satlin_floor({}, {})", total.array(), dropped)
+                        : dropped == 0 ? total.text
+                                       : fmt::format("({} >> {})", total.text, dropped);
+    if (sum.table) value = fmt::format("{}({})", curve_name(datapath, layout, *sum.table), value);
+    if (clamps) {
+        value = fmt::format("({0} < 0 ? 0 : {0} > {1} ? {1} : {0})", value,
+                            std::int64_t{1} << result.format.fraction);
+    }
+    return fmt::format("    const int{0}_t {1} = (int{0}_t){2};\n",
+                       result.format.width > 31 ? 64 : 32, result.text, value);
+}
+
 bool has_wide_operands(const Datapath& datapath, const Sum& let) {
-    return let.operation != Operation::sum && widest_operand(datapath, let) > 64;
+    return !adds_up(let) && widest_operand(datapath, let) > 64;
 }
 
 Bits spare_words(const Datapath& datapath, const Sum& let) {
@@ -87,7 +184,7 @@ Bits spare_words(const Datapath& datapath, const Sum& let) {
 
 std::string operation_statements(const Datapath& datapath, const StateLayout& layout,
                                  std::size_t let) {
-    const Variable& target = layout.lets[let];
+    const Variable& target = layout.totals[let];
     return target.is_wide ? wide_operation(layout, datapath.lets[let], target)
                           : narrow_operation(datapath, layout, datapath.lets[let], target);
 }

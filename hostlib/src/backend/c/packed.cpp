@@ -4,13 +4,11 @@
 #include <map>
 #include <set>
 
-#include "backend/verilog/folded_program.hpp"
+#include "ir/datapath/operations.hpp"
 
 namespace satlin::c {
 namespace {
 
-/// Of a value or a weight, so that either fits an int64_t with room to round.
-constexpr Bits most_packed_bits = 62;
 constexpr Bits digit_bits = 16;
 constexpr std::size_t most_planes = 8;
 constexpr std::size_t least_row_cost = 50;
@@ -37,16 +35,13 @@ std::size_t plain_cost(const Sum& sum) {
 
 class Grouping {
 public:
-    explicit Grouping(const Datapath& datapath) : datapath_(datapath) {
-        for (const Register& neuron : datapath.registers) has_arrays_ |= neuron.format.width > 64;
-        for (const Sum& let : datapath.lets) has_arrays_ |= let.format.width > 64;
-    }
+    Grouping(const Datapath& datapath, const std::vector<bool>& is_array)
+        : datapath_(datapath), is_array_(is_array) {}
 
     std::vector<std::vector<DenseSum>> run() && {
         for (std::uint32_t i = 0; i < datapath_.lets.size(); ++i) {
             const Sum& let = datapath_.lets[i];
-            if (let.operation == Operation::sum)
-                consider({Signal::Kind::let, i}, let, let.format.fraction);
+            if (adds_up(let) && !is_array_[i]) consider(let_signal(i), let, kept_fraction(let));
         }
         for (std::uint32_t i = 0; i < datapath_.registers.size(); ++i) {
             const Register& neuron = datapath_.registers[i];
@@ -57,10 +52,9 @@ public:
     }
 
 private:
-    /// A let that reads an array is one itself, however narrow.
     bool can_read(Signal source) const {
         return datapath_.format(source).width <= most_packed_bits &&
-               !(has_arrays_ && source.kind == Signal::Kind::let);
+               !(source.kind == Signal::Kind::let && is_array_[source.index]);
     }
 
     void consider(Signal target, const Sum& sum, Bits kept) {
@@ -73,7 +67,7 @@ private:
         for (const Addend& addend : sum.addends) {
             if (!can_read(addend.source)) return;
             Rational& weight = weights[addend.source];
-            weight += folded::weight_of(datapath_, sum, addend);
+            weight += weight_of(datapath_, sum, addend);
             dense.places = std::max(dense.places, fraction_bits(weight));
         }
         for (const auto& [source, weight] : weights) {
@@ -110,7 +104,7 @@ private:
     }
 
     const Datapath& datapath_;
-    bool has_arrays_ = false;
+    const std::vector<bool>& is_array_;
     std::vector<std::vector<DenseSum>> groups_;
     /// Of the last group.
     std::set<Signal> columns_;
@@ -120,10 +114,8 @@ private:
 /// Cuts weights into lanes, for one way of cutting the values into planes.
 class LaneCutter {
 public:
-    LaneCutter(const Datapath& datapath, const PackedLayer& layer) : layer_(layer) {
-        for (const Signal column : layer.columns) {
-            const Format& format = datapath.format(column);
-            is_signed_.push_back(format.is_signed);
+    explicit LaneCutter(const PackedLayer& layer) : layer_(layer) {
+        for (const Format& format : layer.formats) {
             for (std::size_t plane = 0; plane < layer.planes; ++plane) {
                 const Integer reach = layer.reach(format, plane);
                 reaches_.push_back(std::min(reach, Integer(Integer(1) << 32)).get_si());
@@ -181,7 +173,7 @@ private:
             std::int64_t up = 0, down = 0;
             for (std::size_t i = 0; i < digits.size(); ++i) {
                 const std::int64_t size = std::abs(digits[i]) * reaches_[i * layer_.planes + plane];
-                const bool either = is_signed_[i] && plane + 1 == layer_.planes;
+                const bool either = layer_.formats[i].is_signed && plane + 1 == layer_.planes;
                 if (either || digits[i] > 0) up += size;
                 if (either || digits[i] < 0) down += size;
                 if (std::max(up, down) > INT32_MAX - spare) return {};
@@ -195,16 +187,14 @@ private:
     static constexpr std::int64_t spare_of_low_lanes = 1 << 26;
 
     const PackedLayer& layer_;
-    std::vector<bool> is_signed_;
     /// By column, and then by plane.
     std::vector<std::int64_t> reaches_;
 };
 
 /// Gives the layer its rows, and returns about the instructions that they take; 0 if some do not
 /// fit.
-std::size_t add_rows(const Datapath& datapath, const std::vector<DenseSum>& sums,
-                     PackedLayer& layer) {
-    const LaneCutter cutter(datapath, layer);
+std::size_t add_rows(const std::vector<DenseSum>& sums, PackedLayer& layer) {
+    const LaneCutter cutter(layer);
     std::size_t lanes = 0;
     for (const DenseSum& sum : sums) {
         PackedRow& row = layer.rows.emplace_back(sum.row);
@@ -225,18 +215,23 @@ std::optional<PackedLayer> quickest_layer(const Datapath& datapath,
         least_cost += sum.plain_cost;
     }
     Bits fraction = 0, whole = 0;
+    std::vector<Format> formats;
     for (const Signal column : columns) {
-        fraction = std::max(fraction, datapath.format(column).fraction);
-        whole = std::max(whole, whole_bits(datapath.format(column)));
+        Format& format = formats.emplace_back(datapath.format(column));
+        if (!format.is_signed && !is_at_most_one(datapath, column))
+            format = {format.width + 1, format.fraction, true};
+        fraction = std::max(fraction, format.fraction);
+        whole = std::max(whole, whole_bits(format));
     }
     std::optional<PackedLayer> best;
     const Bits bits = std::max<Bits>(fraction + whole, 1);
     for (Bits planes = 1; planes <= std::min<Bits>(most_planes, bits); ++planes) {
         PackedLayer layer{{columns.begin(), columns.end()},
+                          formats,
                           fraction,
                           static_cast<std::size_t>(planes),
                           (bits + planes - 1) / planes};
-        const std::size_t cost = layer.plane_bits < 31 ? add_rows(datapath, sums, layer) : 0;
+        const std::size_t cost = layer.plane_bits < 31 ? add_rows(sums, layer) : 0;
         if (cost == 0 || cost >= least_cost) continue;
         least_cost = cost;
         best = std::move(layer);
@@ -254,7 +249,6 @@ Integer PackedLayer::reach(const Format& column, std::size_t plane) const {
     const Bits first = first_bit(column, plane);
     const bool is_top = plane + 1 == planes;
     if (!is_top && first + plane_bits <= 0) return 0;
-    // Inputs and neurons are at most 1.
     const Integer largest = floor(scaled(1, column.fraction + whole_bits(column) - first));
     const Integer mask = (Integer(1) << plane_bits) - 1;
     if (column.is_signed) return is_top ? std::max(largest, Integer(1)) : mask;
@@ -262,9 +256,9 @@ Integer PackedLayer::reach(const Format& column, std::size_t plane) const {
     return is_top ? largest : std::min(largest, mask);
 }
 
-std::vector<PackedLayer> pack(const Datapath& datapath) {
+std::vector<PackedLayer> pack(const Datapath& datapath, const std::vector<bool>& is_array) {
     std::vector<PackedLayer> layers;
-    for (const std::vector<DenseSum>& group : Grouping(datapath).run()) {
+    for (const std::vector<DenseSum>& group : Grouping(datapath, is_array).run()) {
         if (std::optional<PackedLayer> layer = quickest_layer(datapath, group))
             layers.push_back(std::move(*layer));
     }

@@ -7,6 +7,9 @@ namespace satlin::c {
 /// The lanes that `satlin_weigh` works out at once.
 inline constexpr std::size_t table_lanes = 8;
 
+/// Of a value or a weight, so that either fits an int64_t with room to round.
+inline constexpr Bits most_packed_bits = 62;
+
 /// One digit of each of a row's weights.
 struct Lane {
     /// By column.
@@ -20,7 +23,7 @@ struct Lane {
 struct PackedRow {
     /// A let or a neuron.
     Signal target;
-    /// Of the sum, without the low bits that its neuron drops.
+    /// Of the sum, without the low bits that its target drops.
     Format format;
     Rational bias;
     std::vector<Lane> lanes;
@@ -34,6 +37,8 @@ struct PackedLayer {
     Integer reach(const Format& column, std::size_t plane) const;
 
     std::vector<Signal> columns;
+    /// By column. One that is unsigned is at most 1.
+    std::vector<Format> formats;
     /// The most that any column has. Plane 0 begins at that place.
     Bits fraction = 0;
     std::size_t planes = 1;
@@ -43,6 +48,7 @@ struct PackedLayer {
 };
 
 /// The sums that are quicker packed than written out. Lets come before neurons, and both in order.
-std::vector<PackedLayer> pack(const Datapath& datapath);
+/// `is_array` tells which lets are held in arrays.
+std::vector<PackedLayer> pack(const Datapath& datapath, const std::vector<bool>& is_array);
 
 }  // namespace satlin::c

@@ -96,7 +96,7 @@ public:
             }
             const bool is_let = row.target.kind == Signal::Kind::let;
             text += fmt::format("    int{}_t {} =\n        {};\n", row.format.width > 32 ? 64 : 32,
-                                (is_let ? layout_.lets : layout_.sums)[row.target.index].text,
+                                (is_let ? layout_.totals : layout_.sums)[row.target.index].text,
                                 Total(std::move(products), row).text());
             result.sums[row.target] = std::exchange(text, "");
         }
@@ -134,7 +134,7 @@ private:
         std::string text = "    end = pieces;\n";
         for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
             for (std::size_t i = 0; i < layer_.columns.size(); ++i) {
-                const Variable& value = layout_[layer_.columns[i]];
+                const Variable value{layout_[layer_.columns[i]].text, "", layer_.formats[i]};
                 if (layer_.reach(value.format, plane) == 0) continue;
                 text += fmt::format("    end = satlin_append(end, {}, {});\n", i,
                                     piece_of(value, plane));

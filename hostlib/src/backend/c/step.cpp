@@ -1,4 +1,5 @@
 #include "backend/c/packed_text.hpp"
+#include "ir/datapath/operations.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"
 
@@ -41,11 +42,13 @@ public:
         for (std::size_t i = 0; i < net_.lets.size(); ++i) {
             comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
                                 format_let(net_, net_.lets[i])));
-            if (datapath_.lets[i].operation != Operation::sum) {
+            if (!adds_up(datapath_.lets[i])) {
                 text_ += operation_statements(datapath_, layout_, i);
             } else if (!add_up_packed(Signal::Kind::let, i)) {
-                add_up(layout_.lets[i], datapath_.lets[i]);
+                add_up(layout_.totals[i], datapath_.lets[i]);
             }
+            if (has_own_result(datapath_.lets[i]))
+                text_ += result_statements(datapath_, layout_, i);
             line("(void){};", layout_.lets[i].text);
         }
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) work_out(i);
@@ -118,7 +121,7 @@ private:
         if (neuron.copy) decide_whether_carried(i);
         if (sum.is_wide) {
             line("satlin_clamp({}, {});", sum.array(), fraction);
-        } else {
+        } else if (!copied_let(datapath_, neuron)) {
             line("if ({0} < 0) {0} = 0;", sum.text);
             const std::string one = fmt::format("INT{}_C({})", word_bits(sum), Bits{1} << fraction);
             if (neuron.format.width > neuron.format.fraction)

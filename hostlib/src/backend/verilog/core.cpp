@@ -57,9 +57,10 @@ std::string image_text(const FoldedArray& array) {
 }  // namespace
 
 std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& name,
-                                   const std::optional<FoldedArray>& folded) {
-    std::vector<EmittedFile> files =
-        folded ? emit_folded(datapath, *folded, name) : emit_verilog(datapath, name);
+                                   const std::optional<FoldedArray>& folded,
+                                   const std::string& promise) {
+    std::vector<EmittedFile> files = folded ? emit_folded(datapath, *folded, name, promise)
+                                            : emit_verilog(datapath, name, promise);
     const ArrayNames names(datapath, name);
     verilog::TestedCore core{names.module + "_core", names.module + "_tb", folded.has_value()};
     for (const Tail& tail : datapath.tails)

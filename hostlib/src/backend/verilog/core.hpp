@@ -9,6 +9,7 @@ namespace satlin {
 /// the SPI port. The array is `folded` if that is given, and comes with its weight image,
 /// NAME.weights, and its shape, NAME_shape.json.
 std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& name,
-                                   const std::optional<FoldedArray>& folded = {});
+                                   const std::optional<FoldedArray>& folded = {},
+                                   const std::string& promise = {});
 
 }  // namespace satlin

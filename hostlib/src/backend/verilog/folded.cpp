@@ -4,6 +4,7 @@
 
 #include "backend/verilog/folded_program.hpp"
 #include "backend/verilog/verilog_ports.hpp"
+#include "ir/datapath/operations.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/verilog/verilog.hpp"
+#include "ir/datapath/operations.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::folded {
@@ -199,11 +200,6 @@ private:
 };
 
 }  // namespace
-
-Rational weight_of(const Datapath& datapath, const Sum& sum, const Addend& addend) {
-    return scaled(addend.multiplier,
-                  addend.shift + datapath.format(addend.source).fraction - sum.format.fraction);
-}
 
 bool multiplies_in_pieces(const FoldedShape& shape) {
     // Past this, the pieces would be too many for any chip that they are cut for.

@@ -64,9 +64,6 @@ bool multiplies_in_pieces(const FoldedShape& shape);
 /// Uses the shape's lanes, neurons and formats, which must be enough for the net.
 Program schedule(const Datapath& datapath, const FoldedShape& shape);
 
-/// What an addend multiplies its source's value by.
-Rational weight_of(const Datapath& datapath, const Sum& sum, const Addend& addend);
-
 /// The widths of a row's fields.
 struct RowLayout {
     explicit RowLayout(const FoldedShape& shape);

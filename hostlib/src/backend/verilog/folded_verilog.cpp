@@ -109,12 +109,12 @@ std::string engine(const FoldedShape& shape, const RowLayout& layout, const Arra
 }  // namespace
 
 std::vector<EmittedFile> emit_folded(const Datapath& datapath, const FoldedArray& array,
-                                     const std::string& name) {
+                                     const std::string& name, const std::string& promise) {
     const ArrayNames names(datapath, name);
     const RowLayout layout(array.shape);
     const std::string top = fmt::format(
         R"(// A folded array of {} lanes, with room for {} neurons. Written by satlin.
-`default_nettype none
+{}`default_nettype none
 
 module {} (
 {}{}{}{});
@@ -124,9 +124,10 @@ module {} (
 
 `default_nettype wire
 )",
-        array.shape.lanes, array.shape.neurons, names.module, verilog::control_ports,
-        verilog::write_ports, verilog::signal_ports(datapath, names), verilog::peek_ports,
-        row_ram(array, layout), engine(array.shape, layout, names), first_rows(array, layout));
+        array.shape.lanes, array.shape.neurons, promise.empty() ? "" : comment_lines(promise),
+        names.module, verilog::control_ports, verilog::write_ports,
+        verilog::signal_ports(datapath, names), verilog::peek_ports, row_ram(array, layout),
+        engine(array.shape, layout, names), first_rows(array, layout));
 
     std::vector<EmittedFile> files{{names.module + ".sv", top}};
     for (const char* module : {"folded_array", "folded_control", "folded_lanes", "folded_stack",

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <iterator>
 
+#include "backend/verilog/verilog_curve.hpp"
 #include "backend/verilog/verilog_ports.hpp"
 #include "backend/verilog/verilog_sum.hpp"
+#include "ir/datapath/operations.hpp"
 #include "satlin/formats/net_text.hpp"
 
 namespace satlin {
@@ -48,7 +50,11 @@ public:
           logic_(reduce_to_logic(datapath)),
           is_read_(net_.slots()) {}
 
-    std::string text() && {
+    std::string text(const std::string& promise) && {
+        text_ =
+            comment_lines(fmt::format("A net of {} neurons as a parallel array, which takes one "
+                                      "tick a clock. Written by satlin. {}",
+                                      net_.neurons.size(), promise));
         print_ports();
         print_state();
         if (logic_) {
@@ -112,8 +118,7 @@ private:
 
     void print_ports() {
         print(
-            R"(// A net of {} neurons as a parallel array, which takes one tick a clock. Written by satlin.
-`default_nettype none
+            R"(`default_nettype none
 
 module {} (
 {}{}{});
@@ -121,8 +126,8 @@ module {} (
     wire take;
 
 )",
-            net_.neurons.size(), names_.module, verilog::control_ports,
-            verilog::signal_ports(datapath_, names_), verilog::peek_ports);
+            names_.module, verilog::control_ports, verilog::signal_ports(datapath_, names_),
+            verilog::peek_ports);
     }
 
     void print_state() {
@@ -144,12 +149,39 @@ module {} (
         print("\n");
         comment("let {} = {}", format_name(let.name), format_let(net_, let));
         if (logic_) return;
-        comment("It has {}.", describe(datapath_.lets[index].format));
+        comment("It has {}.", describe(datapath_.lets[index].result));
         if (let.operation == Operation::quotient) {
             print_quotient(names_.lets[index], datapath_.lets[index]);
+        } else if (has_own_result(datapath_.lets[index])) {
+            print_result(names_.lets[index], datapath_.lets[index]);
         } else {
             print_sum(names_.lets[index], datapath_.lets[index]);
         }
+    }
+
+    /// A clamp, a curve or a rounded product.
+    void print_result(const std::string& name, const Sum& let) {
+        const std::string total = totals_.emplace_back(names_.identifiers.claim("sum_" + name));
+        print_sum(total, let);
+        const auto [width, fraction, is_signed] = let.format;
+        const Bits dropped = fraction - kept_fraction(let);
+        if (let.table) {
+            const Bits argument = verilog::argument_width(*let.table, width - fraction);
+            print("    wire {}{};\n", range(let.result.width), name);
+            print(
+                "    {0} #(.ARGUMENT_BITS({1})) {2} (.i_argument({1}'($signed({3}[{4}:{5}]))), "
+                ".o_value({6}));\n",
+                names_.curve_modules.at(let.table.get()), argument,
+                names_.identifiers.claim("u_" + name), total, width - 1, dropped, name);
+            return;
+        }
+        const std::string ends =
+            let.operation != Operation::clamp
+                ? ""
+                : fmt::format("{0}[{1}] ? 0 : |{0}[{2}:{3}] ? {4} : ", total, width - 1, width - 2,
+                              fraction, constant(1, let.result.width, let.result.fraction));
+        print("    wire {}{} = {}{}[{}+:{}];\n", range(let.result.width), name, ends, total,
+              dropped, let.result.width);
     }
 
     void print_quotient(const std::string& name, const Sum& let) {
@@ -344,6 +376,7 @@ module {} (
         for (std::size_t i = 0; i < net_.lets.size() && !logic_; ++i) {
             if (!is_read_[net_.slot(let_signal(i))]) unused.push_back("|" + names_.lets[i]);
         }
+        for (const std::string& total : totals_) unused.push_back("|" + total);
         print("\n    wire unused = &{{{}}};\n", verilog::wrapped(unused, ","));
     }
 
@@ -356,6 +389,8 @@ module {} (
     std::vector<std::string> loading_;
     std::vector<std::string> no_room_;
     std::vector<std::string> faults_;
+    /// Those of which a let's result reads only a part.
+    std::vector<std::string> totals_;
     /// By slot: whether some sum reads all of the signal's bits.
     std::vector<bool> is_read_;
     std::string text_;
@@ -363,13 +398,18 @@ module {} (
 
 }  // namespace
 
-std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name) {
+std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name,
+                                      const std::string& promise) {
     array_size(datapath);
     const ArrayNames names(datapath, name);
-    std::vector<EmittedFile> files{{names.module + ".sv", TopPrinter(datapath, names).text()},
-                                   library_file("rtl/satlin_control.sv"),
-                                   library_file("rtl/satlin_neuron.sv")};
+    std::vector<EmittedFile> files{
+        {names.module + ".sv", TopPrinter(datapath, names).text(promise)},
+        library_file("rtl/satlin_control.sv"),
+        library_file("rtl/satlin_neuron.sv")};
     if (!names.fault_port.empty()) files.push_back(library_file("rtl/satlin_divider.sv"));
+    if (!names.curve_modules.empty()) files.push_back(library_file("rtl/satlin_curve.sv"));
+    for (const CurveTable* table : tables_of(datapath))
+        files.push_back(verilog::curve_module(*table, names.curve_modules.at(table)));
     if (!datapath.tails.empty()) {
         files.push_back(library_file("rtl/satlin_stack_neuron.sv"));
         files.push_back(library_file("rtl/satlin_tail.sv"));

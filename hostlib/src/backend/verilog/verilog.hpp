@@ -40,6 +40,7 @@ struct ArrayNames {
     /// Empty for a neuron that is not a copy of a stack.
     std::vector<std::string> live_bits;
     std::vector<std::string> tail_instances;
+    std::map<const CurveTable*, std::string> curve_modules;
 };
 
 /// The low bits of a tail's digits that the RAM leaves out. It stores one bit at least.
@@ -53,7 +54,9 @@ inline Bits stored_bits(const Tail& tail) {
 
 /// The parallel array, which docs/hardware.md describes. The first file is the top module, named
 /// after `name`. Then come the modules that it needs, and `emit_systemc`'s files.
-std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name);
+/// The top's comment ends with `promise`, which is a Guarantee's text.
+std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name,
+                                      const std::string& promise = {});
 
 /// A header that makes the array a SystemC module, and a CMake file that builds it.
 std::vector<EmittedFile> emit_systemc(const Datapath& datapath, const ArrayNames& names,

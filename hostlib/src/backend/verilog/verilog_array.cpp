@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "backend/verilog/verilog_ports.hpp"
+#include "ir/curve.hpp"
 #include "ir/datapath/operations.hpp"
 #include "satlin/support/error.hpp"
 
@@ -26,7 +27,7 @@ Identifiers fixed_names() {
         "satlin_folded_stack satlin_word_port satlin_spi_port i_clk i_rst i_tick o_ready o_loading "
         "o_halted o_out_of_space i_peek i_peek_item i_peek_index o_peek_data o_busy i_write "
         "i_write_address i_write_data i_in_valid o_in_ready o_out_valid i_out_ready u_control take "
-        "unused satlin_divider");
+        "unused satlin_divider satlin_curve");
     for (std::string word; words >> word;) names.claim(word);
     return names;
 }
@@ -50,6 +51,8 @@ ArraySize array_size(const Datapath& datapath) {
             size.adder_bits += width(sum.addends.front()) * width(sum.addends.back());
             size.adder_bits = std::min(size.adder_bits, Bits{1} << 60);
         }
+        if (sum.table)
+            size.adder_bits += sum.table->degree * sum.table->offset_bits * sum.table->fraction;
         size.addends += sum.addends.size() + 1;
         size.adder_bits += static_cast<Bits>(sum.addends.size() + 1) * sum.format.width;
     };
@@ -94,6 +97,10 @@ ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
     }
     if (!fault_port.empty()) fault_bit = identifiers.claim("has_faulted");
     tail_instances = claim_all(datapath.tails, "u_tail_");
+    for (const CurveTable* table : tables_of(datapath)) {
+        curve_modules[table] =
+            identifiers.claim(fmt::format("{}_{}", module, to_string(table->curve.function)));
+    }
 }
 
 }  // namespace satlin

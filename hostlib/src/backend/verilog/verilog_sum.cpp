@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/datapath/operations.hpp"
+
 namespace satlin::verilog {
 namespace {
 
@@ -135,16 +137,20 @@ std::string operand_expression(const std::string& name, const Format& format, Bi
 
 std::string sum_expression(const Datapath& datapath, const Sum& sum,
                            const std::function<std::string(Signal)>& name_of) {
-    if (sum.operation != Operation::sum) {
+    if (!adds_up(sum)) {
         const Bits width = sum.format.width;
         const auto operand = [&](const Addend& addend) {
             const std::string text = operand_expression(
                 name_of(addend.source), datapath.format(addend.source), addend.shift, width);
             return width > signed_product_bits ? "$unsigned(" + text + ")" : text;
         };
-        return fmt::format("{}{} {} {}", new_line, operand(sum.addends.front()),
+        const std::string half =
+            sum.constant == 0
+                ? ""
+                : fmt::format(" + $signed({})", constant(1, width, sum.constant_shift));
+        return fmt::format("{}{} {} {}{}", new_line, operand(sum.addends.front()),
                            sum.operation == Operation::product ? '*' : '&',
-                           operand(sum.addends.back()));
+                           operand(sum.addends.back()), half);
     }
     Addends addends(sum.format.width);
     for (const Addend& addend : sum.addends) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/curve.hpp"
+
 namespace satlin {
 namespace {
 
@@ -33,6 +35,56 @@ Range range_of(Operation operation, const Range& left, const Range& right, Bits 
 
 bool has_quotient(const Datapath& datapath) {
     return std::ranges::count(datapath.lets, Operation::quotient, &Sum::operation) > 0;
+}
+
+Bits kept_fraction(const Sum& let) {
+    return let.table ? let.table->argument_bits : let.result.fraction;
+}
+
+bool is_at_most_one(const Datapath& datapath, Signal signal) {
+    const auto is_clamped = [&](Signal source) {
+        return source.kind != Signal::Kind::let ||
+               datapath.lets[source.index].operation >= Operation::clamp;
+    };
+    if (is_clamped(signal)) return true;
+    const Sum& let = datapath.lets[signal.index];
+    return let.operation == Operation::product &&
+           std::ranges::all_of(let.addends, is_clamped, &Addend::source);
+}
+
+Rational weight_of(const Datapath& datapath, const Sum& sum, const Addend& addend) {
+    return scaled(addend.multiplier,
+                  addend.shift + datapath.format(addend.source).fraction - sum.format.fraction);
+}
+
+std::optional<Signal> copied_let(const Datapath& datapath, const Register& neuron) {
+    const Sum& sum = neuron.sum;
+    if (neuron.copy || sum.constant != 0 || sum.addends.size() != 1) return {};
+    const Addend& only = sum.addends.front();
+    const bool is_copy = only.source.kind == Signal::Kind::let &&
+                         datapath.lets[only.source.index].operation >= Operation::clamp &&
+                         datapath.format(only.source).fraction == neuron.format.fraction &&
+                         weight_of(datapath, sum, only) == 1;
+    return is_copy ? std::optional(only.source) : std::nullopt;
+}
+
+std::vector<const CurveTable*> tables_of(const Datapath& datapath) {
+    std::vector<const CurveTable*> tables;
+    for (const Sum& let : datapath.lets) {
+        if (let.table && std::ranges::count(tables, let.table.get()) == 0)
+            tables.push_back(let.table.get());
+    }
+    return tables;
+}
+
+Bits horner_bits(const CurveTable& table, int power) {
+    std::int64_t most = 0;
+    for (std::int64_t segment = 0; segment < table.segments; ++segment) {
+        std::int64_t size = 0;
+        for (int k = power; k <= table.degree; ++k) size += std::abs(table.coefficient(segment, k));
+        most = std::max(most, size);
+    }
+    return 1 + bit_length(std::max<std::int64_t>(most, 1));
 }
 
 }  // namespace satlin

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/verilog/verilog.hpp"
+#include "ir/curve.hpp"
 
 namespace satlin::fpga {
 namespace {
@@ -34,6 +35,9 @@ std::uint64_t adder_cells(const Datapath& datapath) {
                 return datapath.format(operand.source).width / 16;
             };
             cells += 16 * blocks(sum.addends.front()) * blocks(sum.addends.back());
+        } else if (sum.table) {
+            // A logic cell holds 16 bits of a table.
+            cells += sum.table->coefficients.size() * sum.table->fraction / 16;
         }
         for (const Addend& addend : sum.addends)
             cells += datapath.format(addend.source).width * signed_digits(addend);
@@ -45,12 +49,18 @@ std::uint64_t adder_cells(const Datapath& datapath) {
 
 std::uint64_t multiplier_cells(const Datapath& datapath) {
     std::uint64_t cells = 0;
-    for (const Register& neuron : datapath.registers) {
-        for (const Addend& addend : neuron.sum.addends) {
+    const auto count = [&](const Sum& sum) {
+        for (const Addend& addend : sum.addends) {
             const std::uint64_t digits = signed_digits(addend);
             if (digits > 2) cells += 3 * datapath.format(addend.source).width * (digits - 1);
         }
+        if (sum.table)
+            cells += 3 * sum.table->degree * sum.table->offset_bits * sum.table->fraction;
+    };
+    for (const Sum& let : datapath.lets) {
+        if (let.operation >= Operation::clamp) count(let);
     }
+    for (const Register& neuron : datapath.registers) count(neuron.sum);
     return cells;
 }
 

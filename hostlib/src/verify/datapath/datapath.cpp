@@ -69,18 +69,15 @@ Counterexample as_counterexample(const Net& net, const Plan& plan, MeasuredError
 CheckResult check_rounded(const Net& net, const Datapath& datapath) {
     const Plan& plan = *datapath.plan;
     checking::prove_truncated(datapath);
+    const std::string lowered = "The sums have the rounded net's weights and none overflows";
+    if (!plan.has_bound()) return {Verdict::proved, lowered + "."};
     MeasuredError worst = find_worst_input(net, plan);
     if (worst.refutes(plan)) {
         return {Verdict::refuted, "A search found an error above the plan's bound.",
                 as_counterexample(net, plan, std::move(worst))};
     }
     return {Verdict::proved,
-            fmt::format("The sums have the rounded net's weights and none overflows, so the error "
-                        "analysis applies: outputs are within {:.3g} {}. The largest error that a "
-                        "search found is {:.3g}.",
-                        plan.error_bound().get_d(),
-                        plan.ticks ? fmt::format("for {} ticks", *plan.ticks) : "for ever",
-                        worst.error.get_d())};
+            lowered + ", so the error analysis applies. A search found no error above its bound."};
 }
 
 CheckResult prove(const Net& net, const Datapath& datapath, const CheckLimits& limits) {

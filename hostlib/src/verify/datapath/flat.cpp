@@ -4,7 +4,9 @@
 
 #include "analysis/growth.hpp"
 #include "analysis/value_sets.hpp"
+#include "ir/curve.hpp"
 #include "ir/datapath/operations.hpp"
+#include "ir/input_grid.hpp"
 #include "verify/datapath/read_back.hpp"
 
 namespace satlin::checking {
@@ -31,7 +33,7 @@ Extent extent_of(const Net& net, const Form& form, const std::vector<Extent>& si
 
 Extent extent_of(const Net& net, const Let& let, const Sum& sum,
                  const std::vector<Extent>& signals) {
-    if (let.operation == Operation::sum) return extent_of(net, let.form, signals);
+    if (!let.has_operands()) return extent_of(net, let.form, signals);
     const Extent& left = signals[net.slot(let.left())];
     const Extent& right = signals[net.slot(let.right())];
     return {range_of(let.operation, left.range, right.range, right.places),
@@ -45,13 +47,30 @@ Extent extent_of(const Net& net, const Neuron& neuron, const Sum&,
     return extent_of(net, neuron.form, signals);
 }
 
+/// What a let's readers see, given its total. Throws unless it fits.
+Extent result_of(const Let& let, const Sum& sum, const Extent& total, bool must_be_exact) {
+    if (!has_own_result(sum)) return total;
+    const Bits places = sum.result.fraction;
+    if (must_be_exact && (sum.table || total.places > places))
+        throw Gap("'{}' can drop a bit", let.name);
+    if (let.is_activation()) return {{0, 1}, places};
+    const Rational half = scaled(1, -places - 1);
+    const Range range{rounded_down(total.range.low + half, places),
+                      rounded_down(total.range.high + half, places)};
+    if (!fits(sum.format, total.range.high + half) || !fits(sum.result, range.low) ||
+        !fits(sum.result, range.high)) {
+        throw Gap("the rounding of '{}' can overflow", let.name);
+    }
+    return {range, places};
+}
+
 /// The extent of each neuron's sum, given the neurons' ranges. Throws unless all sums fit.
 std::vector<Extent> fitted_sums(const Net& net, const Datapath& datapath,
                                 const std::vector<Range>& ranges) {
     std::vector<Extent> signals;
     signals.reserve(net.slots());
-    for (const Format& input : datapath.inputs) {
-        signals.push_back({datapath.plan->input_range, input.fraction});
+    for (const Input& input : datapath.net().inputs) {
+        signals.push_back({input_range_of(input, datapath.plan->input_range), input.fraction_bits});
     }
     for (std::size_t i = 0; i < ranges.size(); ++i) {
         signals.push_back({ranges[i], datapath.registers[i].format.fraction});
@@ -64,7 +83,9 @@ std::vector<Extent> fitted_sums(const Net& net, const Datapath& datapath,
         return extent;
     };
     for (std::size_t i = 0; i < net.lets.size(); ++i) {
-        signals.push_back(fitted(net.lets[i], datapath.lets[i]));
+        const Sum& sum = datapath.lets[i];
+        signals.push_back(
+            result_of(net.lets[i], sum, fitted(net.lets[i], sum), datapath.plan->exact));
     }
     std::vector<Extent> sums;
     sums.reserve(ranges.size());
@@ -91,6 +112,28 @@ void require_remainders(const Datapath& datapath, LowBits wanted) {
         if (let.low_bits == wanted && is_cut_right) continue;
         throw Gap("'{}' does not treat its remainder as the plan says",
                   datapath.net().lets[i].name);
+    }
+}
+
+/// Each clamp, curve and product has the plan's width, and each table is its function's.
+void require_planned_lets(const Datapath& datapath) {
+    const Plan& plan = *datapath.plan;
+    for (std::size_t i = 0; i < datapath.lets.size(); ++i) {
+        const Sum& let = datapath.lets[i];
+        const auto planned = plan.lets.find(i);
+        Bits wanted =
+            planned == plan.lets.end() ? let.format.fraction : planned->second.fraction_bits;
+        if (let.operation == Operation::product) wanted = std::min(wanted, let.format.fraction);
+        if (let.result.fraction != wanted)
+            throw Gap("'{}' is not rounded as the plan says", plan.net.lets[i].name);
+    }
+    const auto fields = [](const CurveTable& table) {
+        return std::tie(table.argument_bits, table.offset_bits, table.guard_bits, table.degree,
+                        table.first_segment, table.segments, table.coefficients);
+    };
+    for (const CurveTable* table : tables_of(datapath)) {
+        if (fields(*table) != fields(CurveTable(table->curve, table->fraction)))
+            throw Gap("a table is not that of the {}", to_string(table->curve.function));
     }
 }
 
@@ -132,6 +175,7 @@ void prove_truncated(const Datapath& datapath) {
     const Plan& plan = *datapath.plan;
     require_weights_of(plan.net, datapath);
     require_remainders(datapath, LowBits::truncated);
+    require_planned_lets(datapath);
     fitted_sums(plan.net, datapath, std::vector<Range>(plan.neurons.size()));
     for (std::size_t i = 0; i < plan.neurons.size(); ++i) {
         const Register& neuron = datapath.registers[i];

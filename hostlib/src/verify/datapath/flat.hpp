@@ -10,8 +10,8 @@ namespace satlin::checking {
 /// Returns whether it may refuse a later one.
 bool prove_exact(const Net& net, const Datapath& datapath, std::uint64_t ticks);
 
-/// The Datapath computes `truncated_step` of its plan and overflows no sum. That a neuron stays
-/// below 1 is taken from the plan.
+/// The Datapath has its plan's weights, widths and tables, and overflows no sum. That a neuron
+/// stays below 1 is taken from the plan.
 void prove_truncated(const Datapath& datapath);
 
 }  // namespace satlin::checking

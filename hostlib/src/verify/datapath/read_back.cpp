@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/curve.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/datapath/step.hpp"
 
 namespace satlin::checking {
@@ -10,7 +12,7 @@ namespace {
 /// `lets` is how many of them the sum may read.
 bool is_well_formed(const Datapath& datapath, const Sum& sum, std::size_t lets) {
     return sum.format.width > 0 && sum.constant_shift >= 0 &&
-           (sum.operation == Operation::sum || sum.addends.size() == 2) &&
+           (adds_up(sum) || sum.addends.size() == 2) &&
            std::ranges::all_of(sum.addends, [&](const Addend& addend) {
                const auto [kind, index] = addend.source;
                const std::size_t count = kind == Signal::Kind::input    ? datapath.inputs.size()
@@ -64,7 +66,10 @@ Form form_of(const Datapath& datapath, const Sum& sum) {
 bool is_aligned(const Datapath& datapath, const Sum& let) {
     const Addend& left = let.addends.front();
     const Addend& right = let.addends.back();
-    if (let.constant != 0 || left.multiplier != 1 || right.multiplier != 1) return false;
+    const Bits dropped = let.format.fraction - let.result.fraction;
+    const Integer half = dropped > 0 ? Integer(1) << (dropped - 1) : Integer(0);
+    if (let.constant << let.constant_shift != half || left.multiplier != 1 || right.multiplier != 1)
+        return false;
     const Bits first = datapath.format(left.source).fraction + left.shift;
     const Bits second = datapath.format(right.source).fraction + right.shift;
     const Bits result = let.format.fraction;
@@ -73,8 +78,27 @@ bool is_aligned(const Datapath& datapath, const Sum& let) {
     return first == result && second == result && std::max(left.shift, right.shift) == 0;
 }
 
+/// Whether the let's result can be made from its total, as its operation says.
+bool has_sound_result(const Sum& let) {
+    const Format& result = let.result;
+    if ((let.operation == Operation::curve) != (let.table != nullptr) || result.fraction < 0 ||
+        kept_fraction(let) > let.format.fraction) {
+        return false;
+    }
+    if (let.operation >= Operation::clamp) {
+        return !result.is_signed && result.width == result.fraction + 1 && let.format.is_signed &&
+               top_exponent(let.format) > 0 &&
+               (!let.table || let.table->fraction == result.fraction);
+    }
+    if (has_own_result(let)) return let.operation == Operation::product;
+    return result.width == let.format.width && result.is_signed == let.format.is_signed;
+}
+
 Let let_of(const Datapath& datapath, const Sum& sum, std::string name) {
-    if (sum.operation == Operation::sum) return {std::move(name), form_of(datapath, sum)};
+    if (adds_up(sum)) {
+        return {std::move(name), form_of(datapath, sum), sum.operation,
+                sum.table ? sum.table->curve : Curve{}};
+    }
     Form operands = sum.addends.front().source;
     operands.terms.push_back({sum.addends.back().source, 1});
     return {std::move(name), std::move(operands), sum.operation};
@@ -101,8 +125,8 @@ void check_shape(const Net& net, const Datapath& datapath) {
     }
     for (std::size_t i = 0; i < datapath.lets.size(); ++i) {
         const Sum& let = datapath.lets[i];
-        if (!is_well_formed(datapath, let, i) ||
-            (let.operation != Operation::sum && !is_aligned(datapath, let))) {
+        if (!is_well_formed(datapath, let, i) || !has_sound_result(let) ||
+            (!adds_up(let) && !is_aligned(datapath, let))) {
             throw Gap("the sum of '{}' is malformed", own.lets[i].name);
         }
     }
@@ -129,7 +153,8 @@ Net read_back(const Datapath& datapath) {
 bool have_same_forms(const Net& left, const Net& right) {
     return std::ranges::equal(left.neurons, right.neurons, {}, &Neuron::form, &Neuron::form) &&
            std::ranges::equal(left.lets, right.lets, {}, &Let::form, &Let::form) &&
-           std::ranges::equal(left.lets, right.lets, {}, &Let::operation, &Let::operation);
+           std::ranges::equal(left.lets, right.lets, {}, &Let::operation, &Let::operation) &&
+           std::ranges::equal(left.lets, right.lets, {}, &Let::curve, &Let::curve);
 }
 
 bool fits(const Format& format, const Rational& value) {

@@ -1,6 +1,9 @@
 #include "verify/datapath/witness.hpp"
 
+#include <algorithm>
+
 #include "analysis/error_plan.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/datapath/step.hpp"
 #include "ir/step.hpp"
 #include "satlin/support/error.hpp"
@@ -24,10 +27,13 @@ Rational wrapped(const Format& format, const Rational& value) {
 /// A Datapath beside its net, with no more bits than its formats and its RAM have.
 class Trial {
 public:
-    Trial(const Net& net, const Datapath& datapath, const Net& lowered)
+    Trial(const Net& net, const Datapath& datapath, const Net& lowered,
+          const std::optional<Datapath>& planned)
         : net_(net),
           datapath_(datapath),
           lowered_(lowered),
+          planned_(planned),
+          planned_state_(reset_state(planned ? *planned : datapath)),
           expected_((datapath.plan->exact ? net : datapath.net()).initial_state()),
           state_(reset_state(datapath)) {}
 
@@ -40,8 +46,13 @@ public:
             const Row& row = signal.next();
             ++found_.tick;
             if (!row.empty()) found_.signal.push_back(row);
-            if (overflows(row)) break;
+            if (!planned_ && overflows(row)) break;
             if (!step(datapath_, state_, input_codes(datapath_, row))) return {};
+            if (planned_) {
+                step(*planned_, planned_state_, input_codes(datapath_, row));
+                expected_ = neuron_values(*planned_, planned_state_);
+                continue;
+            }
             expected_ =
                 plan.exact ? step(net_, expected_, row) : truncated_step(plan, expected_, row);
         }
@@ -103,6 +114,8 @@ private:
     const Net& net_;
     const Datapath& datapath_;
     const Net& lowered_;
+    const std::optional<Datapath>& planned_;
+    DatapathState planned_state_;
     State expected_;
     DatapathState state_;
     Counterexample found_;
@@ -113,10 +126,13 @@ private:
 std::optional<Counterexample> find_witness(const Net& net, const Datapath& datapath,
                                            const CheckLimits& limits) {
     const Net lowered = read_back(datapath);
+    // Only a Datapath says what a table gives, so the plan is lowered afresh to compare with.
+    std::optional<Datapath> planned;
+    if (std::ranges::any_of(datapath.lets, has_own_result)) planned = lower(*datapath.plan);
     const CheckLimits search = at_most(search_time, limits);
     return first_failure(net.inputs.empty() ? 1 : signals, [&](std::size_t seed) {
         try {
-            return Trial(net, datapath, lowered).run(seed, search);
+            return Trial(net, datapath, lowered, planned).run(seed, search);
         } catch (const FaultError&) {
             return std::optional<Counterexample>();
         }

@@ -6,6 +6,9 @@
 #include <array>
 #include <span>
 
+#include "ir/curve.hpp"
+#include "ir/datapath/operations.hpp"
+
 namespace satlin::checking {
 namespace {
 
@@ -53,7 +56,65 @@ struct Operands {
     std::string left, right;
 };
 
+std::string clamped(const std::string& value, const Format& format, Bits fraction) {
+    return fmt::format("{0}[{1}] ? 0 : ({0} >> {2}) != 0 ? {3} : {0} >> {4}", value,
+                       format.width - 1, format.fraction,
+                       literal(Integer(1) << fraction, fraction + 1), format.fraction - fraction);
+}
+
+/// The rule of CurveTable. Returns the format of NAME_v0, which is yet to be clamped.
+Format add_horner_wires(std::string& text, const Sum& let, const std::string& name) {
+    const CurveTable& table = *let.table;
+    const Bits width = std::max(horner_bits(table, 0), table.fraction + 2);
+    const Bits wide = width + table.offset_bits + table.guard_bits;
+    const Bits below = let.format.fraction - table.argument_bits;
+    const Bits place = 2 + std::max(bit_length(std::abs(table.first_segment) + table.segments),
+                                    let.format.width - below - table.offset_bits - 1);
+    text += fmt::format(R"(wire [{1}-1:0] {0}_whole = $signed({0}_total[{2}:{3}+{4}]);
+wire [{1}-1:0] {0}_place = {0}_whole - {5};
+wire {0}_before = {0}_place[{1}-1], {0}_past = {0}_place >= {1}'d{6};
+wire [{4}-1:0] {0}_offset = {0}_before ? 0 : {0}_past ? -1 : {0}_total >> {3};
+wire [{7}-1:0] {0}_segment = {0}_before ? 0 : {0}_past ? {6} - 1 : {0}_place;
+reg [{8}-1:0] {0}_terms;
+always @* case ({0}_segment)
+)",
+                        name, place, let.format.width - 1, below, table.offset_bits,
+                        literal(table.first_segment, place), table.segments,
+                        bit_length(table.segments - 1), (table.degree + 1) * width);
+    for (std::int64_t segment = 0; segment < table.segments; ++segment) {
+        std::vector<std::string> terms;
+        for (int power = table.degree; power >= 0; --power)
+            terms.push_back(literal(table.coefficient(segment, power), width));
+        text += fmt::format("  {}: {}_terms = {{{}}};\n", segment, name, fmt::join(terms, ", "));
+    }
+    text += fmt::format(
+        "  default: {0}_terms = 0;\nendcase\nwire [{1}-1:0] {0}_v{2} = {0}_terms >> {2} * {1};\n",
+        name, width, table.degree);
+    for (int power = table.degree; power-- > 0;) {
+        const Bits dropped = table.offset_bits + (power == 0 ? table.guard_bits : 0);
+        text += fmt::format(
+            R"(wire [{1}-1:0] {0}_times{2} = {1}'($signed({0}_v{3})) * $signed({1}'({0}_offset));
+wire [{1}-1:0] {0}_near{2} = {0}_times{2} + {4};
+wire [{5}-1:0] {0}_v{2} = {0}_terms[{2} * {5} +: {5}] + {0}_near{2}[{6} +: {5}];
+)",
+            name, wide, power, power + 1, literal(Integer(1) << (dropped - 1), wide), width,
+            dropped);
+    }
+    return {width, table.fraction, true};
+}
+
 }  // namespace
+
+std::string result_wires(const Sum& let, const std::string& name) {
+    std::string text;
+    std::string value =
+        fmt::format("{}_total >> {}", name, let.format.fraction - let.result.fraction);
+    if (let.operation == Operation::clamp)
+        value = clamped(name + "_total", let.format, let.result.fraction);
+    if (let.table)
+        value = clamped(name + "_v0", add_horner_wires(text, let, name), let.result.fraction);
+    return text + fmt::format("wire [{}:0] {} = {};\n", let.result.width - 1, name, value);
+}
 
 std::string literal(Integer value, Bits width) {
     mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), width);
@@ -90,9 +151,13 @@ wire [{1}-1:0] {0}_rest{2} = {0}_digits[{2}] ? {0}_tried{2} - {0}_bottom : {0}_t
 }
 
 std::string sum_text(const Datapath& datapath, const Sum& sum) {
-    if (sum.operation != Operation::sum) {
+    if (!adds_up(sum)) {
         const auto [width, left, right] = Operands(datapath, sum);
-        return left + (sum.operation == Operation::product ? " * " : " & ") + right;
+        return left + (sum.operation == Operation::product ? " * " : " & ") + right +
+               (sum.constant == 0
+                    ? ""
+                    : fmt::format(" + $signed({})",
+                                  literal(sum.constant << sum.constant_shift, width)));
     }
     const Bits width = sum.format.width;
     std::vector<std::string> added;

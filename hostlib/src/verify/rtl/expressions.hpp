@@ -18,6 +18,9 @@ std::string wire_of(Signal signal);
 /// trees of different shapes are equal, so the terms come in the order that emitted arrays use.
 std::string sum_text(const Datapath& datapath, const Sum& sum);
 
+/// Defines NAME, the result of a clamp, a curve or a rounded product, from NAME_total.
+std::string result_wires(const Sum& let, const std::string& name);
+
 /// Defines NAME by long division, with NAME_bottom for the denominator's magnitude and NAME_rest0
 /// for the remainder. Yosys takes seconds to turn even a small `/` into gates.
 std::string quotient_wires(const Datapath& datapath, const Sum& let, const std::string& name);

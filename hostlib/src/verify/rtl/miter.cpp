@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "backend/verilog/verilog.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/input_grid.hpp"
 #include "verify/rtl/expressions.hpp"
 
@@ -171,6 +172,11 @@ private:
     void print_let(std::size_t i) {
         const Sum& let = datapath_.lets[i];
         const std::string name = wire_of(let_signal(i));
+        if (has_own_result(let)) {
+            print_sum(name + "_total", let);
+            body_ += result_wires(let, name);
+            return;
+        }
         if (let.operation != Operation::quotient) return print_sum(name, let);
         body_ += quotient_wires(datapath_, let, name);
         faults_.push_back(fmt::format("({}_bottom == 0 && !({}))", name, either(refusals_)));
