@@ -10,6 +10,8 @@ settings:
   flash_bytes: 4128768
   ram_start: 0x80000000
   ram_bytes: 16384
+  # The core has no data cache, and the flash is on a serial link.
+  constants: ram
   timer_hz: 32768
   # The header's pins that the UART, the light and the radio leave free.
   gpio: D2=18 D4=20 D7=23 D8=0 D9=1 D10=2 D17=11 D18=12 D19=13

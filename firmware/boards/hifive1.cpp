@@ -21,6 +21,9 @@ constexpr uint32_t enabled = 1U << 30, ready = 1U << 31;
 constexpr uint32_t use_pll = 1 << 16, from_crystal = 1 << 17, bypass = 1 << 18, by_one = 1 << 8;
 }  // namespace clock
 
+/// The flash's SPI clock is the core's over 2 (divider + 1), and the divider starts at 3.
+constexpr uintptr_t flash_divider = 0x1001'4000;
+
 namespace gpio {
 constexpr uintptr_t base = 0x1001'2000, in = base, input_enable = base + 0x04,
                     output_enable = base + 0x08, out = base + 0x0C, rose = base + 0x1C,
@@ -77,6 +80,7 @@ void drain_uart() {
 
 void start() {
     use_crystal();
+    reg(flash_divider) = 0;
     reg(uart::divider) = (core_hz + SATLIN_BAUD / 2) / SATLIN_BAUD - 1;
     reg(uart::tx_control) = 1;
     reg(uart::rx_control) = 1;

@@ -1,5 +1,6 @@
 // An nRF51822 or FE310 on Unicorn, with as much of its clock, timer, UART and GPIO as the firmware
-// uses. An instruction takes one cycle of 16 MHz. There are no interrupts and no edge latches.
+// uses. An instruction takes one cycle of 16 MHz, and an FE310 also waits for each load from its
+// serial flash. There are no interrupts, no edge latches and no misses in the instruction cache.
 #pragma once
 
 #include <unicorn/unicorn.h>
@@ -33,6 +34,10 @@ public:
         for (const std::uint32_t base : is_arm_ ? arm_devices : riscv_devices) map_devices(base);
         uc_hook hook = 0;
         check(uc_hook_add(core, &hook, UC_HOOK_CODE, reinterpret_cast<void*>(count), this, 1, 0));
+        if (is_arm_) return;
+        stored_[fe_flash_divider] = 3;
+        check(uc_hook_add(core, &hook, UC_HOOK_MEM_READ, reinterpret_cast<void*>(wait_for_flash),
+                          this, chip.flash_start, chip.flash_start + chip.flash.size()));
     }
     Microcontroller(const Microcontroller&) = delete;
     Microcontroller& operator=(const Microcontroller&) = delete;
@@ -43,7 +48,10 @@ public:
         check(uc_emu_start(core_.get(), pc | (is_arm_ ? 1 : 0), UINT32_MAX, 0, 0));
     }
 
+    std::uint64_t cycles() const { return instructions + flash_cycles; }
+
     std::uint64_t instructions = 0;
+    std::uint64_t flash_cycles = 0;
     std::uint32_t pc = 0;
     /// Bytes on their way to the UART, and from it.
     std::deque<std::uint8_t> incoming, outgoing;
@@ -78,6 +86,7 @@ private:
         fe_fell = 0x1001'2024,
         fe_tx_data = 0x1001'3000,
         fe_rx_data = 0x1001'3004,
+        fe_flash_divider = 0x1001'4000,
     };
     static constexpr std::uint32_t top_bit = 1U << 31;
 
@@ -134,11 +143,20 @@ private:
         }
     }
 
-    bool has_byte() const { return !incoming.empty() && instructions >= next_in_; }
+    /// A read that does not follow on from the last begins with a command and an address.
+    static void wait_for_flash(uc_engine* /*core*/, uc_mem_type /*type*/, std::uint64_t address,
+                               int size, std::int64_t /*value*/, void* data) {
+        auto* self = static_cast<Microcontroller*>(data);
+        const std::uint64_t bits = 8 * size + (address == self->next_flash_ ? 0 : 32);
+        self->flash_cycles += bits * 2 * (self->stored_[fe_flash_divider] + 1);
+        self->next_flash_ = address + size;
+    }
+
+    bool has_byte() const { return !incoming.empty() && cycles() >= next_in_; }
 
     std::uint32_t take_byte() {
         if (!has_byte()) return top_bit;
-        next_in_ = instructions + byte_time_;
+        next_in_ = cycles() + byte_time_;
         const std::uint8_t byte = incoming.front();
         incoming.pop_front();
         return byte;
@@ -164,16 +182,16 @@ private:
             case nrf_rx_ready:
                 return has_byte() ? 1 : 0;
             case nrf_tx_ready:
-                return instructions >= next_out_ ? 1 : 0;
+                return cycles() >= next_out_ ? 1 : 0;
             case nrf_timer:
-                return instructions;
+                return cycles();
             case nrf_pins_in:
                 return (read_pins() | configured(pulled_up)) & ~configured(disconnected);
             case nrf_rx_data:
             case fe_rx_data:
                 return take_byte();
             case fe_timer:
-                return instructions * 32'768 / hz;
+                return cycles() * 32'768 / hz;
             case fe_ring:
             case fe_crystal:
                 return stored_[address] | top_bit;
@@ -183,7 +201,7 @@ private:
             case fe_fell:
                 return 0;
             case fe_tx_data:
-                return instructions >= next_out_ ? 0 : top_bit;
+                return cycles() >= next_out_ ? 0 : top_bit;
             default:
                 return stored_[address];
         }
@@ -193,7 +211,7 @@ private:
         stored_[address] = value;
         if (address == nrf_tx_data || address == fe_tx_data) {
             outgoing.push_back(value);
-            next_out_ = instructions + byte_time_;
+            next_out_ = cycles() + byte_time_;
         } else if (address == nrf_pins_out || address - nrf_pin_config < 4 * 32) {
             write_pins(stored_[nrf_pins_out] & configured(1));
         } else if (address == fe_pins_out || address == fe_output_enable) {
@@ -206,7 +224,7 @@ private:
     std::unique_ptr<uc_engine, decltype(&uc_close)> core_{nullptr, uc_close};
     std::deque<Window> windows_;
     std::map<std::uint32_t, std::uint32_t> stored_;
-    std::uint64_t stop_at_ = 0, next_in_ = 0, next_out_ = 0;
+    std::uint64_t stop_at_ = 0, next_in_ = 0, next_out_ = 0, next_flash_ = 0;
 };
 
 }  // namespace satlin::sim

@@ -51,8 +51,8 @@ private:
 
     /// The chip runs ahead, and lets the array catch up before each use of a pin.
     void catch_up() {
-        wait(cycle_ * static_cast<double>(chip_.instructions - waited_));
-        waited_ = chip_.instructions;
+        wait(cycle_ * static_cast<double>(chip_.cycles() - waited_));
+        waited_ = chip_.cycles();
     }
 
     std::uint32_t read_pins() {

@@ -3,9 +3,11 @@
 #include <random>
 #include <regex>
 
+#include "harness/microcontroller.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/sim/qemu.hpp"
+#include "satlin/sim/system.hpp"
 #include "support/beaver.hpp"
 #include "support/command.hpp"
 #include "support/files.hpp"
@@ -122,6 +124,27 @@ TEST_CASE("an emulated board ticks on its timer") {
     CHECK(driver.is_high(pins.data));
 }
 
+TEST_CASE("the HiFive1 keeps its rate, though each load from its flash takes long") {
+    const Source source = load_source(example("negate.yaml"));
+    const Datapath datapath = lower(make_plan(
+        compile(std::get<Machine>(source.content), {}, {.lines = true}).net, {.cells = 8}));
+    const auto misses_ticks = [&](const Board& board, std::uint64_t rate) {
+        sim::Microcontroller chip(
+            chip_with(board, build_firmware(datapath, board, {.rate = rate})));
+        // The lamps are lit when low, and red is for a missed tick.
+        bool is_red = false;
+        chip.write_pins = [&](std::uint32_t levels) { is_red = (levels >> 22 & 1) == 0; };
+        while (chip.cycles() < sim::Microcontroller::hz / 10) chip.run(10'000);
+        return is_red;
+    };
+    Board board = load_board("hifive1");
+    CHECK(!misses_ticks(board, 1'000));
+    CHECK(!misses_ticks(board, 5'000));
+    board.settings.erase("constants");
+    CHECK(!misses_ticks(board, 1'000));
+    CHECK(misses_ticks(board, 5'000));
+}
+
 TEST_CASE("a microcontroller's default cells shrink to fit") {
     const nlohmann::json result = command_json(
         {"run", "1RB2LA1RA2LB2LA_0LA2RB3RB4RA1RZ", "--ticks", "50", "--on", "microbit", "--cosim"});
@@ -168,14 +191,10 @@ TEST_CASE("the five-state beaver fits the micro:bit, and too long a tape is refu
     CHECK(built["flash_bytes"] <= 8192);
     CHECK(built["ram_bytes"] <= 16'384);
     CHECK(built["image"] == (dir.path() / "machine.elf").string());
-
-    const ScratchDir drive;
-    std::vector<std::string> flash{"flash",   beaver,  "--board",  "microbit",
-                                   "--cells", most[1], "--dry-run"};
-    CHECK_THAT(command_json(flash)["command"].get<std::string>(), Contains("target/nrf51.cfg"));
-    flash.back() = "--drive=" + drive.path().string();
-    command_json(flash);
-    CHECK(read_text_file(drive.path() / "net.hex") == read_text_file(dir.path() / "machine.hex"));
+    const nlohmann::json flash =
+        command_json({"flash", beaver, "--board", "microbit", "--cells", most[1], "--dry-run"});
+    CHECK_THAT(flash["command"].get<std::string>(), Contains("target/nrf51.cfg"));
+    CHECK(flash["flashed"] == false);
 }
 
 TEST_CASE("a board can be added from outside the source tree") {

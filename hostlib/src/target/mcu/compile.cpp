@@ -60,7 +60,8 @@ public:
         Arguments objects;
         for (const std::string& source : sources) {
             Arguments arguments = source.ends_with(".cpp") ? cpp_flags_ : c_flags_;
-            objects.push_back(fmt::format("part{}.o", objects.size()));
+            objects.push_back(
+                fmt::format("part{}{}.o", objects.size(), fs::path(source).extension().string()));
             append(arguments,
                    {"-I.", "-I" + headers.string(), "-c", "./" + source, "-o", objects.back()});
             run(folder, arguments);
@@ -132,17 +133,38 @@ Arguments link_settings(const Board& board) {
         "net.elf"};
 }
 
+/// The input sections that go in RAM, as the linker names them: the best choice first, and then one
+/// that leaves the net's weights in flash.
+Arguments ram_constants(const Board& board) {
+    if (!board.settings.contains("constants")) return {""};
+    return {"*(.rodata* .srodata*)", "EXCLUDE_FILE(*.c.o) *(.rodata* .srodata*)"};
+}
+
+CompiledFirmware measure(const fs::path& folder, const fs::path& shared) {
+    std::map<std::string, std::uint64_t> bytes;
+    std::ifstream lines = open_input(folder / "sizes");
+    for (std::string line, section; std::getline(lines, line);) {
+        std::istringstream words(line);
+        if (words >> section) words >> bytes[section];
+    }
+    if (bytes[".text"] == 0) throw LimitError("{}: cannot read the sizes", folder.string());
+    return {folder, bytes[".text"] + bytes[".data"] + bytes[".rodata"],
+            bytes[".data"] + bytes[".bss"],
+            frame_bytes(shared) + frame_bytes(folder) + unreported_stack};
+}
+
 }  // namespace
 
 CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedFile>& program) {
     const Toolchain toolchain(board);
     const fs::path shared = fs::absolute(platform(board, toolchain));
     const Arguments settings = link_settings(board);
+    const Arguments choices = ram_constants(board);
     CacheKey key = toolchain.key(program).add(shared.filename().string());
     for (const std::string& setting : settings) key.add(setting);
+    for (const std::string& choice : choices) key.add(choice);
 
-    CompiledFirmware result;
-    result.folder = cached("firmware", key, [&](const fs::path& folder) {
+    const fs::path built = cached("firmware", key, [&](const fs::path& folder) {
         write_files(folder, program);
         Arguments sources;
         for (const EmittedFile& file : program) {
@@ -153,22 +175,17 @@ CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedF
         arguments.push_back(shared / "platform.o");
         append(arguments, settings);
         append(arguments, {"-T", shared / "start/image.ld"});
-        toolchain.run(folder, arguments);
+        for (const std::string& choice : choices) {
+            write_file(folder / "ram_constants.ld", choice);
+            toolchain.run(folder, arguments);
+            write_file(folder / "sizes",
+                       run_checked(toolchain.tool("size"), {"-A", "net.elf"}, {folder}));
+            if (measure(folder, shared).ram_bytes() <= board.count("ram_bytes")) break;
+        }
         run_checked(toolchain.tool("objcopy"), {"-Oihex", "net.elf", "net.hex"}, {folder});
         run_checked(toolchain.tool("objcopy"), {"-Obinary", "net.elf", "net.bin"}, {folder});
-        write_file(folder / "sizes",
-                   run_checked(toolchain.tool("size"), {"-B", "net.elf"}, {folder}));
     });
-
-    std::ifstream sizes = open_input(result.folder / "sizes");
-    std::string heading;
-    std::uint64_t text = 0, data = 0, zeros = 0;
-    if (!(std::getline(sizes, heading) >> text >> data >> zeros))
-        throw LimitError("cannot read the sizes that {} gave", toolchain.tool("size").program);
-    result.flash_bytes = text + data;
-    result.static_bytes = data + zeros;
-    result.stack_bytes = frame_bytes(shared) + frame_bytes(result.folder) + unreported_stack;
-    return result;
+    return measure(built, shared);
 }
 
 }  // namespace satlin

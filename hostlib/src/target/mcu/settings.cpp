@@ -13,9 +13,12 @@ namespace satlin {
 void check_microcontroller(const Board& board) {
     if (board.kind != Board::Kind::microcontroller)
         throw InputError("{} is not a microcontroller", board.name);
-    board.check({"inputs", "outputs", "strobe"},
-                {"toolchain", "flags", "sources", "flash_start", "flash_bytes", "ram_start",
-                 "ram_bytes", "timer_hz", "gpio", "adc", "pwm", "qemu", "qemu_machine", "chip"});
+    board.check(
+        {"inputs", "outputs", "strobe"},
+        {"toolchain", "flags", "sources", "flash_start", "flash_bytes", "ram_start", "ram_bytes",
+         "constants", "timer_hz", "gpio", "adc", "pwm", "qemu", "qemu_machine", "chip"});
+    if (board.settings.contains("constants") && board.setting("constants") != "ram")
+        throw InputError("{}: 'constants' must be ram, or be left out", board.name);
     for (const auto& [role, pins] : board.pins) {
         for (const Pin& pin : pins) gpio_number(board, pin);
     }
