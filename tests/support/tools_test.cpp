@@ -4,6 +4,7 @@
 
 #include "satlin/emit/files.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
@@ -56,6 +57,17 @@ TEST_CASE("A time limit ends a program, even if its child keeps the output open"
     CHECK(result.timed_out);
     std::this_thread::sleep_for(700ms);
     CHECK(entries(folder.path()) == 0);
+}
+
+TEST_CASE("A request to stop ends the program that is running") {
+    std::stop_source source;
+    const Context context{.stop = source.get_token()};
+    const ContextScope scope(context);
+    const std::jthread user([&] {
+        std::this_thread::sleep_for(50ms);
+        source.request_stop();
+    });
+    CHECK_THROWS_AS(run_process({"sleep", "coreutils"}, {"1000"}), Cancelled);
 }
 
 TEST_CASE_METHOD(OwnCache, "The cache builds an entry once, however many want it") {

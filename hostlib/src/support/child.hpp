@@ -19,7 +19,8 @@ public:
     ~Child() { close(); }
 
     int id() const { return process_.pid; }
-    /// Waits for the program and its output to end, or for the time to pass.
+    /// Waits for the program and its output to end, or for the time to pass. Throws Cancelled if
+    /// the context asks to stop.
     ProcessResult finish(std::optional<std::chrono::milliseconds> time_limit);
 
 private:
@@ -29,6 +30,7 @@ private:
     uv_process_t process_{};
     uv_pipe_t output_{};
     uv_timer_t timer_{};
+    uv_async_t cancellation_{};
     std::string chunk_;
     ProcessResult result_;
     std::atomic<bool> is_running_ = false;

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <sstream>
 
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/child.hpp"
 #include "support/tools.hpp"
@@ -64,6 +65,8 @@ Child::Child(const Tool& tool, std::vector<std::string> arguments, const fs::pat
     if (const int failure = uv_loop_init(&loop_)) throw refusal(failure);
     loop_.data = this;
     uv_timer_init(&loop_, &timer_);
+    uv_async_init(&loop_, &cancellation_, [](uv_async_t* async) { uv_stop(async->loop); });
+    uv_unref(reinterpret_cast<uv_handle_t*>(&cancellation_));
     uv_pipe_init(&loop_, &output_, 0);
 
     uv_file ends[2];
@@ -111,7 +114,10 @@ ProcessResult Child::finish(std::optional<std::chrono::milliseconds> time_limit)
         uv_timer_start(&timer_, stop, std::max<std::int64_t>(time_limit->count(), 1), 0);
         uv_unref(reinterpret_cast<uv_handle_t*>(&timer_));
     }
+    const std::stop_token stop = current_context().stop;
+    const std::stop_callback on_stop(stop, [this] { uv_async_send(&cancellation_); });
     uv_run(&loop_, UV_RUN_DEFAULT);
+    if (stop.stop_requested()) throw Cancelled();
     result_.timed_out = is_running_;
     if (is_running_) result_.status = 128 + SIGKILL;
     return std::move(result_);
