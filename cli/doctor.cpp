@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "command.hpp"
@@ -9,21 +8,15 @@
 namespace satlin::cli {
 namespace {
 
-std::vector<std::string> missing_packages(const std::vector<SurveyedTool>& survey) {
-    std::vector<std::string> packages;
-    for (const SurveyedTool& tool : survey) {
-        if (!tool.found && std::ranges::count(packages, tool.package) == 0)
-            packages.push_back(tool.package);
-    }
-    return packages;
-}
-
 nlohmann::json survey_json(const std::vector<SurveyedTool>& survey) {
     nlohmann::json list = nlohmann::json::array();
     for (const SurveyedTool& tool : survey) {
         list.push_back({{"name", tool.name},
                         {"purpose", tool.purpose},
                         {"package", tool.package},
+                        {"state", tool.state()},
+                        {"version", tool.version},
+                        {"tested_versions", tool.tested_versions},
                         {"found", tool.found ? nlohmann::json(*tool.found) : nlohmann::json()}});
     }
     return list;
@@ -44,9 +37,10 @@ public:
         const std::vector<SurveyedTool> survey = survey_tools(boards);
         const std::vector<std::string> missing = missing_packages(survey);
 
-        std::vector<std::vector<std::string>> rows{{"tool", "state", "package", "needed for"}};
+        std::vector<std::vector<std::string>> rows{
+            {"tool", "state", "version", "package", "needed for"}};
         for (const SurveyedTool& tool : survey)
-            rows.push_back({tool.name, tool.found ? "ok" : "MISSING", tool.package, tool.purpose});
+            rows.push_back({tool.name, tool.state(), tool.version, tool.package, tool.purpose});
         report.table(rows);
         if (nlohmann::json* object = report.json()) {
             (*object)["tools"] = survey_json(survey);

@@ -35,9 +35,14 @@ TEST_CASE("The doctor names all that is missing, and nothing once it is there") 
         CHECK(tool.at("found").is_null());
         install(tool.at("name"), "echo 1.0");
     }
-    CHECK(missing() == nlohmann::json::array({"yosys"}));
+    CHECK(missing() == nlohmann::json::array({"fpga-icestorm-chipdb", "yosys"}));
+    std::filesystem::create_directories(prefix.path() / "share/icebox");
+    write_file(prefix.path() / "share/icebox/chipdb-5k.txt", "");
     write_file(models / "cells_sim.v", "");
     CHECK(missing().empty());
+    install("yosys", "echo 'Yosys 0.52 (git sha1 fee39a3)'");
+    CHECK_THAT(with_only(programs, {"doctor"}).output,
+               Catch::Matches(R"([^]*verilator +untested +1\.0 [^]*yosys +ok +0\.52 [^]*)"));
     install("pkg-config", "test $2 != systemc");
     CHECK(missing() == nlohmann::json::array({"libsystemc-dev"}));
 }
