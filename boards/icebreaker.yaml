@@ -21,3 +21,4 @@ flash:
   package: fpga-icestorm
   arguments: ["{image}"]
   advice: plug the iCEBreaker in by USB, and see that you may use the USB device 0403:6010
+  usb: "0403:6010"

@@ -20,3 +20,4 @@ flash:
   package: fpga-icestorm
   arguments: ["{image}"]
   advice: plug the iCEstick in by USB, and see that you may use the USB device 0403:6010
+  usb: "0403:6010"

@@ -5,9 +5,14 @@
     .section .vectors, "a"
     .word satlin_stack_top
     .word satlin_reset
-    .rept 14
-    .word fault
-    .endr
+    .word fault, fault
+#ifdef __ARM_ARCH_6M__
+    /* These are reserved. By their zeros a micro:bit v2 knows an image for a v1, and refuses it. */
+    .word 0, 0, 0
+#else
+    .word fault, fault, fault
+#endif
+    .word 0, 0, 0, 0, fault, fault, 0, fault, fault
     .rept 32
     .word satlin_interrupt
     .endr

@@ -3,12 +3,6 @@
 
 #include "satlin/sim/fpga.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
-
-#include <thread>
-
 #include "backend/engine/exact.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/construct/lines.hpp"
@@ -21,6 +15,8 @@
 #include "support/files.hpp"
 #include "support/paths.hpp"
 #include "support/scratch_dir.hpp"
+#include "support/terminal.hpp"
+#include "support/tools.hpp"
 #include "target/link/engine.hpp"
 #include "target/link/weights.hpp"
 
@@ -145,38 +141,6 @@ Image with_faulty_ram(const Image& image, const ScratchDir& dir) {
     std::filesystem::copy(image.companions.front(), dir.path());
     return {dir.path() / "net.bin"};
 }
-
-/// Joins a board's UART to a new pseudo-terminal.
-class Terminal {
-public:
-    explicit Terminal(Transport& board) {
-        REQUIRE(unlockpt(master_) == 0);
-        relay_ = std::jthread([&](const std::stop_token& stop) {
-            while (!stop.stop_requested()) relay(board);
-        });
-    }
-    ~Terminal() {
-        relay_ = {};
-        close(master_);
-    }
-
-    std::string device() const { return ptsname(master_); }
-
-private:
-    void relay(Transport& board) const {
-        pollfd wanted{master_, POLLIN};
-        std::uint8_t bytes[64];
-        const auto count = poll(&wanted, 1, 10) > 0 ? read(master_, bytes, sizeof bytes) : 0;
-        if (count <= 0) return std::this_thread::sleep_for(1ms);
-        board.send({bytes, bytes + count});
-        while (const auto byte = board.receive(1ms)) {
-            if (write(master_, &*byte, 1) != 1) return;
-        }
-    }
-
-    int master_ = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-    std::jthread relay_;
-};
 
 /// One SPI transfer of this many bits.
 unsigned transfer(EmulatedFpga& fpga, unsigned sample, int bits) {
@@ -310,14 +274,16 @@ TEST_CASE("build, flash and run share a bitstream that runs on its own") {
     REQUIRE(flash.starts_with("iceprog "));
     CHECK(read_bytes(flash.substr(8)) == read_bytes(built["image"].get<std::string>()));
 
-    // The same board, with another program in the flasher's place.
-    const auto flash_with = [&](const std::string& program) {
-        std::string text(embedded_files().at("boards/icestick.yaml"));
-        write_file(dir.path() / "mine.yaml", text.replace(text.find("iceprog"), 7, program));
-        return command({"flash", small_beaver, "--board", dir.path() / "mine.yaml"});
+    // icetime judges the bitstream as it was shipped.
+    run_checked(tools::iceunpack, {built["image"].get<std::string>(), "net.asc"}, {dir.path()});
+    const auto meets = [&](double megahertz) {
+        return run_process(tools::icetime,
+                           {"-d", "hx1k", "-i", "-c", std::to_string(megahertz), "net.asc"},
+                           {dir.path()})
+                   .status == 0;
     };
-    CHECK(flash_with("'true'").status == 0);
-    CHECK_THAT(flash_with("'false'").output, Contains("plug the iCEstick in"));
+    CHECK(meets(built["fmax_mhz"].get<double>() - 0.02));
+    CHECK(!meets(built["fmax_mhz"].get<double>() * 1.2));
 }
 
 TEST_CASE("a folded array trades samples by SPI, and takes a new net over the link") {
@@ -357,6 +323,23 @@ TEST_CASE("a folded array trades samples by SPI, and takes a new net over the li
         require_same_run(*engine, exact, second.net(), 40, random);
     }
     check_samples(second);
+}
+
+TEST_CASE("a bitstream waits for its block RAM after power-on, with no link to reset it") {
+    const Board board = load_board("icebreaker");
+    const Image image = build_image(lower(make_plan(mixer("5/8"))), board, {.lanes = 1});
+    const auto first_output = [&](std::chrono::microseconds ram_delay) {
+        EmulatedFpga fpga(board, image, {}, ram_delay);
+        fpga.set("inputs", 0, true);
+        fpga.wait(100);
+        transfer(fpga, 64, 16);
+        return transfer(fpga, 0, 16);
+    };
+    const unsigned right = first_output(0us);
+    CHECK(right != 0);
+    CHECK(first_output(25us) == right);
+    // RAM that outsleeps the wait does spoil the program.
+    CHECK(first_output(1ms) != right);
 }
 
 TEST_CASE("no bitstream that misses timing is written") {

@@ -81,12 +81,20 @@ void read_flash(Board& board, const std::string& key, const YAML::Node& value) {
         board.flasher.package = text_of(value);
     } else if (key == "advice") {
         board.flash_advice = text_of(value);
+    } else if (key == "usb") {
+        for (const unsigned char c : text_of(value))
+            board.usb_id += static_cast<char>(std::tolower(c));
+        if (board.usb_id.size() != 9 || board.usb_id[4] != ':')
+            refuse(value, "'usb' must be a vendor and a product, such as 0403:6010");
+    } else if (key == "ids") {
+        for (const YAML::Node& item : items_of(value)) board.model_ids.push_back(text_of(item));
     } else if (key == "arguments") {
         for (const YAML::Node& item : items_of(value)) {
             board.flash_arguments.push_back(text_of(item));
         }
     } else {
-        refuse(value, fmt::format("'{}' is not one of program, package, arguments, advice", key));
+        refuse(value, fmt::format(
+                          "'{}' is not one of program, package, arguments, advice, usb, ids", key));
     }
 }
 

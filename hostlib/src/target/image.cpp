@@ -8,14 +8,16 @@
 namespace satlin {
 
 Image build_image(const Datapath& datapath, const Board& board, const ImageOptions& options) {
-    if (board.kind == Board::Kind::fpga) {
+    const bool is_fpga = board.kind == Board::Kind::fpga;
+    if (is_fpga) {
         check_link_reaches(datapath);
-        return build_bitstream(datapath, board, options);
+    } else if (options.lanes) {
+        throw InputError("--lanes is for an FPGA, and {} is not one", board.name);
     }
-    if (options.lanes) throw InputError("--lanes is for an FPGA, and {} is not one", board.name);
+    Image image = (is_fpga ? build_bitstream : build_firmware)(datapath, board, options);
     // RAM runs out sooner than the link's addresses, and its message says what would fit.
-    Image image = build_firmware(datapath, board, options);
-    check_link_reaches(datapath);
+    if (!is_fpga) check_link_reaches(datapath);
+    image.net_name = net_name(datapath);
     return image;
 }
 

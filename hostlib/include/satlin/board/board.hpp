@@ -45,6 +45,10 @@ struct Board {
     std::vector<std::string> flash_arguments;
     /// What to try when the flasher fails.
     std::string flash_advice;
+    /// The vendor and product of its serial port, as 0403:6010; or empty.
+    std::string usb_id;
+    /// How its DAPLink's unique id may begin, where other models have the same USB id.
+    std::vector<std::string> model_ids;
 };
 
 /// The names of the files in boards/.

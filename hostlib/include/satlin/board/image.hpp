@@ -31,6 +31,8 @@ struct Image {
     std::vector<std::filesystem::path> companions;
     /// What `satlin build` reports, in order.
     std::vector<std::pair<std::string, Figure>> figures;
+    /// What a board that runs it answers to the link's `name`. 0 for a feeder, which has no link.
+    std::uint32_t net_name = 0;
 };
 
 /// Throws LimitError, naming what is short, if the net does not fit.

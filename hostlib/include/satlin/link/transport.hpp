@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace satlin {
 
@@ -22,5 +23,18 @@ public:
 /// Eight bits, no parity, one stop bit, no flow control.
 /// Throws LimitError, with what to do about it, if the device cannot be used.
 std::unique_ptr<Transport> open_serial_port(const std::string& device, unsigned baud);
+
+/// A serial port on USB.
+struct UsbPort {
+    std::string device;
+    /// The vendor and the product, as 0403:6010.
+    std::string id;
+    std::string serial_number;
+    /// The bus and the address, which the ports of one device share.
+    std::pair<int, int> place;
+};
+
+/// It opens none of them.
+std::vector<UsbPort> list_usb_ports();
 
 }  // namespace satlin

@@ -122,4 +122,20 @@ std::unique_ptr<Transport> open_serial_port(const std::string& device, unsigned 
         device, is_pseudo ? open_pseudo_terminal(path) : open_uart(path, baud));
 }
 
+std::vector<UsbPort> list_usb_ports() {
+    std::vector<UsbPort> found;
+    sp_port** ports = nullptr;
+    if (sp_list_ports(&ports) != SP_OK) return found;
+    for (sp_port** port = ports; *port != nullptr; ++port) {
+        int vendor = 0, product = 0;
+        if (sp_get_port_usb_vid_pid(*port, &vendor, &product) != SP_OK) continue;
+        const char* const serial = sp_get_port_usb_serial(*port);
+        found.push_back({sp_get_port_name(*port), fmt::format("{:04x}:{:04x}", vendor, product),
+                         serial != nullptr ? serial : ""});
+        sp_get_port_usb_bus_address(*port, &found.back().place.first, &found.back().place.second);
+    }
+    sp_free_port_list(ports);
+    return found;
+}
+
 }  // namespace satlin

@@ -1,0 +1,161 @@
+#include "satlin/board/flash.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <regex>
+#include <thread>
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
+#include "satlin/support/error.hpp"
+#include "target/link/client.hpp"
+
+namespace satlin {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string shell_word(const std::string& word) {
+    if (std::regex_match(word, std::regex(R"([\w+=/.,:-]+)"))) return word;
+    return "'" + std::regex_replace(word, std::regex("'"), R"('\'')") + "'";
+}
+
+/// Tries until `attempt` succeeds or the time is up, and tells which.
+bool succeeds_within(std::chrono::milliseconds patience, const std::function<bool()>& attempt) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!attempt()) {
+        if (std::chrono::steady_clock::now() >= deadline) return false;
+        report_progress("waiting for the board");
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    return true;
+}
+
+}  // namespace
+
+Flasher::Flasher(Board board, FlashOptions options)
+    : board_(std::move(board)), options_(std::move(options)) {
+    if (const std::optional<fs::path>& drive = options_.drive) {
+        if (board_.kind != Board::Kind::microcontroller)
+            throw InputError("`drive` is for a microcontroller");
+        if (!fs::is_directory(*drive)) {
+            throw InputError("{}: no such folder; plug the board in, and mount its drive",
+                             drive->string());
+        }
+        board_.flasher = {"cp", "coreutils"};
+        board_.flash_arguments = {"{stem}.hex", fs::absolute(*drive)};
+        board_.flash_advice.clear();
+    }
+    if (board_.flasher.program.empty())
+        throw InputError("{}: the file names no program under 'flash'", board_.name);
+}
+
+void Flasher::check() const {
+    if (!options_.drive) {
+        // The program takes whichever it finds first, so all must be right.
+        for (const UsbPort& port : own_ports()) check_model(port.serial_number, port.device);
+    } else if (!board_.model_ids.empty()) {
+        const fs::path details = *options_.drive / "DETAILS.TXT";
+        const std::string text = fs::exists(details) ? read_bytes(details) : "";
+        std::smatch id;
+        if (!std::regex_search(text, id, std::regex(R"(Unique ID: *(\w+))"))) {
+            throw InputError("{}: no 'Unique ID' is there, so this is not the drive of a {}",
+                             details.string(), board_.title);
+        }
+        check_model(id[1], options_.drive->string());
+    }
+    find_tool(board_.flasher);
+}
+
+void Flasher::check_model(const std::string& id, const std::string& where) const {
+    const std::vector<std::string>& known = board_.model_ids;
+    const auto begins_id = [&](const std::string& prefix) { return id.starts_with(prefix); };
+    if (known.empty() || std::ranges::any_of(known, begins_id)) return;
+    throw InputError(
+        "{}: this board's id begins with {}, and that of a {} with {}; nothing was written, since "
+        "another model has other pins",
+        where, id.substr(0, known[0].size()), board_.title, fmt::join(known, " or "));
+}
+
+std::vector<UsbPort> Flasher::own_ports() const {
+    std::vector<UsbPort> ports;
+    if (!board_.usb_id.empty()) ports = options_.usb_ports();
+    std::erase_if(ports, [&](const UsbPort& port) { return port.id != board_.usb_id; });
+    std::ranges::sort(ports, {}, &UsbPort::device);
+    return ports;
+}
+
+std::string Flasher::command(const Image& image) const {
+    std::string text = shell_word(board_.flasher.program);
+    for (const std::string& argument : flash_arguments(board_, image.file))
+        text += " " + shell_word(argument);
+    return text;
+}
+
+FlashResult Flasher::flash(const Image& image) const {
+    check();
+    const ProcessResult result = run_process(board_.flasher, flash_arguments(board_, image.file),
+                                             {.time_limit = std::chrono::minutes(5)});
+    if (result.status != 0) {
+        throw LimitError("{} could not program the board{}{}. It said:\n{}", board_.flasher.program,
+                         board_.flash_advice.empty() ? "" : "; ", board_.flash_advice,
+                         result.output);
+    }
+    await_drive(image);
+    return confirm(image);
+}
+
+/// Such a drive takes the image, leaves, and comes back without it, and with FAIL.TXT if it failed.
+/// Until then, any FAIL.TXT is an earlier image's.
+void Flasher::await_drive(const Image& image) const {
+    if (!options_.drive) return;
+    const fs::path& drive = *options_.drive;
+    const fs::path copy = drive / image.file.filename().replace_extension(".hex");
+    if (const int file = open(copy.c_str(), O_WRONLY | O_CLOEXEC); file >= 0) {
+        fsync(file);
+        close(file);
+    }
+    const bool is_back = succeeds_within(options_.patience, [&] {
+        std::error_code away;
+        return !fs::exists(copy, away) && !away && !fs::is_empty(drive, away) && !away;
+    });
+    if (is_back && fs::exists(drive / "FAIL.TXT"))
+        throw LimitError("the board refused the image:\n{}", read_bytes(drive / "FAIL.TXT"));
+}
+
+FlashResult Flasher::confirm(const Image& image) const {
+    if (image.net_name == 0) return {false, "a feeder does not answer on the link"};
+    std::string device = options_.port.value_or("");
+    if (device.empty()) {
+        const std::vector<UsbPort> ports = own_ports();
+        const auto is_another = [&](const UsbPort& port) { return port.place != ports[0].place; };
+        if (ports.empty() || std::ranges::any_of(ports, is_another))
+            return {false, "the board's serial port is not known, so it was not asked"};
+        // Of an FTDI chip's two ports, the first is the programmer's.
+        device = ports.back().device;
+    }
+    bool has_opened = false;
+    std::uint32_t found = 0;
+    std::string failure;
+    // A boot loader may take some seconds to start the image.
+    const bool has_answered = succeeds_within(options_.patience, [&] {
+        try {
+            std::unique_ptr<Transport> port = open_serial_port(device, board_.baud);
+            has_opened = true;
+            found = LinkClient(std::move(port)).ask(link::Command::name).data;
+            failure =
+                fmt::format("{} holds net {:08x}, and not {:08x}", device, found, image.net_name);
+        } catch (const LimitError& error) {
+            failure = has_opened ? device + " does not answer" : error.what();
+        }
+        return found == image.net_name;
+    });
+    if (has_answered) return {true, fmt::format("the board on {} names this net", device)};
+    if (!has_opened && !options_.port) return {false, failure};
+    throw LimitError("{} reported success, but {}", board_.flasher.program, failure);
+}
+
+}  // namespace satlin

@@ -1,0 +1,95 @@
+// Folders stand in for the boards' drives, and QEMU on a pseudo-terminal for their serial ports.
+
+#include "satlin/board/flash.hpp"
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/sim/qemu.hpp"
+#include "satlin/support/error.hpp"
+#include "support/command.hpp"
+#include "support/engines.hpp"
+#include "support/files.hpp"
+#include "support/scratch_dir.hpp"
+#include "support/terminal.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+using namespace std::chrono_literals;
+using Catch::Contains;
+
+namespace {
+
+struct Microbit {
+    Microbit() { board.flasher = {"true", "coreutils"}; }
+
+    Image image_of(const std::string& machine) const {
+        return build_image(lower(make_plan(machine_net(machine), {.cells = 8})), board);
+    }
+    void set_drive_id(const std::string& id) const {
+        write_file(drive.path() / "DETAILS.TXT", "# DAPLink\r\nUnique ID: " + id + "0000314\r\n");
+    }
+    FlashResult flash() const { return Flasher(board, options).flash(image); }
+
+    Board board = load_board("microbit");
+    Image image = image_of("1RB1LB_1LA1RZ");
+    ScratchDir drive;
+    std::filesystem::path copy = drive.path() / "net.hex";
+    std::vector<UsbPort> plugged_in;
+    FlashOptions options{.patience = 0ms, .usb_ports = [this] { return plugged_in; }};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Microbit, "a micro:bit v2 is not written to, and would refuse the image") {
+    plugged_in = {{"v2", "0d28:0204", "9904360259"}};
+    CHECK_THROWS_WITH(flash(), Contains("v2: this board's id begins with 9904"));
+
+    options.drive = drive.path();
+    CHECK_THROWS_WITH(flash(), Contains("not the drive of a BBC micro:bit v1"));
+    set_drive_id("9905");
+    CHECK_THROWS_WITH(flash(), Contains("begins with 9905") && Contains("9900 or 9901"));
+    CHECK(command({"flash", "1RB1LB_1LA1RZ", "--board", "microbit", "--drive", drive.path()})
+              .status == 2);
+    CHECK(!std::filesystem::exists(copy));
+
+    // DAPLink's test, of the vectors 4 to 6.
+    CHECK(read_bytes(image.companions.back()).substr(16, 12) == std::string(12, '\0'));
+}
+
+TEST_CASE_METHOD(Microbit, "a copy to a drive confirms nothing, and the drive's refusal is shown") {
+    options.drive = drive.path();
+    set_drive_id("9900");
+    write_file(drive.path() / "FAIL.TXT", "an earlier image's");
+    CHECK(!flash().confirmed);
+    CHECK(read_bytes(copy) == read_bytes(image.companions.front()));
+
+    std::filesystem::remove(copy);
+    options.patience = 1min;
+    const std::jthread daplink([&](const std::stop_token& stop) {
+        while (!stop.stop_requested() && !std::filesystem::exists(copy))
+            std::this_thread::sleep_for(1ms);
+        write_file(drive.path() / "FAIL.TXT", "error: The transfer timed out.");
+        std::filesystem::remove(copy);
+    });
+    CHECK_THROWS_WITH(flash(), Contains("refused the image:\nerror: The transfer timed out."));
+}
+
+TEST_CASE_METHOD(Microbit, "flashing is confirmed only by a board that names the new net") {
+    Qemu qemu(board, image.file);
+    const Terminal terminal(qemu);
+    options.patience = 1min;
+    CHECK(!flash().confirmed);
+    plugged_in = {{terminal.device(), "0d28:0204", "9901", {1, 5}}, {"other", "0403:6010"}};
+    CHECK(flash().confirmed);
+    plugged_in.push_back({"second", "0d28:0204", "9900", {1, 6}});
+    CHECK(!flash().confirmed);
+    options.port = terminal.device();
+    CHECK(flash().confirmed);
+
+    options.patience = 0ms;
+    image = image_of("1RB1LA_1LA1RZ");
+    CHECK_THROWS_WITH(flash(), Contains("true reported success, but") && Contains("holds net"));
+    const auto taken = open_serial_port(terminal.device(), board.baud);
+    CHECK_THROWS_WITH(flash(), Contains("another program is using the port"));
+    board.flasher.program = "false";
+    CHECK_THROWS_WITH(flash(), Contains("plug the micro:bit in"));
+}
