@@ -1,37 +1,59 @@
-#include <cstdio>
+#include <deque>
 #include <new>
 
-#include "command.hpp"
-#include "satlin/support/error.hpp"
+#include "commands.hpp"
 #include "support/files.hpp"
 
+namespace satlin::cli {
 namespace {
 
-int fail(satlin::cli::Exit status, const char* message) {
-    std::fprintf(stderr, "satlin: %s\n", message);
-    return static_cast<int>(status);
+Outcome dispatch(CLI::App& app, int argc, char** argv) {
+    app.set_version_flag("--version", "satlin " SATLIN_VERSION);
+    app.get_formatter()->column_width(28);
+    app.require_subcommand(0, 1);
+    app.footer(
+        "'satlin COMMAND --help' lists a command's options.\n"
+        "Exit status: 0 done; 1 refuted, or the bound cannot be met; 2 bad input or usage;\n"
+        "3 a limit, a missing tool, or undecided.");
+    Console console(app);
+    std::deque<Options> declared;
+    std::vector<Action> actions;
+    for (const Command& command : commands) {
+        Options& options =
+            declared.emplace_back(*app.add_subcommand(command.name, command.summary));
+        options.add("--json", console.is_json, "Print one JSON object in place of text");
+        actions.push_back(command.declare(options, console));
+    }
+    try {
+        app.parse(argc, argv);
+        for (std::size_t i = 0; i < actions.size(); ++i) {
+            if (!app.got_subcommand(commands[i].name)) continue;
+            declared[i].refuse_to_replace_files();
+            if (declared[i].writes_standard_output()) console.out = stderr;
+            return console.print(actions[i]());
+        }
+        std::cerr << app.help();
+        return Outcome::bad_input;
+    } catch (const CLI::Success& help) {
+        app.exit(help);
+        return Outcome::done;
+    } catch (const CLI::ParseError& error) {
+        return console.fail(InputError("{}; see --help", error.what()));
+    } catch (const Error& error) {
+        return console.fail(error);
+    } catch (const std::bad_alloc&) {
+        return console.fail(LimitError("out of memory"));
+    } catch (const std::exception& error) {
+        return console.fail(LimitError("{}", error.what()));
+    }
 }
 
 }  // namespace
+}  // namespace satlin::cli
 
 int main(int argc, char** argv) {
-    using namespace satlin;
-    using namespace satlin::cli;
-    remove_drafts_on_signals();
-    try {
-        const std::vector commands{
-            compile_command(), run_command(),       analyze_command(), check_command(),
-            emit_command(),    build_command(),     flash_command(),   report_command(),
-            system_command(),  universal_command(), doctor_command(),
-        };
-        return static_cast<int>(dispatch(commands, argc, argv));
-    } catch (const UnmetError& error) {
-        return fail(Exit::refuted, error.what());
-    } catch (const InputError& error) {
-        return fail(Exit::bad_input, error.what());
-    } catch (const std::bad_alloc&) {
-        return fail(Exit::limit, "out of memory");
-    } catch (const std::exception& error) {
-        return fail(Exit::limit, error.what());
-    }
+    satlin::remove_drafts_on_signals();
+    CLI::App app("Runs recurrent nets in fixed point, and proves how many bits they need.",
+                 "satlin");
+    return static_cast<int>(satlin::cli::dispatch(app, argc, argv));
 }

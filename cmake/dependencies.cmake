@@ -6,7 +6,7 @@ if(PKG_CONFIG_FOUND)
     pkg_check_modules(satlin_${satlin_module} QUIET IMPORTED_TARGET GLOBAL ${satlin_module})
   endforeach()
 endif()
-foreach(satlin_package asmjit fmt pugixml Threads)
+foreach(satlin_package asmjit fmt nlohmann_json pugixml Threads)
   find_package(${satlin_package} QUIET)
 endforeach()
 foreach(satlin_library csv onnx_proto protobuf sndfile)
@@ -18,7 +18,7 @@ foreach(satlin_library csv onnx_proto protobuf sndfile)
   endif()
 endforeach()
 
-set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt)
+set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt nlohmann_json::nlohmann_json)
 set(satlin_private_libraries
     PkgConfig::satlin_libserialport PkgConfig::satlin_libuv PkgConfig::satlin_mpfr
     PkgConfig::satlin_nettle PkgConfig::satlin_yaml-cpp PkgConfig::satlin_z3

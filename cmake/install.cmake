@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS satlin_cli EXPORT command)
-install(TARGETS satlin satlin_sim EXPORT libraries INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS satlin satlin_driver satlin_sim EXPORT libraries INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY hostlib/include/ sim/include/ TYPE INCLUDE PATTERN shared EXCLUDE)
 # In the checkout, satlin/shared/ only forwards to these.
 install(FILES firmware/core/config.hpp firmware/link/satlin_link.hpp sim/harness/system.hpp

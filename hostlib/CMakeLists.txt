@@ -1,20 +1,20 @@
 # These are only headers. The libraries to link are in cmake/dependencies.cmake.
 find_package(Eigen3 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_path(HIGHWAY_HEADERS hwy/highway.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX /src/driver/[^/]*$)
 add_library(satlin STATIC ${sources})
 satlin_group_by_folder(satlin)
-add_library(satlin::satlin ALIAS satlin)
+set_target_properties(satlin PROPERTIES EXPORT_NAME stages)
 target_compile_features(satlin PUBLIC cxx_std_20)
 target_include_directories(satlin PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>")
 target_link_libraries(satlin
   PUBLIC ${satlin_public_libraries}
   PRIVATE ${satlin_private_libraries}
-          "$<BUILD_INTERFACE:Eigen3::Eigen;nlohmann_json::nlohmann_json;utf8cpp>")
+          "$<BUILD_INTERFACE:Eigen3::Eigen;utf8cpp>")
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)
@@ -31,3 +31,10 @@ set_source_files_properties(src/backend/host/dense/kernels.cpp PROPERTIES
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin boards firmware hostlib/src/report/web rtl sim/harness)
+
+file(GLOB sources CONFIGURE_DEPENDS src/driver/*.cpp)
+add_library(satlin_driver STATIC ${sources})
+satlin_group_by_folder(satlin_driver)
+add_library(satlin::satlin ALIAS satlin_driver)
+set_target_properties(satlin_driver PROPERTIES EXPORT_NAME satlin)
+target_link_libraries(satlin_driver PUBLIC satlin_sim)

@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 include(Catch)
 
 # The time goes into the library, so optimising the tests would only slow the build.
@@ -18,7 +17,7 @@ if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_include_directories(satlin_test_support PUBLIC support/catch2_3)
   target_link_libraries(satlin_test_support PUBLIC Catch2::Catch2WithMain)
 endif()
-target_link_libraries(satlin_test_support PUBLIC satlin_sim Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_link_libraries(satlin_test_support PUBLIC satlin::satlin Catch2::Catch2)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SATLIN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SATLIN_COMMAND=\"${PROJECT_BINARY_DIR}/satlin\"")
 

@@ -5,9 +5,9 @@
 
 namespace satlin {
 
-Emulation emulate(const Board& board, const Image& image, const ImageOptions& options) {
+Emulation emulate(const Board& board, const Image& image) {
     if (board.kind == Board::Kind::fpga) {
-        return {std::make_unique<EmulatedFpga>(board, image, options),
+        return {std::make_unique<EmulatedFpga>(board, image),
                 "emulated from its unpacked bitstream"};
     }
     return {std::make_unique<Qemu>(board, image.file), "emulated in QEMU"};

@@ -16,10 +16,9 @@ constexpr int bits_in_byte = 10;
 
 }  // namespace
 
-EmulatedFpga::EmulatedFpga(Board board, const Image& image, const ImageOptions& options,
-                           std::chrono::microseconds ram_delay)
+EmulatedFpga::EmulatedFpga(Board board, const Image& image, std::chrono::microseconds ram_delay)
     : board_(std::move(board)) {
-    const std::filesystem::path library = sim::build_chip(board_, image, options);
+    const std::filesystem::path library = sim::build_chip(board_, image);
     chip_.reset(reinterpret_cast<decltype(&satlin_make_chip)>(
         sim::load_symbol(library, "satlin_make_chip"))());
     clock_ = port("clock");

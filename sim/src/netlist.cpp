@@ -104,15 +104,14 @@ std::string cell_models() {
 
 }  // namespace
 
-fs::path build_chip(const Board& board, const Image& image, const ImageOptions& options) {
+fs::path build_chip(const Board& board, const Image& image) {
     const std::vector<std::string> pins = pins_of(image);
-    return build_netlist(
-        {{"cells.sv", cell_models()},
-         {"net.sv", adapted(unpacked(board, image, pins), pins)},
-         {"glue.hpp", glue(pins)},
-         library_file("sim/harness/pll_model.sv"),
-         library_file("sim/harness/chip.hpp")},
-        [&] { options.note("building the emulator, which is kept for later runs"); });
+    return build_netlist({{"cells.sv", cell_models()},
+                          {"net.sv", adapted(unpacked(board, image, pins), pins)},
+                          {"glue.hpp", glue(pins)},
+                          library_file("sim/harness/pll_model.sv"),
+                          library_file("sim/harness/chip.hpp")},
+                         [] { note("building the emulator, which is kept for later runs"); });
 }
 
 }  // namespace satlin::sim

@@ -329,7 +329,7 @@ TEST_CASE("a bitstream waits for its block RAM after power-on, with no link to r
     const Board board = load_board("icebreaker");
     const Image image = build_image(lower(make_plan(mixer("5/8"))), board, {.lanes = 1});
     const auto first_output = [&](std::chrono::microseconds ram_delay) {
-        EmulatedFpga fpga(board, image, {}, ram_delay);
+        EmulatedFpga fpga(board, image, ram_delay);
         fpga.set("inputs", 0, true);
         fpga.wait(100);
         transfer(fpga, 64, 16);

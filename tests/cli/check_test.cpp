@@ -61,7 +61,7 @@ TEST_CASE("check shows each link, and its verdict is the weakest") {
     CHECK(tested["links"][1]["verdict"] == "proved");
     CHECK(command_json({"check", champion, "--time-limit", "0"}, 3)["verdict"] == "unknown");
     const std::string wide = example("stack_top.net");
-    CHECK_THAT(command({"check", wide, "--flat", "--rtl", "--time-limit", "0"}).output,
+    CHECK_THAT(command({"check", wide, "--cells", "1000", "--rtl", "--time-limit", "0"}).output,
                Contains("too wide"));
     CHECK(command({"check", champion, "--rtl-depth", "4"}).status == 2);
     CHECK(command({"check", champion, example("negate.yaml")}).status == 2);

@@ -45,7 +45,7 @@ TEST_CASE("calibrate: the net flags the rows from a saturation to the end of its
     const auto refusal = [&](const std::string& command, const std::string& source) {
         return testing::command({command, source, "--calibrate", data}).status;
     };
-    CHECK(refusal("check", model) == 2);
+    CHECK(testing::command_json({"check", model, "--calibrate", data}, 3)["verdict"] == "tested");
     CHECK(refusal("analyze", "1RB1LB_1LA1RZ") == 2);
     for (const char* text : {"x\n", "x\n2\n"}) {
         write_file(data, text);

@@ -9,8 +9,8 @@ namespace satlin {
 namespace {
 
 /// Each may include those before it. docs/architecture.md lists them in this order.
-const std::vector<std::string> stages{"support", "ir",     "frontend", "analysis", "backend",
-                                      "run",     "verify", "theory",   "target",   "report"};
+const std::vector<std::string> stages{"support", "ir",     "frontend", "analysis", "backend", "run",
+                                      "verify",  "theory", "target",   "report",   "driver"};
 
 /// The first line that includes a later stage, if any does.
 std::string backward_include(const std::string& stage, const std::string& text) {

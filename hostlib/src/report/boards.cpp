@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::size_t most_weights_replanned = 2000;
 
-json build_figures(const Study& study, const Datapath& datapath, const Board& board) {
-    study.options.note(fmt::format("building for {}", board.name));
+json build_figures(const Datapath& datapath, const Board& board) {
+    note(fmt::format("building for {}", board.name));
     json figures = json::object();
     try {
         for (const auto& [key, figure] : build_image(datapath, board).figures)
@@ -37,7 +37,7 @@ json board_card(const Study& study, const Board& board) {
     if (datapath.plan->cells != study.plan.cells) card["cells"] = datapath.plan->cells;
     for (const auto& [key, needed, available] : estimate.resources)
         card["resources"].push_back({{"key", key}, {"needed", needed}, {"available", available}});
-    if (study.options.builds) card["built"] = build_figures(study, datapath, board);
+    if (study.options.builds) card["built"] = build_figures(datapath, board);
     return card;
 }
 

@@ -60,7 +60,7 @@ public:
             ports_.outputs.assign(watched_.size(), {});
         }
         // The last output of a calibrated net is its flag.
-        if (study.subject.is_calibrated && !plan_.exact) watched_.pop_back();
+        if (!study.guarantee.bound && !plan_.exact) watched_.pop_back();
         reference_ = reference(study.recording);
     }
 
@@ -80,13 +80,13 @@ public:
                      {"observed", observed[i].get_d()}};
             if (!found.empty()) row["found"] = found[i].get_d();
             if (!bounds.empty()) {
-                row["bound"] = bounds[i].get_d();
+                row["bound"] = rounded_up(study_.guarantee.outputs[i].bound);
                 breaks_bound = breaks_bound || observed[i] > bounds[i] + slack(i) ||
                                (!found.empty() && found[i] > bounds[i]);
             }
             errors["outputs"].push_back(row);
         }
-        if (!bounds.empty()) add_bound_line(std::ranges::max(bounds).get_d());
+        if (!bounds.empty()) add_bound_line(rounded_up(study_.guarantee.bound.value_or(0)));
         errors["chart"] = chart_;
         return {errors, bits_needed(), breaks_bound};
     }
@@ -95,9 +95,9 @@ private:
     Trace reference(const Recording& recording) const {
         const std::uint64_t affordable =
             weights_applied / (count_weights(source_) + source_.slots());
-        ExactEngine exact(
-            source_, plan_.exact ? std::nullopt
-                                 : std::optional(most_fraction_bits(plan_) + reference_extra_bits));
+        ExactEngine exact(source_, plan_.exact ? std::nullopt
+                                               : std::optional(widest_fraction_bits(plan_) +
+                                                               reference_extra_bits));
         return trace_of(exact, recording, watched_,
                         std::min(recording.length,
                                  std::clamp<std::uint64_t>(affordable, 1, most_compared_ticks)),
@@ -107,7 +107,7 @@ private:
     /// Far more than the reference's own error, and far less than any of the plan's.
     Rational slack(std::size_t output) const {
         return scaled(ports_.outputs[output].scale,
-                      -most_fraction_bits(plan_) - reference_extra_bits / 2);
+                      -widest_fraction_bits(plan_) - reference_extra_bits / 2);
     }
 
     /// Charts the largest error at each tick, and returns each output's own.
@@ -137,7 +137,9 @@ private:
         return errors;
     }
 
-    bool has_bounds() const { return plan_.output_errors.size() == watched_.size(); }
+    bool has_bounds() const {
+        return study_.guarantee.bound && plan_.output_errors.size() == watched_.size();
+    }
 
     std::vector<Rational> proved_bounds() const {
         return has_bounds() ? in_user_units(plan_.output_errors) : std::vector<Rational>{};
@@ -179,7 +181,7 @@ private:
         const CheckLimits limits = study_.measuring_time();
         std::size_t times = std::min<std::uint64_t>(reference_.size(),
                                                     plan_.ticks.value_or(most_compared_ticks) + 1);
-        for (Bits bits = most_fraction_bits(plan_) + 4; bits >= 0 && times > 1; --bits) {
+        for (Bits bits = widest_fraction_bits(plan_) + 4; bits >= 0 && times > 1; --bits) {
             if (limits.expired()) return {};
             times = times_within_error(bits, *allowed, times);
             for (std::size_t time = 1; time < times; ++time) needed[time] = bits;

@@ -1,11 +1,12 @@
 #include <algorithm>
 
-#include "analysis/describe.hpp"
+#include "frontend/text/number_text.hpp"
 #include "report/sections.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/support/error.hpp"
 #include "support/embedded.hpp"
 #include "support/parallel.hpp"
+#include "verify/chain.hpp"
 
 namespace satlin {
 namespace page {
@@ -45,37 +46,42 @@ std::string fill_template(const json& data) {
 }
 
 json summary(const Study& study, const Stimulus& stimulus) {
-    const PageSubject& subject = study.subject;
-    const Plan& plan = study.plan;
-    const Net& net = plan.net;
-    const ModelPorts ports = study.ports();
-    const Conditions conditions = conditions_of(plan);
-    json facts{{"name", subject.name},
+    const Net& net = study.plan.net;
+    Json facts{{"name", study.subject.name},
                {"inputs", net.inputs.size()},
                {"neurons", net.neurons.size()},
                {"lets", net.lets.size()},
                {"weights", count_weights(net)},
-
                {"canHalt", net.halt.has_value()},
-               {"exact", plan.exact},
-               {"calibrated", subject.is_calibrated},
-               {"model", subject.ports.has_value()},
-               {"activationError", ports.activation_error.get_d()},
-               {"tails", subject.datapath.tails.size()},
-               {"unprovedClaim", plan.unproved_claim},
+               {"rounds", !study.plan.exact},
+               {"model", study.model != nullptr},
+               {"promise", to_string(study.guarantee)},
+               {"tails", study.subject.datapath.tails.size()},
+               {"unprovedClaim", study.plan.unproved_claim},
                {"stimulus", stimulus.description},
                {"length", study.recording.length},
                {"status", to_string(study.recording.status)},
-               {"outOfTime", study.recording.is_out_of_time}};
-    facts["lacksWord"] = subject.machine != nullptr && subject.machine->input.word.empty() &&
-                         !study.options.stimulus;
-    if (conditions.cells) facts["cells"] = *conditions.cells;
-    if (conditions.ticks) facts["horizon"] = *conditions.ticks;
-    if (!subject.is_calibrated) {
-        facts["bound"] =
-            (subject.ports ? ports.user_error(plan.output_errors) : plan.error_bound()).get_d();
-    }
+               {"outOfTime", study.recording.is_out_of_time},
+               {"lacksWord", study.machine != nullptr && study.machine->input.word.empty() &&
+                                 !study.options.stimulus}};
+    add_guarantee(facts, study.guarantee);
     return facts;
+}
+
+/// The links of `check`, with any counterexample told in the method of its link.
+json checks_section(const Study& study, Chain& chain) {
+    const PageSubject& subject = study.subject;
+    if (subject.program != nullptr) chain.source_to_net(*subject.program);
+    chain.net_to_datapath(subject.net, subject.datapath, study.guarantee, study.machine);
+    if (study.options.checks_rtl) chain.datapath_to_rtl(subject.datapath, "net");
+    json links = chain.links();
+    if (const Counterexample* found = chain.counterexample()) {
+        links.back()["method"].get_ref<std::string&>() += fmt::format(
+            " {}t tick {}, {} should be {:.40} and is {:.40}.",
+            found->word ? fmt::format("On the word “{}”, a", *found->word) : "A", found->tick,
+            found->neuron, format_decimal(found->expected), format_decimal(found->actual));
+    }
+    return links;
 }
 
 /// The section, or why there is none.
@@ -96,29 +102,29 @@ std::size_t count_weights(const Net& net) {
     return weights;
 }
 
-Bits most_fraction_bits(const Plan& plan) {
-    Bits most = 0;
-    for (const NeuronPlan& neuron : plan.neurons) most = std::max(most, neuron.fraction_bits);
-    return most;
-}
-
 }  // namespace page
 
 Page make_page(const PageSubject& subject, const PageOptions& options) {
     using namespace page;
     const Plan& plan = *subject.datapath.plan;
-    const Stimulus stimulus = options.stimulus ? *options.stimulus : default_stimulus(subject);
+    const Program* program = subject.program;
+    Study study{subject,
+                options,
+                plan,
+                program ? program->guarantee(plan) : guarantee_of(plan),
+                program ? program->machine() : nullptr,
+                program ? program->ports() : nullptr};
+    const Stimulus stimulus = options.stimulus ? *options.stimulus : default_stimulus(study);
     HostEngine engine(plan);
-    const Study study{subject, options, plan,
-                      record(engine, plan, stimulus, plan.ticks.value_or(default_page_ticks),
-                             CheckLimits::within(options.time_limit / 2))};
+    study.recording = record(engine, plan, stimulus, plan.ticks.value_or(default_page_ticks),
+                             CheckLimits::within(options.time_limit / 2));
 
     Timeline timeline;
     Accuracy accuracy;
-    Checks checks;
-    json errors, precision, signals, graph, boards;
+    Chain chain(options.time_limit, true);
+    json checks, errors, precision, signals, graph, boards;
     const std::vector<std::function<void()>> jobs{
-        [&] { checks = checks_section(study); },
+        [&] { checks = checks_section(study, chain); },
         [&] {
             timeline = timeline_section(study, engine);
             errors =
@@ -130,7 +136,7 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
         [&] { signals = signals_section(study); }, [&] { boards = boards_section(study); }};
     parallel_for(jobs.size(), [&](std::size_t job) { jobs[job](); });
 
-    const Verdict verdict = accuracy.breaks_bound ? Verdict::refuted : checks.verdict;
+    const Verdict verdict = accuracy.breaks_bound ? Verdict::refuted : chain.verdict();
     json facts = summary(study, stimulus);
     facts["verdict"] = to_string(verdict);
     facts["breaksBound"] = accuracy.breaks_bound;
@@ -141,7 +147,7 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
                            {"graph", std::move(graph)},
                            {"precision", std::move(precision)},
                            {"errors", std::move(errors)},
-                           {"checks", std::move(checks.links)},
+                           {"checks", std::move(checks)},
                            {"boards", std::move(boards)}}),
             verdict};
 }

@@ -78,7 +78,7 @@ std::vector<std::int64_t> column_runs(const Tape& tape, std::int64_t first, std:
 }  // namespace
 
 Pictures::Pictures(const Study& study) : net_(study.plan.net) {
-    const CompiledMachine* compiled = study.subject.machine;
+    const CompiledMachine* compiled = study.machine;
     // A streamed net's configuration has its own word in it, which a signal replaces.
     if (compiled != nullptr && compiled->feed != Feed::lines &&
         !(compiled->feed == Feed::stream && study.options.stimulus)) {

@@ -28,19 +28,19 @@ std::vector<std::uint64_t> horizons_up_to(std::uint64_t last) {
 /// The plan that the study's budget gives for another horizon.
 Bits bits_for(const Study& study, std::uint64_t ticks) {
     if (study.plan.exact && study.plan.graph)
-        return most_fraction_bits(with_ticks(study.plan, ticks));
+        return widest_fraction_bits(with_ticks(study.plan, ticks));
     Budget budget = study.subject.budget;
     budget.cells.reset();
     budget.ticks = ticks;
     if (study.plan.exact) budget.error.reset();
-    return most_fraction_bits(make_plan(study.subject.net, budget));
+    return widest_fraction_bits(make_plan(study.subject.net, budget));
 }
 
 /// A tick adds at most a digit to a proved stack, so one plan gives the whole line.
 Points linear_growth(const Study& study, const std::vector<std::uint64_t>& horizons) {
     Bits step = 0;
     for (const NeuronPlan& neuron : study.plan.neurons) step = std::max(step, neuron.growth_bits);
-    const Bits first = step > 0 ? bits_for(study, 1) : most_fraction_bits(study.plan);
+    const Bits first = step > 0 ? bits_for(study, 1) : widest_fraction_bits(study.plan);
     Points points;
     for (const std::uint64_t ticks : horizons)
         points.emplace_back(ticks, first + step * (ticks - 1));
@@ -64,7 +64,7 @@ Points planned_growth(const Study& study, const std::vector<std::uint64_t>& hori
 Series proved_series(const Study& study, std::uint64_t last) {
     Series proved{"Proved enough for that many ticks", "proved"};
     const Plan& plan = study.plan;
-    if (study.subject.is_calibrated || some_grow(plan, Growth::capped)) return proved;
+    if (!study.guarantee.bound || some_grow(plan, Growth::capped)) return proved;
     const std::vector<std::uint64_t> horizons = horizons_up_to(std::min(last, max_cells));
     proved.points = plan.exact && !some_grow(plan, Growth::per_tick)
                         ? linear_growth(study, horizons)
@@ -111,7 +111,7 @@ json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& 
         measured.empty() ? study.recording.length : measured.rbegin()->first;
     const std::uint64_t last =
         std::max<std::uint64_t>(std::min(reached, plan.ticks.value_or(for_ever)), 1);
-    const double built = most_fraction_bits(plan);
+    const double built = widest_fraction_bits(plan);
     json charts = json::array({Chart{
         "Fraction bits of the widest neuron",
         "ticks",

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/recording.hpp"
+#include "run/program/program.hpp"
 
 namespace satlin::page {
 
@@ -17,11 +18,15 @@ struct Study {
     const PageSubject& subject;
     const PageOptions& options;
     const Plan& plan;
+    Guarantee guarantee;
+    /// Null unless the net is a machine's, or a model's.
+    const CompiledMachine* machine;
+    const ModelPorts* model;
     Recording recording;
 
     /// A deadline for one measurement, from now.
     CheckLimits measuring_time() const { return CheckLimits::within(options.time_limit / 4); }
-    ModelPorts ports() const { return subject.ports.value_or(plain_ports(plan.net)); }
+    ModelPorts ports() const { return model != nullptr ? *model : plain_ports(plan.net); }
 };
 
 /// A line on a chart.
@@ -57,12 +62,7 @@ struct Accuracy {
     bool breaks_bound = false;
 };
 
-struct Checks {
-    json links = json::array();
-    Verdict verdict = Verdict::proved;
-};
-
-Stimulus default_stimulus(const PageSubject& subject);
+Stimulus default_stimulus(const Study& study);
 
 /// `engine` runs the plan, and is as the recording left it.
 Timeline timeline_section(const Study& study, Engine& engine);
@@ -70,11 +70,9 @@ json signals_section(const Study& study);
 json graph_section(const Study& study);
 Accuracy errors_section(const Study& study, Engine& engine);
 json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& measured);
-Checks checks_section(const Study& study);
 json boards_section(const Study& study);
 
 /// How many weights a tick applies.
 std::size_t count_weights(const Net& net);
-Bits most_fraction_bits(const Plan& plan);
 
 }  // namespace satlin::page

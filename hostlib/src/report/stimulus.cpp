@@ -44,9 +44,9 @@ bool can_run_on_word(const CompiledMachine& compiled) {
 
 }  // namespace
 
-Stimulus default_stimulus(const PageSubject& subject) {
-    const Plan& plan = *subject.datapath.plan;
-    if (const CompiledMachine* compiled = subject.machine;
+Stimulus default_stimulus(const Study& study) {
+    const Plan& plan = study.plan;
+    if (const CompiledMachine* compiled = study.machine;
         compiled != nullptr && can_run_on_word(*compiled)) {
         const char* guesses = compiled->guess ? ", with the guesses of a search," : "";
         return {word_description(*compiled) + guesses,

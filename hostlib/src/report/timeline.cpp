@@ -70,7 +70,7 @@ std::uint64_t prime_above(std::uint64_t number) {
 struct Sampling {
     Sampling(const Study& study, std::uint64_t rows) {
         const std::uint64_t length = study.recording.length;
-        const CompiledMachine* machine = study.subject.machine;
+        const CompiledMachine* machine = study.machine;
         const auto time_of = [&](std::uint64_t step) {
             return std::min(length, machine != nullptr ? machine->tick_after(step) : step);
         };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "satlin/support/error.hpp"
 
 namespace satlin::tools {
@@ -48,6 +50,16 @@ std::string install_command(const std::vector<std::string>& packages) {
 void refuse_without(const std::string& name, const std::string& package) {
     throw LimitError("{} is not installed; on Debian or Ubuntu: {}", name,
                      install_command({package}));
+}
+
+std::string shell_word(const std::string& text) {
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_-+=.,/:@%").find(c) != std::string::npos;
+    };
+    if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+    std::string word = "'";
+    for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
+    return word + "'";
 }
 
 }  // namespace satlin::tools

@@ -51,4 +51,7 @@ std::string install_command(const std::vector<std::string>& packages);
 /// Throws the LimitError that says how to get what is missing.
 [[noreturn]] void refuse_without(const std::string& name, const std::string& package);
 
+/// `text` as one word for a POSIX shell, for commands that are shown to the user.
+std::string shell_word(const std::string& text);
+
 }  // namespace satlin::tools

@@ -11,17 +11,13 @@
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
+#include "support/tools.hpp"
 #include "target/link/client.hpp"
 
 namespace satlin {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string shell_word(const std::string& word) {
-    if (std::regex_match(word, std::regex(R"([\w+=/.,:-]+)"))) return word;
-    return "'" + std::regex_replace(word, std::regex("'"), R"('\'')") + "'";
-}
 
 /// Tries until `attempt` succeeds or the time is up, and tells which.
 bool succeeds_within(std::chrono::milliseconds patience, const std::function<bool()>& attempt) {
@@ -89,9 +85,9 @@ std::vector<UsbPort> Flasher::own_ports() const {
 }
 
 std::string Flasher::command(const Image& image) const {
-    std::string text = shell_word(board_.flasher.program);
+    std::string text = tools::shell_word(board_.flasher.program);
     for (const std::string& argument : flash_arguments(board_, image.file))
-        text += " " + shell_word(argument);
+        text += " " + tools::shell_word(argument);
     return text;
 }
 

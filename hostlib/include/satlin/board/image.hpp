@@ -1,10 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <variant>
 
 #include "satlin/board/board.hpp"
 #include "satlin/datapath/datapath.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 
@@ -15,8 +15,6 @@ struct ImageOptions {
     TickSource tick = TickSource::timer;
     /// The timer's ticks a second. By default each kind of board chooses.
     std::optional<std::uint64_t> rate;
-    /// Told what the user should know, such as that a slow step has begun.
-    std::function<void(const std::string&)> note = [](const std::string&) {};
     /// For an FPGA: fold the array onto this many multipliers, even if it fits in parallel.
     std::optional<std::uint64_t> lanes;
 };

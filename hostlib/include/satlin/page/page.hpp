@@ -3,7 +3,6 @@
 #include "satlin/board/board.hpp"
 #include "satlin/check/verdict.hpp"
 #include "satlin/datapath/datapath.hpp"
-#include "satlin/model/translate.hpp"
 #include "satlin/space/curve.hpp"
 
 namespace satlin {
@@ -11,8 +10,7 @@ namespace satlin {
 /// A page's run stops here, unless its plan has a horizon.
 inline constexpr std::uint64_t default_page_ticks = 100'000'000;
 
-/// Yosys and ABC get this many times as long as the other checks.
-inline constexpr int rtl_time_factor = 30;
+class Program;
 
 /// What a page is about.
 struct PageSubject {
@@ -22,14 +20,8 @@ struct PageSubject {
     const Datapath& datapath;
     Budget budget;
 
-    /// The machine that the net was compiled from, if any.
-    const CompiledMachine* machine = nullptr;
-    /// For a net that was compiled from something else: compares the two.
-    std::function<CheckResult(const CheckLimits&)> check_program;
-    /// For a model's net, so that errors are shown in its user's units.
-    std::optional<ModelPorts> ports;
-    /// Whether the plan was only tested on data, and so has no error bound.
-    bool is_calibrated = false;
+    /// The source that a Compilation loaded. Without one, the page is about the bare net.
+    const Program* program = nullptr;
 };
 
 /// How a net is given its inputs.
@@ -52,8 +44,6 @@ struct PageOptions {
     std::vector<Board> boards;
     /// Whether to build for each board, besides estimating.
     bool builds = false;
-    /// Told when a slow step begins.
-    std::function<void(const std::string&)> note = [](const std::string&) {};
 };
 
 struct Page {

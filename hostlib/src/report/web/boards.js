@@ -36,7 +36,7 @@ function boardCard(board) {
     html("p", {}, boardBadge(board)),
     note(details.filter(Boolean).join(", ")),
     (board.resources ?? []).map((resource) => resourceMeter(resource, built)),
-    html("p", { class: "note failure" }, board.unavailable ?? built?.failure));
+    html("p", { class: "note failure" }, asFlags(board.unavailable ?? built?.failure ?? "")));
 }
 
 function showBoards() {

@@ -1,13 +1,13 @@
 // The verdict of each link in the chain from the source down.
 
 function showChecks() {
-  const rows = data.checks.map(({ name, verdict, method, counterexample }) =>
+  const rows = data.checks.map(({ link, verdict, method }) =>
     html("div", { class: "link" },
-      html("b", {}, name),
+      html("b", {}, link),
       badge(verdict, verdictTones[verdict]),
-      html("span", {}, `${method} ${counterexample}`)));
+      html("span", {}, asFlags(method))));
   const isUndecided = data.checks.some((link) => link.verdict === "unknown");
   // An exact net has little to say of its error, which leaves room beside the precision chart.
-  if (facts.exact) byId("errors").after(byId("checks"));
+  if (!facts.rounds) byId("errors").after(byId("checks"));
   fill(byId("checks"), {}, [rows, isUndecided && note("--time-limit, or satlin check, gives a check longer.")]);
 }

@@ -77,3 +77,7 @@ function roughBound(number) {
   const unit = 10 ** (Math.floor(Math.log10(number)) - 2);
   return rough((Math.floor(number / unit) + 1) * unit);
 }
+
+/** The library writes an option as `name` or `name=value`. The page's readers know it as a flag. */
+const asFlags = (text) => text.replaceAll(/`([a-z_]+)(?:=([^`]*))?`/g,
+  (_, name, value) => `--${name.replaceAll("_", "-")}${value ? ` ${value}` : ""}`);

@@ -17,17 +17,17 @@ function showErrors() {
   const { errors } = data;
   const section = byId("errors");
   if (errors.unavailable) {
-    section.append(lead(`Nothing was measured: ${errors.unavailable}`));
+    section.append(lead(`Nothing was measured: ${asFlags(errors.unavailable)}`));
     return;
   }
   const compared = `${errors.ticks < facts.length ? "the first" : "all"} ${counted(errors.ticks, "tick")}`;
   if (facts.breaksBound) section.append(lead(badge("An error is above its bound", "bad"), " That is a fault in satlin."));
-  if (facts.exact) {
+  if (!facts.rounds) {
     section.append(
       html("div", { class: "tiles" },
-        tile("Proved", "0", `in every neuron, ${conditions()}`),
+        tile("Proved", roughBound(facts.error_bound ?? 0), `${facts.exact ? "in every neuron" : facts.evidence}, ${conditions()}`),
         tile("Observed", rough(errors.observed), `in ${compared}`)),
-      note("Nothing is rounded: a tick that needs more bits than there are is not taken. Every neuron was ",
+      note("The net rounds nothing: a tick that needs more bits than there are is not taken. Every neuron was ",
         "compared with the reference stepper, which works in rationals."));
   } else {
     showChart(section, errors.chart, false);
@@ -35,8 +35,6 @@ function showErrors() {
       note(`Against the unrounded net at 200 more binary places, over ${compared} of the run`,
         facts.model ? ", in the model's units." : ".",
         errors.outputs.length > mostOutputsListed && ` The table has the first ${mostOutputsListed} outputs.`,
-        facts.calibrated && " Calibration proves no bound."));
+        facts.guarantee === "tested" && " Calibration proves no bound."));
   }
-  if (facts.activationError > 0)
-    section.append(note(`The ramps that stand for tanh add up to ${roughBound(facts.activationError)} more.`));
 }

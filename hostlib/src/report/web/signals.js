@@ -38,7 +38,7 @@ function tableRow(slot, place) {
   cell("code value", value?.short ?? "", { title: value?.full ?? "", style: `--level: ${100 * (value?.number ?? 0)}%` }),
   cell("number", grouped(signals.bits[slot])),
   cell("number wide", grouped(signals.built[slot])),
-  cell("wide", signals.why[slot]),
+  cell("wide", asFlags(signals.why[slot])),
   cell("code wide", slot < facts.inputs ? "input" : shortEquation(slot)));
 }
 
@@ -63,7 +63,7 @@ function showDetail() {
       html("p", { class: "code equation" }, equationOf(slot, exact)),
       inDecimals(exact) !== exact && html("p", { class: "code equation note" }, `≈ ${inDecimals(exact)}`),
       note(`${counted(signals.bits[slot], "bit")}, ${grouped(signals.fraction[slot])} after the point: `,
-        `${signals.why[slot]}.${built} `, value),
+        `${asFlags(signals.why[slot])}.${built} `, value),
       neighbours("Reads", signals.reads[slot]),
       neighbours("Read by", readers)));
     showValue();
@@ -136,10 +136,10 @@ function showTable() {
 
 function showSignals() {
   byId("widths").textContent = [
-    `The widths are ${facts.calibrated ? "tested" : "proved"} ${conditions()}.`,
+    `The widths are ${facts.guarantee === "tested" ? "tested" : "proved"} ${conditions()}.`,
     facts.tails > 0 && "As built, a neuron keeps only the top of its stack, and the rest is in RAM.",
     facts.unprovedClaim && `The net's stacks are not proved: ${facts.unprovedClaim}.`,
-    !facts.exact && "The equations have the rounded weights.",
+    facts.rounds && "The equations have the rounded weights.",
     facts.model && "Values are in the net's units, from 0 to 1.",
   ].filter(Boolean).join(" ");
   showTable();

@@ -95,10 +95,10 @@ private:
 
     std::optional<Image> attempt(const std::string& form, const Array& array,
                                  std::uint64_t clocks_per_tick) {
-        const Outcome outcome = implement(
-            board_design(datapath_, array, board_, wiring_), chip_,
-            !array.shape.empty() && chip_.has.dsp_blocks > 0,
-            [&] { options_.note(fmt::format("placing and routing the array: {}", form)); });
+        const Outcome outcome =
+            implement(board_design(datapath_, array, board_, wiring_), chip_,
+                      !array.shape.empty() && chip_.has.dsp_blocks > 0,
+                      [&] { note(fmt::format("placing and routing the array: {}", form)); });
         if (outcome.clock) return image_of(outcome, form, clocks_per_tick);
         if (const std::string cause = lack(outcome.uses); !cause.empty())
             return refuse(form, cause);

@@ -77,7 +77,7 @@ Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOp
         return spi_wiring(datapath, board);
     }
     if (!outputs_fit) {
-        options.note(fmt::format(
+        note(fmt::format(
             "the pins show only whether each of the first {} outputs is at least 1/2; the link "
             "reads them in full",
             std::min(net.outputs.size(), board.pins_for("outputs").size())));

@@ -25,7 +25,7 @@ public:
 private:
     firmware::Wire connect(const Board& board, const std::string& role, std::size_t index,
                            const std::string& line, bool prefers_analog = false);
-    void add_lines(const Datapath& datapath, const Board& board, const ImageOptions& options);
+    void add_lines(const Datapath& datapath, const Board& board);
     void add_stacks(const Datapath& datapath);
     void finish(const Board& board, std::uint64_t rate);
 

@@ -74,7 +74,7 @@ std::string define(std::string& text, std::string_view type, std::string_view na
 FirmwareTables::FirmwareTables(const Datapath& datapath, const Board& board,
                                const ImageOptions& options) {
     check_microcontroller(board);
-    add_lines(datapath, board, options);
+    add_lines(datapath, board);
     add_stacks(datapath);
     config_.name = net_name(datapath);
     config_.neurons = narrow(datapath.registers.size());
@@ -124,8 +124,7 @@ Wire FirmwareTables::connect(const Board& board, const std::string& role, std::s
     return {is_analog ? Wire::analog : Wire::digital, gpio_number(board, pin), pin.inverted};
 }
 
-void FirmwareTables::add_lines(const Datapath& datapath, const Board& board,
-                               const ImageOptions& options) {
+void FirmwareTables::add_lines(const Datapath& datapath, const Board& board) {
     const Net& net = datapath.net();
     std::vector<std::string> unwired, coarse;
     const auto wire = [&](const std::string& role, std::size_t index, const std::string& name,
@@ -151,11 +150,11 @@ void FirmwareTables::add_lines(const Datapath& datapath, const Board& board,
                             narrow(neuron), narrow(format.width), narrow(format.fraction)});
     }
     if (!unwired.empty()) {
-        options.note(fmt::format("the board has no pin left for {}, which only the link reaches",
-                                 fmt::join(unwired, ", ")));
+        note(fmt::format("the board has no pin left for {}, which only the link reaches",
+                         fmt::join(unwired, ", ")));
     }
     if (!coarse.empty()) {
-        options.note(
+        note(
             fmt::format("a pin with no converter is only low or high for {}; the link "
                         "carries every bit",
                         fmt::join(coarse, ", ")));

@@ -13,6 +13,6 @@ struct Emulation {
 };
 
 /// Starts an emulator of the board with the image in it.
-Emulation emulate(const Board& board, const Image& image, const ImageOptions& options = {});
+Emulation emulate(const Board& board, const Image& image);
 
 }  // namespace satlin

@@ -18,7 +18,7 @@ public:
     /// Every input starts at rest: the UART's high, and the others as 0. This returns once the
     /// design has left its power-on reset. As in the real chip, block RAM is dead for a while after
     /// configuration; about 3 microseconds have been reported.
-    EmulatedFpga(Board board, const Image& image, const ImageOptions& options = {},
+    EmulatedFpga(Board board, const Image& image,
                  std::chrono::microseconds ram_delay = std::chrono::microseconds(15));
     ~EmulatedFpga() override;
 

@@ -9,7 +9,7 @@ namespace satlin {
 using Bitstring = std::vector<bool>;
 
 struct SystemOptions {
-    /// The feeder's rate, and who is told of slow steps.
+    /// The feeder's rate.
     ImageOptions feeder;
     SimOptions array{.optimise = false};
     /// The ticks for which the feeder waits for an answer.

@@ -1,0 +1,185 @@
+#include "console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace satlin::cli {
+namespace {
+
+constexpr std::size_t max_shown = 1000;
+
+std::string label(std::string key) {
+    std::ranges::replace(key, '_', ' ');
+    return key;
+}
+
+std::string text_of(const Json& value) {
+    if (value.is_string()) return value;
+    if (value.is_boolean()) return value ? "yes" : "no";
+    if (value.is_number_float()) return fmt::to_string(value.get<double>());
+    if (value.is_number()) return value.dump();
+    std::vector<std::string> parts;
+    for (const auto& [key, item] : value.items())
+        parts.push_back(value.is_object() ? label(key) + " " + text_of(item) : text_of(item));
+    return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
+}
+
+void print_field(std::FILE* out, const std::string& key, const std::string& value) {
+    if (value.size() <= max_shown || key.starts_with("replay"))
+        return fmt::print(out, "{}: {}\n", label(key), value);
+    std::size_t end = max_shown / 10;
+    while ((value[end] & 0xc0) == 0x80) ++end;  // Keeps a UTF-8 character whole.
+    fmt::print(out, "{}: {}... (--json gives all {} bytes)\n", label(key), value.substr(0, end),
+               value.size());
+}
+
+/// A row for each object, and a column for each key that any of them has.
+void print_table(std::FILE* out, const std::string& title, const Json& objects) {
+    std::vector<std::string> keys;
+    for (const Json& object : objects) {
+        for (const auto& item : object.items())
+            if (std::ranges::count(keys, item.key()) == 0) keys.push_back(item.key());
+    }
+    // These are too long for a column.
+    for (const char* key : {"found", "tested_versions", "witness"}) std::erase(keys, key);
+    std::vector<std::vector<std::string>> rows(1);
+    for (const std::string& key : keys) rows[0].push_back(label(key == "name" ? title : key));
+    for (const Json& object : objects) {
+        std::vector<std::string>& row = rows.emplace_back();
+        for (const std::string& key : keys)
+            row.push_back(object.contains(key) ? text_of(object[key]) : "-");
+    }
+    std::vector<std::size_t> widths(keys.size());
+    for (const std::vector<std::string>& row : rows)
+        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    fmt::print(out, "\n");
+    for (const std::vector<std::string>& row : rows) {
+        for (std::size_t i = 0; i + 1 < row.size(); ++i)
+            fmt::print(out, "{:<{}}  ", row[i], widths[i]);
+        fmt::print(out, "{}\n", row.back());
+    }
+}
+
+/// "key: value" lines first, and then a table for each list of objects.
+void print_text(std::FILE* out, const Json& fields) {
+    Json tables = Json::object();
+    for (const auto& [key, value] : fields.items()) {
+        if (key == "files") {
+            for (const Json& file : value) fmt::print(out, "wrote {}\n", text_of(file));
+        } else if (key == "links") {
+            for (const Json& link : value) {
+                fmt::print(out, "{}: {}. {}\n", text_of(link["link"]), text_of(link["verdict"]),
+                           text_of(link["method"]));
+            }
+        } else if (key == "counterexample") {
+            for (const auto& [name, item] : value.items())
+                if (name == "input" ? item.is_string() : !item.empty())
+                    print_field(out, name, text_of(item));
+        } else if (key == "values" || (key == "outputs" && value.is_object())) {
+            for (const auto& [name, item] : value.items())
+                tables[key].push_back({{"name", name}, {"value", item}});
+        } else if (value.is_array() && !value.empty() && value[0].is_object()) {
+            tables[key] = value;
+        } else if (key != "exact") {
+            print_field(out, key, text_of(value));
+        }
+    }
+    for (const auto& [title, objects] : tables.items()) print_table(out, title, objects);
+}
+
+}  // namespace
+
+std::string flag_for(std::string name) {
+    std::ranges::replace(name, '_', '-');
+    return "--" + name;
+}
+
+Context Console::context() {
+    const auto on_note = [this](const std::string& text) {
+        erase_progress();
+        fmt::print(stderr, "satlin: note: {}\n", spelled(text));
+    };
+    return {on_note, [this](const Progress& progress) { show_progress(progress); }};
+}
+
+void Console::trace(const std::string& line) {
+    if (is_json) return trace_.push_back(line);
+    erase_progress();
+    fmt::print(out, "{}\n", line);
+}
+
+Outcome Console::print(Result result) {
+    erase_progress();
+    Json& fields = result.fields;
+    spell_fields(fields);
+    if (is_json) {
+        if (!trace_.is_null()) fields["trace"] = std::move(trace_);
+        fmt::print(out, "{}\n", fields.dump(-1, ' ', false, Json::error_handler_t::replace));
+    } else {
+        for (const std::string& key : hidden) fields.erase(key);
+        print_text(out, fields);
+    }
+    if (std::fflush(out) == 0) return result.outcome;
+    return fail(LimitError("cannot write the result: {}", std::strerror(errno)));
+}
+
+Outcome Console::fail(const Error& error) {
+    erase_progress();
+    const Result failure = describe(error);
+    if (is_json && failure.outcome == Outcome::refuted) {
+        Result object{{{"unmet", spelled(error.what())}, {"advice", failure.fields["advice"]}}};
+        if (app_.got_subcommand("check")) object.fields["verdict"] = "unknown";
+        print(object);
+    }
+    fmt::print(stderr, "satlin: {}\n", spelled(error.what()));
+    return failure.outcome;
+}
+
+std::string Console::spelled(const std::string& message) const {
+    return spell_options(message, [&](const std::string& name, const std::string& value) {
+        const std::string flag = flag_for(name);
+        const auto has_it = [&](const CLI::App* command) {
+            return command->get_option_no_throw(flag) != nullptr;
+        };
+        if (app_.get_subcommands(has_it).empty()) return std::optional<std::string>();
+        return std::optional(value.empty() ? flag : flag + " " + value);
+    });
+}
+
+/// Only these fields hold the library's own sentences. Others may hold the user's text.
+void Console::spell_fields(Json& fields) const {
+    for (Json& list : fields) {
+        if (!list.is_array()) continue;
+        for (Json& item : list) {
+            for (const char* key : {"method", "growth", "reason", "purpose", "verdict"})
+                if (item.contains(key)) item[key] = spelled(item[key]);
+        }
+    }
+}
+
+void Console::erase_progress() {
+    if (std::exchange(must_erase_, false)) std::fputs("\r\033[K", stderr);
+}
+
+/// Nothing is shown of short work, and a log gets a line only when there is news.
+void Console::show_progress(const Progress& progress) {
+    static const bool is_terminal = isatty(STDERR_FILENO) != 0;
+    const Clock::time_point now = Clock::now();
+    const double seconds = std::chrono::duration<double>(now - shown_at_).count();
+    if (seconds < (is_terminal ? 0.5 : 2)) return;
+    std::string text(progress.what);
+    if (progress.done > 0) text += fmt::format(": {}", progress.done);
+    if (progress.total > 0) text += fmt::format(" of {}", progress.total);
+    if (progress.what == "ticks" && progress.done > shown_ticks_) {
+        const std::uint64_t gained = progress.done - std::exchange(shown_ticks_, progress.done);
+        text += fmt::format(", {:.3g} M a second", static_cast<double>(gained) / seconds / 1e6);
+    }
+    if (std::exchange(shown_, text) == text) return;
+    fmt::print(stderr, "{}", is_terminal ? "\r\033[K" + text : text + "\n");
+    must_erase_ = is_terminal;
+    shown_at_ = now;
+}
+
+}  // namespace satlin::cli

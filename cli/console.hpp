@@ -1,0 +1,48 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+
+#include "satlin/compilation.hpp"
+
+namespace satlin::cli {
+
+/// Results on standard output, as text or as one JSON object. Notes, progress and errors on
+/// standard error. All have the library's options spelled as flags.
+class Console {
+public:
+    explicit Console(const CLI::App& app) : app_(app) {}
+
+    Context context();
+    /// One step of a run: a line, or an item of the list `trace`.
+    void trace(const std::string& line);
+    Outcome print(Result result);
+    /// A bound that cannot be met is an answer, not a fault, so a script gets its object.
+    Outcome fail(const Error& error);
+
+    bool is_json = false;
+    /// Where results go.
+    std::FILE* out = stdout;
+    /// Fields that text leaves out.
+    std::vector<std::string> hidden;
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::string spelled(const std::string& message) const;
+    void spell_fields(Json& fields) const;
+    void show_progress(const Progress& progress);
+    void erase_progress();
+
+    const CLI::App& app_;
+    Json trace_;
+    Clock::time_point shown_at_ = Clock::now();
+    std::string shown_;
+    std::uint64_t shown_ticks_ = 0;
+    bool must_erase_ = false;
+};
+
+/// "--input-bits" for input_bits.
+std::string flag_for(std::string name);
+
+}  // namespace satlin::cli

@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "satlin/board/board.hpp"
+
+namespace satlin::cli {
+
+SourceOptions& SourceOptions::declare(Options& options) {
+    auto& self = options.make<SourceOptions>();
+    Settings& settings = self.settings;
+    options
+        .add("SRC", "", self.source,
+             "A net, model or machine file, or a machine in bbchallenge notation")
+        ->required();
+    options.heading("Models");
+    options.add("--calibrate", "DATA", settings.calibrate,
+                "Test ranges and widths on this signal, in place of proving them");
+    options.heading("Vector machines");
+    options.add("--register-bits", "N", settings.register_bits,
+                "Every register's length, a power of two (default what the input needs)");
+    options.heading("Real weights");
+    options.add("--digits", "N", settings.digits,
+                "Read this many digits of each (default the fewest that keep the error)");
+    options.heading("Machines");
+    options.add("--input", "WORD", settings.input, "The input word, in place of the file's own");
+    options.add("--construction", "compact|four-level|two-level|real-time", settings.construction,
+                "How the machine becomes a net (default compact)");
+    options.add("--printed-base", settings.printed_base,
+                "With real-time: the paper's base 10p^2, not a power of two");
+    options.add("--lines", settings.lines,
+                "Take words on inputs D and V, and answer on outputs data and valid");
+    return self;
+}
+
+SourceOptions& SourceOptions::with_inputs(Options& options, const std::string& ticks_help) {
+    options.heading("Precision");
+    options.add("--error", "E", settings.error,
+                "Round, keeping each output within E of the source's");
+    options.add("--ticks", "N", settings.ticks, ticks_help);
+    options.add("--input-range", "LO:HI,...", settings.input_range,
+                "One range for all inputs, or one each (default 0:1; a filter's -1:1)");
+    options.add("--input-bits", "N", settings.input_bits,
+                "Samples are multiples of 2^-N (default the net's own; for a model, any value)");
+    return *this;
+}
+
+SourceOptions& SourceOptions::with_precision(Options& options, const std::string& ticks_help) {
+    with_inputs(options, ticks_help);
+    options.add("--cells", "N", settings.cells,
+                fmt::format("Each stack's capacity (default {}, or what --ticks can fill; on the "
+                            "host, as needed)",
+                            default_cells));
+    return *this;
+}
+
+SourceOptions& SourceOptions::with_layout(Options& options) {
+    options.add("--flat", settings.flat,
+                "Keep stacks in full-width registers, with no tails in RAM");
+    return *this;
+}
+
+void declare_board_setup(Options& options, BoardSetup& setup) {
+    options.add("--pins", "FILE", setup.pins, "Move lines to other pins");
+    options.add("--tick", "timer|strobe", setup.tick,
+                "What makes the board tick on its own (default timer)");
+    options.add("--rate", "N", setup.rate, "The timer's ticks a second");
+}
+
+void declare_word_sample(Options& options, WordSample& sample) {
+    options.heading("Precision by length");
+    options.add("--longest", "N", sample.longest,
+                "Measure words of 1, 2, 4 and so on up to N letters");
+    options.add("--lengths", "A,B,...", sample.lengths, "Measure words of these lengths");
+    options.add("--words", "FILE", sample.words, "Also measure these words, one a line");
+    options.add("--samples", "N", sample.samples,
+                "The words to draw for a length that has many (default 24)");
+    options.add("--seed", "N", sample.seed, "Which words are drawn (default 1)");
+    options.add("--word-ticks", "N", sample.word_ticks,
+                "Leave out a word with no answer by then (default 20000 + 32 n^2)");
+}
+
+void declare_build(Options& options, BuildRequest& request) {
+    options
+        .add("--board", "BOARD", request.board,
+             fmt::format("{}, or a board file", fmt::join(built_in_boards(), ", ")))
+        ->required();
+    options.add("--feeder", request.feeder,
+                "A microcontroller that puts words to the net on another board");
+    declare_board_setup(options, request.setup);
+    options.add("--lanes", "N", request.lanes, "Fold an FPGA's array onto this many multipliers");
+}
+
+void declare_target(Options& options, RunRequest& request, SourceOptions& source) {
+    options.heading("Target");
+    options.add("--on", "TARGET", request.on,
+                fmt::format("host, exact, verilator, systemc, {}, or a board file (default host)",
+                            fmt::join(built_in_boards(), ", ")));
+    options.add("--port", "DEVICE", request.port,
+                "A real board's serial port (default an emulator)");
+    declare_board_setup(options, request.setup);
+    options.add("--lanes", "N", request.lanes, "Fold the array onto this many multipliers");
+    options.add("--cosim", request.cosim,
+                "Compare every neuron with the exact net's at every tick");
+    options.writes(options.add("--vcd", "FILE", request.vcd, "Write a waveform of every neuron"));
+    source.with_precision(options, "Stop after this many ticks (default no limit)")
+        .with_layout(options);
+    options.call("--bits", "N",
+                 "Truncate every neuron to N fraction bits in all, with no tails. N may follow the "
+                 "word's length, as '2*log(n)+4' does",
+                 [&](const std::string& text) {
+                     if (text.find('n') == std::string::npos)
+                         return parse(text, source.settings.bits);
+                     request.bits_formula = text;
+                 });
+}
+
+}  // namespace satlin::cli

@@ -1,0 +1,195 @@
+#include "satlin/compilation.hpp"
+
+#include <algorithm>
+
+#include "backend/c/c_model.hpp"
+#include "backend/verilog/core.hpp"
+#include "backend/verilog/shape_file.hpp"
+#include "driver/boards.hpp"
+#include "driver/front_ends.hpp"
+#include "satlin/check/bits.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "satlin/model/model.hpp"
+#include "satlin/page/page.hpp"
+#include "support/files.hpp"
+#include "theory/front_ends.hpp"
+
+namespace satlin {
+
+Compilation::Compilation(std::string source, Settings settings, Context context)
+    : source_(std::move(source)), settings_(std::move(settings)), context_(std::move(context)) {
+    if (settings_.error < 0 && settings_.error) throw InputError("`error` cannot be negative");
+    for (const Range& range : settings_.input_range)
+        if (range.low > range.high) throw InputError("in `input_range`, LO is above HI");
+    if (settings_.bits > max_truncation_bits)
+        throw InputError("`bits` can be at most {}", max_truncation_bits);
+    if (settings_.input_bits > max_input_bits)
+        throw InputError("`input_bits` can be at most {}", max_input_bits);
+}
+
+std::shared_ptr<Program> Compilation::load(Use use, const std::optional<std::string>& signal,
+                                           const Net* like) {
+    // A model's net is the same for every use, and is slow to make.
+    if (program_ && (program_->ports() != nullptr || use == Use::implement)) return program_;
+    report_progress("reading the source");
+    // A pipe can be read only once, so it is left for the reader of nets and machines.
+    std::error_code no_file;
+    const bool is_text =
+        !is_model_file(source_) && std::filesystem::is_regular_file(source_, no_file);
+    const std::string text = is_text ? read_text_file(source_) : "";
+    const LoadRequest request{source_, text, settings_, use, signal, like};
+    std::shared_ptr<Program> loaded;
+    for (const FrontEnd front_end : theory_front_ends)
+        if (!loaded) loaded = front_end(request);
+    if (!loaded) loaded = load_model_program(request);
+    if (!loaded) loaded = load_net_or_machine(request);
+    if (loaded->ports() != nullptr || use == Use::implement) program_ = loaded;
+    return loaded;
+}
+
+Program& Compilation::program() {
+    return *load(Use::implement);
+}
+
+const Net& Compilation::net() {
+    const ContextScope scope(context_);
+    return program().net();
+}
+
+ModelPorts Compilation::ports() {
+    const ContextScope scope(context_);
+    return program().ports() != nullptr ? *program().ports() : plain_ports(net());
+}
+
+const Datapath& Compilation::datapath() {
+    const ContextScope scope(context_);
+    return program().datapath();
+}
+
+Guarantee Compilation::guarantee() {
+    const Plan& plan = *datapath().plan;
+    return program().guarantee(plan);
+}
+
+Result Compilation::save(const std::filesystem::path& file) {
+    const ContextScope scope(context_);
+    const std::shared_ptr<Program> saved = load(Use::save);
+    Result result{{{"neurons", 0}}};
+    const std::size_t neurons = saved->save(file, result.fields);
+    result.fields["neurons"] = neurons;
+    saved->describe(result.fields, nullptr);
+    result.fields["files"] = {file.string()};
+    return result;
+}
+
+Result Compilation::emit(const EmitRequest& request) {
+    const ContextScope scope(context_);
+    const bool is_c = request.to == "c";
+    if (!is_c && request.to != "verilog") throw InputError("`to` is verilog or c");
+    if (is_c && (request.lanes || request.shape))
+        throw InputError("`lanes` and `shape` are for `to=verilog`");
+    if (request.lanes && request.shape)
+        throw InputError("a shape has its own lanes, so leave out `lanes`");
+    const Datapath& design = datapath();
+    require_lasting(program());
+    const std::string name = request.name.value_or(program().name);
+    std::optional<FoldedArray> folded;
+    if (request.lanes) folded = fold(design, *request.lanes);
+    if (const auto& shape = request.shape)
+        folded = fold(design, read_shape(read_text_file(*shape), *shape));
+    const std::string promise = to_string(guarantee());
+    std::vector<EmittedFile> files =
+        is_c ? emit_c(design, name, promise) : emit_core(design, name, folded, promise);
+    if (is_c && program().ports() != nullptr)
+        files.push_back(emit_c_model(design, ports(), name, promise));
+
+    Result result;
+    if (folded) {
+        const FoldedNeeds needs = folded_needs(folded->shape);
+        result.fields = {{"clocks_per_tick", folded->clocks_per_tick},
+                         {"dsp_blocks", needs.dsp_blocks},
+                         {"ram_blocks", needs.ram_blocks}};
+    }
+    add_guarantee(result.fields, guarantee());
+    program().describe(result.fields, &design);
+    result.fields["files"] = write_files(request.output, files);
+    return result;
+}
+
+Result Compilation::report(const ReportRequest& request) {
+    const ContextScope scope(context_);
+    OutputFile file(request.output);
+    const std::shared_ptr<Program> shown =
+        load(request.signal ? Use::signal : Use::check, request.signal);
+    const Datapath& design = shown->datapath();
+    Result result;
+    const Guarantee promise = shown->guarantee(*design.plan);
+    PageOptions options{.curve = measure_curve(*shown, request.words, result.fields),
+                        .time_limit = request.time_limit,
+                        .checks_rtl = request.rtl,
+                        .builds = request.build};
+    if (request.board) options.boards = {load_board(*request.board)};
+    if (const auto& signal = request.signal) {
+        options.stimulus = {std::filesystem::path(*signal).filename(), [&](const auto& start) {
+                                SignalFeed feed(*shown, *signal);
+                                std::ostream nowhere(nullptr);
+                                feed.run(*start(feed.net), nowhere);
+                            }};
+    } else if (shown->machine() == nullptr && shown->word_length() > 0U) {
+        options.stimulus = {fmt::format("a word of length {}", *shown->word_length()),
+                            [&](const auto& start) {
+                                Json unused;
+                                shown->run({{}, start}, unused);
+                            }};
+    }
+    Budget budget = shown->budget;
+    if (!design.plan->exact) budget.error = shown->error_allowed();
+    const Page page = make_page(
+        {std::filesystem::path(source_).filename(), shown->net(), design, budget, shown.get()},
+        options);
+    file.stream() << page.html;
+    file.commit();
+    result.fields["verdict"] = to_string(page.verdict);
+    add_guarantee(result.fields, promise);
+    result.fields["files"] = {request.output};
+    if (page.verdict == Verdict::refuted) result.outcome = Outcome::refuted;
+    return result;
+}
+
+std::string spell_options(
+    std::string_view message,
+    const std::function<std::optional<std::string>(std::string name, std::string value)>& spell) {
+    std::string text;
+    for (std::size_t open = 0; (open = message.find('`')) != message.npos;) {
+        const std::size_t close = message.find('`', open + 1);
+        if (close == message.npos) break;
+        const std::string mark(message.substr(open + 1, close - open - 1));
+        const std::size_t equals = std::min(mark.find('='), mark.size());
+        const auto spelled =
+            spell(mark.substr(0, equals), mark.substr(std::min(equals + 1, mark.size())));
+        text.append(message.substr(0, open)).append(spelled.value_or("`"));
+        message.remove_prefix(1 + (spelled ? close : open));
+    }
+    return text.append(message);
+}
+
+Result describe(const Error& error) {
+    const bool is_unmet = dynamic_cast<const UnmetError*>(&error) != nullptr;
+    const bool is_input = dynamic_cast<const InputError*>(&error) != nullptr;
+    Json advice = Json::object();
+    spell_options(error.what(), [&](const std::string& name, const std::string& value) {
+        if (!value.empty() || !advice.contains(name))
+            advice[name] = value.empty() ? Json() : Json(value);
+        return name;
+    });
+    return {{{"code", is_unmet   ? "unmet"
+                      : is_input ? "bad-input"
+                                 : "limit"},
+             {"message", error.what()},
+             {"advice", advice}},
+            is_unmet   ? Outcome::refuted
+            : is_input ? Outcome::bad_input
+                       : Outcome::limit};
+}
+
+}  // namespace satlin

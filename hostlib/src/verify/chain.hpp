@@ -1,0 +1,43 @@
+#pragma once
+
+#include "run/program/program.hpp"
+#include "satlin/check/rtl.hpp"
+
+namespace satlin {
+
+/// The proofs from a source down to its RTL, as `check` and the report page both follow them.
+/// No link is tried after one that is refuted.
+class Chain {
+public:
+    /// Yosys and ABC get this many times as long as another link, where each has its own time.
+    static constexpr int rtl_time_factor = 30;
+
+    /// With `each_link`, every link has `time` to itself, and an Error only makes it `unknown`.
+    Chain(std::chrono::milliseconds time, bool each_link);
+
+    /// These return whether they found a counterexample.
+    bool add(const std::string& name, const std::function<CheckResult(const CheckLimits&)>& check,
+             int time_factor = 1);
+    bool source_to_net(const Program& program);
+    bool net_to_datapath(const Net& net, const Datapath& datapath, const Guarantee& guarantee,
+                         const CompiledMachine* machine);
+    /// The files are read from `folder`, or else emitted now.
+    bool datapath_to_rtl(const Datapath& datapath, const std::string& name,
+                         const std::optional<std::string>& folder = {},
+                         std::uint64_t depth = default_rtl_depth);
+
+    /// The weakest link's, and `unknown` if there is none.
+    Verdict verdict() const;
+    /// Of the link that was refuted, if it has one.
+    const Counterexample* counterexample() const;
+    /// Each one's `link`, `verdict` and `method`.
+    Json links() const;
+
+private:
+    std::chrono::milliseconds time_;
+    bool each_link_;
+    CheckLimits whole_;
+    std::vector<std::pair<std::string, CheckResult>> links_;
+};
+
+}  // namespace satlin
