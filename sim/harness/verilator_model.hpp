@@ -1,4 +1,4 @@
-// The array under plain Verilator.
+// The array under plain Verilator, in a bench that makes its clock.
 #pragma once
 
 #include "common.hpp"
@@ -20,11 +20,11 @@ public:
     std::uint64_t clock(std::uint64_t count) override {
         std::uint64_t given = 0;
         do {
-            array_.i_clk = 1;
+            array_.bench_wanted = std::min(count - given, most_at_once);
+            array_.i_clk = !array_.i_clk;
             array_.eval();
-            array_.i_clk = 0;
-            array_.eval();
-        } while (++given < count && array_.o_ready);
+            given += array_.bench_given;
+        } while (given < count && array_.o_ready);
         return given;
     }
 
@@ -35,6 +35,9 @@ public:
     Probe probe(std::size_t index) const override { return probe_of(array_.rootp, index); }
 
 private:
+    /// Each clock is two of the rounds that --converge-limit counts.
+    static constexpr std::uint64_t most_at_once = 1 << 16;
+
     SerialContext context_;
     Vnet array_{&context_};
     Setters inputs_ = input_setters(

@@ -48,6 +48,10 @@ struct Recipe {
     std::string version;
     /// What the harness includes, besides what all do.
     Arguments harness_parts;
+    /// Settings of the form NAME=VALUE, for Verilator.
+    Arguments environment;
+    /// The array is inside `clocking_bench`.
+    bool has_bench = false;
 };
 
 const Arguments common_flags = words(
@@ -58,8 +62,7 @@ Recipe recipe_for(Simulator simulator) {
     // loops, and functions stay small, to keep the C++ compiler's time linear.
     Recipe recipe{words("-O3 --inline-mult 0 --x-assign fast --x-initial fast --expand-limit 4 "
                         "--output-split 0 --output-split-cfuncs 4000 --no-decoration --no-MMD "
-                        "--no-skip-identical -Wno-fatal --Mdir . --top-module") +
-                      Arguments{top_module},
+                        "--no-skip-identical -Wno-fatal --Mdir . --prefix Vnet"),
                   common_flags};
     if (simulator == Simulator::verilator) {
         recipe.verilate.emplace_back("--cc");
@@ -67,6 +70,10 @@ Recipe recipe_for(Simulator simulator) {
         return recipe;
     }
     recipe.verilate.emplace_back("--sc");
+    // A Verilator that was built without SystemC must be told where it is.
+    recipe.environment = {
+        "SYSTEMC_INCLUDE=" + tools::library_setting(tools::systemc, "--variable=includedir"),
+        "SYSTEMC_LIBDIR=" + tools::library_setting(tools::systemc, "--variable=libarchdir")};
     recipe.compile = recipe.compile + settings_of(tools::systemc, "--cflags");
     recipe.link = settings_of(tools::systemc, "--libs");
     recipe.prefix = "#include <systemc.h>\n" + recipe.prefix + "#include <verilated_sc.h>\n";
@@ -80,11 +87,32 @@ Recipe recipe_for(Simulator simulator) {
     return recipe;
 }
 
-/// Only wide arithmetic gains from full optimisation, and only a small net can afford it. Narrow
-/// logic runs faster without, since the compiler then spills fewer registers.
+/// Only a small net can afford full optimisation.
 const char* optimisation(const Datapath& datapath) {
     constexpr std::size_t large_array = 2000;
-    return datapath.widest_sum() > 64 && array_size(datapath).addends < large_array ? "-O2" : "-Og";
+    return array_size(datapath).addends < large_array ? "-O2" : "-Og";
+}
+
+/// A module with the array's ports, which clocks it many times for each change of `i_clk`: once,
+/// and then while it is ready. A call of eval() for each edge would take a third longer.
+EmittedFile clocking_bench(const std::string& array) {
+    const std::size_t ports =
+        array.find('(', array.find(fmt::format("\nmodule {}", top_module))) + 1;
+    return {"bench.sv",
+            fmt::format(R"(module bench (
+    input wire [31:0] bench_wanted, output logic [31:0] bench_given,{0}
+);
+    logic bench_clock = 0, bench_seen = 0;
+    {1} {1} (.i_clk(bench_clock), .*);
+    always @(edge i_clk or edge bench_clock) begin
+        bench_seen <= i_clk;
+        if (bench_clock) bench_clock <= 0;
+        else if (bench_seen != i_clk) {{bench_clock, bench_given}} <= {{1'b1, 32'd1}};
+        else if (bench_given != bench_wanted && o_ready) {{bench_clock, bench_given}} <= {{1'b1, bench_given + 32'd1}};
+    end
+endmodule
+)",
+                        array.substr(ports, array.find("\n);", ports) - ports), top_module)};
 }
 
 CacheKey key_of(const Arguments& settings) {
@@ -127,8 +155,8 @@ fs::path prefix_header(const Recipe& recipe, const Arguments& flags) {
 }
 
 /// Verilator's name for a variable in a module that it inlined.
-std::string member_name(const std::string& path) {
-    std::string name;
+std::string member_name(const std::string& path, const Recipe& recipe) {
+    std::string name = recipe.has_bench ? "bench__DOT__" : "";
     for (const char c : fmt::format("{}.{}", top_module, path)) {
         name += c == '.' ? "__DOT__" : std::string(1, c);
     }
@@ -149,11 +177,12 @@ EmittedFile probe_settings(const std::vector<std::string>& probe_paths) {
 }
 
 /// What the harness must know about one net.
-EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_paths) {
+EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_paths,
+                 const Recipe& recipe) {
     std::string text = "static const std::size_t places[][2] = {\n";
     for (const std::string& path : probe_paths) {
         text += fmt::format("{{offsetof(Vnet___024root, {0}), sizeof(Vnet___024root::{0})}},\n",
-                            member_name(path));
+                            member_name(path, recipe));
     }
     text += "{}};\n";
     std::vector<std::string> outputs = names.output_ports;
@@ -188,11 +217,12 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     auto runtime = std::async(std::launch::async, runtime_object, includes);
     auto prefix = std::async(std::launch::async, prefix_header, recipe, flags);
 
-    Arguments sources{"probes.vlt"};
+    Arguments sources{"--top-module", recipe.has_bench ? "bench" : top_module, "probes.vlt"};
     for (const EmittedFile& file : files) {
         if (file.name.ends_with(".sv")) sources.push_back(file.name);
     }
-    run_checked(verilator, recipe.verilate + sources, {work});
+    run_checked(verilator, recipe.verilate + sources,
+                {.folder = work, .environment = recipe.environment});
     write_file(work / "model.cpp", unity_source(work, recipe.harness));
     run_checked(compiler, flags + Arguments{"-include", prefix.get(), "-c", "model.cpp"}, {work});
     run_checked(compiler,
@@ -225,7 +255,7 @@ fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
                       const SimOptions& options) {
     if (options.edit) options.edit(files);
     files.push_back(probe_settings(probe_paths));
-    files.push_back(glue(ArrayNames(datapath, top_module), probe_paths));
+    files.push_back(glue(ArrayNames(datapath, top_module), probe_paths, recipe));
     return cached_library(std::move(files), recipe, options.on_build);
 }
 
@@ -235,7 +265,15 @@ fs::path build_model(const Datapath& datapath, Simulator simulator,
                      const std::vector<std::string>& probe_paths, const SimOptions& options) {
     Recipe recipe = recipe_for(simulator);
     recipe.compile.emplace_back(options.optimise ? optimisation(datapath) : "-O0");
-    return cached_model(emit_verilog(datapath, top_module), datapath, recipe, probe_paths, options);
+    std::vector<EmittedFile> files = emit_verilog(datapath, top_module);
+    recipe.has_bench = simulator == Simulator::verilator;
+    if (recipe.has_bench) {
+        const auto array =
+            std::ranges::find(files, fmt::format("{}.sv", top_module), &EmittedFile::name);
+        files.push_back(clocking_bench(array->text));
+        recipe.verilate = recipe.verilate + words("--converge-limit 200000");
+    }
+    return cached_model(std::move(files), datapath, recipe, probe_paths, options);
 }
 
 fs::path build_model(const Datapath& datapath, const FoldedShape& shape,

@@ -69,7 +69,7 @@ Qemu::Qemu(const Board& board, const std::filesystem::path& image)
         {"-chardev", "socket,id=monitor,fd=5"},
         {"-mon", "chardev=monitor"}};
     for (const auto& [option, value] : options) arguments.insert(arguments.end(), {option, value});
-    const std::filesystem::path here;
+    const ProcessOptions here;
     emulator_ = std::make_unique<Child>(
         tools::qemu(board.setting("qemu")), arguments, here,
         std::vector{uart_->theirs(), harness_->theirs(), monitor_->theirs()});

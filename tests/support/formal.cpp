@@ -24,6 +24,7 @@ constexpr std::string_view yosys_script = R"({reads}chparam {parameters} {top}
 hierarchy -check -top {top}
 proc
 flatten
+async2sync
 delete -output
 memory_collect
 memory_map

@@ -13,9 +13,9 @@ namespace satlin {
 /// group, so that Ctrl-C reaches it and whatever it starts.
 class Child {
 public:
-    /// The descriptors in `lent` become the program's 3, 4 and so on.
-    Child(const Tool& tool, std::vector<std::string> arguments,
-          const std::filesystem::path& folder = {}, const std::vector<int>& lent = {});
+    /// The descriptors in `lent` become the program's 3, 4 and so on. The time limit is `finish`'s.
+    Child(const Tool& tool, std::vector<std::string> arguments, ProcessOptions options = {},
+          const std::vector<int>& lent = {});
     ~Child() { close(); }
 
     int id() const { return process_.pid; }

@@ -11,6 +11,8 @@
 #include "support/child.hpp"
 #include "support/tools.hpp"
 
+extern char** environ;  // NOLINT(readability-redundant-declaration): POSIX puts it in no header
+
 namespace satlin {
 namespace {
 
@@ -54,11 +56,16 @@ fs::path find_tool(const Tool& tool) {
     tools::refuse_without(tool.program, tool.package);
 }
 
-Child::Child(const Tool& tool, std::vector<std::string> arguments, const fs::path& folder,
+Child::Child(const Tool& tool, std::vector<std::string> arguments, ProcessOptions options,
              const std::vector<int>& lent) {
     arguments.insert(arguments.begin(), find_tool(tool).string());
     std::vector<char*> argv(arguments.size() + 1);
     std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
+    std::vector<char*> environment;
+    for (char** setting = environ; *setting != nullptr; ++setting) environment.push_back(*setting);
+    for (std::string& setting : options.environment) environment.push_back(setting.data());
+    environment.push_back(nullptr);
+    const fs::path& folder = options.folder;
     const auto refusal = [&](int failure) {
         return LimitError("cannot start {}: {}", arguments[0], uv_strerror(failure));
     };
@@ -81,13 +88,14 @@ Child::Child(const Tool& tool, std::vector<std::string> arguments, const fs::pat
             self->is_running_ = false;
             self->result_.status = signal != 0 ? 128 + signal : static_cast<int>(status);
         };
-        const uv_process_options_t options{.exit_cb = on_exit,
-                                           .file = argv[0],
-                                           .args = argv.data(),
-                                           .cwd = folder.empty() ? nullptr : folder.c_str(),
-                                           .stdio_count = static_cast<int>(streams.size()),
-                                           .stdio = streams.data()};
-        failure = uv_spawn(&loop_, &process_, &options);
+        const uv_process_options_t start{.exit_cb = on_exit,
+                                         .file = argv[0],
+                                         .args = argv.data(),
+                                         .env = environment.data(),
+                                         .cwd = folder.empty() ? nullptr : folder.c_str(),
+                                         .stdio_count = static_cast<int>(streams.size()),
+                                         .stdio = streams.data()};
+        failure = uv_spawn(&loop_, &process_, &start);
         ::close(ends[1]);
     }
     is_running_ = failure == 0;
@@ -134,7 +142,7 @@ void Child::close() {
 
 ProcessResult run_process(const Tool& tool, const std::vector<std::string>& arguments,
                           const ProcessOptions& options) {
-    ProcessResult result = Child(tool, arguments, options.folder).finish(options.time_limit);
+    ProcessResult result = Child(tool, arguments, options).finish(options.time_limit);
     require_room_in(options.folder);
     return result;
 }

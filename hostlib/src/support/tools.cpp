@@ -40,7 +40,7 @@ std::filesystem::path ice40_database(const std::string& die) {
 std::string library_setting(const Library& library, const std::string& option) {
     ProcessResult result = run_process(pkg_config, {option, library.name});
     if (result.status != 0) refuse_without(library.name, library.package);
-    return std::move(result.output);
+    return result.output.substr(0, result.output.find('\n'));
 }
 
 std::string install_command(const std::vector<std::string>& packages) {

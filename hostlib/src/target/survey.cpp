@@ -43,10 +43,8 @@ public:
     }
 
     void add(const tools::Library& library, const std::string& purpose) {
-        add({library.name, purpose, library.package}, [&] {
-            const std::string version = tools::library_setting(library, "--modversion");
-            return version.substr(0, version.find('\n'));
-        });
+        add({library.name, purpose, library.package},
+            [&] { return tools::library_setting(library, "--modversion"); });
     }
 
     void add(SurveyedTool tool, const std::function<std::string()>& search) {

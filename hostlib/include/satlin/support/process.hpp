@@ -21,6 +21,8 @@ struct ProcessOptions {
     std::filesystem::path folder;
     /// When it passes, the program is killed.
     std::optional<std::chrono::milliseconds> time_limit;
+    /// Settings of the form NAME=VALUE, for names that the caller's environment lacks.
+    std::vector<std::string> environment;
 };
 
 struct ProcessResult {

@@ -5,6 +5,16 @@
 #include <functional>
 #include <memory>
 
+// asmjit 1.18 changed the style of all its names.
+#if ASMJIT_LIBRARY_VERSION >= 0x011200
+#define embedLabel embed_label
+#define handleError handle_error
+#define isLabelBound is_label_bound
+#define isPlatformWindows is_platform_windows
+#define newLabel new_label
+#define setErrorHandler set_error_handler
+#endif
+
 namespace satlin::host {
 
 /// Assembles what `write` emits into a System V function that lives as long as the pointer.

@@ -103,10 +103,11 @@ opt_clean
 
 /// `scorr` finds the registers that are equal by induction, and `pdr` proves or refutes the rest.
 /// Looking for equal gates as well pays in a tail, but would take for ever in a multiplier.
-constexpr std::string_view prove = "scorr -l; pdr";
-constexpr std::string_view prove_tail = "scorr; dc2; pdr";
+/// Only with `-a` does every version of ABC sum up a constant output as proved.
+constexpr std::string_view prove = "scorr -l; pdr -a";
+constexpr std::string_view prove_tail = "scorr; dc2; pdr -a";
 /// For a fault that is known to be likely, and may lie many clocks deep.
-constexpr std::string_view hunt = "dc2; bmc3 -F 1000";
+constexpr std::string_view hunt = "dc2; bmc3 -F 1000; write_cex -a miter.cex";
 
 bool is_verilog(const EmittedFile& file) {
     return file.name.ends_with(".sv");
@@ -148,18 +149,16 @@ private:
         return run_process(program, arguments, {folder_.path(), limits_.time_left()});
     }
 
-    /// Whether a graph's only output is always 0. If not, the inputs that raise it are saved.
+    /// Whether a graph's only output is always 0.
     Verdict solve(std::string_view graph, std::string_view engine) const {
-        const ProcessResult abc =
-            start(tools::abc,
-                  {"-s", "-c",
-                   fmt::format("read {0}.aig; strash; {1}; write_cex -a {0}.cex", graph, engine)});
+        const ProcessResult abc = start(
+            tools::abc, {"-s", "-c", fmt::format("read {0}.aig; strash; {1}", graph, engine)});
         const auto says = [&](std::string_view text) {
             return abc.output.find(text) != std::string::npos;
         };
         if (abc.timed_out || says("No output asserted")) return Verdict::unknown;
-        if (says("was asserted in frame")) return Verdict::refuted;
-        if (says("Property proved")) return Verdict::proved;
+        if (says("Disproved = 1.") || says("was asserted in frame")) return Verdict::refuted;
+        if (says("All = 1. Proved = 1.")) return Verdict::proved;
         throw LimitError("yosys-abc gave no verdict:\n{}", abc.output);
     }
 
