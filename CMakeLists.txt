@@ -30,6 +30,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 sees overlaps that are not there in std::string's operators, and it takes each file of a
   # unity build for a header.
   add_compile_options(-Wshadow=local -Wno-restrict $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+  # GCC 13 takes any reference from a call with a temporary argument for a dangling one.
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+  endif()
 endif()
 
 file(STRINGS scripts/packages.txt satlin_library_packages REGEX "^library ")

@@ -14,7 +14,7 @@ target_include_directories(satlin PUBLIC
 target_link_libraries(satlin
   PUBLIC ${satlin_public_libraries}
   PRIVATE ${satlin_private_libraries}
-          "$<BUILD_INTERFACE:Eigen3::Eigen;utf8cpp>")
+          "$<BUILD_INTERFACE:Eigen3::Eigen;$<IF:$<TARGET_EXISTS:utf8cpp>,utf8cpp,utf8cpp::utf8cpp>>")
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine ellipsoid lyapunov majorant ranges tube twins)

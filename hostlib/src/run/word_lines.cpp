@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "run/pace.hpp"
 #include "satlin/machine/reading.hpp"
@@ -82,7 +83,7 @@ std::optional<WordLines> word_lines(const Net& net) {
     lines.is_cyclic = !input_named(net, "V");
     const auto control = input_named(net, lines.is_cyclic ? "M" : "V");
     if (!control || lines.letter.empty() || lines.letter.size() + 1 != net.inputs.size() ||
-        lines.letter.size() >= std::bit_width(max_letters))
+        std::cmp_greater_equal(lines.letter.size(), std::bit_width(max_letters)))
         return std::nullopt;
     lines.control = *control;
 
