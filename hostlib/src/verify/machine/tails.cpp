@@ -1,6 +1,7 @@
 #include "verify/machine/tails.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace satlin::proof {
 namespace {
@@ -28,6 +29,13 @@ TailCode::TailCode(const CompiledMachine& compiled, std::size_t stack)
         scale = measure({count - 1, count - 1}) / offsets.back() - 1;
         most = offsets.back() / (1 - scale);
     }
+    base_ = claim.base;
+    for (const Rational& offset : offsets) {
+        Digits& block = blocks_.emplace_back(stack_digits(offset, base_).value());
+        const std::size_t length = stack_digits(scale, base_).value().size();
+        if (block.size() > length) throw std::logic_error("a symbol's code overlaps the next");
+        block.resize(length);
+    }
     all = {most != 0 && offsets[0] == 0 ? 1U : 0U, count};
 
     const bool is_compact = claim.digits[0] == 0;
@@ -47,23 +55,25 @@ Rational TailCode::held_in(const State& state) const {
     return sum;
 }
 
+// Both conversions go through digits, since taking a symbol at a time would be quadratic.
 Rational TailCode::value(const Word& word) const {
-    Rational code;
-    for (std::size_t i = word.size(); i-- > 0;) code = offsets[word[i]] + scale * code;
-    return code;
+    Digits digits;
+    for (const Symbol symbol : word)
+        digits.insert(digits.end(), blocks_[symbol].begin(), blocks_[symbol].end());
+    return stack_value(digits, base_);
 }
 
-std::optional<Word> TailCode::word(Rational value) const {
-    // Each symbol of a word that ends takes at least a bit from the denominator.
-    const auto longest = static_cast<std::size_t>(bit_length(value.get_den()));
+std::optional<Word> TailCode::word(const Rational& value) const {
+    std::optional<Digits> digits = stack_digits(value, base_);
+    if (!digits || (blocks_.empty() && !digits->empty())) return std::nullopt;
     Word symbols;
-    while (value != 0) {
-        const auto above = std::ranges::upper_bound(offsets, value);
-        if (above == offsets.begin() || value > most || symbols.size() > longest) {
-            return std::nullopt;
-        }
-        symbols.push_back(above - offsets.begin() - 1);
-        value = (value - offsets[symbols.back()]) / scale;
+    for (std::size_t first = 0; first < digits->size(); first += blocks_[0].size()) {
+        Digits block(blocks_[0].size());
+        std::copy_n(&(*digits)[first], std::min(block.size(), digits->size() - first),
+                    block.begin());
+        const auto found = std::ranges::lower_bound(blocks_, block);
+        if (found == blocks_.end() || *found != block) return std::nullopt;
+        symbols.push_back(found - blocks_.begin());
     }
     return symbols;
 }

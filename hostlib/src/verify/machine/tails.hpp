@@ -1,6 +1,7 @@
 #pragma once
 
 #include "satlin/construct/compile.hpp"
+#include "satlin/net/stack_code.hpp"
 
 namespace satlin::proof {
 
@@ -29,7 +30,7 @@ struct TailCode {
 
     Rational value(const Word& word) const;
     /// Nothing if the value is no word's code.
-    std::optional<Word> word(Rational value) const;
+    std::optional<Word> word(const Rational& value) const;
     /// The hull of the codes of the stacks that start in `cells`.
     Range hull(Cells cells) const;
     /// The two sides of the widest gap.
@@ -42,6 +43,9 @@ struct TailCode {
     Rational held_in(const State& state) const;
 
 private:
+    std::uint32_t base_ = 2;
+    /// Each symbol's digits.
+    std::vector<Digits> blocks_;
     /// The copy whose top symbol a compact net has read into its control.
     std::optional<std::size_t> to_pop_;
     /// For the paper's nets, whose flags show a stack's top digit: that digit, by cell.
