@@ -76,31 +76,6 @@ TEST_CASE("model: SciPy's filters are within a bit of the peak-gain widths") {
     }
 }
 
-TEST_CASE("model: filters are read as people save them, or refused with the cause") {
-    const Form clean = read_sections("1.5,2,1,1,0.5,0.25", "f").units[0].form;
-    for (const char* text :
-         {"My filter\n\n[[1.5 2 1 1 0.5 0.25]] # one", "1,5;2;1;1;0,5;0,25",
-          "1.5\t2\t1\t1\t0.5\t0.25,", "sos = [[1.5, 2, 1, 1, 0.5, 0.25]]",
-          "Low-pass of order 2, cut at 0.1\nb0,b1,b2,a0,a1,a2\n1.5,2,1,1,0.5,0.25"})
-        CHECK(read_sections(text, "f").units[0].form == clean);
-    CHECK_THROWS_WITH(read_sections("1,2,1,1,0", "f"), Contains("f:1: a section is the 6 numbers"));
-    CHECK_THROWS_WITH(read_sections("nan,2,1,1,0,0\n1,2,1,1,0,0", "f"), Contains("f:1:"));
-    for (const std::string first :
-         {"Section 1: 1 0 0 1 0 0", "O.5 0 0 1 0 0", "gain = 0.25", "a0,a1,a2,b0,b1,b2"})
-        CHECK_THROWS_WITH(read_sections(first + "\n1,2,1,1,0,0", "f"), Contains("f:1: the"));
-    const Model integrator = read_sections("1,0,0,1,0,0\n1,0,0,1,-1,0", "f");
-    CHECK_THROWS_WITH(translate(integrator), Contains("f:2: section 2 is unstable"));
-    CHECK(translate(integrator, {.steps = 100}).ports.outputs[0].scale == 256);
-}
-
-TEST_CASE("model: state-space matrices") {
-    const Model model = read_state_space("A\n0.5 0.25\n-1 0\nB\n1 0\n0 2\nC\n1 1\nD\n0 3\n", "f");
-    check_model(model, {{1, 0}, {0, 1}, {-1, -1}}, {{0}, {4}, {-1.5}});
-    check_model(read_state_space("D = 0.5\nA = 0.5\nB: 1\nC\n1", "f"), {{1}, {0}}, {{0.5}, {1}});
-    CHECK_THROWS_WITH(read_state_space("A\n1 0\nB\n1\nC\n1", "f"), Contains("A is 1 by 2"));
-    CHECK_THROWS_AS(translate(read_state_space("A\n1.01\nB\n1\nC\n1", "f")), UnmetError);
-}
-
 /// Two recurrent layers of 3 units on one input, with all kinds of limits.
 Model random_model(std::mt19937& random) {
     const auto weight = [&] { return ratio(static_cast<int>(random() % 41) - 20, 13); };

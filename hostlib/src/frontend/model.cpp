@@ -4,6 +4,7 @@
 
 #include "frontend/text/text.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/model/filter.hpp"
 
 namespace satlin {
 
@@ -49,16 +50,15 @@ Form Model::product(Form left, Form right, const std::string& layer) {
 }
 
 bool is_model_file(const std::filesystem::path& path) {
-    const std::string extension = lower_case(path.extension().string());
-    return extension == ".sos" || extension == ".ss" || extension == ".onnx";
+    return is_filter_file(path) || lower_case(path.extension().string()) == ".onnx";
 }
 
 Model load_model(const std::filesystem::path& path) {
     const std::string extension = lower_case(path.extension().string());
-    if (extension == ".sos") return read_sections(read_text_file(path), path.string());
-    if (extension == ".ss") return read_state_space(read_text_file(path), path.string());
+    if (is_filter_file(path)) return load_filter(path);
     if (extension == ".onnx") return read_onnx(read_bytes(path), path.string());
-    throw InputError("{}: a model's file must end in .sos, .ss or .onnx", path.string());
+    throw InputError("{}: a model's file must end in .onnx, .sos, .tf, .fir, .ss or .npy",
+                     path.string());
 }
 
 }  // namespace satlin

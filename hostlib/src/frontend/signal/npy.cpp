@@ -157,7 +157,9 @@ void NpyArray::read_header() {
 
 double NpyArray::next() {
     if (block_used_ == block_.size()) refill();
-    return block_[block_used_++];
+    const double value = block_[block_used_++];
+    if (!std::isfinite(value)) throw InputError("'{}' is not a number", value);
+    return value;
 }
 
 void NpyArray::refill() {

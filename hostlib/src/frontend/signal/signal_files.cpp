@@ -90,17 +90,10 @@ SignalReader::~SignalReader() = default;
 
 bool SignalReader::next(SampleRow& row) {
     row.samples.resize(samples_.samples.size());
-    return with_position([this] { return position(); },
-                         [&] {
-                             if (!source_->next(row)) return false;
-                             row.line = source_->line;
-                             for (const Sample& sample : row.samples) {
-                                 const double* const real = std::get_if<double>(&sample);
-                                 if (real != nullptr && !std::isfinite(*real))
-                                     throw InputError("'{}' is not a number", *real);
-                             }
-                             return true;
-                         });
+    const bool is_read =
+        with_position([this] { return position(); }, [&] { return source_->next(row); });
+    row.line = source_->line;
+    return is_read;
 }
 
 bool SignalReader::next(SignalRow& row) {

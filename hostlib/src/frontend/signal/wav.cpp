@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 
@@ -51,8 +52,11 @@ public:
         }
         row.starts_sequence = line++ == 0;
         if (row.starts_sequence && has_sequences) sequence = std::to_string(channel_);
-        std::copy_n(&block_[frame_++ * channels_ + channel_], row.samples.size(),
-                    row.samples.begin());
+        const double* value = &block_[frame_++ * channels_ + channel_];
+        for (Sample& sample : row.samples) {
+            if (!std::isfinite(*value)) throw InputError("'{}' is not a number", *value);
+            sample = *value++;
+        }
         return true;
     }
 

@@ -1,0 +1,148 @@
+// Filter files, and the structures that are built from them.
+
+#include "satlin/model/filter.hpp"
+
+#include "model/model_checks.hpp"
+
+namespace satlin::model_tests {
+namespace {
+
+using Catch::Contains;
+using Reading = std::optional<Coefficients>;
+
+/// The outputs of each step after a pulse on the first input.
+State pulse_response(const Model& model, std::size_t steps = 4) {
+    State response;
+    // By Signal::Kind.
+    std::array<State, 3> values{State(model.inputs.size()), {}, State(model.units.size())};
+    for (std::size_t step = 0; step < steps; ++step) {
+        values[0][0] = step == 0 ? 1 : 0;
+        values[1] = values[2];
+        for (std::size_t i = 0; i < model.units.size(); ++i) {
+            Rational sum = model.units[i].form.bias;
+            for (const auto& [source, weight] : model.units[i].form.terms)
+                sum += weight * values[static_cast<std::size_t>(source.kind)][source.index];
+            values[2][i] = model.units[i].clamped(sum);
+        }
+        for (const std::size_t output : model.outputs) response.push_back(values[2][output]);
+    }
+    return response;
+}
+
+TEST_CASE("filter: one section is the same however it was saved") {
+    const auto [file, text, reading] = GENERATE(table<const char*, const char*, Reading>({
+        {"f.sos", "0.125 0.25 0.125 1 -0.5 0.25", {}},
+        {"f.sos", "Low-pass of order 2, cut at 0.1\nb0,b1,b2,a0,a1,a2\n1,2,1,8,-4,2,,\n,,\n", {}},
+        {"f.sos", "0,125;0,25;0,125;1;-0,5;0,25;", {}},
+        {"f.sos",
+         "0,125 0,25 0,125 1 \xE2\x88\x92"
+         "0,5 0,25",
+         {}},
+        {"f.sos", "\"0,125\",\"0,25\",\"0,125\",\"1\",\"-0,5\",\"0,25\"", {}},
+        {"f.sos", "Output Gain = 0.125\n1 2 1 1 -0.5 0.25", {}},
+        {"f.sos", "fs = 48000\n1\t2\t1\t1\t-0,5\t0,25\ngain\t0,125", {}},
+        {"f.sos", "sos = [1 2 1 ...\n 1 -0.5 0.25]; g = 0.125; % done", {}},
+        {"f.fcf",
+         "% x\nSOS Matrix:\n-----\n1  2  1  1  -0.5  0.25\n\nScale Values:\n0.25\n0.5",
+         {}},
+        {"f.sos", "sos =\n\n   1.0e-03 *\n\n  125 250 125 1000 -500 250", {}},
+        {"f.sos", "[[ 1.25e-01  2.5e-01  1.25e-01  1.0e+00\n  -5.0e-01  2.5e-01]]", {}},
+        {"f.sos", "array([[ 0.125,  0.25 ,  0.125,  1.   , -0.5  ,\n 0.25 ]], dtype=float32)", {}},
+        {"f.sos", "0.125,0.25,0.125,0.5,-0.25", Coefficients::cmsis},
+        {"f.sos", "0.125,0.25,0.125,-0.5,0.25", Coefficients::sos},
+        {"f.sos", "const float c0[5] = { /* one */\n 0.125f, 0.25f, 0.125f,\n 0.5f, -0.25f, };",
+         Coefficients::cmsis},
+        {"f.sos", "b = [1 2 1]/8;\na = [1; -0.5; 0.25];", {}},
+        {"f.tf", "1,2,1\n8,-4,2", {}},
+        {"f.tf", "(array([0.125, 0.25 ,\n 0.125]), array([ 1.  , -0.5 ,  0.25]))", {}},
+        {"f.tf", "[0.125 0.25\n 0.125] [ 1. -0.5\n 0.25]", {}},
+        {"f.fcf", "Numerator:\n0.125\n0.25\n0.125\nDenominator:\n1\n-0.5\n0.25", {}},
+        {"f.fir", "taps\n0.125\n0.3125\n0.25\n0.046875\n", {}},
+        {"f.fir", "[np.float64(0.125), np.float64(0.3125), 1/4, 3/64]", {}},
+        {"f.ss", "A = [0.5,1; -0.25,0]; B = [0.3125\n 0.09375];\nC = [1,0]\nD: 0.125\nTs = 1", {}},
+    }));
+    CAPTURE(text);
+    CHECK(pulse_response(read_filter(text, file, reading)) ==
+          State{ratio(1, 8), ratio(5, 16), ratio(1, 4), ratio(3, 64)});
+}
+
+TEST_CASE("filter: MATLAB's semicolons part rows") {
+    CHECK(
+        pulse_response(read_filter("sos = [0.125 0.25 0.125 1 -0.5 0.25; 1 1 0 1 -0.5 0];", "f")) ==
+        State{ratio(1, 8), ratio(1, 2), ratio(13, 16), ratio(45, 64)});
+    const char* const system = "A = [0.5 0\n  0 0.5];\nB = [1\n  1];\nC = [1,0; 0,1];\nD = 0";
+    CHECK(pulse_response(read_filter(system, "f.ss"), 3) == State{0, 0, 1, 1, 0.5, 0.5});
+}
+
+TEST_CASE("filter: no number is skipped or guessed") {
+    const auto [file, text, message] = GENERATE(table<const char*, const char*, const char*>({
+        {"f.sos", "1,2,1,0.5,0", "`coefficients=sos` or `coefficients=cmsis`"},
+        {"f.sos", "1,5,10,10,5,1\n1,-3,3.8,-2.5,0.9,-0.1",
+         "`coefficients=sos` or `coefficients=ba`"},
+        {"f.sos", "1\n2\n1", "f.sos:1: a section is the 6 numbers"},
+        {"f.sos", "#DIV/0!,0.4,0.2,1,0,0\n1,2,1,1,0,0", "f.sos:1: '#DIV/0!' is not a number"},
+        {"f.sos", "nan,2,1,1,0,0\n1,2,1,1,0,0", "f.sos:1: 'nan' is not"},
+        {"f.sos", "1,2,1,1,0,0\n1,,2,1,1,0,0", "f.sos:2: a field is empty"},
+        {"f.sos", "O.5 0 0 1 0 0\n1,2,1,1,0,0", "f.sos:1: the line has numbers"},
+        {"f.sos", "The gain of this filter is 0.5\n1,2,1,1,0,0", "f.sos:1: the line has numbers"},
+        {"f.sos", "1,2,1,1,0,0\nand then times 2", "f.sos:2: the line has numbers"},
+        {"f.sos", "# a0,a1,a2,b0,b1,b2\n1,2,1,1,0,0", "f.sos:1: the columns must be in the order"},
+        {"f.sos", "(array([[1, 2, 1, 1, 0, 0]]), 0.5)", "both numbers and groups"},
+        {"f.sos", "[[1 2 1 1 0 0]]\n0.5", "f.sos:2: only some of the numbers"},
+        {"f.sos", "1 2 1 1 0 0\ng = 1,5", "f.sos:2: the comma may mark decimals"},
+        {"f.sos", "1 2 1 1 0 0\ng = [1 2 3]", "3 scale values"},
+        {"f.sos", "1 2 1 1 0 0\nb = 1 2", "do not belong"},
+        {"f.sos", "[[1 2 1 1 0 0]\n", "f.sos:1: a bracket is never closed"},
+        {"f.sos", "1 2 1 0 0 0", "a0 is 0"},
+        {"f.fir", "[1 2 3 ...\n 4 5 6]", "were left out"},
+        {"f.fir", "0,1\n1,2\n2,1", "one row or one column"},
+        {"f.fir", "1\n\"\"\n1", "f.fir:2: a field is empty"},
+        {"f.tf", "b = 1 2", "no denominator"},
+        {"f.ss", "A = 1\nB = 1\nC = 1,0; 0,1", "f.ss:3: the commas may mark decimals"},
+        {"f.ss", "A\n1 0\nB\n1\nC\n1", "A is 1 by 2"},
+        {"f.ss", "A = -1\nB = 1\nC = 1\nTs = 0", "discrete time"},
+    }));
+    CHECK_THROWS_WITH(read_filter(text, file), Contains(message));
+}
+
+TEST_CASE("filter: every structure has exactly the response of its difference equation") {
+    std::mt19937 random(GENERATE(range(0, 40)));
+    const auto numbers = [&](std::size_t count, int unit) {
+        State row;
+        while (row.size() < count) row.push_back(ratio(static_cast<int>(random() % 9) - 4, unit));
+        return row;
+    };
+    const State b = numbers(1 + random() % 8, 3);
+    State a = numbers(1 + random() % 7, random() % 4 == 0 ? 1 : 7);
+    a[0] = 2;
+    State expected(20);
+    std::ranges::copy(b, expected.begin());
+    for (std::size_t t = 0; t < expected.size(); ++t) {
+        for (std::size_t k = 1; k < a.size() && k <= t; ++k) expected[t] -= a[k] * expected[t - k];
+        expected[t] /= a[0];
+    }
+    std::ostringstream text;
+    for (const Rational& number : b) text << number << ' ';
+    text << '\n';
+    for (const Rational& number : a) text << number << ' ';
+    CHECK(pulse_response(read_filter(text.str(), "f.tf"), 20) == expected);
+}
+
+TEST_CASE("filter: an unstable one needs a horizon") {
+    const Model integrator = read_filter("1,0,0,1,0,0\n1,0,0,1,-1,0", "f");
+    CHECK_THROWS_WITH(translate(integrator), Contains("f:2: section 2 is unstable"));
+    CHECK(translate(integrator, {.steps = 100}).ports.outputs[0].scale == 256);
+    CHECK_THROWS_WITH(translate(read_filter("1\n1 0 0 0 -1.01", "f.tf")), Contains("is unstable"));
+    CHECK_THROWS_AS(translate(read_filter("A\n1.01\nB\n1\nC\n1", "f.ss")), UnmetError);
+}
+
+TEST_CASE("filter: matrices, transfer functions and taps run within their bounds") {
+    check_model(read_filter("A\n0.5 0.25\n-1 0\nB\n1 0\n0 2\nC\n1 1\nD\n0 3\n", "f.ss"),
+                {{1, 0}, {0, 1}, {-1, -1}}, {{0}, {4}, {-1.5}});
+    check_model(read_filter("1 1\n1 0 0 -0.5", "f.tf"), {{1}, {0}, {0}, {0}},
+                {{1}, {1}, {0}, {0.5}});
+    check_model(read_filter("0.1 0.2 0.3", "f.fir"), {{1}, {-1}, {0}}, {{0.1}, {0.1}, {0.1}});
+}
+
+}  // namespace
+}  // namespace satlin::model_tests
