@@ -135,6 +135,11 @@ TEST_CASE("columns of other names are taken in order, and never in silence", "[f
     CHECK(in_order("A title\ntime,volts\n0,1\n", {"x"}) == "|1 ");
     CHECK(in_order(",0,1\n0,0.5,1\n", {"a", "b"}) == "|1/2 1 ");
     CHECK(in_order("sequence,p\nfirst,1\nsecond,0\n", {"x"}) == "|1 |0 ");
+    CHECK(in_order("volts,\n\xE2\x88\x92"
+                   "1,\n",
+                   {"x"}) == "|-1 ");
+    CHECK_THROWS_WITH(in_order("volts\nabout 0.5\n1\n", {"x"}),
+                      Contains("f.csv:2: the line is neither"));
     CHECK_THROWS_WITH(in_order("p1,p0\n1,0\n", {"u0", "u1"}), Contains("are out of order"));
     CHECK_THROWS_WITH(in_order("time,p\n1,0\n", {"u0", "u1"}), Contains("no column for"));
     CHECK_THROWS_WITH(in_order("0,5\n1,5\n", {"x"}), Contains("may mark decimals, or follow"));

@@ -17,7 +17,6 @@ constexpr std::string_view word_ends = ",;=:*[](){}\"% \t\f\v\n";
 
 /// Without what comes of copying from a web page.
 std::string plain_text(std::string_view text) {
-    constexpr std::string_view minus_sign = "\xE2\x88\x92";
     std::string plain;
     while (!text.empty()) {
         const bool is_minus = text.starts_with(minus_sign);
@@ -26,13 +25,6 @@ std::string plain_text(std::string_view text) {
         text.remove_prefix(is_minus ? minus_sign.size() : is_space ? no_break_space.size() : 1);
     }
     return plain + '\n';
-}
-
-bool is_meant_as_number(std::string_view word) {
-    const std::string lower = lower_case(word);
-    const std::size_t digit = word.find_first_not_of("+-.");
-    return (digit != word.npos && is_digit(word[digit])) || is_spreadsheet_error(word) ||
-           lower == "nan" || lower == "inf" || lower == "-inf";
 }
 
 class MatrixScanner {
@@ -108,7 +100,8 @@ private:
             open_.push_back(false);
         } else if (word == "dtype" && rest_[0] == '=') {
             take(1 + next_word(1).size());
-        } else if (is_meant_as_number(word)) {
+        } else if (is_meant_as_number(word) ||
+                   (word.size() > 2 && word[1] == '.' && is_digit(word[2]))) {
             const bool has_suffix = word.size() > 1 && lower_case(word).ends_with('f') &&
                                     (is_digit(word.end()[-2]) || word.end()[-2] == '.');
             if (has_suffix) word.remove_suffix(1);

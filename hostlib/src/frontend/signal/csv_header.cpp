@@ -23,19 +23,16 @@ std::string loose_name(std::string_view name) {
     return loose;
 }
 
-/// Whether the field stands where a number should, even if it is a damaged or a missing one.
-bool is_value(std::string_view field) {
-    static const std::set<std::string> missing{"nan", "inf", "-inf", "na", "n/a", "null", "none"};
-    const std::size_t digit = field.find_first_not_of("+-.,");
-    return (digit != field.npos && is_digit(field[digit])) || is_spreadsheet_error(field) ||
-           missing.contains(lower_case(field));
-}
-
 /// pandas numbers the columns that have no names, after an empty cell.
 bool is_pandas_header(Fields row) {
     for (std::size_t i = 0; i < row.size(); ++i)
         if (row[i] != (i == 0 ? "" : std::to_string(i - 1))) return false;
     return true;
+}
+
+bool holds_decimal(std::string_view title) {
+    return std::ranges::adjacent_find(
+               title, [](char a, char b) { return a == '.' && is_digit(b); }) != title.end();
 }
 
 bool is_time_title(std::string_view title) {
@@ -92,7 +89,8 @@ private:
     std::vector<std::string> titles(std::size_t reading, std::size_t row) const {
         std::vector<std::string> titles;
         for (const std::string& field : fields(reading, row)) titles.emplace_back(trimmed(field));
-        if (titles.empty() || !titles[0].starts_with('#') || is_value(titles[0])) return titles;
+        if (titles.empty() || !titles[0].starts_with('#') || is_meant_as_number(titles[0]))
+            return titles;
         titles[0] = std::string(trimmed(std::string_view(titles[0]).substr(1)));
         if (titles[0].empty() && reading == by_spaces) titles.erase(titles.begin());
         return titles;
@@ -133,7 +131,7 @@ private:
                 return true;
             }
             const Fields words = fields(by_spaces, row);
-            if (!numbers && !words.empty() && is_value(words[0]))
+            if (!numbers && !words.empty() && is_meant_as_number(words[0]))
                 numbers = readings_[by_spaces][row].line;
         }
         return false;
@@ -144,11 +142,14 @@ private:
         const Fields words = fields(by_spaces, row);
         const bool has_spaces =
             words.size() > 1 && std::ranges::all_of(words, [](const auto& word) {
-                return is_value(word) && !word.ends_with(',') && word.find(':') == word.npos;
+                return is_meant_as_number(word) && !word.ends_with(',') &&
+                       word.find(':') == word.npos;
             });
         for (std::size_t reading = 0; reading < by_commas; ++reading)
             if (fields(reading, row).size() > 1) return reading;
-        return has_spaces ? by_spaces : fields(by_commas, row).size() > 1 ? by_commas : 0;
+        if (has_spaces) return by_spaces;
+        const bool ends_in_comma = !words.empty() && words.back().ends_with(',');
+        return fields(by_commas, row).size() > 1 || ends_in_comma ? by_commas : 0;
     }
 
     /// Finds the first row of numbers. The line above it is the header if it is as wide.
@@ -162,10 +163,10 @@ private:
                 above ? titles(reading, *above) : std::vector<std::string>();
             const bool has_labels = !over.empty() && over.size() == values.size() &&
                                     (loose_name(over[0]) == "sequence" || is_time_title(over[0])) &&
-                                    is_value(values.back());
-            const bool is_data =
-                is_value(values[0]) || has_labels ||
-                (values[0].empty() && is_value(values.back()) && !is_pandas_header(values));
+                                    is_meant_as_number(values.back());
+            const bool is_data = is_meant_as_number(values[0]) || has_labels ||
+                                 (values[0].empty() && is_meant_as_number(values.back()) &&
+                                  !is_pandas_header(values));
             if (!is_data) {
                 above = row;
             } else if (over.size() == values.size()) {
@@ -188,7 +189,8 @@ private:
         for (std::size_t column = 0; column < header_.titles.size(); ++column) {
             const std::string& title = header_.titles[column];
             if (title.empty() || is_time_title(title) || loose_name(title) == "sequence") continue;
-            if (is_value(title) && !is_pandas_header(header_.titles))
+            if ((is_meant_as_number(title) || holds_decimal(title)) &&
+                !is_pandas_header(header_.titles))
                 throw InputError("the line is neither a header nor a row of numbers");
             header_.inputs.push_back(column);
             taken.push_back(title);

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "frontend/text/file_kind.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/short_number.hpp"
 #include "satlin/support/error.hpp"
@@ -19,7 +20,8 @@ Integer power(const Integer& base, unsigned long exponent) {
 
 /// Takes a sign off the front, and says whether it was a minus.
 bool take_minus(std::string_view& text) {
-    const bool minus = text.starts_with('-');
+    const bool minus = text.starts_with('-') || text.starts_with(minus_sign);
+    if (text.starts_with(minus_sign)) text.remove_prefix(minus_sign.size() - 1);
     if (minus || text.starts_with('+')) text.remove_prefix(1);
     return minus;
 }

@@ -2,11 +2,13 @@
 
 #include <utf8.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 
 #include "frontend/text/file_kind.hpp"
+#include "frontend/text/text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -71,6 +73,18 @@ bool is_spreadsheet_error(std::string_view text) {
     return text.starts_with("#N/A") || text.starts_with("#NV") || text.starts_with("Err:5") ||
            (text.starts_with('#') && end > 2 && end != text.npos &&
             (text[end] == '!' || text[end] == '?'));
+}
+
+bool is_meant_as_number(std::string_view text) {
+    constexpr std::array<std::string_view, 7> missing{"nan", "inf",  "-inf", "na",
+                                                      "n/a", "null", "none"};
+    if (text.starts_with(minus_sign)) text.remove_prefix(minus_sign.size());
+    const std::string_view digits =
+        text.substr(std::min(text.find_first_not_of("+-.,("), text.size()));
+    const bool is_full_width = digits >= "\xEF\xBC\x90" && digits < "\xEF\xBC\x9A";
+    return (!digits.empty() && is_digit(digits[0])) || is_full_width ||
+           is_spreadsheet_error(text) ||
+           (text.size() <= 4 && std::ranges::count(missing, lower_case(text)) > 0);
 }
 
 std::ifstream open_input(const fs::path& path) {
