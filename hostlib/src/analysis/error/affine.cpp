@@ -1,3 +1,4 @@
+#include "analysis/error/doubling.hpp"
 #include "analysis/error/majorant.hpp"
 #include "analysis/error/powers.hpp"
 
@@ -52,6 +53,29 @@ private:
     Majorant graph_;
 };
 
+/// Nothing if the response is short enough to walk, or is not proved to end.
+std::optional<Majorant> doubled_graph(const ErrorSystem& system, const Centred& centred,
+                                      double work_each) {
+    // Transposed, a source is one neuron's error, and its response what each noise does to that.
+    const Doubling doubling(centred.middle.transpose(), system.ticks);
+    if (!doubling.saves(work_each, centred.clamped.empty() ? brisk_work : response_work))
+        return std::nullopt;
+    const double least = std::ranges::min(system.tolerances);
+    std::vector<Index> strictest;
+    for (Index i = 0; i < centred.middle.rows(); ++i)
+        if (system.tolerances[i] <= 16 * least) strictest.push_back(i);
+    const Matrix identity = Matrix::Identity(centred.middle.rows(), centred.middle.rows());
+    const std::optional<Matrix> sums = doubling.sums(identity(Eigen::all, strictest));
+    if (!sums) return std::nullopt;
+    Matrix total = sums->rightCols(identity.cols());
+    for (Index j = 0; j < std::ssize(strictest); ++j)
+        total.col(strictest[j]) = total.col(strictest[j]).cwiseMin(sums->col(j));
+    ResponseGraph graph(centred);
+    graph.add_response(identity, 0, 1);
+    graph.add_response(total.transpose() - identity, 1, 2);
+    return std::move(graph).finish(0 * identity, 2);
+}
+
 }  // namespace
 
 Gain affine_gain(const ErrorSystem& system) {
@@ -61,14 +85,20 @@ Gain affine_gain(const ErrorSystem& system) {
     double work = response_work;
     double spare_sums = system.ticks ? most_edges / (2 * entries) : 0;
     Powers powers(centred.middle, system.ticks, work);
+    const std::string method = centred.clamped.empty() ? "peak gain" : "affine forms";
+    std::optional<Majorant> doubled;
+    const auto advance = [&] {
+        powers.advance();
+        if (powers.is_dragging()) doubled = doubled_graph(system, centred, powers.work_each());
+    };
     const auto is_over = [&] {
-        return powers.is_spent() || (system.ticks && powers.exponent() > *system.ticks);
+        return doubled || powers.is_spent() || (system.ticks && powers.exponent() > *system.ticks);
     };
     for (bool exploded = false; !is_over() && !exploded; --spare_sums) {
         const std::uint32_t first = powers.exponent();
         const double first_largest = powers.largest();
         Matrix total = powers.magnitudes();
-        for (powers.advance(); !is_over() && first > 0; powers.advance()) {
+        for (advance(); !is_over() && first > 0; advance()) {
             // Sums are kept short where timing matters: early, in growth, and at the last tick.
             const std::uint32_t next = powers.exponent();
             const bool is_long = next > first + first / 8 * 4 || next == system.ticks ||
@@ -79,10 +109,10 @@ Gain affine_gain(const ErrorSystem& system) {
         }
         graph.add_response(std::move(total), first, powers.exponent());
     }
+    if (doubled) return solve(std::move(*doubled), system, method, method);
     const bool past_horizon = system.ticks && powers.exponent() > *system.ticks;
     Matrix remainder = powers.magnitudes();
     if (past_horizon) remainder.setZero();
-    const std::string method = centred.clamped.empty() ? "peak gain" : "affine forms";
     return solve(std::move(graph).finish(remainder, powers.exponent()), system, method, method);
 }
 

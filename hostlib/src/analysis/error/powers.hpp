@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "analysis/error/dense.hpp"
 
@@ -18,6 +19,9 @@ namespace satlin::error_bounds {
 
 /// In multiplications.
 inline constexpr double response_work = 3e9;
+/// A sum that has taken the first of these is left to `Doubling` if it would take the second.
+inline constexpr double trial_work = 1e7;
+inline constexpr double brisk_work = 1e8;
 inline constexpr std::uint32_t most_powers = 1 << 20;
 /// If powers this late have not begun to shrink, a sum over all time is given up.
 inline constexpr std::uint32_t patience = 1 << 15;
@@ -71,6 +75,12 @@ public:
     const Matrix& magnitudes() const { return magnitudes_; }
     double largest() const { return largest_; }
 
+    double work_each() const { return multiplier_.work(power_.rows()); }
+    /// True at one exponent, when the sum has begun to look long.
+    bool is_dragging() const {
+        return exponent_ == static_cast<std::uint32_t>(trial_work / work_each()) + 1;
+    }
+
     /// Whether the sum should end here, leaving this power for the remainder.
     bool is_spent() const {
         return exponent_ > 0 && (stalled_ || work_ < 0 || exponent_ == most_powers ||
@@ -85,7 +95,7 @@ public:
             magnitudes_.unaryExpr([](double x) { return std::abs(x) < underflow / 4 ? 0 : x; });
         magnitudes_ = power_.cwiseAbs();
         largest_ = magnitudes_.maxCoeff();
-        work_ -= multiplier_.work(power_.rows());
+        work_ -= work_each();
         peak_ = std::max(peak_, largest_);
         if (!std::has_single_bit(++exponent_)) return;
         stalled_ = exponent_ >= patience && peak_ > 0.99 * earlier_peak_ &&

@@ -1,4 +1,6 @@
+#include "analysis/error/doubling.hpp"
 #include "analysis/error/powers.hpp"
+#include "ir/step.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -17,15 +19,20 @@ struct LinearPart {
     Vector drift;
     /// Bounds the terms of each row, all signals being in [0, 1]. Rounding is relative to it.
     Vector mass;
+    /// What the drift was worked out from: every input and neuron, by slot.
+    Numbers centres;
+    const Net& net;
+    const std::vector<std::size_t>& members;
 
     LinearPart(const FlatRows& rows, const std::vector<std::size_t>& neurons,
                const std::vector<Span>& values)
         : weights(weights_among(rows, neurons)),
           start(weights.rows()),
           drift(weights.rows()),
-          mass(weights.rows()) {
-        const Net& net = rows.net();
-        Numbers centres(values.size());
+          mass(weights.rows()),
+          centres(values.size()),
+          net(rows.net()),
+          members(neurons) {
         std::vector<bool> listed(values.size());
         for (std::size_t slot = 0; slot < values.size(); ++slot) {
             centres[slot] = (values[slot].low + values[slot].high) / 2;
@@ -49,10 +56,68 @@ struct LinearPart {
         }
         spread = weights_between(rows, neurons, drivers);
         for (Index j = 0; j < spread.cols(); ++j) {
-            spread.col(j) *= (values[drivers[j]].high - values[drivers[j]].low) / 2;
+            const auto [low, high] = values[drivers[j]];
+            spread.col(j) *= std::max(high - centres[drivers[j]], centres[drivers[j]] - low);
         }
     }
+
+    /// The drift with one rounding, for a gain so large that the rounding of its terms would show.
+    Vector exact_drift() const {
+        const auto first_neuron = centres.begin() + std::ssize(net.inputs);
+        State state(first_neuron, centres.end());
+        for (const std::size_t neuron : members) state[neuron] = net.neurons[neuron].init;
+        const State values = signal_values(net, state, State(centres.begin(), first_neuron));
+        Vector exact(start.size());
+        for (Index i = 0; i < exact.size(); ++i) {
+            const Neuron& neuron = net.neurons[members[i]];
+            exact[i] = away_from_zero(evaluate(net, neuron.form, values) - neuron.init);
+        }
+        return exact;
+    }
 };
+
+/// Where each sum goes if none is clamped, by doubling. Empty if that is not worth it, or fails.
+std::vector<Span> doubled_spans(const LinearPart& part, Horizon ticks, double work_each) {
+    const Doubling doubling(part.weights, ticks);
+    if (!doubling.saves(work_each, brisk_work)) return {};
+    const Index size = part.start.size();
+    const Index drivers = part.spread.cols();
+    const Vector drift = part.exact_drift();
+    Matrix sources(size, drivers + 1);
+    sources << part.spread, drift;
+    const std::optional<Matrix> sums = doubling.sums(sources);
+    if (!sums) return {};
+    const double rounding = 2 * roundoff(size + drivers);
+    const auto gain = [&](const Vector& noise) -> Vector {
+        return sums->rightCols(size).lazyProduct(noise);
+    };
+    const Vector swing = sums->leftCols(drivers).rowwise().sum() +
+                         gain(rounding * sources.cwiseAbs().rowwise().sum());
+
+    // If the drivers can cancel the drift, the neurons can wait at their start, and so whatever
+    // they can reach at some tick they can reach in the limit. That is centred on the steady state.
+    Vector uncancelled = drift;
+    for (Index j = 0; j < drivers; ++j) {
+        const double level = part.spread.col(j).dot(uncancelled) / part.spread.col(j).squaredNorm();
+        if (std::isfinite(level)) uncancelled -= std::clamp(level, -1.0, 1.0) * part.spread.col(j);
+    }
+    const Vector steady = doubling.signed_sum(drift);
+    const Vector unsteady = (drift + part.weights.lazyProduct(steady) - steady).cwiseAbs() +
+                            rounding * (part.weights.cwiseAbs().lazyProduct(steady.cwiseAbs()) +
+                                        steady.cwiseAbs() + sources.cwiseAbs().rowwise().sum());
+    const Vector doubt = gain(uncancelled.cwiseAbs() + unsteady);
+
+    std::vector<Span> spans;
+    for (Index i = 0; i < size; ++i) {
+        const bool is_centred = doubling.settles() && doubt[i] < (*sums)(i, drivers);
+        const double centre = part.start[i] + (is_centred ? steady[i] : 0);
+        const double reach =
+            (swing[i] + (is_centred ? doubt[i] : (*sums)(i, drivers))) * (1 + rounding) +
+            roundoff(0) * (1 + std::abs(centre));
+        spans.push_back({centre - reach, centre + reach});
+    }
+    return spans;
+}
 
 /// Where each sum goes if none is clamped. Stops early once a sum that is not `sure` to be linear
 /// has left [0, 1], after going on for `overrun` times as long to see which others do.
@@ -91,7 +156,12 @@ std::vector<Span> linear_spans(const LinearPart& part, const std::vector<bool>& 
         centre += powers.power().lazyProduct(part.drift);
         mass += powers.magnitudes().lazyProduct(part.mass);
         powers.advance();
-        if (cover()) end = std::min(end, powers.exponent() * (1 + overrun));
+        if (cover()) {
+            end = std::min(end, powers.exponent() * (1 + overrun));
+        } else if (powers.is_dragging()) {
+            std::vector<Span> doubled = doubled_spans(part, ticks, powers.work_each());
+            if (!doubled.empty()) return doubled;
+        }
     }
     return spans;
 }
