@@ -15,6 +15,8 @@ SourceOptions& SourceOptions::declare(Options& options) {
     options.heading("Models");
     options.add("--calibrate", "DATA", settings.calibrate,
                 "Test ranges and widths on this signal, in place of proving them");
+    options.add("--coefficients", "sos|cmsis|ba|fir", settings.coefficients,
+                "What a filter's numbers are, where its file does not say");
     options.heading("Vector machines");
     options.add("--register-bits", "N", settings.register_bits,
                 "Every register's length, a power of two (default what the input needs)");

@@ -25,12 +25,14 @@ Words operator+(Words words, const Words& more) {
 }
 
 /// The rows under a file's header.
+/// Less the `sequence` column.
 Numbers numbers_in(std::string text) {
+    const bool has_sequences = text.starts_with("sequence,");
     std::ranges::replace(text, ',', ' ');
     std::istringstream lines(text.substr(text.find('\n') + 1));
     Numbers rows;
     for (std::string line; std::getline(lines, line);) {
-        std::istringstream fields(line);
+        std::istringstream fields(has_sequences ? line.substr(line.find(' ')) : line);
         rows.emplace_back(std::istream_iterator<double>(fields), std::istream_iterator<double>());
     }
     return rows;

@@ -92,6 +92,7 @@ inline const std::map<std::string, Reader>& readers() {
         {".bb", read_net_or_machine},
         {".board", [](const std::string& file) { load_board(file); }},
         {".csv", read_signal},
+        {".eq", model},
         {".frames", decode_frames},
         {".jff", read_net_or_machine},
         {".json", read_net},

@@ -15,6 +15,7 @@ State pulse_response(const Model& model, std::size_t steps = 4) {
     State response;
     // By Signal::Kind.
     std::array<State, 3> values{State(model.inputs.size()), {}, State(model.units.size())};
+    std::ranges::transform(model.units, values[2].begin(), &Unit::init);
     for (std::size_t step = 0; step < steps; ++step) {
         values[0][0] = step == 0 ? 1 : 0;
         values[1] = values[2];
@@ -143,6 +144,37 @@ TEST_CASE("filter: matrices, transfer functions and taps run within their bounds
     check_model(read_filter("1 1\n1 0 0 -0.5", "f.tf"), {{1}, {0}, {0}, {0}},
                 {{1}, {1}, {0}, {0.5}});
     check_model(read_filter("0.1 0.2 0.3", "f.fir"), {{1}, {-1}, {0}}, {{0.1}, {0.1}, {0.1}});
+}
+
+TEST_CASE("filter: slow poles are proved, and scaled within a bit of their peak gain") {
+    const auto [text, gain] = GENERATE(table<const char*, double>({
+        {"1 -2 1 1 -1.9998 0.99980001", 2.27},
+        {"0.99995372104029812 -1.9999074420805962 0.99995372104029812 1 -1.9999074399388543 "
+         "0.99990744422233857",
+         2.43},
+        {"1e-9 0 -1e-9 1 -1 0.999999998", 4 / 3.0},
+        {"1e-14 0 0 1 -1.9999998 0.99999980000001", 1},
+    }));
+    const ModelNet made = translate(read_filter(text, "f.sos"), {.input_bits = 15});
+    CHECK(made.ports.outputs[0].scale >= 2 * gain);
+    CHECK(made.ports.outputs[0].scale <= 8 * gain);
+    const Plan plan = make_plan(made.net, made.budget);
+    CHECK(made.ports.user_errors(plan)[0] <= scaled(1, -16));
+}
+
+TEST_CASE("filter: equations are in the user's units, with clamps") {
+    const Model model = read_equations(
+        "satlin 1\ninput e\nlet i = clamp(I + 8*e, -3, 5)\nI' = i\ninit I = -2\n"
+        "u' = min(10, 2*e + 3*i) + max(I, 0)\noutput u",
+        "f.eq");
+    CHECK(pulse_response(model, 2) == State{10, 15});
+    const auto read = [](const std::string& line) {
+        return read_equations("satlin 1\ninput e\noutput x\n" + line, "f.eq");
+    };
+    CHECK_THROWS_WITH(read("x' = clamp(e, 1, 0)"), Contains("f.eq:4:18: the lower limit"));
+    CHECK_THROWS_WITH(read("x' = min(e, x)"), Contains("must be a constant"));
+    CHECK_THROWS_WITH(read("x' = sat(e)"), Contains("clamp, min and max"));
+    CHECK_THROWS_WITH(read("x' = x*e"), Contains("only by constants"));
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include <cmath>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
+#include "analysis/error/system.hpp"
 #include "analysis/error_plan.hpp"
 #include "analysis/worst_input.hpp"
 #include "satlin/net/builder.hpp"
@@ -114,6 +116,33 @@ TEST_CASE("resonators get the peak gain's widths, although |A| is unstable") {
     const Section section{1, 0, -1, 1, -2 * radius * std::cos(angle), radius * radius};
     check_against_peak_gain({section}, std::nullopt);
     check_against_peak_gain({section, section}, 50);
+}
+
+TEST_CASE("the gains of a slow pole are bounded from above, within half a bit") {
+    const double radius = 1 - 0x1p-16;
+    const double angle = GENERATE(0.0, 1e-4, 1.0, 3.14);
+    const double c = radius * std::cos(angle), s = radius * std::sin(angle);
+    double along = 0, across = 0;
+    for (double x = 1, y = 0; x * x + y * y > 1e-10;
+         y = s * std::exchange(x, c * x - s * y) + c * y) {
+        along += std::abs(x);
+        across += std::abs(y);
+    }
+    const Net net = as_net({{{c, -s, 0x1p-18}, {s, c, 0}}});
+    const error_bounds::FlatRows rows(net);
+    const auto one = error_bounds::Slope::one;
+    const Vector errors =
+        error_bounds::affine_gain({rows, {}, {0, 1}, {one, one}, {1, 1}, {false, false}, {1, 1}})
+            .errors({1, 0});
+    std::vector<error_bounds::Span> sums(2, {-9, 9});
+    narrow_sums(rows, {0, 1}, {}, {{0, 1}, {0, 1}, {0, 1}}, sums);
+    for (const auto& [bound, gain] : {std::pair(errors[0], along),
+                                      {errors[1], across},
+                                      {(sums[0].high - 0.5) * 0x1p19, along},
+                                      {(0.5 - sums[1].low) * 0x1p19, across}}) {
+        CHECK(bound >= gain);
+        CHECK(bound <= 1.41 * gain + 1);
+    }
 }
 
 /// Two curves of 40 ramps, which read each other and the input.

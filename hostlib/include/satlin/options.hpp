@@ -36,6 +36,8 @@ struct Settings {
 
     /// For a model: the signal file on which its widths are tested, in place of being proved.
     std::optional<std::string> calibrate;
+    /// For a filter: "sos", "cmsis", "ba" or "fir", where its file could mean two of them.
+    std::optional<std::string> coefficients;
 
     /// For a machine: its word, in place of the file's own.
     std::optional<std::string> input;

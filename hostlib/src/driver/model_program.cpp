@@ -6,6 +6,7 @@
 #include "ir/input_grid.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/model/calibrate.hpp"
+#include "satlin/model/filter.hpp"
 
 namespace satlin {
 namespace {
@@ -14,7 +15,7 @@ class ModelProgram final : public Program {
 public:
     explicit ModelProgram(const LoadRequest& request)
         : Program(request), declared_bits_(request.settings.input_bits) {
-        request.allow_only({"calibrate", "input_range=LO:HI,..."});
+        request.allow_only({"calibrate", "coefficients", "input_range=LO:HI,..."});
         const Settings& asked = request.settings;
         ModelOptions options{.input_bits = asked.input_bits,
                              .steps = asked.ticks,
@@ -22,7 +23,10 @@ public:
                              .keep_dyadic = asked.error.value_or(0) == 0 || bits};
         if (asked.input_range.size() == 1) options.input_range = asked.input_range.front();
         if (asked.input_range.size() > 1) options.input_ranges = asked.input_range;
-        const Model model = load_model(request.source);
+        const Model model =
+            asked.coefficients
+                ? load_filter(request.source, coefficients_named(*asked.coefficients))
+                : load_model(request.source);
         if (asked.calibrate) {
             if (bits) throw InputError("`calibrate` finds the widths, so it cannot go with `bits`");
             SignalReader data(*asked.calibrate, model.inputs, Columns::by_name_or_order);
@@ -35,6 +39,7 @@ public:
         if (bits && !asked.error) budget.error.reset();
         if (asked.error) implied_settings = {{"error", format_fraction(*asked.error)}};
         if (asked.ticks) implied_settings.emplace_back("ticks", std::to_string(*asked.ticks));
+        if (asked.coefficients) implied_settings.emplace_back("coefficients", *asked.coefficients);
         if (asked.calibrate) implied_settings.emplace_back("calibrate", *asked.calibrate);
     }
 
@@ -107,7 +112,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Program> load_model_program(const LoadRequest& request) {
-    return is_model_file(request.source) ? std::make_unique<ModelProgram>(request) : nullptr;
+    const bool is_model = is_model_file(request.source) || request.settings.coefficients;
+    return is_model ? std::make_unique<ModelProgram>(request) : nullptr;
 }
 
 }  // namespace satlin

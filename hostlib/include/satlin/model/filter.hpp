@@ -12,6 +12,9 @@ enum class Coefficients : std::uint8_t {
     fir     ///< Taps.
 };
 
+/// Throws InputError unless the name is one of those above.
+Coefficients coefficients_named(std::string_view name);
+
 /// Whether the name ends in .sos, .ss, .tf, .ba, .fir, .fcf or .npy, in either case.
 bool is_filter_file(const std::filesystem::path& path);
 
@@ -21,5 +24,8 @@ Model load_filter(const std::filesystem::path& path, std::optional<Coefficients>
 /// The suffix of `file` says what numbers with no label are. Otherwise it is only for messages.
 Model read_filter(std::string_view text, const std::string& file,
                   std::optional<Coefficients> coefficients = {});
+
+/// A `.eq` file: a net's equations in the user's own units, with `clamp` in place of `sat`.
+Model read_equations(std::string_view text, const std::string& file);
 
 }  // namespace satlin

@@ -1,6 +1,7 @@
 // What the tables of a filter file mean.
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
@@ -373,6 +374,13 @@ NumberTable table_in_array(const std::string& file) {
 }
 
 }  // namespace
+
+Coefficients coefficients_named(std::string_view name) {
+    constexpr std::array<std::string_view, 4> names{"sos", "cmsis", "ba", "fir"};
+    const auto* const found = std::ranges::find(names, name);
+    if (found == names.end()) throw InputError("`coefficients` must be sos, cmsis, ba or fir");
+    return static_cast<Coefficients>(found - names.begin());
+}
 
 bool is_filter_file(const std::filesystem::path& path) {
     static const std::set<std::string> suffixes{".sos", ".ss",  ".tf", ".ba",

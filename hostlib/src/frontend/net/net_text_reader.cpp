@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "frontend/text/number_text.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/model/filter.hpp"
 #include "satlin/net/builder.hpp"
 
 namespace satlin {
@@ -21,13 +23,23 @@ struct Expression {
     Form right;
 };
 
+/// What a model's equations say that a net cannot: each clamp's limits, and each initial value.
+using UnitDetails = std::map<Signal, Unit>;
+
 /// Reads in three passes, so that statements may come in any order: it declares the inputs,
 /// neurons and real weights, then defines the lets, then reads the rest.
 class NetTextReader {
 public:
-    /// Real weights are refused unless there is a list for them.
-    NetTextReader(std::string_view text, const std::string& file, std::vector<RealWeight>* reals)
-        : text_(text), file_(file), lexer_(text), budget_(text.size()), reals_(reals) {}
+    /// Real weights are refused unless there is a list for them. With `details`, the equations are
+    /// a model's.
+    NetTextReader(std::string_view text, const std::string& file, std::vector<RealWeight>* reals,
+                  UnitDetails* details = nullptr)
+        : text_(text),
+          file_(file),
+          lexer_(text),
+          budget_(text.size()),
+          reals_(reals),
+          details_(details) {}
 
     Net read() {
         return with_position([this] { return position_in(text_, lexer_.blamed(), file_); },
@@ -85,10 +97,15 @@ private:
             read_init();
         } else if (keyword == "output") {
             read_list([this] { net_.output(take_signal()); });
-        } else if (keyword == "halt") {
+        } else if (keyword == "halt" && details_ == nullptr) {
             net_.halt(take_signal());
-        } else if (keyword == "stack") {
+        } else if (keyword == "stack" && details_ == nullptr) {
             read_stack();
+        } else if (details_ != nullptr) {
+            throw InputError(
+                "{} begins no statement: expected input, let, init, output, or an equation such as "
+                "x' = clamp(x + u, -1, 1)",
+                in_quotes(name));
         } else {
             throw InputError(
                 "{} begins no statement: expected input, real, let, init, output, halt, stack, or "
@@ -108,6 +125,8 @@ private:
 
     void read_input() {
         std::string name = lexer_.take_name();
+        if (details_ != nullptr && lexer_.peek().text == ":")
+            throw InputError("a model's inputs get their grid from `input_bits`");
         net_.input(std::move(name), lexer_.take_if(":") ? lexer_.take_count() : 0);
     }
 
@@ -122,6 +141,7 @@ private:
 
     void read_equation(Signal neuron) {
         lexer_.expect("=");
+        if (details_ != nullptr) return net_.update(neuron, sat(read_sum()));
         if (!lexer_.take_if("sat")) lexer_.fail_expected("sat(...) around the whole right side");
         lexer_.expect("(");
         net_.update(neuron, sat(read_sum()));
@@ -147,7 +167,8 @@ private:
         const Form value = read_sum();
         if (!value.terms.empty())
             throw InputError("an initial value must be a constant, and rational");
-        net_.init(neuron, value.bias);
+        net_.init(neuron, details_ != nullptr ? 0 : value.bias);
+        if (details_ != nullptr) (*details_)[neuron].init = value.bias;
     }
 
     void read_stack() {
@@ -267,9 +288,35 @@ private:
         if (!lexer_.at_name()) lexer_.fail_expected("a number, a name or '('");
         const std::string name = lexer_.take_name();
         if (lexer_.peek().text != "(") return {signal_named(name)};
+        if (details_ != nullptr) return read_clamp(name);
         if (name == "and") return read_and();
         if (name == "sat") throw InputError("sat costs a tick, so give it a neuron of its own");
         throw InputError("there is no function {}", in_quotes(name));
+    }
+
+    Expression read_clamp(const std::string& function) {
+        if (function != "clamp" && function != "min" && function != "max")
+            throw InputError("the functions are clamp, min and max, not {}", in_quotes(function));
+        lexer_.expect("(");
+        Form value = read_sum();
+        const auto read_limit = [&] {
+            lexer_.expect(",");
+            Form limit = read_sum();
+            if (function != "clamp" && value.terms.empty()) std::swap(value, limit);
+            if (!limit.terms.empty()) throw InputError("a limit must be a constant");
+            return limit.bias;
+        };
+        Unit unit;
+        if (function != "min") unit.low = read_limit();
+        if (function != "max") unit.high = read_limit();
+        if (unit.low && unit.high && *unit.low >= *unit.high)
+            throw InputError("the lower limit must come first, and be below the upper");
+        lexer_.expect(")");
+        std::string name = fmt::format("{}_{}", function, details_->size() + 1);
+        while (net_.find(name)) name += '_';
+        const Signal clamp = net_.let(std::move(name), std::move(value));
+        details_->emplace(clamp, std::move(unit));
+        return {clamp};
     }
 
     Expression read_and() {
@@ -288,6 +335,7 @@ private:
     Lexer lexer_;
     NumberBudget budget_;
     std::vector<RealWeight>* reals_;
+    UnitDetails* details_;
     NetBuilder net_;
     /// Where the statements that the first pass left start.
     std::vector<std::size_t> lets_;
@@ -300,6 +348,38 @@ private:
 
 Net read_net_text(std::string_view text, const std::string& file) {
     return NetTextReader(text, file, nullptr).read();
+}
+
+Model read_equations(std::string_view text, const std::string& file) {
+    UnitDetails details;
+    const Net net = NetTextReader(text, file, nullptr, &details).read();
+    if (!net.is_first_order())
+        throw InputError("{}: equations may multiply and divide only by constants", file);
+    if (net.inputs.empty()) throw InputError("{}: there are no inputs", file);
+    Model model{.usual_range = {-1, 1}};
+    for (const Input& input : net.inputs) model.inputs.push_back(input.name);
+    const auto add = [&](Unit unit, const std::string& name, Form form) {
+        for (Term& term : form.terms) {
+            if (term.source.kind == Signal::Kind::neuron)
+                term.source = previous(net.lets.size() + term.source.index);
+        }
+        unit.name = name;
+        unit.form = std::move(form);
+        with_position([&] { return Position{file}; }, [&] { model.add(std::move(unit)); });
+    };
+    for (std::size_t i = 0; i < net.lets.size(); ++i)
+        add(details[let_signal(i)], net.lets[i].name, net.lets[i].form);
+    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
+        const Form& form = net.neurons[i].form;
+        // A state that is one clamp takes over its limits.
+        const Signal first = form.terms.empty() ? Signal() : form.terms[0].source;
+        const bool is_let = first.kind == Signal::Kind::let && form == Form(first);
+        Unit unit = is_let ? details[first] : Unit();
+        unit.init = details[neuron_signal(i)].init;
+        add(std::move(unit), net.neurons[i].name, is_let ? net.lets[first.index].form : form);
+    }
+    for (const std::size_t output : net.outputs) model.outputs.push_back(net.lets.size() + output);
+    return model;
 }
 
 RealNet read_real_net_text(std::string_view text, const std::string& file) {

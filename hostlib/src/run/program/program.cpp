@@ -25,6 +25,7 @@ bool LoadRequest::has_extension(std::string_view extension) const {
 void LoadRequest::allow_only(std::initializer_list<std::string_view> names) const {
     const std::pair<std::string_view, bool> given[] = {
         {"calibrate", settings.calibrate.has_value()},
+        {"coefficients", settings.coefficients.has_value()},
         {"input", settings.input.has_value()},
         {"construction", settings.construction.value_or("compact") != "compact"},
         {"printed_base", settings.printed_base},
