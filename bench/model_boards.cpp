@@ -84,7 +84,7 @@ void classify(const std::string& board_name) {
         "{}: of {} digits, {} have the host's scores and {} PyTorch's decision; the scores are "
         "within {:.2g} of PyTorch's, and the bound is {:.2g}\n",
         board_name, found.size(), identical, decisions, furthest.get_d(),
-        design.ports.user_error(design.datapath.plan->output_errors).get_d());
+        std::ranges::max(design.ports.user_errors(*design.datapath.plan)).get_d());
     print_figures(image);
 }
 

@@ -17,7 +17,7 @@ target_link_libraries(satlin
           "$<BUILD_INTERFACE:Eigen3::Eigen;$<IF:$<TARGET_EXISTS:utf8cpp>,utf8cpp,utf8cpp::utf8cpp>>")
 
 # Unoptimised, Eigen and these inner loops are many times slower.
-set(numeric_sources affine doubling ellipsoid lyapunov majorant ranges tube twins)
+set(numeric_sources affine balls doubling ellipsoid lyapunov majorant propagation ranges tube twins)
 list(TRANSFORM numeric_sources REPLACE ".+" "src/analysis/error/\\0.cpp")
 if(NOT CMAKE_UNITY_BUILD)
   list(APPEND numeric_sources src/analysis/model/backward.cpp)

@@ -73,13 +73,11 @@ inline Signals run_model(Engine& engine, const ModelNet& made, const Signals& ro
 /// The exact net must give `expected`, and the rounded one must keep to its bound.
 inline void check_model(const Model& model, const Signals& rows, const Signals& expected,
                         const Rational& error = ratio(1, 1000)) {
-    ModelNet made = translate(model, {Range{-1, 1}, 4, {}, error});
+    const ModelNet made = translate(model, {Range{-1, 1}, 4, {}, error});
     ExactEngine exact(made.net);
-    CHECK(distance(run_model(exact, made, rows), expected) <
-          made.ports.activation_error.get_d() + 1e-9);
-    made.budget.error = made.ports.net_error(error);
+    CHECK(distance(run_model(exact, made, rows), expected) < 1e-9);
     HostEngine host(made.net, made.budget);
-    const Rational bound = made.ports.user_error(host.plan()->output_errors);
+    const Rational bound = std::ranges::max(made.ports.user_errors(*host.plan()));
     CHECK(bound <= error);
     CHECK(distance(run_model(host, made, rows), expected) <= bound.get_d() + 1e-9);
 }

@@ -1,6 +1,6 @@
 // Filters, and the ranges of any model.
 
-#include "analysis/model/pipeline.hpp"
+#include "analysis/model/ranges.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
@@ -69,8 +69,8 @@ TEST_CASE("model: SciPy's filters are within a bit of the peak-gain widths") {
     const std::filesystem::path path = testing::shared_dir() / "models" / name;
     const double figure = peak_gain_width(parse_rows("\n" + read_text_file(path)), 0x1p-12);
     for (const Bits input_bits : {11, 12}) {
-        ModelNet made = translate(load_model(path), {.input_bits = input_bits});
-        made.budget.error = made.ports.net_error(scaled(1, -12));
+        const ModelNet made =
+            translate(load_model(path), {.input_bits = input_bits, .error = scaled(1, -12)});
         const Plan plan = make_plan(made.net, made.budget);
         CHECK(std::ranges::max(plan.neurons, {}, &NeuronPlan::bits).bits() <= figure + 1);
     }
@@ -97,8 +97,9 @@ Model random_model(std::mt19937& random) {
 
 TEST_CASE("model: the proved ranges hold the sums at every corner of the input range") {
     std::mt19937 random(GENERATE(range(0, 60)));
-    const Model model = random_model(random);
-    const models::Sums sums = models::proved_sums({model, {Range{-1, 1}}}, 4);
+    const models::Wiring wiring(random_model(random), {Range{-1, 1}});
+    const Model& model = wiring.model;
+    const models::Sums sums = proved_sums(wiring, 4);
     int escapes = 0;
     for (unsigned corner = 0; corner < 16; ++corner) {
         // By Signal::Kind.

@@ -5,7 +5,6 @@
 #define ONNX_NAMESPACE onnx
 #include <onnx/onnx_pb.h>
 
-#include "analysis/model/curve.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
@@ -172,18 +171,6 @@ TEST_CASE("model: dense layers with a skip connection agree with doubles") {
     check_model(file.read(), rows, expected);
 }
 
-TEST_CASE("model: each sum of ramps is within its bound of tanh, and nearly reaches it") {
-    for (const models::Curve& curve : models::curves_for(1)) {
-        double largest = 0;
-        for (int i = -400; i <= 4000; ++i) {
-            const double s = i / 331.0;
-            largest = std::max(largest, std::abs(curve.at(s) - std::tanh(s)));
-        }
-        CHECK(largest <= curve.error);
-        CHECK(largest > 0.9 * curve.error);
-    }
-}
-
 TEST_CASE("model: Tanh and Sigmoid layers keep within the proved bound") {
     OnnxFile file({-1, 1});
     file.node("Mul", {"x", file.reals({}, {4})}, {"a"}).node("Tanh", {"a"}, {"b"});
@@ -194,8 +181,7 @@ TEST_CASE("model: Tanh and Sigmoid layers keep within the proved bound") {
         expected.push_back({1 / (1 + std::exp(6 * std::tanh(i / 4.0)))});
     }
     check_model(file.read(), rows, expected, ratio(1, 100));
-    CHECK_THROWS_WITH(translate(file.read(), {.error = scaled(1, -24)}),
-                      Contains("small enough for --error") && Contains("--calibrate"));
+    CHECK_THROWS_WITH(translate(file.read(), {.error = scaled(1, -64)}), Contains("`calibrate`"));
 }
 
 TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated") {
@@ -220,22 +206,24 @@ TEST_CASE("model: Tanh and Sigmoid RNNs agree with doubles, proved or calibrated
     CHECK(distance(outputs, states) == Approx(found.error));
 }
 
-TEST_CASE("model: the ramps' error is carried with at least the gain that it has at slope 1") {
+TEST_CASE("model: a curve's error is carried with the gain that it has at slope 1") {
     const double feedback = GENERATE(2.0, -2.0, 0.5);
     const int steps = GENERATE(3, -1);
     OnnxFile file({steps, 1, 1});
     file.node("RNN", {"x", file.reals({1, 1, 1}, {1}), file.reals({1, 1, 1}, {feedback})}, {"h"});
     file.node("Mul", {"h", file.reals({}, {3})}, {"y"});
-    const ModelOptions coarse{.error = 1000};
+    const ModelNet made = translate(file.read(), {.input_bits = 8, .error = ratio(1, 100)});
     if (steps < 0 && feedback != 0.5) {
-        CHECK_THROWS_WITH(translate(file.read(), coarse), Contains("for ever, so give --ticks"));
+        CHECK_THROWS_WITH(make_plan(made.net, made.budget), Contains("`ticks="));
         return;
     }
+    const Plan plan = make_plan(made.net, made.budget);
     const double gain = 3 * (steps < 0 ? 2 : 1 + std::abs(feedback) + feedback * feedback);
-    const double least = gain * models::curves_for(1).front().error;
-    const Rational bound = translate(file.read(), coarse).ports.activation_error;
+    // A tanh is twice a sigmoid, whose table is within two places.
+    const double least = gain * 4 * std::exp2(-plan.lets.at(0).fraction_bits);
+    const Rational bound = plan.curve_errors[0] * made.ports.outputs[0].scale;
     CHECK(bound >= least);
-    CHECK(bound <= 1.1 * least);
+    CHECK(bound <= 1.3 * least);
 }
 
 TEST_CASE("model: stacked Tanh and Relu RNNs keep within the proved bound") {

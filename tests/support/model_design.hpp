@@ -20,7 +20,6 @@ struct ModelDesign {
         }
         ModelNet made = translate(model, options);
         ports = made.ports;
-        made.budget.error = ports.net_error(options.error);
         datapath = lower(make_plan(made.net, made.budget));
     }
 

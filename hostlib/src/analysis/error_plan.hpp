@@ -16,6 +16,11 @@ inline constexpr Bits max_error_plan_bits = 512;
 /// docs/error-bounds.md has the methods.
 Plan make_error_plan(Net net, const Budget& budget);
 
+/// By output: the most that it moves if every sample, which may be anywhere in its input's range,
+/// moves by up to that input's `moves`. Infinite where no bound is proved.
+std::vector<double> sample_errors(const Net& net, const Budget& budget,
+                                  const std::vector<double>& moves);
+
 /// One tick of the plan's net, with each neuron cut to its width: what a Datapath computes.
 State truncated_step(const Plan& plan, const State& state, std::span<const Rational> inputs = {});
 

@@ -106,8 +106,9 @@ public:
         std::vector<Form> lets;
         for (const Let& let : net.lets) {
             const bool is_sum = let.operation == Operation::sum;
-            Form form =
-                is_sum && reads_lets(let.form) ? with_lets_inlined(let.form, lets) : let.form;
+            Form form = !let.has_operands() && reads_lets(let.form)
+                            ? with_lets_inlined(let.form, lets)
+                            : let.form;
             Equation& equation = equations_[first_let_ + lets.size()] = make_equation(net, form);
             equation.operation = let.operation;
             lets.push_back(is_sum ? std::move(form) : let_signal(lets.size()));
@@ -140,6 +141,11 @@ public:
             values.push_back(summary(slot));
         }
         return values;
+    }
+
+    void add_lets(std::vector<NeuronValues>& values) const {
+        for (std::size_t slot = first_let_; slot < sets_.size(); ++slot)
+            values.push_back(summary(slot));
     }
 
     std::vector<ValueSet> sets() && { return std::move(sets_); }
@@ -196,8 +202,9 @@ private:
     /// A let's set, or a neuron's next set joined with `kept`.
     ValueSet image(std::size_t slot, const ValueSet& kept) const {
         const Equation& equation = equations_[slot];
-        if (equation.operation != Operation::sum) return operation_image(equation);
-        const bool clamped = slot < first_let_;
+        if (equation.operation == Operation::curve) return {{{{0}, {1}}}, endless};
+        const bool clamped = slot < first_let_ || equation.operation == Operation::clamp;
+        if (!clamped && equation.operation != Operation::sum) return operation_image(equation);
         ValueSet set{equation.terms.size() > most_split_terms ? IntervalUnion{sum_hull(equation)}
                                                               : split_sum(equation, clamped),
                      equation.bias.places};
@@ -286,13 +293,14 @@ private:
     }
 
     NeuronValues summary(std::size_t slot) const {
-        const ValueSet set = image(slot, initial_[slot]);
+        const ValueSet set = slot < first_let_ ? image(slot, initial_[slot]) : sets_[slot];
+        const auto cut = [](const Interval& whole) {
+            return Range{std::clamp(whole.low.at, -1.0, 2.0), std::clamp(whole.high.at, -1.0, 2.0)};
+        };
         const Interval range = hull(set.parts);
-        const Interval sum = sum_hull(equations_[slot]);
-        NeuronValues values{{range.low.at, range.high.at},
-                            {std::clamp(sum.low.at, -1.0, 2.0), std::clamp(sum.high.at, -1.0, 2.0)},
-                            std::nullopt,
-                            range.high == End{1}};
+        NeuronValues values{
+            cut(range),           cut(sum_hull(equations_[slot])), std::nullopt,
+            range.high == End{1}, set.greatest_magnitude(),        set.may_be_zero()};
         if (set.places != endless) values.fraction_bits = std::max<Bits>(set.places, 0);
         return values;
     }
@@ -310,6 +318,14 @@ private:
 std::vector<NeuronValues> value_sets(const Net& net, const Range& input_range,
                                      std::optional<std::uint64_t> ticks) {
     return Interpreter(net, input_range).run(ticks);
+}
+
+std::vector<NeuronValues> node_values(const Net& net, const Range& input_range,
+                                      std::optional<std::uint64_t> ticks) {
+    Interpreter interpreter(net, input_range);
+    std::vector<NeuronValues> values = interpreter.run(ticks);
+    interpreter.add_lets(values);
+    return values;
 }
 
 std::vector<ValueSet> signal_sets(const Net& net, const Range& input_range) {

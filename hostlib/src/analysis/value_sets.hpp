@@ -17,6 +17,9 @@ struct NeuronValues {
     std::optional<Bits> fraction_bits;
     /// False if the neuron is proved to stay below 1.
     bool reaches_one = true;
+    /// Bounds the value's magnitude. It may be infinite for a let.
+    double magnitude = 1;
+    bool may_be_zero = true;
 
     bool is_boolean() const { return fraction_bits == 0; }
     /// False if the sum is proved to stay in [0, 1].
@@ -28,5 +31,9 @@ struct NeuronValues {
 /// of a Cantor set are seen; how signals vary together is not. Takes near-linear time.
 std::vector<NeuronValues> value_sets(const Net& net, const Range& input_range = {},
                                      std::optional<std::uint64_t> ticks = {});
+
+/// The same for every neuron and then every let. A let's range is cut to [-1, 2], as sums are.
+std::vector<NeuronValues> node_values(const Net& net, const Range& input_range,
+                                      std::optional<std::uint64_t> ticks);
 
 }  // namespace satlin

@@ -113,6 +113,7 @@ Result Compilation::analyze(const AnalyzeRequest& request) {
             result.outcome = Outcome::refuted;
         }
     }
+    program().analyze(fields);
     program().describe(fields, nullptr);
     measure_curve(program(), request.words, fields);
     add_widths(fields, built.tails.empty() ? built : lower(plan, Layout::flat), built);

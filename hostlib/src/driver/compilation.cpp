@@ -75,9 +75,9 @@ Result Compilation::save(const std::filesystem::path& file) {
     const ContextScope scope(context_);
     const std::shared_ptr<Program> saved = load(Use::save);
     Result result{{{"neurons", 0}}};
+    saved->describe(result.fields, nullptr);
     const std::size_t neurons = saved->save(file, result.fields);
     result.fields["neurons"] = neurons;
-    saved->describe(result.fields, nullptr);
     result.fields["files"] = {file.string()};
     return result;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "driver/front_ends.hpp"
@@ -11,16 +12,28 @@
 namespace satlin {
 namespace {
 
+Json held_out_fields(const HeldOut& held, bool has_decisions) {
+    Json fields{{"rows", held.rows}, {"error", held.error}};
+    if (has_decisions) fields["changed_decisions"] = held.changed_decisions;
+    if (held.sequences > 0) {
+        fields.update({{"sequences", held.sequences},
+                       {"coverage", held.coverage},
+                       {"confidence", held_out_confidence}});
+    }
+    return fields;
+}
+
 class ModelProgram final : public Program {
 public:
-    explicit ModelProgram(const LoadRequest& request)
-        : Program(request), declared_bits_(request.settings.input_bits) {
+    explicit ModelProgram(const LoadRequest& request) : Program(request) {
         request.allow_only({"calibrate", "coefficients", "input_range=LO:HI,..."});
         const Settings& asked = request.settings;
         ModelOptions options{.input_bits = asked.input_bits,
                              .steps = asked.ticks,
                              .error = error_allowed(),
                              .keep_dyadic = asked.error.value_or(0) == 0 || bits};
+        // Truncating at a width that the user chose has no error to pick a grid for.
+        if (bits && !asked.error && !asked.input_bits) options.input_bits = exact_model_input_bits;
         if (asked.input_range.size() == 1) options.input_range = asked.input_range.front();
         if (asked.input_range.size() > 1) options.input_ranges = asked.input_range;
         const Model model =
@@ -33,7 +46,9 @@ public:
             std::ranges::for_each(data.notes(), note);
             calibration_ = calibrate(model, data, options);
         }
-        made_ = calibration_ ? std::move(calibration_->made) : translate(model, options);
+        if (options.error == 0 || options.input_bits)
+            declared_bits_ = options.input_bits.value_or(exact_model_input_bits);
+        made_ = calibration_ ? calibration_->made : translate(model, options);
         budget = made_.budget;
         budget.cells = asked.cells;
         if (bits && !asked.error) budget.error.reset();
@@ -47,18 +62,45 @@ public:
     const ModelPorts* ports() const override { return &made_.ports; }
 
     Plan plan(const Net& net) const override {
-        return calibration_ ? calibration_->plan : Program::plan(net);
+        if (calibration_) return calibration_->plan;
+        try {
+            return Program::plan(net);
+        } catch (const UnmetError& error) {
+            if (net.is_first_order() || bits) throw;
+            throw UnmetError(
+                "{}; for the whole length, `calibrate` tests on data in place of proving",
+                error.what());
+        }
     }
 
     Guarantee guarantee(const Plan& plan) const override {
         Guarantee made = guarantee_of(plan, ports());
         made.conditions.input_bits = declared_bits_;
         if (!calibration_) return made;
+        const HeldOut& held = calibration_->held_out;
+        std::string evidence =
+            fmt::format("the largest error in {} rows of calibration data is {:.3g}",
+                        calibration_->rows, calibration_->error);
+        if (held.rows > 0) {
+            evidence += fmt::format(", and {:.3g} in the {} of them that did not choose the widths",
+                                    held.error, held.rows);
+        }
+        if (held.sequences > 0) {
+            evidence += fmt::format(
+                "; with {:.0f}% confidence, at least {}% of sequences from the same source keep "
+                "within that",
+                100 * held_out_confidence, std::floor(1000 * held.coverage) / 10);
+        }
         return {
-            .kind = Guarantee::Kind::tested,
-            .conditions = made.conditions,
-            .evidence = fmt::format("the largest error in {} rows of calibration data is {:.3g}",
-                                    calibration_->rows, calibration_->error)};
+            .kind = Guarantee::Kind::tested, .conditions = made.conditions, .evidence = evidence};
+    }
+
+    void analyze(Json& fields) const override {
+        if (!calibration_) return;
+        report_progress("searching for the worst input");
+        const FoundError found = search_for_error(*calibration_);
+        fields["error_found"] = found.error;
+        fields["error_found_is_flagged"] = found.is_flagged;
     }
 
     void describe(Json& fields, const Datapath* datapath) const override {
@@ -67,9 +109,17 @@ public:
             fields["widths"] = fields["ranges"] = "tested on the calibration data only";
             fields["calibration_rows"] = calibration_->rows;
             fields["error_on_data"] = calibration_->error;
+            if (const HeldOut& held = calibration_->held_out; held.rows > 0)
+                fields["held_out"] = held_out_fields(held, ports.outputs.size() > 2);
         }
-        if (ports.activation_error > 0)
-            fields["activation_error"] = rounded_up(ports.activation_error);
+        if (const std::optional<Datapath>& made = datapath_;
+            made && !made->plan->curve_errors.empty()) {
+            Rational largest;
+            for (std::size_t i = 0; i < ports.outputs.size(); ++i)
+                largest = std::max<Rational>(largest,
+                                             made->plan->curve_errors[i] * ports.outputs[i].scale);
+            fields["activation_error"] = rounded_up(largest);
+        }
         fields["delay"] = ports.delay;
         if (budget.ticks) fields["horizon"] = *budget.ticks;
         std::vector<Range> ranges;
@@ -98,9 +148,20 @@ public:
         throw InputError("a model runs on `signal=IN.csv` `output=OUT.csv`");
     }
 
-    std::size_t save(const std::filesystem::path& file, Json& /*fields*/) const override {
-        save_net(net(), file);
-        return net().neurons.size();
+    std::size_t save(const std::filesystem::path& file, Json& fields) const override {
+        const bool has_curves =
+            std::ranges::count(net().lets, Operation::curve, &Let::operation) > 0;
+        const Plan widths = has_curves ? plan(net()) : Plan{};
+        const PlainNet plain = plain_net(made_, widths);
+        save_net(plain.net, file);
+        if (has_curves && widths.has_bound())
+            fields["activation_error"] =
+                rounded_up(std::ranges::max(made_.ports.user_errors(widths)));
+        fields["ticks_per_step"] = plain.ticks_per_step;
+        fields["delay"] = plain.delay;
+        if (const auto steps = made_.ports.steps)
+            fields["horizon"] = (*steps + plain.delay) * plain.ticks_per_step;
+        return plain.net.neurons.size();
     }
 
 private:

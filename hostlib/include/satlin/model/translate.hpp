@@ -6,16 +6,18 @@
 
 namespace satlin {
 
-inline constexpr Bits default_model_input_bits = 16;
+/// The grid of a model that must be exact, if none is declared.
+inline constexpr Bits exact_model_input_bits = 16;
 
 /// In the user's units.
 struct ModelOptions {
     std::optional<Range> input_range;
-    /// Samples are multiples of 2^-input_bits.
+    /// Declares that samples are multiples of 2^-input_bits. Otherwise satlin picks a grid, and
+    /// the bound covers rounding onto it.
     std::optional<Bits> input_bits;
     /// The most steps in a sequence, in place of the model's own.
     std::optional<std::uint64_t> steps;
-    /// What the outputs may be off by. It decides how many ramps stand for each tanh.
+    /// What the outputs may be off by.
     Rational error = scaled(1, -16);
     /// Whether a model that is exact in binary must give such a net, as plans with no error need.
     /// Otherwise a model with long weights is scaled more tightly, which saves up to a bit.
@@ -31,9 +33,24 @@ struct ModelNet {
     Budget budget;
 };
 
-/// A net that computes exactly what the model does, for every input in range. Each unit's range is
+/// A step graph that computes what the model does, for every input in range. Each unit's range is
 /// proved, so the net saturates only where the model does. Throws UnmetError if no range is.
-/// Only tanh is not exact, and is within the ports' `activation_error`.
 ModelNet translate(const Model& model, const ModelOptions& options = {});
+
+/// By output, in the user's units: what a run must add to its bound if it rounded samples onto a
+/// declared grid.
+std::vector<Rational> off_grid_errors(const ModelNet& made);
+
+/// A net of the papers, with no clamps or curves. Hold each row for `ticks_per_step` ticks. The
+/// outputs of row t are there after the ticks of row t + `delay`.
+struct PlainNet {
+    Net net;
+    std::uint64_t ticks_per_step = 1;
+    std::uint64_t delay = 0;
+};
+
+/// The model with its exact weights, and with sums of ramps for its curves. Those are fine enough
+/// for the plan's bound, so for a net with no curves any plan will do.
+PlainNet plain_net(const ModelNet& made, const Plan& plan = {});
 
 }  // namespace satlin

@@ -12,6 +12,8 @@ struct Scaling {
     Rational to_user(const Rational& value) const { return offset + scale * value; }
     Range to_user(const Range& range) const { return {to_user(range.low), to_user(range.high)}; }
     Rational to_net(const Rational& value) const { return (value - offset) / scale; }
+    /// Bounds the rounding in offset + step * code, in doubles.
+    Rational conversion_error() const { return scaled(abs(offset) + abs(scale), -51); }
     bool operator==(const Scaling&) const = default;
 };
 
@@ -33,17 +35,16 @@ struct ModelPorts {
     bool has_declared_grid = true;
     /// By output, in the user's units: the most that rounding samples onto a picked grid can add.
     std::vector<Rational> sample_errors;
-    /// Bounds how far the ramps that stand for tanh move any output, in the user's units.
-    Rational activation_error;
+    /// Whether doubles are fine enough for the error asked for. Only then does the bound cover
+    /// reading the outputs as doubles, and may they be read so.
+    bool fits_doubles = false;
 
-    /// The error that the net's outputs may have, for this one in the user's units.
-    Rational net_error(const Rational& error) const;
     /// By output: how far the value that the user reads can be from the model's, in the user's
     /// units. It covers the rounding of samples, curves, weights and values, and the conversion
-    /// back in doubles. None if the plan has no bound.
+    /// back. None if the plan has no bound.
     std::vector<Rational> user_errors(const Plan& plan) const;
-    /// The largest of the net's output errors, in the user's units and with `activation_error`.
-    Rational user_error(const std::vector<Rational>& errors) const;
+    /// The error that the net's outputs may have, for this one in the user's units.
+    Rational net_error(const Rational& error) const;
 };
 
 /// The ports of a net that is its own model.

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
-#include "analysis/error/bundles.hpp"
 #include "analysis/error/rounding.hpp"
 #include "analysis/error_plan.hpp"
+#include "ir/curve.hpp"
+#include "ir/nodes.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -15,102 +17,146 @@ namespace {
 constexpr Bits short_init_bits = 2;
 /// A smaller margin may be an artefact of the analysis, and is not worth its bits.
 constexpr double least_margin = 0x1p-30;
+/// The slack is first this many times the outputs' error, since inner values may matter less.
+constexpr double usual_slack = 8;
+constexpr double most_slack = 0x1p-6;
 
-Span span_of(const Range& range) {
-    return {below(range.low), above(range.high)};
+bool has_short_init(const Net& net, std::size_t node) {
+    return node >= net.neurons.size() || (is_dyadic(net.neurons[node].init) &&
+                                          fraction_bits(net.neurons[node].init) <= short_init_bits);
 }
 
-bool has_short_init(const Neuron& neuron) {
-    return is_dyadic(neuron.init) && fraction_bits(neuron.init) <= short_init_bits;
+bool reads_any(const Net& net, std::size_t node, const std::vector<bool>& marked) {
+    return std::ranges::any_of(form_of(net, node).terms,
+                               [&](const Term& term) { return marked[node_of(net, term.source)]; });
 }
 
-/// By slot: these neurons and all that they read, over any number of ticks.
-std::vector<bool> upstream(const Net& net, const std::vector<std::size_t>& neurons) {
-    std::vector<bool> reached(net.slots());
-    std::vector<Signal> pending(neurons.size());
-    std::ranges::transform(neurons, pending.begin(), neuron_signal);
-    while (!pending.empty()) {
-        const Signal signal = pending.back();
-        pending.pop_back();
-        if (reached[net.slot(signal)] || signal.kind == Signal::Kind::input) continue;
-        reached[net.slot(signal)] = true;
-        const bool is_let = signal.kind == Signal::Kind::let;
-        const Form& form = is_let ? net.lets[signal.index].form : net.neurons[signal.index].form;
-        for (const Term& term : form.terms) pending.push_back(term.source);
-    }
-    return reached;
-}
-
-std::vector<bool> exact_neurons(const Survey& survey, Bits exact_bits) {
+/// By node: the sums that are operands, and have weights that must be rounded.
+std::vector<bool> inexact_operands(const Survey& survey) {
     const Net& net = survey.net();
-    std::vector<bool> exact(net.neurons.size());
-    for (std::size_t i = 0; i < exact.size(); ++i) {
-        const bool decides_halt = i == net.halt && survey.halt_gap() <= 0;
-        exact[i] = survey.matters[net.slot(neuron_signal(i))] &&
-                   survey.values[i].fraction_bits.value_or(max_error_plan_bits + 1) <=
-                       (decides_halt ? max_error_plan_bits : exact_bits);
+    std::vector<bool> is_inexact(net.slots());
+    std::vector<bool> found(net.slots());
+    for (std::size_t node = net.neurons.size(); node < computed_nodes(net); ++node) {
+        const Let& let = net.lets[node - net.neurons.size()];
+        is_inexact[node] = let.operation == Operation::sum &&
+                           (!is_dyadic(let.form.bias) || reads_any(net, node, is_inexact) ||
+                            !std::ranges::all_of(let.form.terms, is_dyadic, &Term::weight));
+        if (!let.has_operands() || !survey.matters[node]) continue;
+        for (const Term& term : let.form.terms)
+            found[node_of(net, term.source)] = is_inexact[node_of(net, term.source)];
     }
-    return exact;
+    return found;
 }
 
-/// The neurons that matter, and are rounded or read one that is.
-std::vector<std::size_t> disturbed_neurons(const Survey& survey, const std::vector<bool>& exact) {
+/// By node: whether its value may differ from the source's.
+std::vector<bool> differing(const Net& net, const std::vector<Role>& roles) {
+    std::vector<bool> differs(net.slots());
+    for (std::size_t node = 0; node < roles.size(); ++node) {
+        differs[node] = roles[node] == Role::rounded ||
+                        (roles[node] == Role::passing && reads_any(net, node, differs));
+    }
+    return differs;
+}
+
+std::vector<Role> roles_of(const Survey& survey, Bits exact_bits) {
     const Net& net = survey.net();
-    std::vector<bool> rounded(net.slots());
-    for (std::size_t i = 0; i < exact.size(); ++i) rounded[net.slot(neuron_signal(i))] = !exact[i];
-    const auto reads_rounded = [&](const Form& form) {
-        return std::ranges::any_of(
-            form.terms, [&](const Term& term) { return rounded[net.slot(term.source)]; });
-    };
-    for (std::size_t i = 0; i < net.lets.size(); ++i) {
-        rounded[net.slot(let_signal(i))] = reads_rounded(net.lets[i].form);
+    std::vector<bool> differs = inexact_operands(survey);
+    std::vector<Role> roles(computed_nodes(net));
+    for (std::size_t node = 0; node < roles.size(); ++node) {
+        if (!survey.matters[node]) continue;
+        const Operation operation = operation_of(net, node);
+        const bool decides_halt = node == net.halt && survey.halt_gap() <= 0;
+        const bool is_short = survey.values[node].fraction_bits.value_or(max_error_plan_bits + 1) <=
+                              (decides_halt ? max_error_plan_bits : exact_bits);
+        const bool reads_error = operation < Operation::clamp && reads_any(net, node, differs);
+        if (operation == Operation::sum) {
+            roles[node] = differs[node] ? Role::rounded : Role::passing;
+        } else if (operation == Operation::product || operation == Operation::bitwise_and) {
+            roles[node] = reads_error ? Role::rounded : Role::passing;
+        } else {
+            roles[node] = is_short && !reads_error ? Role::exact : Role::rounded;
+        }
+        differs[node] = roles[node] == Role::rounded || reads_error;
     }
-    std::vector<std::size_t> neurons;
-    for (std::size_t i = 0; i < exact.size(); ++i) {
-        if (!survey.matters[net.slot(neuron_signal(i))]) continue;
-        if (!exact[i] || reads_rounded(net.neurons[i].form)) neurons.push_back(i);
-    }
-    return neurons;
+    return roles;
 }
 
-Bits least_bits(const Survey& survey, std::size_t neuron, bool exact) {
-    if (exact) return survey.values[neuron].fraction_bits.value_or(0);
-    const Neuron& source = survey.net().neurons[neuron];
-    const bool matters = survey.matters[survey.net().slot(neuron_signal(neuron))];
-    return matters && has_short_init(source) ? fraction_bits(source.init) : 0;
+Bits least_bits(const Survey& survey, std::size_t node, Role role) {
+    const Net& net = survey.net();
+    if (role == Role::exact) return survey.values[node].fraction_bits.value_or(0);
+    if (role != Role::rounded) return 0;
+    if (operation_of(net, node) == Operation::curve) return min_curve_bits;
+    const bool keeps_init = node < net.neurons.size() && has_short_init(net, node);
+    return keeps_init ? fraction_bits(net.neurons[node].init) : 0;
 }
 
-ErrorSystem make_system(const Survey& survey, const std::vector<bool>& exact,
+ErrorSystem make_system(const Survey& survey, const std::vector<Role>& roles,
                         const Assumptions& assumptions) {
     const Net& net = survey.net();
-    Numbers tolerances(net.neurons.size(), infinity);
+    Numbers tolerances(roles.size(), infinity);
     // No value is ever out by more than 1.
-    for (const std::size_t i : survey.watched) {
-        tolerances[i] = survey.error < 1 ? survey.error : infinity;
-    }
-    if (net.halt && survey.halt_gap() > 0) {
+    for (const std::size_t i : survey.watched)
+        tolerances[i] = assumptions.error < 1 ? assumptions.error : infinity;
+    if (net.halt && survey.halt_gap() > 0)
         tolerances[*net.halt] = std::min(tolerances[*net.halt], survey.halt_gap() / 2);
-    }
 
-    ErrorSystem system{survey.rows, survey.ticks, disturbed_neurons(survey, exact)};
-    for (const std::size_t i : system.neurons) {
+    const std::vector<bool> differs = differing(net, roles);
+    const std::vector<bool> short_weights = has_short_weights(net);
+    ErrorSystem system{.rows = survey.rows,
+                       .ticks = survey.ticks,
+                       .has_operands = survey.has_operands,
+                       .input_range = survey.input_range,
+                       .slack = assumptions.slack};
+    for (std::size_t node = 0; node < roles.size(); ++node) {
+        const bool is_exact = roles[node] == Role::exact;
+        if (roles[node] != Role::rounded && !(is_exact && reads_any(net, node, differs))) continue;
+        const Operation operation = operation_of(net, node);
+        const bool has_weights = operation == Operation::sum || operation >= Operation::clamp;
+        const double share = has_weights && !short_weights[node] ? assumptions.weight_share : 0;
+        double noise =
+            rounding_noise(operation) * (operation == Operation::sum ? share : 1 + share);
+        double& tolerance = tolerances[node];
         Slope slope = Slope::any;
-        double noise = survey.short_weights[i] ? 0.5 : 0.5 * (1 + assumptions.weight_share);
-        if (exact[i]) {
+        if (is_exact) {
             // With the weights' share the error is under half a place, which rounding takes away.
             slope = Slope::zero;
-            noise = 0;
-            tolerances[i] = std::ldexp(0.25, -static_cast<int>(least_bits(survey, i, true)));
-        } else if (survey.sums[i].margin() > assumptions.margin) {
+            tolerance = std::ldexp(0.25, -static_cast<int>(least_bits(survey, node, Role::exact)));
+        } else if (survey.has_operands) {
+            tolerance = std::min(tolerance, assumptions.slack);
+        } else if (operation == Operation::clamp &&
+                   survey.sums[node].margin() > assumptions.margin) {
             slope = Slope::one;
-            tolerances[i] = std::min(tolerances[i], survey.sums[i].margin());
+            tolerance = std::min(tolerance, survey.sums[node].margin());
         }
+        const bool only_keeps =
+            node < net.neurons.size() && kept_node(net, node) && has_short_init(net, node);
+        system.neurons.push_back(node);
         system.slopes.push_back(slope);
-        system.noise.push_back(noise);
-        system.noisy_start.push_back(!exact[i] && !has_short_init(net.neurons[i]));
-        system.tolerances.push_back(tolerances[i]);
+        system.noise.push_back(is_exact || only_keeps ? 0 : noise);
+        system.noisy_start.push_back(!is_exact && !has_short_init(net, node));
+        system.tolerances.push_back(tolerance);
     }
     return system;
+}
+
+/// A neuron that keeps a let's value has the let's bits, and curves of one kind share a table.
+void tie_widths(const Survey& survey, std::vector<Bits>& bits) {
+    const Net& net = survey.net();
+    const std::size_t neurons = net.neurons.size();
+    for (std::size_t i = 0; i < neurons; ++i) {
+        if (const auto kept = kept_node(net, i)) bits[*kept] = std::max(bits[*kept], bits[i]);
+    }
+    std::map<Curve, Bits> tables;
+    for (int pass = 0; pass < 2; ++pass) {
+        for (std::size_t i = 0; i < net.lets.size(); ++i) {
+            if (net.lets[i].operation != Operation::curve) continue;
+            Bits& shared = tables[net.lets[i].curve];
+            bits[neurons + i] = shared = std::max(shared, bits[neurons + i]);
+        }
+    }
+    for (std::size_t i = 0; i < neurons; ++i) {
+        if (const auto kept = kept_node(net, i); kept && survey.matters[i]) bits[i] = bits[*kept];
+    }
 }
 
 bool is_narrower(const Design& a, const Design& b) {
@@ -121,7 +167,7 @@ bool is_narrower(const Design& a, const Design& b) {
     return cost(a.bits) < cost(b.bits);
 }
 
-/// Whether the widths are set by the need to keep a neuron linear.
+/// Whether the widths are set by the need to keep a clamp linear.
 bool is_bound_by_margin(const Survey& survey, const Design& design) {
     if (design.system.size() == 0) return false;
     const std::size_t hardest = design.widths.hardest();
@@ -130,7 +176,7 @@ bool is_bound_by_margin(const Survey& survey, const Design& design) {
                survey.sums[design.system.neurons[hardest]].margin();
 }
 
-/// Whether finer weights might save the widest neuron a bit.
+/// Whether finer weights might save the widest node a bit.
 bool is_just_past_a_bit(const Design& design) {
     constexpr double within_reach = 0.25;
     if (design.bits.empty() || design.system.size() == 0) return false;
@@ -140,83 +186,71 @@ bool is_just_past_a_bit(const Design& design) {
 
 }  // namespace
 
-Survey::Survey(const FlatRows& flat_rows, const Budget& budget)
-    : rows(flat_rows),
-      ticks(budget.ticks),
-      error(below(budget.error.value_or(0))),
-      values(value_sets(net(), budget.input_range, ticks)),
-      watched(net().outputs),
-      short_weights(has_short_weights(net())) {
-    if (watched.empty()) {
-        watched.resize(values.size());
-        std::iota(watched.begin(), watched.end(), 0);
-    }
-    std::vector<std::size_t> roots = watched;
-    if (const auto halt = net().halt) roots.push_back(*halt);
-    matters = upstream(net(), roots);
-
-    std::vector<Span> ranges(net().inputs.size(), span_of(budget.input_range));
-    // A curve's ramps are meant to clamp, and are too many to follow.
-    std::vector<bool> is_ramp(values.size());
-    for (const Bundle& bundle : large_bundles(net())) {
-        for (const Bundle::Ramp& ramp : bundle.ramps) is_ramp[ramp.neuron] = true;
-    }
-    std::vector<std::size_t> analog;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        if (matters[ranges.size()] && !values[i].is_boolean() && !is_ramp[i]) analog.push_back(i);
-        ranges.push_back(span_of(values[i].range));
-        sums.push_back(span_of(values[i].sum));
-    }
-    narrow_sums(rows, std::move(analog), ticks, ranges, sums);
+double rounding_noise(Operation operation) {
+    if (operation == Operation::curve) return curve_error_places;
+    return operation == Operation::quotient ? 1 : 0.5;
 }
 
-double Survey::halt_gap() const {
-    const auto halt = net().halt;
-    if (!halt) return infinity;
-    return 1 - std::max(sums[*halt].high, above(net().neurons[*halt].init));
+Bits most_bits(const Survey& survey) {
+    for (std::size_t node = 0; node < survey.values.size(); ++node) {
+        if (survey.matters[node] && operation_of(survey.net(), node) == Operation::curve)
+            return max_curve_bits;
+    }
+    return max_error_plan_bits;
 }
 
-Design::Design(const Survey& survey, const Assumptions& assumptions, Effort effort)
-    : weight_share(assumptions.weight_share),
-      exact(exact_neurons(survey, assumptions.exact_bits)),
-      system(make_system(survey, exact, assumptions)),
+Design::Design(const Survey& survey, const Assumptions& assumed, Effort effort)
+    : assumptions(assumed),
+      roles(roles_of(survey, assumed.exact_bits)),
+      system(make_system(survey, roles, assumed)),
       widths(system, effort) {
     const auto halt = survey.net().halt;
-    if (halt && !exact[*halt] && survey.halt_gap() <= 0) return;
+    if (halt && roles[*halt] != Role::exact && survey.halt_gap() <= 0) return;
     const std::optional<std::vector<Bits>> chosen = widths.choose();
     if (!chosen) return;
     errors = widths.errors(widths.noise(*chosen));
-    for (std::size_t i = 0; i < exact.size(); ++i) bits.push_back(least_bits(survey, i, exact[i]));
+    for (std::size_t i = 0; i < roles.size(); ++i) bits.push_back(least_bits(survey, i, roles[i]));
     for (std::size_t place = 0; place < system.size(); ++place) {
-        const std::size_t i = system.neurons[place];
-        if (!exact[i]) bits[i] = std::max(bits[i], (*chosen)[place]);
+        Bits& own = bits[system.neurons[place]];
+        if (system.noise[place] > 0) own = std::max(own, (*chosen)[place]);
+    }
+    tie_widths(survey, bits);
+    const Bits most = most_bits(survey);
+    for (std::size_t node = 0; node < roles.size() && !bits.empty(); ++node) {
+        const bool is_unbounded = std::isinf(survey.values[node].magnitude);
+        if (roles[node] != Role::unread && (is_unbounded || bits[node] > most)) bits.clear();
     }
 }
 
-std::unique_ptr<const Design> best_design(const Survey& survey, Effort effort) {
+std::unique_ptr<const Design> best_design(const Survey& survey, double error, Effort effort) {
     const auto cheap_bits = static_cast<Bits>(
-        std::clamp<double>(std::ceil(-std::log2(survey.error)) - 1, 0, max_error_plan_bits));
-    Assumptions assumptions{cheap_bits, least_margin};
-    auto best = std::make_unique<const Design>(survey, assumptions, effort);
-    const auto improves = [&](const Assumptions& other) {
+        std::clamp<double>(std::ceil(-std::log2(error)) - 1, 0, max_error_plan_bits));
+    const Assumptions first{error, cheap_bits, least_margin,
+                            std::min(usual_slack * error, most_slack)};
+    auto best = std::make_unique<const Design>(survey, first, effort);
+    const auto improves = [&](const auto& change) {
+        Assumptions other = best->assumptions;
+        change(other);
         auto design = std::make_unique<const Design>(survey, other, effort);
         if (!is_narrower(*design, *best)) return false;
         best = std::move(design);
-        assumptions = other;
         return true;
     };
-    // Keeping wider neurons exact may be narrower than bounding their errors.
+    // Keeping wider nodes exact may be narrower than bounding their errors.
     const Bits widest = best->bits.empty() ? max_error_plan_bits : std::ranges::max(best->bits);
-    if (exact_neurons(survey, std::max(widest, cheap_bits)) != best->exact) {
-        improves({widest, least_margin});
-    }
+    if (roles_of(survey, std::max(widest, cheap_bits)) != best->roles)
+        improves([&](Assumptions& other) { other.exact_bits = widest; });
+    // A denominator, or a gate that only just forgets, may need less slack.
+    if (best->bits.empty() && survey.has_operands)
+        improves([](Assumptions& other) { other.slack *= 0x1p-10; });
     while (!best->bits.empty() && is_bound_by_margin(survey, *best)) {
         const double margin = best->system.tolerances[best->widths.hardest()];
-        if (!improves({assumptions.exact_bits, 4 * margin})) break;
+        if (!improves([&](Assumptions& other) { other.margin = 4 * margin; })) break;
     }
     if (effort == Effort::full && is_just_past_a_bit(*best)) {
-        assumptions.weight_share = least_weight_share;
-        auto finer = std::make_unique<const Design>(survey, assumptions, effort);
+        Assumptions other = best->assumptions;
+        other.weight_share = least_weight_share;
+        auto finer = std::make_unique<const Design>(survey, other, effort);
         if (!finer->bits.empty() && std::ranges::max(finer->bits) < std::ranges::max(best->bits))
             return finer;
     }

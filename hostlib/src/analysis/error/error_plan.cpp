@@ -5,6 +5,7 @@
 
 #include "analysis/error/design.hpp"
 #include "analysis/error/rounding.hpp"
+#include "ir/nodes.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -16,113 +17,180 @@ using namespace error_bounds;
 constexpr std::uint64_t longest_offer = 1'000'000;
 constexpr int most_attempts = 10;
 
-double half_place(Bits bits) {
-    return std::ldexp(0.5, -static_cast<int>(bits));
+double in_places(double count, Bits bits) {
+    return std::ldexp(count, -static_cast<int>(bits));
 }
 
 /// Turns a design into a plan.
-class Drafter {
+class PlanBuilder {
 public:
-    Drafter(const Survey& survey, const Design& design, const Budget& budget)
-        : survey_(survey), design_(design), errors_(design.bits.size()) {
-        plan_.net = survey.net();
-        plan_.net.stacks.clear();
+    PlanBuilder(const Survey& survey, const Design& design, const Budget& budget)
+        : survey_(survey), design_(design), net_(plan_.net), errors_(design.bits.size()) {
+        net_ = survey.net();
+        net_.stacks.clear();
         plan_.cells = budget.cells.value_or(default_cells);
         plan_.ticks = budget.ticks;
         plan_.input_range = budget.input_range;
         plan_.exact = false;
-        plan_.neurons.resize(design.bits.size());
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i)
+            plan_.neurons.push_back({.fraction_bits = design.bits[i]});
+        for (std::size_t i = 0; i < net_.lets.size(); ++i) size_let(i);
     }
 
-    Plan draft() && {
-        bound_errors(round_net());
-        for (std::size_t i = 0; i < errors_.size(); ++i) describe_range(i);
-        explain();
-        for (const std::size_t i : plan_.net.outputs) {
-            plan_.output_errors.emplace_back(design_.exact[i] ? 0 : std::min(1.0, errors_[i]));
+    Plan build() && {
+        const Numbers noise = round_net();
+        errors_ = errors_for(noise);
+        plan_.output_errors = output_errors(errors_);
+        if (std::ranges::count(net_.lets, Operation::curve, &Let::operation) > 0) {
+            Numbers of_curves(noise.size());
+            for (std::size_t node = 0; node < noise.size(); ++node) {
+                if (operation_of(net_, node) == Operation::curve) of_curves[node] = noise[node];
+            }
+            plan_.curve_errors = output_errors(errors_for(of_curves));
         }
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) describe_range(i);
+        explain();
         return std::move(plan_);
     }
 
 private:
-    /// Returns each neuron's noise: how far its rounded sum or initial value is from the true one.
+    bool is(Role role, std::size_t node) const { return design_.roles[node] == role; }
+
+    void size_let(std::size_t index) {
+        const std::size_t node = net_.neurons.size() + index;
+        Let& let = net_.lets[index];
+        if (let.operation == Operation::sum || is(Role::passing, node)) return;
+        if (is(Role::unread, node)) {
+            // No back end then spends anything on it.
+            let = {let.name};
+            net_.layers.clear();
+            return;
+        }
+        const bool may_fault =
+            let.operation == Operation::quotient && may_be_zero(node_of(net_, let.right()));
+        plan_.lets[index] = {design_.bits[node], LowBits::truncated, may_fault};
+    }
+
+    bool may_be_zero(std::size_t node) const {
+        return node >= survey_.values.size() || survey_.values[node].may_be_zero;
+    }
+
+    /// By node: how far rounded weights may move its sum.
+    Numbers allowances() const {
+        Numbers allowed(design_.bits.size(), infinity);
+        for (std::size_t node = 0; node < allowed.size(); ++node) {
+            const Operation operation = operation_of(net_, node);
+            const double noise = in_places(rounding_noise(operation), design_.bits[node]);
+            if (operation >= Operation::clamp ||
+                (operation == Operation::sum && is(Role::rounded, node)))
+                allowed[node] = design_.assumptions.weight_share * noise / slope_of(node);
+        }
+        // Any other sum that is an operand stays as it is.
+        for (const Let& let : net_.lets) {
+            for (const Term& term : let.has_operands() ? let.form.terms : std::vector<Term>()) {
+                const std::size_t node = node_of(net_, term.source);
+                if (node < allowed.size() && std::isinf(allowed[node])) allowed[node] = 0;
+            }
+        }
+        return allowed;
+    }
+
+    double slope_of(std::size_t node) const {
+        if (operation_of(net_, node) != Operation::curve) return 1;
+        return steepest_slope(net_.lets[node - net_.neurons.size()].curve.function);
+    }
+
+    /// By node: how far rounding moves its sum or initial value, or a curve's value.
     Numbers round_net() {
         const std::vector<Bits>& bits = design_.bits;
-        Numbers allowances(bits.size());
-        std::ranges::transform(bits, allowances.begin(), [&](Bits places) {
-            return design_.weight_share * half_place(places);
-        });
-        Numbers noise = round_weights(plan_.net, allowances, plan_.input_range);
-        const std::vector<Bits> sum_places = places_of_sums(plan_.net, bits);
-        for (std::size_t i = 0; i < bits.size(); ++i) {
-            Neuron& neuron = plan_.net.neurons[i];
-            plan_.neurons[i].fraction_bits = bits[i];
-            const bool untouched = design_.exact[i] && noise[i] == 0 &&
-                                   !std::ranges::binary_search(design_.system.neurons, i);
-            if (!untouched && sum_places[i] > bits[i]) {
-                plan_.neurons[i].low_bits = LowBits::truncated;
-                neuron.form.bias += half_place(bits[i]);
-                noise[i] = above(Rational(noise[i]) + half_place(bits[i]));
-            }
-            const Rational init = std::exchange(neuron.init, nearest(neuron.init, bits[i]));
-            noise[i] = std::max(noise[i], above(abs(init - neuron.init)));
+        Numbers magnitudes(bits.size());
+        for (std::size_t node = 0; node < bits.size(); ++node) {
+            magnitudes[node] =
+                (survey_.values[node].magnitude + design_.assumptions.slack) * (1 + roundoff(0));
+        }
+        Numbers noise = round_weights(net_, allowances(), magnitudes, plan_.input_range);
+        std::vector<bool> may_round(bits.size());
+        for (std::size_t node = 0; node < bits.size(); ++node) {
+            may_round[node] = !is(Role::exact, node) || noise[node] > 0 ||
+                              std::ranges::binary_search(design_.system.neurons, node);
+        }
+        const std::vector<bool> is_cut = round_to_nearest(plan_, may_round);
+        for (std::size_t node = 0; node < bits.size(); ++node) {
+            const Operation operation = operation_of(net_, node);
+            const bool has_weights = operation == Operation::sum || operation >= Operation::clamp;
+            const bool rounds =
+                operation == Operation::clamp ? is_cut[node] : operation != Operation::sum;
+            noise[node] = above(Rational(has_weights ? noise[node] * slope_of(node) : 0) +
+                                (rounds ? in_places(rounding_noise(operation), bits[node]) : 0));
+            if (node >= net_.neurons.size()) continue;
+            Rational& init = net_.neurons[node].init;
+            const Rational before = std::exchange(init, nearest(init, bits[node]));
+            noise[node] = std::max(noise[node], above(abs(before - init)));
         }
         return noise;
     }
 
     /// The noise is at most what the design allowed for, so its bounds stand and may get better.
-    void bound_errors(const Numbers& noise) {
-        const std::vector<std::size_t>& neurons = design_.system.neurons;
-        Numbers actual(neurons.size());
-        for (std::size_t place = 0; place < neurons.size(); ++place) {
-            if (!design_.exact[neurons[place]]) actual[place] = noise[neurons[place]];
+    Numbers errors_for(const Numbers& noise) const {
+        const std::vector<std::size_t>& nodes = design_.system.neurons;
+        Numbers actual(nodes.size());
+        for (std::size_t place = 0; place < nodes.size(); ++place) {
+            if (!is(Role::exact, nodes[place])) actual[place] = noise[nodes[place]];
         }
-        const Numbers errors = design_.widths.errors(actual);
-        for (std::size_t place = 0; place < neurons.size(); ++place) {
-            errors_[neurons[place]] = std::min(errors[place], design_.errors[place]);
-        }
+        const Numbers found = design_.widths.errors(actual);
+        Numbers errors(noise.size());
+        for (std::size_t place = 0; place < nodes.size(); ++place)
+            errors[nodes[place]] = std::min(found[place], design_.errors[place]);
+        return errors;
     }
 
-    bool matters(std::size_t neuron) const {
-        return survey_.matters[plan_.net.slot(neuron_signal(neuron))];
+    std::vector<Rational> output_errors(const Numbers& errors) const {
+        std::vector<Rational> bounds;
+        bounds.reserve(net_.outputs.size());
+        for (const std::size_t i : net_.outputs)
+            bounds.emplace_back(is(Role::exact, i) ? 0 : std::min(1.0, errors[i]));
+        return bounds;
     }
 
     void describe_range(std::size_t i) {
         NeuronPlan& neuron = plan_.neurons[i];
-        if (!matters(i)) return;
-        if (design_.exact[i]) {
+        if (is(Role::exact, i)) {
             neuron.reaches_one = survey_.values[i].reaches_one;
             neuron.saturates = neuron.low_bits != LowBits::zero || survey_.sums[i].margin() < 0;
             return;
         }
-        if (std::isinf(errors_[i])) return;
-        const double bias = neuron.low_bits == LowBits::zero ? 0 : half_place(neuron.fraction_bits);
+        if (is(Role::unread, i) || std::isinf(errors_[i])) return;
+        const double bias =
+            neuron.low_bits == LowBits::zero ? 0 : in_places(0.5, neuron.fraction_bits);
         const Rational highest = Rational(survey_.sums[i].high) + errors_[i] + bias;
-        neuron.reaches_one = highest >= 1 || plan_.net.neurons[i].init == 1;
+        neuron.reaches_one = highest >= 1 || net_.neurons[i].init == 1;
         neuron.saturates = highest > 1 || survey_.sums[i].low < errors_[i];
     }
 
     void explain() {
-        for (std::size_t i = 0; i < errors_.size(); ++i) {
-            plan_.neurons[i].reason = !matters(i)                      ? "no output depends on it"
-                                      : survey_.values[i].is_boolean() ? "Boolean, and kept exact"
-                                                                       : "few places, kept exact";
+        std::vector<std::string> reasons(errors_.size());
+        for (std::size_t node = 0; node < reasons.size(); ++node) {
+            reasons[node] = is(Role::unread, node)              ? "no output depends on it"
+                            : survey_.values[node].is_boolean() ? "Boolean, and kept exact"
+                                                                : "few places, kept exact";
         }
         const ErrorSystem& system = design_.system;
+        const std::size_t hardest = design_.widths.hardest();
         for (std::size_t place = 0; place < system.size(); ++place) {
-            const std::size_t i = system.neurons[place];
-            if (design_.exact[i]) continue;
+            if (is(Role::exact, system.neurons[place])) continue;
             const bool is_bounded = std::isfinite(system.tolerances[place]);
-            plan_.neurons[i].reason =
-                "rounded; bound by " + design_.widths.method(is_bounded ? place : hardest_);
+            reasons[system.neurons[place]] =
+                "rounded; bound by " + design_.widths.method(is_bounded ? place : hardest);
         }
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) plan_.neurons[i].reason = reasons[i];
+        for (auto& [let, own] : plan_.lets) own.reason = reasons[net_.neurons.size() + let];
     }
 
     const Survey& survey_;
     const Design& design_;
-    std::size_t hardest_ = design_.widths.hardest();
     Plan plan_;
-    /// By neuron: a bound on the error of its sum.
+    Net& net_;
+    /// By node: a bound on the error of its sum.
     Numbers errors_;
 };
 
@@ -135,12 +203,13 @@ struct Offer {
 };
 
 /// Follows the growth in bits to a horizon near the longest that can be met.
-Offer find_offer(const FlatRows& rows, Budget budget) {
+Offer find_offer(const Survey& whole, Budget budget, double error) {
     Offer offer;
     std::uint64_t unmet = std::min(budget.ticks.value_or(longest_offer + 1), longest_offer + 1);
     for (int attempt = 0; attempt < most_attempts && offer.ticks + 1 < unmet; ++attempt) {
         const auto met = static_cast<double>(offer.ticks);
-        const double reach = (max_error_plan_bits - 1 - offer.need) / offer.bits_per_tick;
+        const double reach =
+            (static_cast<double>(most_bits(whole)) - 1 - offer.need) / offer.bits_per_tick;
         double next = std::min(met + 0.98 * reach, std::max(16.0, 256 * met));
         if (offer.ticks > 0 && next < 1.03 * met) break;
         if (next >= static_cast<double>(unmet)) {
@@ -148,15 +217,15 @@ Offer find_offer(const FlatRows& rows, Budget budget) {
         }
         const auto ticks = std::max(offer.ticks + 1, static_cast<std::uint64_t>(next));
         budget.ticks = ticks;
-        const Survey survey(rows, budget);
-        const auto design = best_design(survey, Effort::quick);
+        const Survey survey(whole.rows, budget);
+        const auto design = best_design(survey, error, Effort::quick);
         if (design->bits.empty()) {
             unmet = ticks;
             continue;
         }
         const Bits bits = std::ranges::max(design->bits);
         const double need = std::max(design->widths.uniform_bits(), static_cast<double>(bits - 1));
-        const double before = offer.ticks > 0 ? offer.need : -std::log2(survey.error);
+        const double before = offer.ticks > 0 ? offer.need : -std::log2(error);
         offer = {ticks, bits, need,
                  std::max(1e-9, (need - before) / (static_cast<double>(ticks) - met))};
     }
@@ -165,13 +234,28 @@ Offer find_offer(const FlatRows& rows, Budget budget) {
 
 std::string obstacle(const Survey& survey, const Design& design, const Offer& offer) {
     const Net& net = survey.net();
-    if (net.halt && !design.exact[*net.halt] && survey.halt_gap() <= 0) {
+    if (net.halt && design.roles[*net.halt] != Role::exact && survey.halt_gap() <= 0) {
         return fmt::format(
             "the halt neuron '{}' may come arbitrarily close to 1, so any rounding may change "
             "the tick at which the net halts",
             net.neurons[*net.halt].name);
     }
-    const std::string& name = net.neurons[design.system.neurons[design.widths.hardest()]].name;
+    for (std::size_t i = 0; i < net.lets.size(); ++i) {
+        const Let& let = net.lets[i];
+        const std::size_t node = net.neurons.size() + i;
+        const bool is_rounded = design.roles[node] == Role::rounded;
+        if (let.operation == Operation::bitwise_and && is_rounded)
+            return fmt::format("'{}' is an AND of rounded values", let.name);
+        const std::size_t below =
+            let.operation == Operation::quotient ? node_of(net, let.right()) : 0;
+        if (let.operation == Operation::quotient && is_rounded &&
+            (below >= survey.values.size() || survey.values[below].may_be_zero)) {
+            return fmt::format("'{}' has a denominator that is not proved to keep away from zero",
+                               let.name);
+        }
+    }
+    const std::string& name =
+        net.name(signal_of(net, design.system.neurons[design.widths.hardest()]));
     if (offer.ticks == 0) return fmt::format("one tick is already too much for '{}'", name);
     if (offer.ticks == longest_offer) {
         return fmt::format("rounding errors in '{}' are not proved to die away", name);
@@ -179,27 +263,28 @@ std::string obstacle(const Survey& survey, const Design& design, const Offer& of
     std::string growth =
         fmt::format("the bound on the error in '{}' grows by about {:.2g} bits a tick", name,
                     offer.bits_per_tick);
-    if (design.system.size() <= max_dense_neurons) return growth;
+    if (survey.has_operands || design.system.size() <= max_dense_neurons) return growth;
     return fmt::format("{} (past {} rounded neurons, errors are not seen to cancel)", growth,
                        max_dense_neurons);
 }
 
 [[noreturn]] void refuse(const Survey& survey, const Design& design, const Budget& budget) {
-    const Offer offer = find_offer(survey.rows, budget);
+    const Offer offer = find_offer(survey, budget, design.assumptions.error);
     throw UnmetError(
-        "no width of up to {} fraction bits is proved to keep the error within {:.3g} {}: {}; {}",
-        max_error_plan_bits, survey.error,
-        budget.ticks ? fmt::format("over {} ticks", *budget.ticks) : "for ever",
+        "no width of up to {} fraction bits is proved to keep the error within the bound {}: {}; "
+        "{}",
+        most_bits(survey), budget.ticks ? fmt::format("over {} ticks", *budget.ticks) : "for ever",
         obstacle(survey, design, offer),
-        offer.ticks == 0 ? "no horizon can be met"
-                         : fmt::format("a horizon of {} ticks can be met, with at most {} bits",
-                                       offer.ticks, offer.bits));
+        offer.ticks == 0
+            ? "no horizon can be met"
+            : fmt::format(
+                  "a horizon of {0} ticks can be met, with `ticks={0}` and at most {1} bits",
+                  offer.ticks, offer.bits));
 }
 
 }  // namespace
 
 Plan make_error_plan(Net net, const Budget& budget) {
-    net.require_first_order("make_error_plan");
     if (!budget.error || *budget.error <= 0) throw InputError("the error allowed must be above 0");
     if (*budget.error < scaled(1, -max_error_plan_bits)) {
         throw UnmetError("an error below 2^-{0} needs more than the limit of {0} fraction bits",
@@ -210,9 +295,38 @@ Plan make_error_plan(Net net, const Budget& budget) {
     }
     const FlatRows rows(net);
     const Survey survey(rows, budget);
-    const auto design = best_design(survey, Effort::full);
+    const auto design = best_design(survey, below(*budget.error), Effort::full);
     if (design->bits.empty()) refuse(survey, *design, budget);
-    return Drafter(survey, *design, budget).draft();
+    return PlanBuilder(survey, *design, budget).build();
+}
+
+// Both runs are exact, so they keep to the same ranges, and only the inputs have noise.
+std::vector<double> sample_errors(const Net& net, const Budget& budget,
+                                  const std::vector<double>& moves) {
+    Numbers bounds(net.outputs.size(), net.halt ? infinity : 0);
+    if (net.halt || net.inputs.empty() || net.outputs.empty()) return bounds;
+    const Net fine = with_fine_inputs(net, budget.input_range);
+    const FlatRows rows(fine);
+    const Survey survey(rows, {.ticks = budget.ticks});
+    ErrorSystem system{.rows = rows, .ticks = budget.ticks, .has_operands = survey.has_operands};
+    std::vector<std::size_t> places(net.slots());
+    for (std::size_t node = 0; node < net.slots(); ++node) {
+        const bool is_input = node >= computed_nodes(net);
+        const Operation operation = is_input ? Operation::clamp : operation_of(net, node);
+        if (!is_input && (!survey.matters[node] || operation < Operation::clamp)) continue;
+        const bool is_linear =
+            is_input || (operation == Operation::clamp && survey.sums[node].margin() >= 0);
+        places[node] = system.size();
+        system.neurons.push_back(node);
+        system.slopes.push_back(is_linear ? Slope::one : Slope::any);
+        system.noise.push_back(is_input ? moves[node - computed_nodes(net)] : 0);
+        system.noisy_start.push_back(is_input);
+    }
+    system.tolerances.assign(system.size(), infinity);
+    for (const std::size_t output : net.outputs) system.tolerances[places[output]] = 1;
+    const Numbers errors = Widths(system, Effort::quick).errors(system.noise);
+    for (std::size_t i = 0; i < bounds.size(); ++i) bounds[i] = errors[places[net.outputs[i]]];
+    return bounds;
 }
 
 }  // namespace satlin

@@ -1,8 +1,10 @@
 #include "analysis/error/rounding.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "ir/step.hpp"
+#include "ir/input_grid.hpp"
+#include "ir/nodes.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -17,7 +19,7 @@ bool has_short_terms(const Form& form) {
     return is_short(form.bias) && std::ranges::all_of(form.terms, is_short, &Term::weight);
 }
 
-/// For each let, the longest chain of lets from it down that will be rounded.
+/// For each let, the longest chain of sums from it down that will be rounded.
 using Depths = std::vector<std::int64_t>;
 
 std::int64_t depth_of(const Form& form, const Depths& lets) {
@@ -30,7 +32,8 @@ std::int64_t depth_of(const Form& form, const Depths& lets) {
 
 Depths let_depths(const Net& net) {
     Depths depths;
-    for (const Let& let : net.lets) depths.push_back(depth_of(let.form, depths));
+    for (const Let& let : net.lets)
+        depths.push_back(let.operation == Operation::sum ? depth_of(let.form, depths) : 0);
     return depths;
 }
 
@@ -44,39 +47,43 @@ Bits exponent_above(const Rational& value) {
 /// at each level of rounded lets below it, and the last part on its own weights.
 class Rounder {
 public:
-    Rounder(Net& net, const Range& input_range)
+    Rounder(Net& net, const Numbers& magnitudes, const Range& input_range)
         : net_(net),
           depths_(let_depths(net)),
-          allowances_(net.lets.size()),
+          allowances_(computed_nodes(net)),
           signals_(net.slots(), {ratio(1, 2), ratio(1, 2), 0}) {
-        const Rational low = -rounded_up(-input_range.low);
-        const Rational high = rounded_up(input_range.high);
-        std::fill_n(signals_.begin(), net.inputs.size(),
-                    Reach{(low + high) / 2, (high - low) / 2, 0});
+        for (std::size_t i = 0; i < net.inputs.size(); ++i) {
+            const Range range = input_range_of(net.inputs[i], input_range);
+            const Rational low = -rounded_up(-range.low);
+            const Rational high = rounded_up(range.high);
+            signals_[i] = {(low + high) / 2, (high - low) / 2, 0};
+        }
+        for (std::size_t i = 0; i < net.lets.size(); ++i) {
+            if (net.lets[i].has_operands())
+                signals_[net.slot(let_signal(i))] = {0, magnitudes[net.neurons.size() + i], 0};
+        }
     }
 
     Numbers run(const Numbers& allowances) {
-        std::vector<Rational> own(net_.neurons.size());
-        for (std::size_t i = 0; i < own.size(); ++i) {
-            own[i] = share_out(net_.neurons[i].form, allowances[i]);
+        // In the order of a tick.
+        std::vector<std::size_t> nodes(allowances.size());
+        for (std::size_t i = 0; i < nodes.size(); ++i) {
+            nodes[i] = (i + net_.neurons.size()) % nodes.size();
+            if (std::isfinite(allowances[i])) allowances_[i] = allowances[i];
         }
-        for (std::size_t i = net_.lets.size(); i-- > 0;) {
-            allowances_[i] = share_out(net_.lets[i].form, allowances_[i].value_or(1));
-        }
-        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-            Form& form = net_.lets[i].form;
-            Reach& reach = signals_[net_.slot(let_signal(i))];
-            reach.error = round(form, allowances_[i].value_or(1));
-            reach.centre = form.bias;
-            reach.radius = 0;
+        for (auto node = nodes.rbegin(); node != nodes.rend(); ++node)
+            allowances_[*node] = share_out(form_of(net_, *node), allowances_[*node].value_or(1));
+        Numbers errors(nodes.size());
+        for (const std::size_t node : nodes) {
+            Form& form = form_of(net_, node);
+            const Rational error = round(form, allowances_[node].value_or(1));
+            errors[node] = above(error);
+            if (operation_of(net_, node) != Operation::sum) continue;
+            Reach& reach = signals_[net_.slot(signal_of(net_, node))] = {form.bias, 0, error};
             for (const Term& term : form.terms) {
                 reach.centre += term.weight * of(term).centre;
                 reach.radius += abs(term.weight) * of(term).radius;
             }
-        }
-        Numbers errors(own.size());
-        for (std::size_t i = 0; i < own.size(); ++i) {
-            errors[i] = above(round(net_.neurons[i].form, own[i]));
         }
         return errors;
     }
@@ -112,7 +119,7 @@ private:
         const Rational each = -rounded_up((own - allowance) / weight);
         for (const Term& term : form.terms) {
             if (!is_rounded(term)) continue;
-            std::optional<Rational>& theirs = allowances_[term.source.index];
+            std::optional<Rational>& theirs = allowances_[node_of(net_, term.source)];
             if (!theirs || each < *theirs) theirs = each;
         }
         return own;
@@ -143,7 +150,7 @@ private:
             if (of(term).error != 0) inherited += rounded_up(abs(term.weight)) * of(term).error;
             radius += of(term).radius;
         }
-        if (has_short_terms(form)) return rounded_up(inherited);
+        if (has_short_terms(form) || allowance == 0) return rounded_up(inherited);
         // On average a weight moves by a quarter of a place.
         for (Bits places = exponent_above(radius / allowance) - 3;; ++places) {
             auto [rounded, error] = on_grid(form, places);
@@ -169,58 +176,55 @@ bool is_short(const Rational& weight) {
     return is_dyadic(weight) && fraction_bits(weight) <= short_weight_bits;
 }
 
-void shorten_weights(Net& net, Bits places, Bits width, const Rational& input) {
-    const std::vector<Rational> at_reset =
-        signal_values(net, net.initial_state(), std::vector(net.inputs.size(), input));
-    const auto shorten = [&](Form& form) {
-        Bits own = places;
-        for (const Term& term : form.terms) {
-            own = std::min(own, width - 1 - exponent_above(abs(term.weight)));
-            if (bit_length(scaled(nearest(term.weight, own), own).get_num()) >= width) --own;
-        }
-        for (Term& term : form.terms) {
-            const Rational weight = std::exchange(term.weight, nearest(term.weight, own));
-            form.bias += (weight - term.weight) * at_reset[net.slot(term.source)];
-        }
-        form.bias = nearest(form.bias, places + 4);
-        form.normalise();
-    };
-    for (Let& let : net.lets) shorten(let.form);
-    for (Neuron& neuron : net.neurons) shorten(neuron.form);
-}
-
 std::vector<bool> has_short_weights(const Net& net) {
     const Depths depths = let_depths(net);
-    std::vector<bool> result(net.neurons.size());
-    for (std::size_t i = 0; i < result.size(); ++i) {
-        result[i] = depth_of(net.neurons[i].form, depths) == 0;
-    }
+    std::vector<bool> result(computed_nodes(net));
+    for (std::size_t i = 0; i < result.size(); ++i)
+        result[i] = depth_of(form_of(net, i), depths) == 0;
     return result;
 }
 
-Numbers round_weights(Net& net, const Numbers& allowances, const Range& input_range) {
+Numbers round_weights(Net& net, const Numbers& allowances, const Numbers& magnitudes,
+                      const Range& input_range) {
     // Errors are rounded up on the way, a few times at each level of lets.
     Numbers reduced = allowances;
     for (double& allowance : reduced) allowance *= 0.99;
-    return Rounder(net, input_range).run(reduced);
+    return Rounder(net, magnitudes, input_range).run(reduced);
 }
 
-std::vector<Bits> places_of_sums(const Net& net, const std::vector<Bits>& bits) {
+std::vector<bool> round_to_nearest(Plan& plan, const std::vector<bool>& rounded) {
+    Net& net = plan.net;
+    // By slot.
     std::vector<Bits> places;
     places.reserve(net.slots());
     for (const Input& input : net.inputs) places.push_back(input.fraction_bits);
-    places.insert(places.end(), bits.begin(), bits.end());
+    for (const NeuronPlan& neuron : plan.neurons) places.push_back(neuron.fraction_bits);
     const auto places_of = [&](const Form& form) {
         Bits most = fraction_bits(form.bias);
-        for (const Term& term : form.terms) {
+        for (const Term& term : form.terms)
             most = std::max(most, places[net.slot(term.source)] - lowest_bit(term.weight));
-        }
         return most;
     };
-    for (const Let& let : net.lets) places.push_back(places_of(let.form));
-    std::vector<Bits> sums(bits.size());
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = places_of(net.neurons[i].form);
-    return sums;
+    std::vector<bool> is_cut(rounded.size());
+    const auto cut = [&](std::size_t node, Bits bits) {
+        is_cut[node] = rounded[node] && places_of(form_of(net, node)) > bits;
+        if (is_cut[node]) form_of(net, node).bias += scaled(1, -bits - 1);
+        return is_cut[node] ? LowBits::truncated : LowBits::zero;
+    };
+    for (std::size_t i = 0; i < net.lets.size(); ++i) {
+        const Let& let = net.lets[i];
+        const auto own = plan.lets.find(i);
+        if (let.operation == Operation::clamp)
+            own->second.low_bits = cut(net.neurons.size() + i, own->second.fraction_bits);
+        const Bits by_operands =
+            let.has_operands() ? places[net.slot(let.left())] + places[net.slot(let.right())] : 0;
+        places.push_back(own != plan.lets.end() ? own->second.fraction_bits
+                         : let.has_operands()   ? by_operands
+                                                : places_of(let.form));
+    }
+    for (std::size_t i = 0; i < net.neurons.size(); ++i)
+        plan.neurons[i].low_bits = cut(i, plan.neurons[i].fraction_bits);
+    return is_cut;
 }
 
 }  // namespace satlin::error_bounds

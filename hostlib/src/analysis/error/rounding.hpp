@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/error/system.hpp"
+#include "satlin/precision/plan.hpp"
 
 namespace satlin::error_bounds {
 
@@ -10,20 +11,19 @@ Rational nearest(const Rational& value, Bits places);
 /// Whether the weight is a dyadic of few places.
 bool is_short(const Rational& weight);
 
-/// For each neuron, whether its weights and those of the lets that it reads are short dyadics,
-/// which `round_weights` leaves alone.
+/// By node: whether its weights and those of the sums that it reads are short dyadics, which
+/// `round_weights` leaves alone.
 std::vector<bool> has_short_weights(const Net& net);
 
-/// Makes every weight and bias dyadic, so that no neuron's sum moves by more than its allowance,
-/// whatever the neurons hold and with the inputs in range. Returns how far each sum can move.
-Numbers round_weights(Net& net, const Numbers& allowances, const Range& input_range);
+/// Makes every weight and bias dyadic, so that no node's sum moves by more than its allowance,
+/// with the inputs in range, clamps and curves anywhere in [0, 1], and each let with operands
+/// within its magnitude. A sum that is only read by others has an infinite allowance, and shares
+/// theirs. One with none must be dyadic already. Returns how far each sum can move. All is by node.
+Numbers round_weights(Net& net, const Numbers& allowances, const Numbers& magnitudes,
+                      const Range& input_range);
 
-/// Puts each form's weights on a grid of `places`, or on a coarser one if that is what it takes
-/// to keep them within `width` bits, sign included. Its bias keeps the sum as it is at reset, with
-/// every input at `input`, to `places` + 4. Nothing is proved of the result.
-void shorten_weights(Net& net, Bits places, Bits width, const Rational& input);
-
-/// How many binary places each neuron's sum has, if the neurons have `bits`. `net` is dyadic.
-std::vector<Bits> places_of_sums(const Net& net, const std::vector<Bits>& bits);
+/// Adds half a place to the bias of each neuron and clamp that is `rounded`, by node, if its sum
+/// has more places than it keeps. Truncating then rounds to nearest. Returns those that do.
+std::vector<bool> round_to_nearest(Plan& plan, const std::vector<bool>& rounded);
 
 }  // namespace satlin::error_bounds

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -62,15 +63,18 @@ enum class Slope : std::uint8_t {
     any    ///< It is scaled by something in [0, 1].
 };
 
-/// The difference between the rounded net and its source, on the neurons where there is one:
+/// The difference between the rounded net and its source, on the nodes where there is one. If they
+/// are all neurons, and no product, quotient or AND matters, then it is
 ///
 ///     a(t) = A e(t - 1) + d(t)      e(t) = D(t) a(t)
 ///
 /// Here a is the error of the rounded sum before the clamp, e is that of the value, D is diagonal
-/// with the slopes, and the noise d stands for all rounding. Vectors run parallel to `neurons`.
+/// with the slopes, and the noise d stands for all rounding. Lets have errors of the same kind
+/// within a tick, except that a curve's a is that of its value. Vectors run parallel to `neurons`.
 struct ErrorSystem {
     const FlatRows& rows;
     Horizon ticks;
+    /// Nodes, as ir/nodes.hpp numbers them.
     std::vector<std::size_t> neurons;
     std::vector<Slope> slopes;
     /// The bound on |d| at no fraction bits; each bit halves it.
@@ -79,6 +83,11 @@ struct ErrorSystem {
     std::vector<bool> noisy_start;
     /// The most that |a| may be; infinity if nothing depends on it.
     Numbers tolerances;
+    /// Whether a product, quotient or AND matters. Then errors depend on values, and so on the
+    /// inputs' range. No tolerance is above the slack, or else both nets are exact and it is 0.
+    bool has_operands = false;
+    Range input_range;
+    double slack = 0;
 
     std::size_t size() const { return neurons.size(); }
     /// The largest ratio of an error to its tolerance.
@@ -104,6 +113,13 @@ std::optional<Gain> ellipsoid_gain(const ErrorSystem& system, int sweeps);
 /// One ellipsoid for all ticks. None if it would take too long, or none is found.
 std::optional<Gain> lyapunov_gain(const ErrorSystem& system);
 
+/// Takes errors through each operation in turn, with intervals for its derivatives.
+Gain propagated_gain(const ErrorSystem& system);
+
+inline double steepest_slope(Function function) {
+    return function == Function::sigmoid ? 0.25 : 1;
+}
+
 /// Where a sum stays.
 struct Span {
     double low = 0;
@@ -111,7 +127,22 @@ struct Span {
 
     /// The distance from the nearer clamp; negative if the sum may pass one.
     double margin() const { return std::min(low, (1 - high) * (1 - roundoff(0))); }
+    double magnitude() const { return std::max(-low, high); }
+    double centre() const { return (low + high) / 2; }
+    /// From `centre`, rounding included.
+    double radius() const { return low == high ? 0 : (high - low) / 2 + roundoff(0) * magnitude(); }
+    bool operator==(const Span&) const = default;
 };
+
+inline Span span_of(const Range& range) {
+    return {below(range.low), above(range.high)};
+}
+inline Span joined(const Span& left, const Span& right) {
+    return {std::min(left.low, right.low), std::max(left.high, right.high)};
+}
+inline Span common(const Span& left, const Span& right) {
+    return {std::max(left.low, right.low), std::min(left.high, right.high)};
+}
 
 /// Narrows the `sums` of `neurons`: by affine forms over a short horizon, and by the peak gain from
 /// the inputs for as many as that proves linear. `values` holds every input and neuron, by slot.

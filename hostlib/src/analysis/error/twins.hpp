@@ -1,52 +1,56 @@
 #pragma once
 
-#include "analysis/error/system.hpp"
-#include "satlin/precision/plan.hpp"
+#include "analysis/float_graph.hpp"
+#include "analysis/worst_input.hpp"
+#include "satlin/datapath/datapath.hpp"
 
 namespace satlin::error_bounds {
 
-/// A source net and its plan in doubles: quick enough to search with, and never trusted.
-/// A state holds every signal by Net::slot. The nets have the same slots.
+/// A source and its Datapath in doubles: quick enough to search with, and never trusted. A state
+/// holds every slot of their FloatGraphs, which have the same.
 class Twins {
 public:
     struct State {
         Numbers source;
         Numbers rounded;
+        /// The source's.
+        Numbers sums;
     };
 
-    Twins(const Net& source, const Plan& plan);
+    Twins(FloatGraph source, const Datapath& datapath);
 
     const State& start() const { return start_; }
     /// The multiplications in one tick, and their like.
-    double work() const { return work_; }
+    double work() const { return 2 * source_.work; }
 
-    /// Takes a tick from `now`, whose inputs are set; fills in its lets.
+    /// Takes a tick from `now`, whose inputs are set, and fills in its nodes.
     void advance(State& now, State& next) const;
     bool is_halted(const State& state) const { return halt_ && state.source[*halt_] == 1; }
 
-    /// From how an error depends on the signals after a tick to how it depends on those before.
-    /// Returns how much the rounding in that tick can add to it.
-    double pull_back(const State& after, const Numbers& later, Numbers& earlier) const;
+    /// From how an error depends on the neurons after the tick from `now` to how it depends on
+    /// all before. Returns how much the rounding in that tick can add to it.
+    double pull_back(const State& now, const Numbers& later, Numbers& earlier) const;
 
     /// For how many ticks, up to `most`, the neurons in `slots` would remember a change if nothing
     /// clamped.
     std::size_t memory(const std::vector<std::size_t>& slots, std::size_t most) const;
 
 private:
-    void pull_back_lets(Numbers& weights) const;
+    void seed(const Numbers& later, Numbers& earlier) const;
 
-    std::size_t first_neuron_;
-    std::size_t first_let_;
+    FloatGraph source_;
+    FloatGraph rounded_;
     std::optional<std::size_t> halt_;
-    /// From the first neuron's slot on.
-    std::vector<Row> source_;
-    std::vector<Row> rounded_;
-    /// By neuron: 2^fraction_bits.
+    /// By slot: 2^fraction_bits if it is rounded, and else 0.
     Numbers steps_;
-    /// Their reciprocals.
-    Numbers places_;
+    std::vector<std::shared_ptr<const CurveTable>> tables_;
     State start_;
-    double work_ = 16;
 };
+
+/// Input sequences of this length on which the twins seem furthest apart, the worst first. The
+/// targets are places in Net::outputs.
+std::vector<InputSequence> bad_inputs(const Twins& twins, const Plan& plan,
+                                      const std::vector<std::size_t>& targets, std::size_t length,
+                                      const SearchOptions& options);
 
 }  // namespace satlin::error_bounds

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/error/bundles.hpp"
+#include "analysis/error/dense.hpp"
 #include "analysis/error_plan.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -12,53 +13,47 @@ namespace {
 constexpr int tuning_sweeps = 200;
 /// Over a longer horizon, one ellipsoid for all ticks may be the better.
 constexpr std::uint64_t short_horizon = 32;
-constexpr std::size_t most_focused_neurons = 64;
-constexpr int most_focuses = 16;
-/// In bits.
-constexpr double focus_gain = 0.7;
+/// A method is tried only if the best bound so far is this many times the noise, which no method
+/// can go below. The dearer methods seldom save a bit otherwise.
+constexpr double worth_affine_forms = 1.25;
+constexpr double worth_ellipsoids = 4;
+/// For each neuron: an error that has settled gains little from being followed tick by tick.
+constexpr double worth_long_ellipsoids = 16;
+/// Past this, a linear system's impulse response may not have been summed to its end.
+constexpr double doubtful_peak_gain = 0x1p20;
 constexpr int halvings = 6;
 
 }  // namespace
 
-Widths::Widths(const ErrorSystem& system, Effort effort, Bundling bundling)
+Widths::Widths(const ErrorSystem& system, Effort effort)
     : system_(system), best_(system.size()), errors_(system.size(), infinity) {
     if (system.size() == 0) return;
-    consider(magnitude_gain(system));
-    if (bundling == Bundling::wanted) {
-        const std::vector<Bundle> bundles = large_bundles(system.rows.net());
-        if (!bundles.empty()) {
-            consider(bundled_gain(system, bundles, effort));
-            return;
-        }
+    if (system.has_operands) {
+        consider(propagated_gain(system));
+    } else if (std::ranges::max(system.neurons) >= system.rows.net().neurons.size()) {
+        consider(pipelined_gain(system, effort));
+    } else {
+        consider_methods_for_neurons(effort);
     }
-    // No method can go below the noise itself.
-    const auto amplifies = [&](double factor) {
-        return system.excess(errors_) > factor * system.excess(system.noise);
-    };
-    if (system.size() > max_dense_neurons || !amplifies(1.25)) return;
-    consider(affine_gain(system));
-    // For a linear system the peak gain is exact, if its sum came to an end.
-    if (!amplifies(4) || (method(hardest()) == "peak gain" && !amplifies(0x1p20))) return;
-    const bool is_short = system.ticks && *system.ticks <= short_horizon;
-    if (!is_short) consider(lyapunov_gain(system));
-    // An error that has settled gains little from being followed tick by tick.
-    if (!is_short && !amplifies(16 * static_cast<double>(system.size()))) return;
-    consider(ellipsoid_gain(system, effort == Effort::full ? tuning_sweeps : 0));
-    if (is_short && effort == Effort::full) focus_ellipsoids();
 }
 
-/// Ellipsoids tuned for one error alone bound it a little better, which may save a bit.
-void Widths::focus_ellipsoids() {
-    const double goal = std::ceil(uniform_bits()) - 1;
-    if (system_.size() > most_focused_neurons || uniform_bits() > goal + focus_gain) return;
-    for (int i = 0; i < most_focuses && uniform_bits() > goal; ++i) {
-        const std::size_t place = hardest();
-        ErrorSystem focused = system_;
-        std::ranges::fill(focused.tolerances, infinity);
-        focused.tolerances[place] = system_.tolerances[place];
-        consider(ellipsoid_gain(focused, tuning_sweeps));
-        if (std::log2(focused.excess(errors_)) > goal) return;
+void Widths::consider_methods_for_neurons(Effort effort) {
+    const double least = std::ranges::max(system_.noise) / std::ranges::min(system_.tolerances);
+    const double noise = system_.excess(system_.noise);
+    const auto amplifies = [&](double factor) {
+        report_progress("error bounds");
+        return system_.excess(errors_) > factor * (noise > 0 ? noise : least);
+    };
+    consider(magnitude_gain(system_));
+    if (system_.size() > max_dense_neurons || !amplifies(worth_affine_forms)) return;
+    consider(affine_gain(system_));
+    const bool is_linear = Centred(system_).clamped.empty();
+    if (!amplifies(is_linear ? doubtful_peak_gain : worth_ellipsoids)) return;
+    if (!system_.ticks || *system_.ticks > short_horizon) {
+        consider(lyapunov_gain(system_));
+        if (!amplifies(worth_long_ellipsoids * static_cast<double>(system_.size()))) return;
     }
+    consider(ellipsoid_gain(system_, effort == Effort::full ? tuning_sweeps : 0));
 }
 
 void Widths::consider(std::optional<Gain> gain) {

@@ -5,15 +5,17 @@
 namespace satlin::error_bounds {
 
 enum class Effort : std::uint8_t { quick, full };
-/// Whether the ramps that make up a curve have yet to be taken as one neuron.
-enum class Bundling : std::uint8_t { wanted, done };
+
+/// The best of the methods for neurons, on a system that has clamps, curves or inputs among its
+/// nodes but no operands.
+Gain pipelined_gain(const ErrorSystem& system, Effort effort);
 
 /// Fraction bits with which an ErrorSystem keeps within its tolerances. The widest is as narrow as
 /// the best method allows, and the slack that leaves goes to the neurons that matter least.
 class Widths {
 public:
     /// `system` must outlive this.
-    Widths(const ErrorSystem& system, Effort effort, Bundling bundling = Bundling::wanted);
+    Widths(const ErrorSystem& system, Effort effort);
 
     /// How many bits every neuron needs if all have the same, not rounded up; maybe infinity.
     double uniform_bits() const;
@@ -33,7 +35,7 @@ public:
 
 private:
     void consider(std::optional<Gain> gain);
-    void focus_ellipsoids();
+    void consider_methods_for_neurons(Effort effort);
     bool suffices(const std::vector<Bits>& bits) const;
     Numbers shares() const;
 

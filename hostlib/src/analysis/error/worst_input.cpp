@@ -5,10 +5,11 @@
 #include <random>
 
 #include "analysis/error/twins.hpp"
-#include "analysis/error_plan.hpp"
-#include "analysis/higher_order/analysis.hpp"
+#include "ir/datapath/step.hpp"
 #include "ir/input_grid.hpp"
+#include "ir/operations.hpp"
 #include "ir/step.hpp"
+#include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
 
 namespace satlin {
@@ -32,6 +33,10 @@ constexpr double most_choices = 256;
 /// The errors of a wider plan are lost in those of doubles.
 constexpr Bits visible_bits = 44;
 
+/// Products can double a value's bits in each tick. Past this many, the source's are cut to half as
+/// many, which is far more than any plan keeps.
+constexpr Bits longest_product = 2048;
+
 /// Each input in units of its last place.
 using Codes = std::vector<std::int64_t>;
 
@@ -45,6 +50,7 @@ std::size_t search_length(const Net& source, const Plan& plan, double terms, dou
     };
     for (const Neuron& neuron : source.neurons) note(neuron.form);
     for (const Let& let : source.lets) note(let.form);
+    if (!source.is_first_order()) growth = 0;
     const double bits_per_operation = source.first_non_dyadic() ? 50 : 500;
     const auto work = [&](double ticks) {
         return terms * ticks * (1 + ticks * static_cast<double>(growth) / bits_per_operation);
@@ -78,7 +84,7 @@ public:
           random_(seed),
           codes_(length, Codes(net_.inputs.size())),
           states_(length + 1, twins.start()),
-          weights_(length + 1, Numbers(net_.slots())) {
+          weights_(length + 1, Numbers(twins.start().source.size())) {
         for (const Input& input : net_.inputs) {
             limits_.push_back(input_grid(input, plan.input_range));
             places_.push_back(std::exp2(-input.fraction_bits));
@@ -170,7 +176,7 @@ private:
         weights_[last][target_] = 1;
         double reach = 0;
         for (std::size_t tick = last; tick > 0; --tick) {
-            reach += twins_.pull_back(states_[tick], weights_[tick], weights_[tick - 1]);
+            reach += twins_.pull_back(states_[tick - 1], weights_[tick], weights_[tick - 1]);
         }
         return reach;
     }
@@ -260,6 +266,18 @@ std::vector<std::size_t> targets(const Plan& plan) {
     return outputs;
 }
 
+/// False if the state has grown long and may not be cut, since AND and division see every digit.
+bool keep_short(const Net& source, State& state) {
+    const auto is_long = [](const Rational& value) {
+        return size_in_bits(value) > longest_product;
+    };
+    if (source.is_first_order() || std::ranges::none_of(state, is_long)) return true;
+    for (Rational& value : state) value = rounded_down(value, longest_product / 2);
+    return std::ranges::none_of(source.lets, [](const Let& let) {
+        return let.has_operands() && let.operation != Operation::product;
+    });
+}
+
 }  // namespace
 
 bool MeasuredError::refutes(const Plan& plan) const {
@@ -271,9 +289,11 @@ bool MeasuredError::refutes(const Plan& plan) const {
 MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence inputs) {
     MeasuredError found{.output_errors = std::vector<Rational>(source.outputs.size())};
     State exact = source.initial_state();
-    State rounded = plan.net.initial_state();
+    const Datapath datapath = lower(plan, Layout::flat);
+    DatapathState state = reset_state(datapath);
     std::size_t worst_tick = 0;
     for (std::size_t tick = 0;; ++tick) {
+        const State rounded = neuron_values(datapath, state);
         for (std::size_t i = 0; i < source.outputs.size(); ++i) {
             const Rational error = abs(exact[source.outputs[i]] - rounded[source.outputs[i]]);
             if (error > found.output_errors[i]) found.output_errors[i] = error;
@@ -285,21 +305,24 @@ MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence i
         found.halts_differ = is_halted(source, exact) != is_halted(plan.net, rounded);
         if (found.halts_differ) worst_tick = tick;
         if (tick == inputs.size() || found.halts_differ || is_halted(source, exact)) break;
-        exact = step(source, exact, inputs[tick]);
-        rounded = truncated_step(plan, rounded, inputs[tick]);
+        try {
+            exact = step(source, exact, inputs[tick]);
+        } catch (const FaultError&) {
+            break;
+        }
+        if (!keep_short(source, exact) ||
+            !step(datapath, state, input_codes(datapath, inputs[tick])))
+            break;
     }
     inputs.resize(worst_tick);
     found.inputs = std::move(inputs);
     return found;
 }
 
-MeasuredError find_worst_input(const Net& source, const Plan& plan, const SearchOptions& options) {
-    if (source.outputs.empty()) return {};
-    if (!source.is_first_order()) return higher_order::sample_error(source, plan, options);
-    const Twins twins(source, plan);
-    const std::vector<std::size_t> outputs = targets(plan);
-    const std::size_t length =
-        useful_length(twins, source, search_length(source, plan, twins.work(), options.effort));
+std::vector<InputSequence> error_bounds::bad_inputs(const Twins& twins, const Plan& plan,
+                                                    const std::vector<std::size_t>& targets,
+                                                    std::size_t length,
+                                                    const SearchOptions& options) {
     const double run_work = twins.work() * static_cast<double>(length + 1);
     const double all_runs = search_work / run_work;
     const std::size_t restarts =
@@ -314,14 +337,26 @@ MeasuredError find_worst_input(const Net& source, const Plan& plan, const Search
     parallel_for(restarts, [&](std::size_t i) {
         Climber climber(twins, plan, length, options.seed * most_restarts + i);
         // With more inputs, these two corners are too few to be worth half the restarts.
-        if (source.inputs.size() == 1 && i % 2 == 1) climber.start_steady(i % 4 == 1);
-        const double score = climber.search(outputs[i % outputs.size()], runs, visible);
+        if (plan.net.inputs.size() == 1 && i % 2 == 1) climber.start_steady(i % 4 == 1);
+        const double score = climber.search(targets[i % targets.size()], runs, visible);
         results[i] = {score > 0 ? score : 0, climber.inputs()};
     });
     std::ranges::stable_sort(results, [](auto& a, auto& b) { return a.first > b.first; });
-    std::vector<MeasuredError> measured(run_work > measuring_work ? 1 : finalists);
+    std::vector<InputSequence> sequences(restarts);
+    for (std::size_t i = 0; i < restarts; ++i) sequences[i] = std::move(results[i].second);
+    return sequences;
+}
+
+MeasuredError find_worst_input(const Net& source, const Plan& plan, const SearchOptions& options) {
+    if (source.outputs.empty()) return {};
+    const Twins twins({source, plan.input_range}, lower(plan, Layout::flat));
+    const std::size_t length =
+        useful_length(twins, source, search_length(source, plan, twins.work(), options.effort));
+    std::vector<InputSequence> found = bad_inputs(twins, plan, targets(plan), length, options);
+    const bool is_dear = twins.work() * static_cast<double>(length + 1) > measuring_work;
+    std::vector<MeasuredError> measured(is_dear ? 1 : finalists);
     parallel_for(measured.size(), [&](std::size_t i) {
-        measured[i] = measure_error(source, plan, std::move(results[i].second));
+        measured[i] = measure_error(source, plan, std::move(found[i]));
     });
     return *std::ranges::max_element(measured, [&](const auto& a, const auto& b) {
         return a.refutes(plan) != b.refutes(plan) ? b.refutes(plan) : a.error < b.error;

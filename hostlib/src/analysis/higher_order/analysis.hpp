@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/value_set.hpp"
-#include "analysis/worst_input.hpp"
+#include "satlin/precision/plan.hpp"
 
 /// Plans for nets with products, quotients or AND. docs/higher-order.md has the methods.
 namespace satlin::higher_order {
@@ -17,9 +17,6 @@ void size_exactly(Plan& plan, const Sets& sets, const Budget& budget);
 /// Sizes the quotients of a plan whose neurons are all cut to `bits`.
 void size_truncated_quotients(Plan& plan, Bits bits);
 
-/// Throws UnmetError if no width is proved to meet the budget's error.
-Plan rounded_plan(const Net& net, const Sets& sets, const Budget& budget);
-
 /// By let: whether it is a quotient whose denominator is proved to be zero or a power of two.
 std::vector<bool> divides_by_single_bits(const Net& net, const Sets& sets);
 
@@ -31,8 +28,5 @@ struct RepeatingQuotient {
 
 /// Looks in short seeded runs of a dyadic net for a quotient that is not exact in binary.
 std::optional<RepeatingQuotient> find_repeating_quotient(const Net& net, const Range& input_range);
-
-/// The largest error in seeded runs, which end where the exact values grow long.
-MeasuredError sample_error(const Net& source, const Plan& plan, const SearchOptions& options);
 
 }  // namespace satlin::higher_order

@@ -91,12 +91,12 @@ private:
 
     Size size_of_let(std::size_t index) const {
         const Let& let = net_.lets[index];
-        // It is cut as the neurons are.
-        if (let.is_activation()) return {sizes_[net_.slot(neuron_signal(0))].places, 0};
-        Size size = let.operation == Operation::sum
-                        ? size_of(rows_[net_.neurons.size() + index])
-                        : size_of(let.operation, sizes_[net_.slot(let.left())],
-                                  sizes_[net_.slot(let.right())]);
+        // Without sets, it is cut as the neurons are.
+        if (let.is_activation() && sets_.empty())
+            return {sizes_[net_.slot(neuron_signal(0))].places, 0};
+        Size size = !let.has_operands() ? size_of(rows_[net_.neurons.size() + index])
+                                        : size_of(let.operation, sizes_[net_.slot(let.left())],
+                                                  sizes_[net_.slot(let.right())]);
         if (sets_.empty()) return size;
         const double most = sets_[net_.slot(let_signal(index))].greatest_magnitude();
         if (most < infinity)
@@ -212,6 +212,10 @@ void size_exactly(Plan& plan, const Sets& sets, const Budget& budget) {
     }
     const std::vector<bool> is_exact = divides_by_single_bits(net, sets);
     for (auto& [let, quotient] : plan.lets) {
+        if (net.lets[let].is_activation()) {
+            quotient = {counter.places_of_let(let), LowBits::zero, false, "keeps every bit"};
+            continue;
+        }
         quotient = {counter.places_of_let(let), is_exact[let] ? LowBits::zero : LowBits::checked,
                     sets[net.slot(net.lets[let].right())].may_be_zero(),
                     is_exact[let] ? "exact: it divides by powers of two"

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/error_plan.hpp"
 #include "analysis/higher_order.hpp"
 #include "analysis/higher_order/analysis.hpp"
 #include "analysis/narrower_plan.hpp"
@@ -43,17 +44,20 @@ void look_for_remainders(Plan& plan, const Budget& budget) {
 }  // namespace
 
 Plan make_plan(const Net& net, const Budget& budget) {
-    const Sets sets = signal_sets(net, budget.input_range);
     const bool may_round = budget.error.value_or(0) > 0;
-    if (may_round && net.first_non_dyadic()) return rounded_plan(net, sets, budget);
-    Plan exact = counted_plan(net, sets, budget);
+    const auto curve = std::ranges::find(net.lets, Operation::curve, &Let::operation);
+    if (may_round && (curve != net.lets.end() || net.first_non_dyadic()))
+        return make_error_plan(net, budget);
+    if (curve != net.lets.end())
+        throw UnmetError("'{}' is a curve, so no width is exact; allow an `error`", curve->name);
+    Plan exact = counted_plan(net, signal_sets(net, budget.input_range), budget);
     if (!may_round) {
         look_for_remainders(exact, budget);
         return exact;
     }
     const bool lasts = !has_unproved_quotient(exact) &&
                        std::ranges::count(exact.neurons, Growth::capped, &NeuronPlan::growth) == 0;
-    return narrower_plan(std::move(exact), lasts, [&] { return rounded_plan(net, sets, budget); });
+    return narrower_plan(std::move(exact), lasts, [&] { return make_error_plan(net, budget); });
 }
 
 }  // namespace higher_order

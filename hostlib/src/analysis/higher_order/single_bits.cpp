@@ -57,7 +57,7 @@ private:
             return is_single_bit(neuron.init) && is_kept(neuron.form);
         }
         const Let& let = net_.lets[signal.index];
-        if (let.operation == Operation::sum) return is_kept(let.form);
+        if (!let.has_operands()) return is_kept(let.form);
         if (let.operation == Operation::bitwise_and)
             return is_mask(let.left()) || is_mask(let.right());
         return holds(let.left()) && holds(let.right());

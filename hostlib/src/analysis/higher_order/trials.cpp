@@ -23,8 +23,7 @@ public:
 
     /// False if the run is over: it has halted, faulted or grown long.
     bool tick() {
-        if (inputs.size() == trial_ticks || work_ > trial_work || is_halted(net_, state_))
-            return false;
+        if (ticks == trial_ticks || work_ > trial_work || is_halted(net_, state_)) return false;
         std::vector<Rational> row;
         for (const Input& input : net_.inputs) {
             const auto [first, last] = input_grid(input, range_);
@@ -38,11 +37,11 @@ public:
             return false;
         }
         for (const Rational& value : signals) work_ += std::max<Bits>(size_in_bits(value), 32);
-        inputs.push_back(std::move(row));
+        ++ticks;
         return true;
     }
 
-    InputSequence inputs;
+    std::uint64_t ticks = 0;
     /// Of the last tick.
     std::vector<Rational> signals;
 
@@ -62,28 +61,10 @@ std::optional<RepeatingQuotient> find_repeating_quotient(const Net& net, const R
             const std::span lets = std::span(trial.signals).last(net.lets.size());
             const auto found = std::ranges::find_if_not(lets, is_dyadic);
             if (found == lets.end()) continue;
-            return {{static_cast<std::size_t>(found - lets.begin()), trial.inputs.size(), *found}};
+            return {{static_cast<std::size_t>(found - lets.begin()), trial.ticks, *found}};
         }
     }
     return std::nullopt;
-}
-
-MeasuredError sample_error(const Net& source, const Plan& plan, const SearchOptions& options) {
-    const Net net = [&] {
-        Net regridded = source;
-        regridded.inputs = plan.net.inputs;
-        return regridded;
-    }();
-    const double runs = net.inputs.empty() ? 1 : 4 * trial_runs * options.effort;
-    MeasuredError worst = measure_error(net, plan, {});
-    for (std::uint64_t run = 0; static_cast<double>(run) < runs; ++run) {
-        Trial trial(net, plan.input_range, options.seed + run);
-        while (trial.inputs.size() < plan.ticks.value_or(trial_ticks) && trial.tick()) continue;
-        MeasuredError found = measure_error(net, plan, std::move(trial.inputs));
-        if (found.refutes(plan)) return found;
-        if (found.error > worst.error) worst = std::move(found);
-    }
-    return worst;
 }
 
 }  // namespace satlin::higher_order

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "analysis/error/system.hpp"
-#include "analysis/model/pipeline.hpp"
+#include "analysis/model/ranges.hpp"
 
 namespace satlin::models {
 namespace {
@@ -55,7 +55,7 @@ public:
     explicit Unrolled(int tunings) : tunings_(tunings) {}
 
     std::size_t add_source(const Range& range) {
-        nodes_.push_back({.sum = {below(range.low), above(range.high)}});
+        nodes_.push_back({.sum = error_bounds::span_of(range)});
         return nodes_.size() - 1;
     }
 
@@ -144,36 +144,37 @@ Span known_span(const Unit& unit, const Range& sum) {
 }
 
 /// The multiplications in one backward pass for every sum.
-double work_of_pass(const Pipeline& pipeline, std::uint64_t steps) {
+double work_of_pass(const Model& model, std::uint64_t steps) {
     double terms = 0;
-    for (const std::size_t i : pipeline.live)
-        terms += 16 + static_cast<double>(pipeline.model.units[i].form.terms.size());
-    return std::pow(static_cast<double>(steps), 2) * static_cast<double>(pipeline.live.size()) *
+    for (const Unit& unit : model.units) terms += 16 + static_cast<double>(unit.form.terms.size());
+    return std::pow(static_cast<double>(steps), 2) * static_cast<double>(model.units.size()) *
            terms;
 }
 
 }  // namespace
 
-void narrow_limited_sums(const Pipeline& pipeline, std::uint64_t steps, Sums& sums) {
-    const Model& model = pipeline.model;
-    const auto has_limit = [&](std::size_t i) { return model.units[i].low || model.units[i].high; };
-    const double passes = backward_work / work_of_pass(pipeline, steps);
-    if (passes < 1 || std::ranges::none_of(pipeline.live, has_limit)) return;
-
+void narrow_limited_sums(const Wiring& wiring, std::uint64_t steps, Sums& sums) {
+    const std::vector<Unit>& units = wiring.model.units;
+    const auto has_limit = [](const Unit& unit) { return unit.low || unit.high; };
+    const double passes = backward_work / work_of_pass(wiring.model, steps);
+    if (passes < 1 || std::ranges::none_of(units, has_limit)) return;
     Unrolled unrolled(static_cast<int>(std::min(most_tunings, (passes - 1) / 2)));
+
     // Each signal's latest node, by Signal::Kind.
     std::array<std::vector<std::size_t>, 3> places;
     auto& [inputs, before, now] = places;
-    inputs.resize(model.inputs.size());
-    now.resize(model.units.size());
-    for (const std::size_t i : pipeline.live)
-        now[i] = unrolled.add_source({model.units[i].init, model.units[i].init});
-    std::vector<Span> hulls(model.units.size(), {infinity, -infinity});
+    for (const Unit& unit : units) now.push_back(unrolled.add_source({unit.init, unit.init}));
+    std::vector<Span> hulls(units.size(), {infinity, -infinity});
     for (std::uint64_t step = 0; step < steps; ++step) {
         before = now;
-        for (std::size_t& input : inputs) input = unrolled.add_source(pipeline.range);
-        for (const std::size_t i : pipeline.live) {
-            const Unit& unit = model.units[i];
+        inputs.clear();
+        for (const Range& range : wiring.ranges) inputs.push_back(unrolled.add_source(range));
+        for (std::size_t i = 0; i < units.size(); ++i) {
+            const Unit& unit = units[i];
+            if (unit.kind != UnitKind::sum) {
+                now[i] = unrolled.add_source(curve_scaling(unit).to_user(Range{}));
+                continue;
+            }
             Node node{{},
                       unit.form.bias.get_d(),
                       unit.low ? below(*unit.low) : -infinity,
@@ -183,12 +184,11 @@ void narrow_limited_sums(const Pipeline& pipeline, std::uint64_t steps, Sums& su
                 node.entries.push_back({places[static_cast<std::size_t>(source.kind)][source.index],
                                         error_bounds::away_from_zero(weight)});
             now[i] = unrolled.add(std::move(node));
-            hulls[i] = {std::min(hulls[i].low, unrolled.sum(now[i]).low),
-                        std::max(hulls[i].high, unrolled.sum(now[i]).high)};
+            hulls[i] = joined(hulls[i], unrolled.sum(now[i]));
         }
     }
-    for (const std::size_t i : pipeline.live) {
-        if (has_limit(i) && std::isfinite(hulls[i].high - hulls[i].low))
+    for (std::size_t i = 0; i < units.size(); ++i) {
+        if (has_limit(units[i]) && std::isfinite(hulls[i].high - hulls[i].low))
             sums[i] = {hulls[i].low, hulls[i].high};
     }
 }

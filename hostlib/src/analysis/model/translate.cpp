@@ -1,29 +1,32 @@
 #include "satlin/model/translate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/error/rounding.hpp"
-#include "analysis/model/pipeline.hpp"
-#include "analysis/model/ramps.hpp"
+#include "analysis/error_plan.hpp"
+#include "analysis/model/ranges.hpp"
+#include "ir/expand.hpp"
+#include "ir/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
 
-std::optional<std::uint64_t> steps_of(const Model& model, const ModelOptions& options) {
-    return options.steps ? options.steps : model.steps;
-}
+/// The shares of the error that may go to rounding the samples, and to doubles.
+constexpr int sample_share = 8;
+constexpr int conversion_share = 4;
 
 /// Puts constants in place of the units that never leave a limit, of which training leaves many.
-Model without_stuck_units(Model model, const std::vector<std::size_t>& live,
-                          const models::Sums& sums) {
+Model without_stuck_units(Model model, const models::Sums& sums) {
     std::vector<std::optional<Rational>> stuck(model.units.size());
-    for (const std::size_t i : live) {
+    for (std::size_t i = 0; i < stuck.size(); ++i) {
         const Unit& unit = model.units[i];
         const Rational value = unit.clamped(sums[i].low);
-        if (unit.kind != UnitKind::tanh && value == unit.clamped(sums[i].high)) stuck[i] = value;
+        if (unit.kind == UnitKind::sum && value == unit.clamped(sums[i].high)) stuck[i] = value;
     }
     for (Unit& unit : model.units) {
+        if (unit.kind == UnitKind::product) continue;
         for (auto& [source, weight] : unit.form.terms) {
             if (source.kind == Signal::Kind::input) continue;
             const std::optional<Rational>& value = stuck[source.index];
@@ -50,60 +53,90 @@ models::Scales scales_for(const Model& model, const ModelOptions& options) {
     return models::Scales::powers_of_two;
 }
 
+/// By input, in last places: how far a sample in range can be from the nearest code in range.
+std::vector<double> rounding_moves(const ModelNet& made) {
+    std::vector<double> moves;
+    for (const Input& input : made.net.inputs) {
+        const Range range = input_range_of(input, made.budget.input_range);
+        const auto is_on_grid = [&](const Rational& end) {
+            return rounded_down(end, input.fraction_bits) == end;
+        };
+        const double places = is_on_grid(range.low) && is_on_grid(range.high) ? 0.5 : 1;
+        moves.push_back(std::ldexp(places, -static_cast<int>(input.fraction_bits)));
+    }
+    return moves;
+}
+
+std::vector<Rational> in_user_units(const ModelNet& made, const std::vector<double>& errors) {
+    std::vector<Rational> scaled_errors(errors.size());
+    // Both runs stay in [0, 1].
+    for (std::size_t i = 0; i < errors.size(); ++i)
+        scaled_errors[i] = std::min(errors[i], 1.0) * made.ports.outputs[i].scale;
+    return scaled_errors;
+}
+
+/// Refines the inputs' grid until rounding onto it takes only its share of the error. A move that
+/// is half as long gives half the bound.
+void pick_grid(ModelNet& made, const Rational& error) {
+    std::vector<double> errors = sample_errors(made.net, made.budget, rounding_moves(made));
+    double excess = 1;
+    for (std::size_t i = 0; i < errors.size(); ++i)
+        excess =
+            std::max(excess, errors[i] * above(sample_share * made.ports.outputs[i].scale / error));
+    Bits coarse = 0;
+    for (const Input& input : made.net.inputs) coarse = std::max(coarse, input.fraction_bits);
+    if (!(std::log2(excess) <= static_cast<double>(max_input_bits - coarse))) {
+        const bool is_linear = made.net.is_first_order();
+        throw UnmetError(
+            "no grid of up to {} bits for the samples is proved to keep the error within {:.3g} "
+            "{}; "
+            "{}",
+            max_input_bits, error.get_d(),
+            made.budget.ticks ? fmt::format("over {} steps", *made.budget.ticks) : "for ever",
+            is_linear ? "give fewer `ticks`, or declare the samples' grid with `input_bits`"
+                      : "`calibrate` tests on data in place of proving");
+    }
+    const int finer = static_cast<int>(std::ceil(std::log2(excess)));
+    for (Input& input : made.net.inputs) input.fraction_bits += finer;
+    for (double& each : errors) each = std::ldexp(each, -finer);
+    made.ports.sample_errors = in_user_units(made, errors);
+}
+
 }  // namespace
 
-void models::require_translatable(const Model& model, const ModelOptions& options) {
-    constexpr std::uint64_t max_steps = std::uint64_t{1} << 62;
-    const std::optional<std::uint64_t> steps = steps_of(model, options);
-    if (steps == 0U) throw InputError("a model must take at least one step");
-    if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
-    for (const Unit& unit : model.units) {
-        if (unit.kind != UnitKind::sum && unit.kind != UnitKind::tanh)
-            throw InputError("'{}' is neither a sum nor a tanh", unit.name);
-    }
-    if (model.outputs.empty()) throw InputError("the model has no outputs");
-    if (!steps && !model.instability.empty())
-        throw UnmetError("{}, so no bound holds for ever", model.instability);
-}
-
-ModelPorts models::ports_for(const Pipeline& pipeline, const ModelOptions& options) {
-    return {.inputs = std::vector(pipeline.model.inputs.size(), pipeline.input),
-            .delay = pipeline.delay,
-            .steps = steps_of(pipeline.model, options),
-            .fixed_length = pipeline.model.steps && !options.steps,
-            .one_result = pipeline.model.one_result};
-}
-
-ModelNet models::model_net(const Pipeline& pipeline, const std::vector<Scaling>& scalings,
-                           const Curve& curve, const ModelOptions& options) {
-    ModelNet result{pipeline.net(scalings, curve),
-                    ports_for(pipeline, options),
-                    {.input_range = pipeline.net_range()}};
-    for (const std::size_t unit : pipeline.model.outputs)
-        result.ports.outputs.push_back(scalings[unit]);
-    if (const auto steps = result.ports.steps) result.budget.ticks = *steps + pipeline.delay;
-    result.budget.error = result.ports.net_error(options.error);
-    return result;
-}
-
-ModelNet translate(const Model& model, const ModelOptions& options) {
-    models::require_translatable(model, options);
-    const Model shown = models::with_plain_outputs(model);
-    const models::Pipeline whole(shown, options);
+ModelNet translate(const Model& model, const ModelOptions& asked) {
+    ModelOptions options = asked;
+    if (options.error == 0)
+        options.input_bits = options.input_bits.value_or(exact_model_input_bits);
+    const models::Wiring whole(model, options);
     // With no memory, every step is like the first.
-    const bool has_memory = std::ranges::count(whole.is_state, true) > 0;
-    const std::optional<std::uint64_t> steps = has_memory ? steps_of(model, options) : 1;
-    const models::Sums sums = tanh_units(whole) > 0 ? proved_sums_with_any_curve(whole, steps)
-                                                    : proved_sums(whole, steps);
-    const Model pruned = without_stuck_units(shown, whole.live, sums);
-    const models::Pipeline pipeline(pruned, options);
-    const std::vector<Scaling> scalings = scalings_for(pipeline, sums, scales_for(model, options));
-    if (tanh_units(pipeline) == 0) return model_net(pipeline, scalings, {}, options);
-    const auto [curve, bound] = proved_curve(pipeline, scalings, steps, options.error);
-    ModelNet result = model_net(pipeline, scalings, curve, options);
-    result.ports.activation_error = bound;
-    result.budget.error = result.ports.net_error(options.error);
-    return result;
+    std::optional<std::uint64_t> steps = whole.has_memory() ? whole.steps : 1;
+    if (steps) *steps += model.delay;
+    const models::Sums all = proved_sums(whole, steps);
+
+    const models::Wiring wiring(without_stuck_units(whole.model, all), options);
+    models::Sums sums;
+    for (const std::size_t unit : wiring.origins) sums.push_back(all[unit]);
+    ModelNet made = wiring.model_net(scalings_for(wiring, sums, scales_for(model, options)));
+    if (!options.input_bits) pick_grid(made, options.error);
+    made.ports.fits_doubles = std::ranges::all_of(made.ports.outputs, [&](const Scaling& output) {
+        return conversion_share * output.conversion_error() <= options.error || options.error == 0;
+    });
+    made.budget.error = std::max<Rational>(made.ports.net_error(options.error), 0);
+    return made;
+}
+
+std::vector<Rational> off_grid_errors(const ModelNet& made) {
+    if (!made.ports.has_declared_grid) return std::vector<Rational>(made.net.outputs.size());
+    return in_user_units(made, sample_errors(made.net, made.budget, rounding_moves(made)));
+}
+
+PlainNet plain_net(const ModelNet& made, const Plan& plan) {
+    Net graph = made.net;
+    // A curve is then as near its function as the plan's table is.
+    for (const auto& [let, own] : plan.lets) graph.lets[let].curve.bits = own.fraction_bits - 1;
+    Expansion expansion = expand(graph);
+    return {std::move(expansion.net), expansion.ticks_per_step, expansion.delay + made.ports.delay};
 }
 
 }  // namespace satlin

@@ -4,6 +4,7 @@
 #include "backend/c/layout.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -92,6 +93,11 @@ std::string onto_grid(const InputGrid& grid) {
 
 EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, const std::string& name,
                          const std::string& promise) {
+    if (!ports.fits_doubles) {
+        throw UnmetError(
+            "the outputs' proved range is too wide for doubles to hold them within the error; "
+            "`calibrate` takes ranges from data, or give a narrower `input_range`");
+    }
     const c::StateLayout layout(datapath, name, CForm::sums);
     const Net& net = datapath.net();
     std::vector<std::string> offsets, steps;

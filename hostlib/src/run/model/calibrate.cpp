@@ -3,262 +3,235 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "analysis/error/rounding.hpp"
-#include "analysis/model/pipeline.hpp"
-#include "analysis/model/ramps.hpp"
+#include "analysis/error/twins.hpp"
+#include "analysis/model/ranges.hpp"
+#include "ir/nodes.hpp"
+#include "run/model/calibration_data.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/run/signal.hpp"
 
 namespace satlin::models {
 namespace {
 
+using error_bounds::nearest;
+using error_bounds::Span;
+
 constexpr Bits least_calibrated_bits = 4;
 /// Past this, doubles are no reference.
 constexpr Bits most_calibrated_bits = 48;
-/// Neurons and weights of up to this many bits are what small processors and DSP blocks multiply.
-constexpr Bits narrow_bits = 16;
-/// A watcher rises over the last 1/256 of its neuron's range. Truncated, it rises only at the end.
+/// With this many fraction bits a value has 16, which is what small processors and DSP blocks
+/// multiply. Up to here, weights have 16 bits too.
+constexpr Bits narrow_bits = 15;
+/// Other data may have larger errors, so the fitted data gets only this share of the error, unless
+/// that would take more than 16 bits.
+constexpr double fitted_share = 0.5;
+/// A sum's range gets this share of its width more on each side.
+constexpr double usual_margin = 0.125;
+/// A watcher rises over the last 1/256 of its unit's range. Truncated, it rises only at the end.
 constexpr int watcher_gain = 256;
+constexpr std::uint64_t longest_search = 256;
 
-/// Rows of samples, in the net's units.
-using Sequence = std::vector<State>;
-
-/// Keeps what it is fed, so that data is admitted by just the rules of a run.
-class Recorder final : public Engine {
-public:
-    void reset() override { sequences.emplace_back(); }
-    void set_inputs(std::span<const Rational> inputs) override {
-        sequences.back().emplace_back(inputs.begin(), inputs.end());
-    }
-    Status run(std::uint64_t /*count*/) override { return status(); }
-    Status status() const override { return Status::running; }
-    std::uint64_t ticks() const override { return sequences.back().size(); }
-    State state() const override { return {}; }
-
-    std::vector<Sequence> sequences{Sequence()};
-};
-
-std::vector<Sequence> recorded(const Pipeline& pipeline, const ModelOptions& options,
-                               SignalReader& data) {
-    Net net;
-    for (const std::string& name : pipeline.model.inputs)
-        net.inputs.push_back({name, pipeline.input_bits});
-    ModelPorts ports = ports_for(pipeline, options);
-    ports.delay = 0;
-    Recorder recorder;
-    std::ostream nowhere(nullptr);
-    run_signal(recorder, net, data, nowhere,
-               {pipeline.net_range(), ports.steps.value_or(for_ever), {}, ports});
-    if (recorder.ticks() == 0)
-        throw InputError("{}: there are no rows to calibrate on", data.position().file);
-    return std::move(recorder.sequences);
+/// The sum's range passes all of its unit's limits, so that they stay clamps whatever the data did.
+/// A range that is proved, and costs at most a bit, is taken instead: it needs no watchers.
+Scaling tested_scaling(const Unit& unit, const Span& seen, const Span& proved, double margin) {
+    const bool is_proved = std::isfinite(proved.high - proved.low);
+    if (unit.kind == UnitKind::reciprocal) return {0, is_proved ? proved.high : 4 * seen.high};
+    if (unit.kind != UnitKind::sum) return {};
+    const double room = seen.high > seen.low ? (seen.high - seen.low) * margin : 1;
+    const Span likely = common({seen.low - room, seen.high + room}, joined(seen, proved));
+    const auto scaling_of = [&](const Span& span) {
+        Range sum{span.low, span.high};
+        if (unit.low && proved.low < *unit.low)
+            sum.low = std::min<Rational>(sum.low, *unit.low - room);
+        if (unit.high && proved.high > *unit.high)
+            sum.high = std::max<Rational>(sum.high, *unit.high + room);
+        return scaling_for(unit, sum, Scales::powers_of_two, false);
+    };
+    Scaling tested = scaling_of(likely);
+    if (is_proved && scaling_of(proved).scale <= 2 * tested.scale) return scaling_of(proved);
+    return tested;
 }
 
-/// What the model does on the data, in doubles.
-struct Observed {
-    /// By unit. Each holds the unit's value at rest too.
-    std::vector<error_bounds::Span> sums;
-    /// Those of every step that counts, one after another.
-    std::vector<double> outputs;
-};
-
-/// A unit in doubles.
-struct QuickUnit {
-    error_bounds::Row row;
-    double init;
-    double low;
-    double high;
-    bool is_tanh;
-
-    QuickUnit(const Net& slots, const Unit& unit)
-        : row(slots, unit.form),
-          init(unit.init.get_d()),
-          low(unit.low ? unit.low->get_d() : -infinity),
-          high(unit.high ? unit.high->get_d() : infinity),
-          is_tanh(unit.kind == UnitKind::tanh) {}
-
-    double sum(const std::vector<double>& values) const {
-        double total = row.bias;
-        for (const auto& [slot, weight] : row.entries) total += weight * values[slot];
-        if (!(std::abs(total) < 0x1p400))
-            throw UnmetError("the model's values grow past 2^400 on the data");
-        return total;
-    }
-
-    double value(double sum, const Curve* curve) const {
-        if (!is_tanh) return std::clamp(sum, low, high);
-        return curve != nullptr ? curve->at(sum) : std::tanh(sum);
-    }
-};
-
-/// With `curve` in place of tanh, unless it is null.
-Observed observe(const Pipeline& pipeline, std::span<const Sequence> sequences,
-                 const Curve* curve) {
-    const Model& model = pipeline.model;
-    const Net slots = slots_of(model);
-    std::vector<QuickUnit> units;
-    Observed seen;
-    for (std::size_t i = 0; i < model.units.size(); ++i) {
-        units.emplace_back(slots, model.units[i]);
-        seen.sums.push_back({pipeline.rests[i].get_d(), pipeline.rests[i].get_d()});
-    }
-    const double offset = pipeline.input.offset.get_d();
-    const double scale = pipeline.input.scale.get_d();
-    std::vector<double> values(slots.slots() + model.units.size());
-    const auto at = [&](Signal signal) -> double& { return values[slots.slot(signal)]; };
-    for (const Sequence& sequence : sequences) {
-        for (const std::size_t i : pipeline.live) at(current(i)) = units[i].init;
-        for (const State& row : sequence) {
-            for (std::size_t i = 0; i < row.size(); ++i)
-                at(model_input(i)) = offset + scale * row[i].get_d();
-            for (const std::size_t i : pipeline.live) at(previous(i)) = at(current(i));
-            for (const std::size_t i : pipeline.live) {
-                const double sum = units[i].sum(values);
-                seen.sums[i] = {std::min(seen.sums[i].low, sum), std::max(seen.sums[i].high, sum)};
-                at(current(i)) = units[i].value(sum, curve);
-            }
-            if (model.one_result && &row != &sequence.back()) continue;
-            for (const std::size_t i : model.outputs) seen.outputs.push_back(at(current(i)));
+/// Adds a watcher for each clamp that the model lacks and a sum may reach, and an output that
+/// remembers if any rose.
+Model with_watchers(Model model, const std::vector<Scaling>& scalings,
+                    const std::vector<Span>& proved) {
+    // A layer is watched whole or not at all, which keeps its rows alike.
+    std::map<std::pair<std::string, bool>, bool> is_watched;
+    const auto lacks = [&](std::size_t i, bool high) {
+        const Unit& unit = model.units[i];
+        return unit.kind == UnitKind::sum &&
+               (high ? unit.high : unit.low) != scalings[i].to_user(high ? 1 : 0);
+    };
+    const auto may_pass = [&](std::size_t i, bool high) {
+        const double end = scalings[i].to_user(high ? 1 : 0).get_d();
+        return high ? proved[i].high > end : proved[i].low < end;
+    };
+    // A sum that is proved to stop at its clamp may well come to rest there.
+    const auto is_safe = [&](std::size_t i, bool high) {
+        const double end = scalings[i].to_user(high ? 1 : 0).get_d();
+        return (high ? end - proved[i].high : proved[i].low - end) >
+               scalings[i].scale / watcher_gain;
+    };
+    Form raised;
+    for (const bool high : {false, true}) {
+        for (std::size_t i = 0; i < scalings.size(); ++i)
+            is_watched[{model.units[i].layer, high}] |= lacks(i, high) && may_pass(i, high);
+        for (std::size_t i = 0; i < scalings.size(); ++i) {
+            const Unit& unit = model.units[i];
+            if (!lacks(i, high) || !is_watched[{unit.layer, high}]) continue;
+            if (!may_pass(i, high) && !is_safe(i, high)) continue;
+            const Form value = (Form(current(i)) - scalings[i].offset) / scalings[i].scale;
+            const char* const side = high ? "high" : "low";
+            raised += model.add({.name = fmt::format("{}_{}", unit.name, side),
+                                 .form = Rational(watcher_gain) * (high ? value - 1 : -value) + 1,
+                                 .low = 0,
+                                 .high = 1,
+                                 .layer = fmt::format("{}.{}", unit.layer, side)});
         }
     }
-    return seen;
-}
-
-/// The coarsest curve that takes at most half of the error on the data, or else the finest.
-Curve tested_curve(const Pipeline& pipeline, const Rational& allowed,
-                   std::span<const Sequence> sequences, const std::vector<double>& expected) {
-    const auto error_of = [&](const Curve& curve, std::size_t count) {
-        const std::vector<double> outputs =
-            observe(pipeline, sequences.first(count), &curve).outputs;
-        double error = 0;
-        for (std::size_t i = 0; i < outputs.size(); ++i)
-            error = std::max(error, std::abs(outputs[i] - expected[i]));
-        return error;
-    };
-    const std::vector<Curve> curves = curves_for(tanh_units(pipeline));
-    for (const Curve& curve : curves) {
-        // Most curves already fail on a small part of the data.
-        if (2 * error_of(curve, sequences.size() / 16) <= allowed &&
-            2 * error_of(curve, sequences.size()) <= allowed)
-            return curve;
-    }
-    const double error = error_of(curves.back(), sequences.size());
-    if (error < allowed) return curves.back();
-    throw UnmetError(
-        "with {} ramps for each Tanh or Sigmoid, the most for this model, the error on the data is "
-        "{:.3g}",
-        curves.back().ramps.size(), error);
-}
-
-/// Each range passes all of its unit's limits, so that they stay clamps whatever the data did.
-Sums with_margin(const Model& model, const Observed& seen) {
-    Sums sums;
-    for (std::size_t i = 0; i < model.units.size(); ++i) {
-        const auto [low, high] = seen.sums[i];
-        const Unit& unit = model.units[i];
-        const Rational margin = high > low ? (high - low) / 8 : 1;
-        Range& sum = sums.emplace_back(Range{Rational(low) - margin, Rational(high) + margin});
-        if (unit.low) sum.low = std::min<Rational>(sum.low, *unit.low - margin);
-        if (unit.high) sum.high = std::max<Rational>(sum.high, *unit.high + margin);
-    }
-    return sums;
-}
-
-/// Adds a watcher for each clamp that the model lacks, and an output that remembers if any rose.
-/// They are units like the others, so the pipeline keeps them in step with the outputs.
-Model with_watchers(const Pipeline& pipeline, const std::vector<Scaling>& scalings) {
-    Model model = pipeline.model;
-    const auto add = [&](const std::string& name, Form form) {
-        form.normalise();
-        model.units.push_back({name, std::move(form), Rational(0), Rational(1)});
-        return current(model.units.size() - 1);
-    };
-    std::map<std::uint64_t, Form> by_depth;
-    for (const std::size_t i : pipeline.live) {
-        const Unit& unit = pipeline.model.units[i];
-        if (unit.kind == UnitKind::tanh) continue;
-        const Form value = (Form(current(i)) - scalings[i].offset) / scalings[i].scale;
-        Form& raised = by_depth[pipeline.depths[i]];
-        if (unit.low != scalings[i].to_user(0))
-            raised += add(unit.name + "_low", Form(1) - Rational(watcher_gain) * value);
-        if (unit.high != scalings[i].to_user(1))
-            raised += add(unit.name + "_high", Rational(watcher_gain) * (value - 1) + 1);
-    }
-    // With a flag for each layer, no watcher needs a delayed copy.
-    Form flag;
-    for (const auto& [depth, raised] : by_depth)
-        flag = add(fmt::format("saturated{}", depth), flag + raised + previous(model.units.size()));
-    model.units.back().name = "saturated";
-    model.outputs.push_back(model.units.size() - 1);
+    raised += previous(model.units.size());
+    model.outputs.push_back(
+        model.add({.name = "saturated", .form = raised, .low = 0, .high = 1, .layer = "saturated"})
+            .index);
     return model;
 }
 
-/// The fraction bits of the neurons, and the most bits in a weight.
-struct Precision {
-    Bits bits;
-    Bits weight_width;
+/// Puts the weights on a grid of `places`, or on a coarser one if that is what keeps them within
+/// `width` bits, sign included. The bias keeps the sum as it is at the sources' means.
+void shorten_weights(Form& form, Bits places, Bits width,
+                     const std::function<double(Signal)>& mean) {
+    Bits own = places;
+    for (const Term& term : form.terms) {
+        own = std::min(own, width - 1 - lowest_bit(power_of_two_above(abs(term.weight))));
+        if (bit_length(scaled(nearest(term.weight, own), own).get_num()) >= width) --own;
+    }
+    double moved = 0;
+    for (Term& term : form.terms) {
+        const Rational weight = std::exchange(term.weight, nearest(term.weight, own));
+        moved += Rational(weight - term.weight).get_d() * mean(term.source);
+    }
+    form.bias = nearest(form.bias + moved, places + 4);
+    form.normalise();
+}
+
+/// One choice of scalings, and the plans of any width for it.
+class Candidates {
+public:
+    Candidates(const Wiring& plain, const ModelOptions& options, const CalibrationData& data,
+               const std::vector<Span>& proved, double margin) {
+        std::vector<Scaling> scalings;
+        for (std::size_t i = 0; i < proved.size(); ++i)
+            scalings.push_back(
+                tested_scaling(plain.model.units[i], data.sums[i], proved[i], margin));
+        Wiring watched(with_watchers(plain.model, scalings, proved), options);
+        watched.place_inputs(plain.ranges);
+        scalings.resize(watched.model.units.size());
+        base_.made = watched.model_net(scalings);
+        base_.made.ports.fits_doubles = true;
+        base_.rows = data.rows;
+        const Net& net = base_.made.net;
+        auto reference = std::make_shared<error_bounds::FloatGraph>(net, Range{});
+        watched.restore_limits(*reference, scalings);
+        base_.reference = reference;
+
+        is_value_.assign(computed_nodes(net), true);
+        means_.assign(net.slots(), 0);
+        for (std::size_t i = 0; i < net.inputs.size(); ++i)
+            means_[computed_nodes(net) + i] = plain.inputs[i].to_net(data.means[i]).get_d();
+        const std::size_t inputs = net.inputs.size();
+        const std::size_t neurons = plain.neurons();
+        for (std::size_t i = 0; i < scalings.size(); ++i) {
+            is_value_[watched.node_of(i)] = i < proved.size();
+            if (i >= proved.size()) continue;
+            const std::size_t node = plain.node_of(i);
+            const double mean =
+                data.means[node < neurons ? data.means.size() - neurons + node : inputs + node];
+            const bool is_scaled = plain.model.units[i].kind == UnitKind::sum;
+            means_[watched.node_of(i)] = is_scaled ? scalings[i].to_net(mean).get_d() : mean;
+        }
+        for (std::size_t node = 0; node < computed_nodes(net); ++node) {
+            // The mean of a product in the net's units is near that of its operands' means.
+            if (operation_of(net, node) == Operation::product) {
+                const Let& let = net.lets[node - net.neurons.size()];
+                means_[node] = means_[satlin::node_of(net, let.left())] *
+                               means_[satlin::node_of(net, let.right())];
+            } else if (node < net.neurons.size()) {
+                means_[node] = means_[kept_node(net, node).value_or(node)];
+            }
+        }
+    }
+
+    /// Rounds every value to nearest, but for the watchers and their flag, which are cut to one
+    /// bit.
+    Calibration at(Bits bits) const {
+        Calibration tried = base_;
+        if (!tried.made.ports.has_declared_grid) {
+            for (Input& input : tried.made.net.inputs)
+                input.fraction_bits = std::max(bits, input.fraction_bits);
+        }
+        Net net = tried.made.net;
+        const auto mean = [&](Signal signal) { return means_[satlin::node_of(net, signal)]; };
+        for (std::size_t node = 0; node < is_value_.size(); ++node) {
+            if (operation_of(net, node) == Operation::product) continue;
+            shorten_weights(form_of(net, node), bits + 1,
+                            bits <= narrow_bits ? narrow_bits + 1 : max_value_bits, mean);
+        }
+        for (Neuron& neuron : net.neurons) neuron.init = nearest(neuron.init, bits);
+        Plan& plan = tried.plan =
+            truncating_plan(std::move(net), bits, tried.made.budget.input_range);
+        plan.ticks = tried.made.budget.ticks;
+        for (std::size_t node = 0; node < is_value_.size(); ++node) {
+            const Bits own = is_value_[node] ? bits : 0;
+            const char* const reason = is_value_[node] ? "tested on the data" : "flags saturation";
+            if (node < plan.neurons.size()) {
+                plan.neurons[node] = {.fraction_bits = own, .reason = reason};
+            } else {
+                plan.lets[node - plan.neurons.size()] = {own, LowBits::truncated, false, reason};
+            }
+        }
+        error_bounds::round_to_nearest(plan, is_value_);
+        for (auto& [let, own] : plan.lets) {
+            if (!is_value_[plan.neurons.size() + let]) own.low_bits = LowBits::truncated;
+        }
+        return tried;
+    }
+
+private:
+    Calibration base_;
+    /// By node.
+    std::vector<bool> is_value_;
+    std::vector<double> means_;
 };
 
-/// In order of preference. Those that fit `narrow_bits` come first.
-std::vector<Precision> precisions() {
-    std::vector<Precision> list;
-    for (Bits bits = least_calibrated_bits; bits < narrow_bits; ++bits)
-        list.push_back({bits, narrow_bits});
-    for (Bits bits = least_calibrated_bits; bits <= most_calibrated_bits; ++bits)
-        list.push_back({bits, max_value_bits});
-    return list;
-}
-
-/// Rounds every neuron to nearest, but for those in `watchers`, which are cut to one bit.
-Plan rounded_plan(const ModelNet& made, const Rational& input_rest,
-                  const std::vector<bool>& watchers, const Precision& precision) {
-    const Bits bits = precision.bits;
-    Net net = made.net;
-    const Rational half_place = scaled(1, -bits - 1);
-    error_bounds::shorten_weights(net, bits + 1, precision.weight_width, input_rest);
-    std::vector<Bits> widths(watchers.size());
-    for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = watchers[i] ? 0 : bits;
-    const std::vector<Bits> places = error_bounds::places_of_sums(net, widths);
-    for (std::size_t i = 0; i < widths.size(); ++i) {
-        Neuron& neuron = net.neurons[i];
-        neuron.init = error_bounds::nearest(neuron.init, widths[i]);
-        if (!watchers[i] && places[i] > bits) neuron.form.bias += half_place;
-    }
-    Plan plan = truncating_plan(std::move(net), bits, made.budget.input_range);
-    plan.ticks = made.budget.ticks;
-    for (std::size_t i = 0; i < widths.size(); ++i) {
-        plan.neurons[i].fraction_bits = widths[i];
-        plan.neurons[i].reason = watchers[i] ? "flags saturation" : "tested on the data";
-    }
-    return plan;
-}
-
-/// Infinite if the net flags a saturation, or as soon as the error passes `allowed`.
-double error_on_data(const Calibration& tried, const std::vector<Sequence>& sequences,
-                     const std::vector<double>& expected, double allowed) {
-    const ModelPorts& ports = tried.made.ports;
-    const std::vector<std::size_t>& outputs = tried.plan.net.outputs;
-    const std::size_t count = outputs.size() - 1;
-    HostEngine engine(tried.plan);
-    double largest = 0;
-    auto wanted = expected.begin();
-    for (const Sequence& sequence : sequences) {
-        engine.reset();
-        const std::size_t ticks = sequence.size() + ports.delay;
-        for (std::size_t tick = 0; tick < ticks; ++tick) {
-            if (tick < sequence.size()) engine.set_inputs(sequence[tick]);
-            engine.run(1);
-            if (tick < (ports.one_result ? ticks - 1 : ports.delay)) continue;
-            for (std::size_t i = 0; i < count; ++i) {
-                const double value = ports.outputs[i].to_user(engine.value(outputs[i])).get_d();
-                largest = std::max(largest, std::abs(value - *wanted++));
-            }
-            if (largest > allowed) return HUGE_VAL;
+/// Nothing if the net saturates. Each bit about halves the error, so few widths need to be tried.
+std::optional<Calibration> narrowest(const Candidates& candidates, const CalibrationData& data,
+                                     double allowed, Bits least) {
+    std::optional<Calibration> best;
+    Bits enough = most_calibrated_bits + 1;
+    for (Bits bits = std::max(least, narrow_bits); least < enough;) {
+        Calibration tried = candidates.at(bits);
+        const CalibrationData::Measured found = data.measure(tried, CalibrationData::Part::fitted);
+        tried.error = found.error;
+        const bool is_last = bits == narrow_bits || bits == most_calibrated_bits;
+        if (!found.saturates && found.error <= allowed * (is_last ? 1 : fitted_share)) {
+            best = std::move(tried);
+            enough = bits;
+        } else if (found.saturates && bits >= narrow_bits && !best) {
+            return std::nullopt;
+        } else {
+            least = bits + 1;
         }
-        if (engine.value(outputs.back()) != 0) return HUGE_VAL;
+        const double more = std::ceil(std::log2(found.error / (allowed * fitted_share)));
+        bits += std::lround(std::fmax(-16, std::fmin(more, 16)));
+        if (bits >= enough && best) break;
+        bits = std::max(least, std::min(bits, enough - 1));
     }
-    return largest;
+    if (best) return best;
+    throw UnmetError("no width of up to {} fraction bits keeps within {:.3g} on the data",
+                     most_calibrated_bits, allowed);
 }
 
 }  // namespace
@@ -266,36 +239,72 @@ double error_on_data(const Calibration& tried, const std::vector<Sequence>& sequ
 
 namespace satlin {
 
-Calibration calibrate(const Model& source, SignalReader& data, const ModelOptions& options) {
-    models::require_translatable(source, options);
-    const Model model = models::with_plain_outputs(source);
-    const models::Pipeline plain(model, options);
-    const std::vector<models::Sequence> sequences = models::recorded(plain, options, data);
-    models::Observed seen = models::observe(plain, sequences, nullptr);
-    const std::vector<double> expected = std::move(seen.outputs);
-    models::Curve curve;
-    if (tanh_units(plain) > 0) {
-        curve = models::tested_curve(plain, options.error, sequences, expected);
-        seen = models::observe(plain, sequences, &curve);
+// Each look at the held-out data may fail, and so spends half of the doubt that is left.
+Calibration calibrate(const Model& source, SignalReader& reader, const ModelOptions& options) {
+    using namespace models;
+    Wiring wiring(source, options);
+    const CalibrationData data(reader, wiring,
+                               options.input_range || !options.input_ranges.empty());
+    std::optional<std::uint64_t> steps = wiring.has_memory() ? wiring.steps : 1;
+    if (steps) *steps += source.delay;
+    const std::vector<Span> proved = interval_sums(wiring, steps);
+    const double allowed = below(options.error);
+    Bits least = least_calibrated_bits;
+    double doubt = 1 - held_out_confidence;
+    for (double margin = usual_margin; margin < 0x1p20;) {
+        std::optional<Calibration> found =
+            narrowest({wiring, options, data, proved, margin}, data, allowed, least);
+        const auto held = found ? data.measure(*found, CalibrationData::Part::held_out)
+                                : CalibrationData::Measured{{}, true};
+        if (found) doubt /= 2;
+        if (!found || held.saturates) {
+            margin *= 4;
+        } else if (held.error > allowed) {
+            least = found->plan.neurons[found->plan.net.outputs.front()].fraction_bits + 1;
+        } else {
+            found->held_out = static_cast<const HeldOut&>(held);
+            if (held.sequences > 0)
+                found->held_out.coverage = std::pow(doubt, 1 / static_cast<double>(held.sequences));
+            found->error = std::max(found->error, held.error);
+            return std::move(*found);
+        }
     }
-    std::vector<Scaling> scalings = scalings_for(plain, models::with_margin(model, seen));
-    const Model watched = models::with_watchers(plain, scalings);
-    scalings.resize(watched.units.size());
-    const models::Pipeline pipeline(watched, options);
+    throw UnmetError("the model's sums outgrow every range that was tried on the data");
+}
 
-    Calibration result{.made = model_net(pipeline, scalings, curve, options)};
-    for (const models::Sequence& sequence : sequences) result.rows += sequence.size();
-    std::vector<bool> watchers(result.made.net.neurons.size());
-    for (std::size_t i = 0; i < pipeline.live.size(); ++i)
-        watchers[i] = pipeline.live[i] >= model.units.size();
-    const Rational input_rest = pipeline.input.to_net(pipeline.input_rest);
-    for (const models::Precision& precision : models::precisions()) {
-        result.plan = models::rounded_plan(result.made, input_rest, watchers, precision);
-        result.error = models::error_on_data(result, sequences, expected, options.error.get_d());
-        if (std::isfinite(result.error) && result.error <= options.error) return result;
+FoundError search_for_error(const Calibration& calibration) {
+    const Plan& plan = calibration.plan;
+    const ModelPorts& ports = calibration.made.ports;
+    const error_bounds::FloatGraph& model = *calibration.reference;
+    std::vector<std::size_t> targets(plan.net.outputs.size() - 1);
+    std::iota(targets.begin(), targets.end(), 0);
+    const bool is_whole = ports.fixed_length && ports.one_result;
+    const std::size_t length = std::min(plan.ticks.value_or(models::longest_search),
+                                        is_whole ? for_ever : models::longest_search);
+    HostEngine engine(plan);
+    FoundError worst;
+    for (const InputSequence& signal :
+         error_bounds::bad_inputs({model, lower(plan)}, plan, targets, length, {})) {
+        engine.reset();
+        std::vector<double> values = model.initial_values();
+        for (const std::vector<Rational>& row : signal) {
+            std::ranges::transform(row, values.begin(), &Rational::get_d);
+            model.evaluate(values);
+            model.advance(values, values);
+            engine.set_inputs(row);
+            engine.run(1);
+            if (engine.ticks() <= ports.delay || (is_whole && &row != &signal.back())) continue;
+            for (const std::size_t i : targets) {
+                const std::size_t neuron = plan.net.outputs[i];
+                const double error =
+                    std::abs(engine.value(neuron).get_d() - values[model.inputs + neuron]) *
+                    ports.outputs[i].scale.get_d();
+                if (error > worst.error)
+                    worst = {error, engine.value(plan.net.outputs.back()) != 0};
+            }
+        }
     }
-    throw UnmetError("no width of up to {} fraction bits keeps within {:.3g} on the data",
-                     models::most_calibrated_bits, options.error.get_d());
+    return worst;
 }
 
 }  // namespace satlin

@@ -11,6 +11,7 @@
 #include "run/pace.hpp"
 #include "satlin/check/bits.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/model/translate.hpp"
 
 namespace satlin {
 
@@ -91,8 +92,10 @@ Guarantee Program::guarantee(const Plan& plan) const {
 }
 
 void Program::cover_rounded_samples(Guarantee& guarantee) const {
+    const ModelNet made{net(), ports() != nullptr ? *ports() : plain_ports(net()), budget};
+    if (!guarantee.bound || !made.ports.has_declared_grid || net().outputs.empty()) return;
     note("samples were rounded to their input's grid, which `input_bits` makes finer");
-    guarantee.widen({1}, "only the range of the values for samples off the grid");
+    guarantee.widen(off_grid_errors(made), "the rounding of samples that were off the grid");
 }
 
 Ending Program::run(const Bench& bench, Json& /*fields*/) {

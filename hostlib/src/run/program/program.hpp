@@ -91,9 +91,12 @@ public:
     const Datapath& datapath();
     virtual Guarantee guarantee(const Plan& plan) const;
     /// For a run whose samples were off the inputs' grid.
-    virtual void cover_rounded_samples(Guarantee& guarantee) const;
+    void cover_rounded_samples(Guarantee& guarantee) const;
     /// Adds what results say of this kind of source. `datapath` is null for a bare net.
     virtual void describe(Json& /*fields*/, const Datapath* /*datapath*/) const {}
+
+    /// Adds what only an analysis is worth the time for.
+    virtual void analyze(Json& /*fields*/) const {}
 
     /// Runs for at most the budget's ticks, and adds the decoded answer to `fields`.
     virtual Ending run(const Bench& bench, Json& fields);
@@ -119,8 +122,7 @@ protected:
     std::uint64_t tick_limit() const { return budget.ticks.value_or(for_ever); }
 
     Net net_;
-
-private:
+    /// Once it has been asked for.
     std::optional<Datapath> datapath_;
 };
 

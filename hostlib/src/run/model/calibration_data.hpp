@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analysis/model/wiring.hpp"
+#include "satlin/model/calibrate.hpp"
+
+namespace satlin::models {
+
+/// Signals to calibrate on, and what the model does with them in doubles.
+class CalibrationData {
+public:
+    /// Sets the wiring's input ranges from the data, unless `has_ranges`.
+    CalibrationData(SignalReader& reader, Wiring& wiring, bool has_ranges);
+
+    enum class Part : std::uint8_t { fitted, held_out };
+    struct Measured : HeldOut {
+        bool saturates = false;
+    };
+
+    /// Runs the plan on one part of the data.
+    Measured measure(const Calibration& tried, Part part) const;
+
+    std::uint64_t rows = 0;
+    /// By unit, on the fitted part.
+    std::vector<error_bounds::Span> sums;
+    /// Each slot's mean value there, in the user's units.
+    std::vector<double> means;
+
+private:
+    struct Sequence {
+        /// Row after row.
+        std::vector<double> samples;
+        std::vector<double> outputs;
+        /// The first so many are fitted, and the rest held out.
+        std::size_t fitted_rows = 0;
+        std::size_t fitted_outputs = 0;
+    };
+
+    void read(SignalReader& reader, const Wiring& wiring, bool has_ranges);
+    std::vector<Range> ranges_seen(const Range& usual) const;
+    void hold_out(bool one_result);
+    void observe(const Wiring& wiring);
+
+    std::size_t width_;
+    std::vector<Sequence> sequences_;
+};
+
+}  // namespace satlin::models
