@@ -27,4 +27,4 @@ flash:
   program: openocd
   package: openocd
   arguments: [-f, board/sifive-hifive1-revb.cfg, -c, "program {{image}} verify reset exit"]
-  advice: plug the HiFive1 in by USB, or give --drive with the folder of its HiFive drive
+  advice: plug the HiFive1 in by USB, or give `drive` with the folder of its HiFive drive

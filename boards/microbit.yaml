@@ -24,7 +24,7 @@ flash:
   program: openocd
   package: openocd
   arguments: [-f, interface/cmsis-dap.cfg, -f, target/nrf51.cfg, -c, "program {{image}} verify reset exit"]
-  advice: plug the micro:bit in by USB, or give --drive with the folder of its MICROBIT drive
+  advice: plug the micro:bit in by USB, or give `drive` with the folder of its MICROBIT drive
   usb: "0d28:0204"
   # A v2 has the same USB id, 9903 to 9906 here, and other pins.
   ids: [9900, 9901]

@@ -74,7 +74,7 @@ Action run_command(Options& options, Console& console) {
 Action analyze_command(Options& options, Console& console) {
     auto& request = options.make<AnalyzeRequest>();
     auto& lists = options.make<bool>();
-    options.add("--neurons", lists, "Also list each neuron and let, as --json always does");
+    options.add("--neurons", lists, "Also list each output, neuron and let, as --json always does");
     auto& source = SourceOptions::declare(options).with_precision(options);
     options.writes(options.add("--worst-input", "FILE.csv", request.worst_input,
                                "Save the signal with the largest error found, for run --signal"));
@@ -83,11 +83,11 @@ Action analyze_command(Options& options, Console& console) {
                       "satlin analyze space/anbn.stack --longest 4096",
                       "satlin analyze filter.net --input-bits 12 --error 2^-12"});
     return [&] {
-        console.hidden = {"cells", "ticks"};
+        console.hidden = {"cells", "ticks", "horizon"};
         if (!lists) {
-            console.hidden.insert(
-                console.hidden.end(),
-                {"neurons", "lets", "delay", "net_input_range", "input_scaling", "output_scaling"});
+            console.hidden.insert(console.hidden.end(),
+                                  {"neurons", "lets", "delay", "net_input_range", "input_scaling",
+                                   "output_scaling", "outputs"});
         }
         return source.compile(console).analyze(request);
     };

@@ -20,6 +20,10 @@ std::string text_of(const Json& value) {
     if (value.is_boolean()) return value ? "yes" : "no";
     if (value.is_number_float()) return fmt::to_string(value.get<double>());
     if (value.is_number()) return value.dump();
+    if (value.contains("needed")) {
+        return fmt::format("{} of {} {}", text_of(value["needed"]), text_of(value["available"]),
+                           label(value["key"]));
+    }
     std::vector<std::string> parts;
     for (const auto& [key, item] : value.items())
         parts.push_back(value.is_object() ? label(key) + " " + text_of(item) : text_of(item));
@@ -43,9 +47,10 @@ void print_table(std::FILE* out, const std::string& title, const Json& objects) 
             if (std::ranges::count(keys, item.key()) == 0) keys.push_back(item.key());
     }
     // These are too long for a column.
-    for (const char* key : {"found", "tested_versions", "witness"}) std::erase(keys, key);
+    for (const char* key : {"found", "tested_versions", "title", "witness"}) std::erase(keys, key);
     std::vector<std::vector<std::string>> rows(1);
-    for (const std::string& key : keys) rows[0].push_back(label(key == "name" ? title : key));
+    for (const std::string& key : keys)
+        rows[0].push_back(label(key != "name" ? key : title == "targets" ? "estimates" : title));
     for (const Json& object : objects) {
         std::vector<std::string>& row = rows.emplace_back();
         for (const std::string& key : keys)
@@ -127,13 +132,13 @@ Outcome Console::print(Result result) {
 
 Outcome Console::fail(const Error& error) {
     erase_progress();
+    fmt::print(stderr, "satlin: {}\n", spelled(error.what()));
     const Result failure = describe(error);
     if (is_json && failure.outcome == Outcome::refuted) {
         Result object{{{"unmet", spelled(error.what())}, {"advice", failure.fields["advice"]}}};
         if (app_.got_subcommand("check")) object.fields["verdict"] = "unknown";
         print(object);
     }
-    fmt::print(stderr, "satlin: {}\n", spelled(error.what()));
     return failure.outcome;
 }
 
@@ -153,7 +158,7 @@ void Console::spell_fields(Json& fields) const {
     for (Json& list : fields) {
         if (!list.is_array()) continue;
         for (Json& item : list) {
-            for (const char* key : {"method", "growth", "reason", "purpose", "verdict"})
+            for (const char* key : {"method", "growth", "reason", "purpose", "unavailable"})
                 if (item.contains(key)) item[key] = spelled(item[key]);
         }
     }

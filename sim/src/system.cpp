@@ -47,7 +47,7 @@ struct Expected {
             // An empty answer shows only as the net's return to rest.
             if (answer.size() == patience ||
                 (answer.empty() && engine.state() != net.initial_state())) {
-                throw LimitError("word {} is not answered in {} ticks; --patience sets how many",
+                throw LimitError("word {} is not answered in {} ticks; `patience` sets how many",
                                  answers.size(), patience);
             }
         }
@@ -189,7 +189,7 @@ SystemResult simulate_system(const Datapath& datapath, const Board& board,
     }
     if (!system.fault.empty()) judge.differ("the feeder stopped: " + system.fault);
     if (system.out_of_space && !judge.result.difference) {
-        throw LimitError("tick {} needs more than {} cells; --cells sets how many there are",
+        throw LimitError("tick {} needs more than {} cells; `cells` sets how many there are",
                          judge.result.ticks + 1, datapath.plan->cells);
     }
     return std::move(judge.result);

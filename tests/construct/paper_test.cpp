@@ -259,7 +259,7 @@ TEST_CASE("paper nets drop unread detectors from large machines", "[paper]") {
 TEST_CASE("paper nets refuse a machine that is too large or not total", "[paper]") {
     Random random(5);
     CHECK_THROWS_WITH(paper_net(random_total_machine({7, 8}, random), {PaperNet::real_time}),
-                      Catch::Contains("--construction compact"));
+                      Catch::Contains("`construction=compact`"));
     CHECK_THROWS_AS(paper_net({{{"only", true}}, 0, 33, {}}, {}), LimitError);
     StackMachine partial = inverter();
     partial.rules.pop_back();

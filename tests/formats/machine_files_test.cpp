@@ -93,13 +93,13 @@ TEST_CASE("the examples do what they say", "[formats]") {
 
 TEST_CASE("an argument is a file or a machine, and gets the right message", "[formats]") {
     CHECK(load_source("1RB1LB_1LA1RZ", "1 0 1").input.word == Word{1, 0, 1});
-    CHECK_THROWS_WITH(load_source("1RB1LB_1LA1RZ", "12"), Contains("--input: '2' is not"));
+    CHECK_THROWS_WITH(load_source("1RB1LB_1LA1RZ", "12"), Contains("`input`: '2' is not"));
     CHECK_THROWS_WITH(load_source("1RB1XB_1LA1RZ"), Contains("machine:1:5: expected the move"));
     CHECK_THROWS_WITH(load_source("4state.yaml"), Contains("4state.yaml: cannot read: No such"));
     CHECK_THROWS_WITH(load_source("4states"), Contains("4states: cannot read: No such"));
-    CHECK_THROWS_WITH(example("timer.json", "1"), Contains("--input is for machines"));
-    CHECK_THROWS_WITH(example("count_ones.stack", "2"), Contains("--input:"));
-    CHECK_THROWS_WITH(example("negate.yaml", "\xFF"), Contains("--input: the text is not UTF-8"));
+    CHECK_THROWS_WITH(example("timer.json", "1"), Contains("`input` is for machines"));
+    CHECK_THROWS_WITH(example("count_ones.stack", "2"), Contains("`input`:"));
+    CHECK_THROWS_WITH(example("negate.yaml", "\xFF"), Contains("`input`: the text is not UTF-8"));
 }
 
 TEST_CASE("a machine may write a letter in its first rule", "[formats]") {

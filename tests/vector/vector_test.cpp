@@ -105,7 +105,7 @@ TEST_CASE("the vector reader names the place and cause of a mistake", "[vector]"
 TEST_CASE("the vector reader takes a header, an input and no more than its limits", "[vector]") {
     CHECK_THROWS_WITH(read_vector_text("V1 := 1", "p.vec"), Contains("'satlin vector 1'"));
     CHECK(read_vector_text("satlin vector 1\ninput 1", "p.vec", "-0XFF").input == -255);
-    CHECK_THROWS_WITH(read_vector_text("satlin vector 1", "p.vec", "1 2"), Contains("--input: "));
+    CHECK_THROWS_WITH(read_vector_text("satlin vector 1", "p.vec", "1 2"), Contains("`input`: "));
     CHECK(vector_source("\n# note\nhalt").program.instructions.at(0).line == 4);
 
     CHECK_THROWS_AS(vector_source("bits 2^28"), LimitError);

@@ -8,7 +8,7 @@ namespace satlin {
 
 std::string growth_text(const NeuronPlan& neuron) {
     if (neuron.growth == Growth::none) return "none";
-    if (neuron.growth == Growth::capped) return "capped by --cells";
+    if (neuron.growth == Growth::capped) return "capped by `cells`";
     return fmt::format("{} bit{} a {}", neuron.growth_bits, neuron.growth_bits == 1 ? "" : "s",
                        neuron.growth == Growth::per_cell ? "cell" : "tick");
 }

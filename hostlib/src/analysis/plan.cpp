@@ -20,7 +20,7 @@ void require_dyadic(const Net& net) {
     if (const std::optional<Signal> signal = net.first_non_dyadic()) {
         throw UnmetError(
             "'{}' has a weight or initial value that is not exact in binary, so no width is exact; "
-            "allow an error with --error",
+            "allow an error with `error`",
             net.name(*signal));
     }
 }

@@ -25,7 +25,7 @@ template <auto read_net>
 Source read_net_source(const MachineFile& file) {
     Source source{.content = read_net(file.text, file.name)};
     if (file.input) {
-        throw InputError("{}: --input is for machines; give a net its inputs with --signal",
+        throw InputError("{}: `input` is for machines; give a net its inputs with `signal`",
                          file.name);
     }
     return source;

@@ -50,8 +50,8 @@ Bits size_in_bits(const Rational& value) {
 void require_value_fits(Bits bits) {
     if (bits <= max_value_bits) return;
     throw LimitError(
-        "the next tick would make an exact value of {} bits, and the limit is {}; --error or "
-        "--bits allows rounding",
+        "the next tick would make an exact value of {} bits, and the limit is {}; `error` or "
+        "`bits` allows rounding",
         bits, max_value_bits);
 }
 

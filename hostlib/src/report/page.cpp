@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frontend/text/number_text.hpp"
+#include "report/boards.hpp"
 #include "report/sections.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/support/error.hpp"
@@ -133,7 +134,11 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
                 precision_section(study, plan.exact ? timeline.bits_in_use : accuracy.bits_needed);
         },
         [&] { graph = section_or_cause([&] { return graph_section(study); }); },
-        [&] { signals = signals_section(study); }, [&] { boards = boards_section(study); }};
+        [&] { signals = signals_section(study); },
+        [&] {
+            boards =
+                board_estimates(subject.datapath, subject.budget, options.boards, options.builds);
+        }};
     parallel_for(jobs.size(), [&](std::size_t job) { jobs[job](); });
 
     const Verdict verdict = accuracy.breaks_bound ? Verdict::refuted : chain.verdict();

@@ -70,7 +70,6 @@ json signals_section(const Study& study);
 json graph_section(const Study& study);
 Accuracy errors_section(const Study& study, Engine& engine);
 json precision_section(const Study& study, const std::map<std::uint64_t, Bits>& measured);
-json boards_section(const Study& study);
 
 /// How many weights a tick applies.
 std::size_t count_weights(const Net& net);

@@ -237,7 +237,7 @@ private:
     [[noreturn]] void fail_length(const std::string& rows) const {
         throw InputError(
             "{}: the model takes sequences of {} rows, and this one has {}; a 'sequence' column "
-            "parts them, and --ticks allows other lengths",
+            "parts them, and `ticks` allows other lengths",
             to_string({reader_.position().file, last_row_}), ports_.steps.value_or(0), rows);
     }
 

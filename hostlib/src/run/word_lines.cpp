@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "run/pace.hpp"
+#include "satlin/engine/host.hpp"
 #include "satlin/machine/reading.hpp"
+#include "satlin/run/run.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -23,6 +25,11 @@ std::optional<std::size_t> output_named(const Net& net, std::string_view name) {
     return std::nullopt;
 }
 
+bool reads_high(const Engine& engine, std::size_t neuron) {
+    static const Rational half = ratio(1, 2);
+    return engine.value(neuron) >= half;
+}
+
 /// Puts a word on an engine's inputs. Setting them costs more than a tick, so the rows are made
 /// once and set only when they change.
 class WordFeeder {
@@ -30,7 +37,7 @@ public:
     WordFeeder(Engine& engine, const WordLines& lines, const Word& word)
         : engine_(engine), lines_(lines), word_(word) {
         for (std::size_t code = 0; code < std::size_t{2} << lines.letter.size(); ++code) {
-            State& row = rows_.emplace_back(lines.letter.size() + 1);
+            State& row = rows_.emplace_back(lines.inputs);
             row[lines.control] = code & 1U;
             for (std::size_t bit = 0; bit < lines.letter.size(); ++bit)
                 row[lines.letter[bit]] = code >> (bit + 1) & 1U;
@@ -73,7 +80,7 @@ private:
 }  // namespace
 
 std::optional<WordLines> word_lines(const Net& net) {
-    WordLines lines;
+    WordLines lines{.inputs = net.inputs.size(), .neurons = net.neurons.size()};
     if (const auto only = input_named(net, "D")) {
         lines.letter = {*only};
     } else {
@@ -107,17 +114,27 @@ std::optional<bool> put_word(Engine& engine, const WordLines& lines, const Word&
                              std::uint64_t limit,
                              const std::function<void(std::uint64_t)>& on_progress) {
     require_sendable(lines, word);
-    const Rational half = ratio(1, 2);
-    const auto is_high = [&](std::size_t neuron) { return engine.value(neuron) >= half; };
+    const auto is_high = [&](std::size_t neuron) { return reads_high(engine, neuron); };
     WordFeeder feeder(engine, lines, word);
     Pace pace(engine, on_progress);
-    std::uint64_t next_look = word.size() + 64;
-    for (std::uint64_t now = engine.ticks(); now < limit;) {
+    auto* const host = dynamic_cast<HostEngine*>(&engine);
+    // Reading the whole state is dear, so it is done ever more seldom. Over a board's link it costs
+    // a tick's time for each neuron.
+    const std::uint64_t start = engine.ticks();
+    std::uint64_t next_look = start + word.size() + lines.neurons;
+    for (std::uint64_t now = start; now < limit;) {
         const std::uint64_t count = std::min(feeder.present(), limit - now);
-        // Reading the whole state is dear, so it is done ever more seldom.
-        const bool looks = count == 1 && feeder.is_done() && now >= next_look;
+        const bool waits = count == 1 && feeder.is_done();
+        if (const std::uint64_t stop = std::min(next_look, limit - 1);
+            waits && host != nullptr && stop > now) {
+            constexpr std::uint64_t longest_skip = 1 << 22;  // Progress is reported between skips.
+            host->skip_while_low(lines.valid, std::min(stop - now, longest_skip));
+            now = engine.ticks();
+            if (is_high(lines.valid)) return is_high(lines.data);
+        }
+        const bool looks = waits && now >= next_look;
         const State before = looks ? engine.state() : State{};
-        if (looks) next_look = 2 * now;
+        if (looks) next_look += lines.neurons + (now - start) / 8;
         pace.run_to(now += count);
         const bool runs = engine.status() == Status::running;
         if (lines.halts ? !runs && engine.value(lines.valid) == 1 : is_high(lines.valid))
@@ -126,6 +143,32 @@ std::optional<bool> put_word(Engine& engine, const WordLines& lines, const Word&
         if (!lines.taken || is_high(*lines.taken)) feeder.advance(count);
     }
     return std::nullopt;
+}
+
+std::optional<Answer> ask(Engine& engine, const CompiledMachine& compiled, const Word& word,
+                          std::uint64_t limit,
+                          const std::function<void(std::uint64_t)>& on_progress) {
+    if (compiled.feed != Feed::lines) throw InputError("the net was not built for lines");
+    const Net& net = compiled.net;
+    const WordLines lines{.letter = {data_line},
+                          .control = valid_line,
+                          .data = net.outputs[data_line],
+                          .valid = net.outputs[valid_line],
+                          .inputs = net.inputs.size(),
+                          .neurons = net.neurons.size()};
+    std::vector<bool> bits = word_bits(compiled.machine, word);
+    const std::uint64_t sent = engine.ticks() + bits.size();
+    if (!put_word(engine, lines, {bits.begin(), bits.end()}, limit, on_progress).has_value()) {
+        // Valid never rises for an empty answer, which shows only as the return to zero.
+        const State state = engine.state();
+        const bool rests = engine.ticks() > sent && state == State(state.size());
+        return rests ? std::optional(Answer{}) : std::nullopt;
+    }
+    for (bits.clear(); reads_high(engine, lines.valid);) {
+        bits.push_back(reads_high(engine, lines.data));
+        if (engine.ticks() >= limit || engine.run(1) != Status::running) return std::nullopt;
+    }
+    return read_answer(compiled.machine, bits);
 }
 
 }  // namespace satlin

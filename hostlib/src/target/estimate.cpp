@@ -72,11 +72,13 @@ fpga::Resources parallel_resources(const Datapath& datapath, const Parts& parts)
 }
 
 std::optional<fpga::Resources> folded_total(const Datapath& datapath, const Parts& parts,
-                                            const fpga::Chip& chip) {
+                                            const fpga::Chip& chip, std::uint64_t& clocks) {
     // Folding a large net takes time, and each weight is sure to take a byte.
     if (8 * parts.addends > 4.0 * chip.has.ram_blocks * fpga::ram_block_bits) return std::nullopt;
     try {
-        fpga::Resources uses = fpga::folded_resources(fpga::best_fold(datapath, chip).shape, chip);
+        const FoldedArray array = fpga::best_fold(datapath, chip);
+        clocks = array.clocks_per_tick;
+        fpga::Resources uses = fpga::folded_resources(array.shape, chip);
         uses.logic_cells += std::lround(frame_cells(parts)) + 750 + 150 * datapath.tails.size();
         return uses;
     } catch (const LimitError&) {
@@ -107,9 +109,11 @@ BoardEstimate estimate_bitstream(const Datapath& datapath, const Board& board) {
     BoardEstimate parallel = on_chip("parallel", parallel_resources(datapath, parts), chip);
     const bool folds_first = fpga::is_heavy_in_multipliers(datapath, chip);
     if (parallel.fits() && !folds_first) return parallel;
-    const std::optional<fpga::Resources> uses = folded_total(datapath, parts, chip);
+    std::uint64_t clocks = 0;
+    const std::optional<fpga::Resources> uses = folded_total(datapath, parts, chip, clocks);
     if (!uses) return parallel;
-    const BoardEstimate folded = on_chip("folded", *uses, chip);
+    BoardEstimate folded = on_chip("folded", *uses, chip);
+    folded.tick_cost = clocks;
     return folded.fits() || fullness(folded) < fullness(parallel) ? folded : parallel;
 }
 
@@ -151,6 +155,22 @@ CodeBytes code_bytes(const Datapath& datapath) {
     return bytes;
 }
 
+/// Fitted to counts on the Cortex-M0, which has no long multiply. Other cores take fewer.
+std::uint64_t tick_instructions(const Datapath& datapath) {
+    if (datapath.plan->graph && c_follows_graph(datapath)) return 30;
+    const auto cost = [](const Sum& sum) -> std::uint64_t {
+        // Long rows are packed, and their weights read from a table.
+        constexpr std::size_t least_packed = 8;
+        const Bits words = (sum.format.width + 31) / 32;
+        const bool is_cheap = words == 1 || (words == 2 && sum.addends.size() >= least_packed);
+        return 12 + (sum.table ? 40 : 0) + sum.addends.size() * (is_cheap ? 6 : 14 * words);
+    };
+    std::uint64_t instructions = 0;
+    for (const Sum& let : datapath.lets) instructions += cost(let);
+    for (const Register& neuron : datapath.registers) instructions += cost(neuron.sum);
+    return instructions;
+}
+
 BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {
     constexpr std::uint64_t core_flash = 5000;
     constexpr std::uint64_t core_ram = 1650;
@@ -159,7 +179,8 @@ BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {
         "firmware",
         {{"flash_bytes", core_flash + 500 * datapath.tails.size() + code.flash,
           board.count("flash_bytes")},
-         {"ram_bytes", core_ram + code.stack + c_state_bytes(datapath), board.count("ram_bytes")}}};
+         {"ram_bytes", core_ram + code.stack + c_state_bytes(datapath), board.count("ram_bytes")}},
+        tick_instructions(datapath)};
 }
 
 }  // namespace

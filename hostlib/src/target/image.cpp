@@ -12,7 +12,7 @@ Image build_image(const Datapath& datapath, const Board& board, const ImageOptio
     if (is_fpga) {
         check_link_reaches(datapath);
     } else if (options.lanes) {
-        throw InputError("--lanes is for an FPGA, and {} is not one", board.name);
+        throw InputError("`lanes` is for an FPGA, and {} is not one", board.name);
     }
     Image image = (is_fpga ? build_bitstream : build_firmware)(datapath, board, options);
     // RAM runs out sooner than the link's addresses, and its message says what would fit.

@@ -73,13 +73,13 @@ void survey_simulators(Survey& survey) {
     for (const Tool* tool : {&tools::verilator, &tools::compiler})
         survey.add(*tool, "simulating RTL and bitstreams");
     survey.add(tools::pkg_config, "finding SystemC and Unicorn");
-    survey.add(tools::systemc, "run --on systemc, system");
+    survey.add(tools::systemc, "run `on=systemc`, system");
     survey.add(tools::unicorn, "system");
 }
 
 void survey_fpga_flow(Survey& survey) {
     for (const Tool* tool : {&tools::yosys, &tools::abc})
-        survey.add(*tool, "check --rtl, building for an FPGA");
+        survey.add(*tool, "check `rtl`, building for an FPGA");
     for (const Tool* tool : {&tools::nextpnr, &tools::icepack, &tools::icetime})
         survey.add(*tool, "building for an FPGA");
     survey.add({"chipdb-5k.txt", "building for an FPGA", tools::ice40_database_package},

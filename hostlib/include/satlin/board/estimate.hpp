@@ -7,7 +7,7 @@
 
 namespace satlin {
 
-/// What `build_image` is likely to find. It knows nothing of timing or placement.
+/// What `build_image` is likely to find. It knows nothing of clock rates or placement.
 struct BoardEstimate {
     struct Resource {
         /// As among an Image's figures, such as "logic_cells".
@@ -21,6 +21,8 @@ struct BoardEstimate {
     /// "parallel", "folded" or "firmware".
     std::string form;
     std::vector<Resource> resources;
+    /// An FPGA's clocks a tick or, very roughly, a microcontroller's instructions.
+    std::uint64_t tick_cost = 1;
 
     bool fits() const { return std::ranges::all_of(resources, &Resource::fits); }
 };

@@ -22,6 +22,9 @@ struct WordLines {
     std::optional<std::size_t> taken;
     /// Whether `valid` is the halt neuron, and so need not be watched.
     bool halts = false;
+    /// Of the net. Any input that is not a line stays at 0.
+    std::size_t inputs = 0;
+    std::size_t neurons = 0;
 };
 
 /// Nothing unless the inputs are D, or D0 to at most D4, and V or M, and there are outputs named

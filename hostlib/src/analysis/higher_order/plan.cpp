@@ -37,7 +37,7 @@ void look_for_remainders(Plan& plan, const Budget& budget) {
                     is_short ? "be " + found->value.get_str() : "repeat", found->tick);
     plan.lets[found->let].reason = reason;
     if (budget.error) return;
-    throw UnmetError("'{}' is {}, so no width is exact; allow an error with --error",
+    throw UnmetError("'{}' is {}, so no width is exact; allow an error with `error`",
                      plan.net.lets[found->let].name, reason);
 }
 

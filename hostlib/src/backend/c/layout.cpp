@@ -128,8 +128,8 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
     }
     if (state_bits > max_c_state_bits) {
         throw LimitError(
-            "the state would take {} bits, and C takes at most {}; ask for fewer --cells or "
-            "--ticks",
+            "the state would take {} bits, and C takes at most {}; ask for fewer `cells` or "
+            "`ticks`",
             state_bits, max_c_state_bits);
     }
 }

@@ -100,7 +100,7 @@ StreamText describe(const RealWeight& weight, const std::filesystem::path& folde
 void refuse_real_weights() {
     throw InputError(
         "a net with real weights cannot be used here, or come through a pipe; compile it with "
-        "--ticks or --digits for one that is rational");
+        "`ticks` or `digits` for one that is rational");
 }
 
 std::optional<RealNet> read_if_real_net(std::string_view text, const std::string& file) {

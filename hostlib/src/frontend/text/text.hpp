@@ -44,7 +44,7 @@ Position position_in(std::string_view text, std::size_t offset, const std::strin
 
 /// Where a fault in the word that replaces a file's own input is.
 inline Position input_option() {
-    return {"--input"};
+    return {"`input`"};
 }
 
 /// Runs a reader that throws bare causes, and puts `where()` in front of them.

@@ -67,7 +67,7 @@ private:
         for (std::uint64_t cells = std::bit_floor(datapath_.plan->cells - 1); cells > 1;
              cells /= 2) {
             if (others + tail_blocks(datapath_, cells) > chip_.has.ram_blocks) continue;
-            return fmt::format("; the RAM has room for --cells {}", cells);
+            return fmt::format("; the RAM has room for `cells={}`", cells);
         }
         return "";
     }
@@ -75,7 +75,7 @@ private:
     std::string advice() const {
         std::string text =
             datapath_.tails.empty()
-                ? "\nFewer --cells or --ticks, or a larger --error, make a net smaller."
+                ? "\nFewer `cells` or `ticks`, or a larger `error`, make a net smaller."
                 : "";
         for (const std::string& name : built_in_boards()) {
             const Board other = load_board(name);
@@ -116,7 +116,7 @@ private:
                    std::uint64_t clocks_per_tick) const {
         if (wiring_.interval > 0 &&
             wiring_.interval * outcome.clock->clocks_per_bit < clocks_per_tick) {
-            throw LimitError("the array keeps up with --rate {} at most",
+            throw LimitError("the array keeps up with `rate={}` at most",
                              chip_.baud / (clocks_per_tick / outcome.clock->clocks_per_bit + 1));
         }
         Image image{outcome.folder / "net.bin",

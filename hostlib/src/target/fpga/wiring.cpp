@@ -42,7 +42,7 @@ Wiring timer_wiring(const Datapath& datapath, const Board& board, const ImageOpt
     const std::uint64_t rate =
         options.rate.value_or(std::min<std::uint64_t>(default_rate, board.baud));
     if (rate > board.baud) {
-        throw InputError("{}'s timer goes up to {} ticks a second; use --tick strobe for more",
+        throw InputError("{}'s timer goes up to {} ticks a second; use `tick=strobe` for more",
                          board.name, board.baud);
     }
     return {.interval = (board.baud + rate / 2) / rate};
@@ -69,7 +69,7 @@ Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOp
     if (!inputs_fit && asks_for_lines) {
         throw InputError(
             "{} has {} input lines of one bit, so this net takes its inputs and its ticks by SPI; "
-            "leave out --tick and --rate",
+            "leave out `tick` and `rate`",
             board.name, board.pins_for("inputs").size());
     }
     const bool runs_alone = net.inputs.empty() && net.halt;

@@ -53,7 +53,7 @@ FoldedShape read_shape(LinkClient& client, std::uint32_t words, const Range& inp
         return client.ask(Command::shape, index).data;
     };
     if (next() != range_name(input_range)) {
-        throw LimitError("the array is for another --input-range, or another version of satlin");
+        throw LimitError("the array is for another `input_range`, or another version of satlin");
     }
     FoldedShape shape{.value = {.is_signed = true}, .weight = {.is_signed = true}};
     for_each_number(shape, [&](auto& number) { number = next(); });

@@ -89,7 +89,7 @@ private:
 
 void check_flash(const CompiledFirmware& compiled, const Board& board) {
     if (compiled.flash_bytes <= board.count("flash_bytes")) return;
-    throw LimitError("the image needs {} bytes of flash, and {} has {}; no --cells makes it fit",
+    throw LimitError("the image needs {} bytes of flash, and {} has {}; no `cells` makes it fit",
                      compiled.flash_bytes, board.name, board.count("flash_bytes"));
 }
 
@@ -120,8 +120,8 @@ Image build_firmware(const Datapath& datapath, const Board& board, const ImageOp
     const std::uint64_t cells = CellSearch(datapath, board, options).most_cells();
     throw LimitError("the image needs {}{} bytes of RAM with its stack, and {} has {}; {}",
                      state_fits ? "" : "over ", needed, board.name, ram,
-                     cells == 0 ? "no --cells makes it fit"
-                                : fmt::format("the most that fits is --cells {}", cells));
+                     cells == 0 ? "no `cells` makes it fit"
+                                : fmt::format("the most that fits is `cells={}`", cells));
 }
 
 Datapath with_cells_that_fit(Datapath datapath, const Board& board) {

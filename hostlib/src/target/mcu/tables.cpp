@@ -83,7 +83,7 @@ FirmwareTables::FirmwareTables(const Datapath& datapath, const Board& board,
     if (options.tick == TickSource::strobe) {
         config_.strobe = connect(board, "strobe", 0, "strobe");
         if (config_.strobe.kind == Wire::absent)
-            throw InputError("{}: --tick strobe needs a 'strobe' pin", board.name);
+            throw InputError("{}: `tick=strobe` needs a 'strobe' pin", board.name);
     }
     const std::uint64_t rate =
         options.rate.value_or(inputs_.empty() ? watching_rate : sampling_rate);
@@ -98,8 +98,8 @@ FirmwareTables::FirmwareTables(const Board& board, const ImageOptions& options,
                                std::uint64_t patience) {
     check_microcontroller(board);
     if (options.tick == TickSource::strobe)
-        throw InputError("a feeder drives the strobe itself, at its --rate");
-    if (options.lanes) throw InputError("--lanes is for an FPGA, and a feeder has no net");
+        throw InputError("a feeder drives the strobe itself, at its `rate`");
+    if (options.lanes) throw InputError("`lanes` is for an FPGA, and a feeder has no net");
     if (patience > UINT32_MAX)
         throw LimitError("a feeder can wait for at most {} ticks", UINT32_MAX);
     outputs_ = {{connect(board, "outputs", data_line, "D")},
@@ -180,7 +180,7 @@ void FirmwareTables::finish(const Board& board, std::uint64_t rate) {
     const std::uint64_t counts = hz * config_.pace.ticks;
     const std::uint64_t most = std::min<std::uint64_t>(counts, INT32_MAX);
     if (rate == 0 || rate > most)
-        throw InputError("{}: its timer allows a --rate from 1 to {}", board.name, most);
+        throw InputError("{}: its timer allows a `rate` from 1 to {}", board.name, most);
     config_.pace = {narrow(rate), narrow(counts / rate), narrow(counts % rate), config_.pace.ticks};
     config_.refresh_period = narrow(hz / refreshes_a_second);
     config_.inputs = list_of(inputs_);

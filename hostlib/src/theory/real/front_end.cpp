@@ -118,8 +118,6 @@ protected:
     RealNet real_;
     Tolerance tolerance_;
     Truncation truncation_;
-
-private:
     bool is_for_one_run_ = false;
 };
 
@@ -241,6 +239,7 @@ private:
         const auto digits = std::exchange(tolerance_.digits, std::nullopt);
         const std::size_t needed = RealProgram::for_signal(signal).digits[0];
         tolerance_.digits = digits;
+        is_for_one_run_ = false;
         return for_words(words_for(std::max<std::size_t>(needed, 1)));
     }
 

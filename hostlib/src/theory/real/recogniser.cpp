@@ -1,9 +1,8 @@
 #include "satlin/real/recogniser.hpp"
 
-#include <array>
-
 #include "satlin/engine/host.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/run/word_lines.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -38,16 +37,10 @@ Truncation truncated_recogniser(const Language& language, std::size_t words) {
 
 std::optional<bool> recognise(Engine& engine, const Net& net, std::string_view word,
                               std::uint64_t limit) {
-    if (word_number(word) == 1) throw InputError("the lines cannot carry the empty word");
-    const auto tick = [&](bool data, bool valid) {
-        engine.set_inputs(std::array<Rational, 2>{data ? 1 : 0, valid ? 1 : 0});
-        return engine.ticks() < limit && engine.run(1) == Status::running;
-    };
-    for (const char bit : word) {
-        if (!tick(bit == '1', true)) return std::nullopt;
-    }
-    if (!tick(false, false) || engine.value(net.outputs.at(1)) != 1) return std::nullopt;
-    return engine.value(net.outputs[0]) == 1;
+    word_number(word);  // Refuses other characters.
+    Word letters;
+    for (const char bit : word) letters.push_back(bit == '1' ? 1 : 0);
+    return put_word(engine, word_lines(net).value_or(WordLines{}), letters, limit);
 }
 
 CheckResult check_recogniser(const Language& language, const Truncation& truncation,

@@ -190,7 +190,7 @@ Truncation truncate_until_halted(const RealNet& net, const Horizon& horizon,
         !horizon.ticks) {
         throw LimitError(
             "the net has not halted after {} ticks, so the digits that it needs are not known; "
-            "give a horizon with --ticks",
+            "give a horizon with `ticks`",
             max_followed_ticks);
     }
     return engine.truncation();
@@ -228,13 +228,13 @@ Truncation truncate(const RealNet& net, const Horizon& horizon, const Tolerance&
     if (!has_rule) {
         throw UnmetError(
             "AND and division can bring any digit of a real weight to the top in one tick, so no "
-            "count of digits is known to cover every run; run this net on a signal, or for --ticks "
-            "if it has no inputs, or choose the count with --digits");
+            "count of digits is known to cover every run; run this net on a signal, or for `ticks` "
+            "if it has no inputs, or choose the count with `digits`");
     }
     throw UnmetError(
-        "no count of digits was found to keep the error {}, or choose one with --digits",
-        horizon.ticks ? "for so long; give fewer --ticks"
-                      : "for ever; give a horizon with --ticks");
+        "no count of digits was found to keep the error {}, or choose one with `digits`",
+        horizon.ticks ? "for so long; give fewer `ticks`"
+                      : "for ever; give a horizon with `ticks`");
 }
 
 }  // namespace satlin

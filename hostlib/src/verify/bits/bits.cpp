@@ -257,7 +257,7 @@ void require_truncatable(const Net& net, Bits bits) {
     require_few_enough(bits);
     if (const std::optional<Signal> signal = net.first_non_dyadic()) {
         throw InputError(
-            "'{}' is not exact in binary, so hardware needs --error in place of --bits",
+            "'{}' is not exact in binary, so hardware needs `error` in place of `bits`",
             net.name(*signal));
     }
 }

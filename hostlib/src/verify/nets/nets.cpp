@@ -127,7 +127,7 @@ private:
     CheckResult proved(std::uint64_t ticks, std::string_view reason) const {
         if (!options_.ticks && ticks != for_ever) {
             return {Verdict::tested,
-                    fmt::format("{} up to tick {}: {}. Later ticks are not proved; --ticks sets a "
+                    fmt::format("{} up to tick {}: {}. Later ticks are not proved; `ticks` sets a "
                                 "horizon.",
                                 claim(), ticks, reason)};
         }
@@ -167,7 +167,7 @@ std::vector<std::size_t> matching_inputs(const Net& reference, const Net& net) {
         const Input& theirs = reference.inputs[matches[i]];
         if (theirs.fraction_bits == net.inputs[i].fraction_bits) continue;
         throw InputError(
-            "input '{}' has {} fraction bits in one net and {} in the other; --input-bits sets "
+            "input '{}' has {} fraction bits in one net and {} in the other; `input_bits` sets "
             "both",
             theirs.name, theirs.fraction_bits, net.inputs[i].fraction_bits);
     }

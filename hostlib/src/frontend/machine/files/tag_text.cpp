@@ -44,7 +44,7 @@ public:
 
     TagSystem finish(const std::string& file) && {
         if (productions_.empty()) throw InputError("{}: there are no productions", file);
-        if (!word_) throw InputError("{}: there is no word; add 'input: WORD' or --input", file);
+        if (!word_) throw InputError("{}: there is no word; add 'input: WORD' or `input`", file);
         add_letter(halting_letter);
         for (const Written& production : productions_) {
             system_.productions.push_back(resolve(production));

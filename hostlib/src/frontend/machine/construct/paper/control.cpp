@@ -12,7 +12,7 @@ namespace {
 [[noreturn]] void refuse(std::size_t limit, std::string_view what) {
     throw LimitError(
         "the paper's constructions allow at most {} {}, and this machine needs more; use "
-        "--construction compact",
+        "`construction=compact`",
         limit, what);
 }
 

@@ -1,0 +1,177 @@
+// One guarantee, whichever way it is asked for.
+
+#include <sstream>
+
+#include "satlin/formats/text_file.hpp"
+#include "satlin/satlin.hpp"
+#include "support/command.hpp"
+#include "support/files.hpp"
+#include "support/scratch_dir.hpp"
+
+namespace satlin {
+namespace {
+
+using testing::command_json;
+using Strings = std::vector<std::string>;
+
+struct Example {
+    std::string file;
+    Strings options;
+    /// For an example that takes no word.
+    std::string signal;
+};
+
+/// The guarantee, the input and the result are compared for each of these.
+const std::vector<Example> examples{
+    {"adder.yaml", {"--input", "11+1"}},
+    {"brackets.jff"},
+    {"busy_beaver_4.bb"},
+    {"cmake/delay.net", {}, "x\n1\n0\n1\n"},
+    {"count_ones.stack"},
+    {"even_ones.txt"},
+    {"filter.net", {"--error", "0.001"}, "x\n1\n0\n1\n"},
+    {"higher_order/far_bit.net", {"--ticks", "7"}},
+    {"higher_order/gain.net", {"--error", "0.001", "--ticks", "6"}, "u\n1\n0.5\n"},
+    {"higher_order/logistic.net", {"--error", "0.001", "--ticks", "6"}},
+    {"lowpass.sos", {"--error", "0.001"}, "x\n0.5\n-0.25\n1\n"},
+    {"negate.yaml"},
+    {"pytorch/digits.onnx", {"--input-bits", "4", "--error", "0.01"}, "pytorch/digits_test.csv"},
+    {"real/one_time_pad.stack"},
+    {"real/palindromes.words", {"--digits", "15"}, "D,V\n1,1\n1,1\n0,0\n"},
+    {"real/password.stack"},
+    {"real/prime_length.stack"},
+    {"real/retrieval.net", {"--ticks", "10"}},
+    {"real/tent.net", {"--ticks", "8"}},
+    {"resonator.ss", {"--error", "0.01", "--input-bits", "8"}, "u\n0.5\n-0.25\n1\n"},
+    {"space/anbn.stack"},
+    {"space/palindrome.stack"},
+    {"space/power_of_two.stack"},
+    {"stack_top.net", {"--ticks", "8"}, "stack_top.csv"},
+    {"stack_top_edited.net", {"--ticks", "8"}, "stack_top.csv"},
+    {"systemc/stack.net", {"--ticks", "8"}, "stack_top.csv"},
+    {"timer.json", {"--ticks", "20"}},
+    {"universal/minsky.net", {"--ticks", "20"}},
+    {"universal/walker.net", {"--ticks", "20"}},
+    {"vector/add.vec"},
+    {"vector/count_models.vec"},
+    {"vector/thue_morse.vec"}};
+
+nlohmann::json any_status_json(Strings arguments) {
+    arguments.emplace_back("--json");
+    const ProcessResult result = testing::command(arguments);
+    CAPTURE(arguments, result.output);
+    // A check that is cut short or only tests has status 3.
+    REQUIRE((result.status == 0 || (result.status == 3 && arguments[0] == "check")));
+    return nlohmann::json::parse(result.output.substr(result.output.find("{\"")));
+}
+
+/// The comment that opens a file, as one line.
+std::string opening_comment(const std::string& file) {
+    std::istringstream words(read_text_file(file).substr(0, 2000));
+    std::string text;
+    for (std::string word; words >> word;) text += word == "//" ? "" : word + " ";
+    return text;
+}
+
+TEST_CASE("every command, the page and the emitted files give an example one guarantee") {
+    const Example example = GENERATE(from_range(examples));
+    CAPTURE(example.file);
+    const std::filesystem::path folder = testing::source_dir() / "examples";
+    const ScratchDir scratch;
+    const auto ask = [&](Strings arguments) {
+        arguments.insert(arguments.begin() + 1, folder / example.file);
+        arguments.insert(arguments.end(), example.options.begin(), example.options.end());
+        return any_status_json(arguments);
+    };
+    const std::string page = scratch.path() / "page.html";
+    Strings run{"run"}, report{"report", "-o", page, "--time-limit", "0.5", "--board", "icestick"};
+    if (!example.signal.empty()) {
+        std::string signal = folder / example.signal;
+        if (!example.signal.ends_with(".csv"))
+            write_file(signal = scratch.path() / "in.csv", example.signal);
+        run.insert(run.end(), {"--signal", signal, "-o", scratch.path() / "out.csv"});
+        report.insert(report.end(), {"--signal", signal});
+    }
+    const auto analysed = ask({"analyze"});
+    const auto ran = ask(run);
+    const auto c = ask({"emit", "--to", "c", "-o", scratch.path() / "c"});
+    const auto rtl = ask({"emit", "--to", "verilog", "-o", scratch.path() / "rtl"});
+    const auto reported = ask(report);
+    const std::string html = read_text_file(page);
+    const std::size_t start = html.find('>', html.find("id=\"data\"")) + 1;
+    const auto facts =
+        nlohmann::json::parse(html.substr(start, html.find("</script>", start) - start))["facts"];
+
+    for (const auto& other : {c, rtl, reported, facts, ask({"check", "--time-limit", "0.05"})}) {
+        for (const char* key : {"guarantee", "error_bound", "conditions", "evidence"})
+            CHECK(other.at(key) == analysed.at(key));
+    }
+    CHECK(ran.at("guarantee") == analysed["guarantee"]);
+    // This one's digits are counted for the run alone, in which its inputs stay at 0.
+    if (example.file != "real/retrieval.net")
+        CHECK(ran.at("error_bound") == analysed["error_bound"]);
+    for (const auto& emitted : {c, rtl})
+        CHECK_THAT(opening_comment(emitted["files"][0]), Catch::Contains(facts["promise"]));
+    if (facts["outOfTime"] == false) {
+        CHECK(facts["length"] == ran["ticks"]);
+        if (facts["canHalt"] == true) CHECK(facts["status"] == ran["status"]);
+    }
+}
+
+TEST_CASE("a net whose exact values grow gets a design that lasts, or advice that works") {
+    const ScratchDir scratch;
+    const std::string net = scratch.path() / "a.net";
+    Strings emit{"emit", net, "--to", "c", "-o", scratch.path()};
+    write_file(net, "satlin 1\ninput u:8\ny' = sat(y/2 + u/2)\noutput y\n");
+    const auto lasting = command_json(emit);
+    CHECK(lasting["guarantee"] == "proved");
+    CHECK(lasting["error_bound"] <= 1.0 / 65536);
+    CHECK(lasting["conditions"] == nlohmann::json{{"input_range", "0:1"}});
+    CHECK(command_json({"analyze", net})["widest_fraction_bits"] <= 18);
+
+    write_file(net, "satlin 1\ninput u:8\ny' = sat(3*y/2 + u/2 - 1/4)\noutput y\n");
+    const auto refused = command_json(emit, 1);
+    emit.insert(emit.end(), {"--cells", refused["advice"]["cells"]});
+    CHECK(command_json(emit)["conditions"]["ticks"] == default_cells);
+}
+
+TEST_CASE("each input may have its own range") {
+    const ScratchDir scratch;
+    const std::string net = scratch.path() / "a.net";
+    const std::string signal = scratch.path() / "in.csv";
+    write_file(net, "satlin 1\ninput a:2 b:2\ny' = sat(a + b)\noutput y\n");
+    write_file(signal, "a,b\n0.25,0.5\n0.5,0.5\n");
+    const auto narrow = command_json({"analyze", net, "--input-range", "0:1/4,0:1/2"});
+    CHECK(narrow["conditions"]["input_range"] == "0:0.25,0:0.5");
+    CHECK(narrow["neurons"][0]["saturates"] == false);
+    const ProcessResult outside = testing::command(
+        {"run", net, "--input-range", "0:1/4,0:1/2", "--signal", signal, "-o", "/dev/null"});
+    CHECK_THAT(outside.output, Catch::Contains("in.csv:3: input 'a'"));
+    CHECK(testing::command({"analyze", net, "--input-range", "0:1,0:1,0:1"}).status == 2);
+}
+
+TEST_CASE("a Compilation tells its context, names no flag, and can be cancelled") {
+    const std::string source = testing::source_dir() / "examples/filter.net";
+    Strings notes;
+    Compilation filter(source, {}, {[&](const std::string& text) { notes.push_back(text); }});
+    const Guarantee guarantee = filter.guarantee();
+    CHECK(guarantee.kind == Guarantee::Kind::proved);
+    CHECK(filter.analyze().fields["error_bound"] == rounded_up(guarantee.bound.value_or(0)));
+    REQUIRE(notes.size() == 1);
+    CHECK_THAT(notes[0], Catch::Contains("`error=2^-16`"));
+
+    const Result failure = describe(UnmetError("give `ticks=9`, or more `cells`"));
+    CHECK(failure.fields["code"] == "unmet");
+    CHECK(failure.fields["advice"] == Json{{"ticks", "9"}, {"cells", nullptr}});
+
+    std::stop_source stop;
+    const auto stop_in_time = [&](const Progress& progress) {
+        if (progress.what == "ticks") stop.request_stop();
+    };
+    Compilation endless("1RB1LA_0LA0RB", {},
+                        {.on_progress = stop_in_time, .stop = stop.get_token()});
+    CHECK_THROWS_AS(endless.run(), Cancelled);
+}
+
+}  // namespace
+}  // namespace satlin
