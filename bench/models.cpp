@@ -151,6 +151,7 @@ void network(const path& file, const path& signal) {
     ModelRunner proved(model, {.input_bits = 4, .error = ratio(1, 100)});
     ModelRunner calibrated(calibrate(model, data, {.input_bits = 4, .error = ratio(1, 20)}));
     const auto entry = [rows](const char* name, ModelRunner& runner) {
+        runner.set_threads(1);
         return Contender{name, runner.outputs(),
                          [&runner, rows](auto from, auto to) { runner.run(from, rows, to); }};
     };

@@ -4,8 +4,10 @@
 
 #include "backend/engine/datapath.hpp"
 #include "backend/host/dense/stream.hpp"
+#include "ir/curve.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/engine/host.hpp"
+#include "support/random_graph.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
 
@@ -15,6 +17,8 @@ namespace {
 using host::DenseNet;
 using host::DenseState;
 using host::DenseStream;
+using host::Job;
+using testing::Cell;
 using Codes = std::vector<double>;
 
 /// Below `size` in magnitude, with `bits` places.
@@ -125,13 +129,18 @@ template <std::size_t Lanes>
 Codes last_outputs(const std::shared_ptr<const DenseNet>& net, const Codes& codes,
                    std::size_t rows) {
     DenseState<Lanes> state(net);
-    for (std::size_t row = 0; row < rows; ++row) {
-        state.tick(&codes[row * net->inputs()], rows * net->inputs(),
-                   host::phase_before_end(rows - 1 - row));
-    }
+    for (std::size_t row = 0; row < rows; ++row)
+        state.tick(&codes[row * net->inputs()], rows * net->inputs());
     Codes outputs(Lanes * net->outputs());
-    state.read_outputs(outputs.data());
+    state.read_outputs(outputs.data(), net->outputs());
     return outputs;
+}
+
+/// All that this processor runs, with native code and without.
+std::vector<host::Kernels> all_kernels() {
+    std::vector<host::Kernels> all = host::supported_kernels();
+    if (all.front().has_native) all.emplace_back(all.front()).has_native = false;
+    return all;
 }
 
 void require_like_datapath(const Plan& plan, std::size_t rows, std::mt19937_64& random) {
@@ -146,8 +155,8 @@ void require_like_datapath(const Plan& plan, std::size_t rows, std::mt19937_64& 
             traces.emplace_back(on_datapath(datapath, {&codes[lane * size], size}));
         last.insert(last.end(), trace.outputs.end() - outputs, trace.outputs.end());
     }
-    for (const host::Kernels& kernels : host::supported_kernels()) {
-        CAPTURE(kernels.vector_size);
+    for (const host::Kernels& kernels : all_kernels()) {
+        CAPTURE(kernels.name, kernels.has_native);
         const auto net = DenseNet::make(plan, kernels);
         REQUIRE(net);
         REQUIRE(streamed(net, Codes(codes.begin(), codes.begin() + size), 3) == traces.front());
@@ -170,26 +179,145 @@ TEST_CASE("dense: layers of any size and width equal the Datapath, alone and in 
     require_like_datapath(truncating_plan(layered_net(random, 5, 30), 20), 70, random);
 }
 
-std::size_t paired_blocks(const Plan& plan) {
-    return std::ranges::count_if(DenseNet::make(plan)->layout.blocks,
-                                 [](const host::Block& block) { return block.paired.has_value(); });
+std::vector<Job::Kind> kinds_of(const Plan& plan, host::Stage stage = host::Stage::tick) {
+    const auto net = DenseNet::make(plan);
+    std::vector<Job::Kind> kinds;
+    for (const Job& job : net->schedule.jobs[std::size_t(stage)]) kinds.push_back(job.kind);
+    return kinds;
 }
 
-TEST_CASE("dense: layers of 16-bit codes and weights go in pairs, and equal the Datapath") {
+bool is_narrow(const Plan& plan) {
+    const std::vector<Job::Kind> kinds = kinds_of(plan);
+    return std::ranges::count(kinds, Job::Kind::wide_sum) == 0 &&
+           std::ranges::count(kinds, Job::Kind::exact) == 0;
+}
+
+/// As calibration leaves it: each row's weights have 16 bits, and a flag watches the first lets.
+Plan calibrated_plan(const testing::GraphShape& shape, std::uint64_t seed) {
+    Net net = testing::random_graph(shape, seed);
+    for (Let& let : net.lets) {
+        Rational largest;
+        for (const Term& term : let.form.terms)
+            largest = std::max<Rational>(largest, abs(term.weight));
+        const Bits places = 15 - bit_length(floor(largest));
+        for (Term& term : let.form.terms) term.weight = rounded_down(term.weight, places);
+        let.form.normalise();
+    }
+    const std::size_t first_watcher = net.lets.size();
+    const Signal flag = neuron_signal(net.neurons.size());
+    Form raised = flag;
+    net.layers.push_back({"watchers"});
+    for (std::size_t i = 0; i < shape.units; ++i) {
+        net.layers.back().rows.push_back(let_signal(net.lets.size()));
+        raised += net.layers.back().rows.back();
+        net.lets.push_back(
+            {fmt::format("w{}", i), 256 * Form(let_signal(i)) - 254, Operation::clamp});
+    }
+    net.neurons.push_back({"saturated", raised});
+    net.outputs.push_back(flag.index);
+    net.layers.push_back({"saturated", {flag}});
+    Plan plan = truncating_plan(net, 15);
+    plan.neurons.back().fraction_bits = 0;
+    for (std::size_t i = 0; i < net.lets.size(); ++i) {
+        if (net.lets[i].operation == Operation::product) plan.lets[i] = {15, LowBits::truncated};
+        if (i >= first_watcher) plan.lets[i].fraction_bits = 0;
+    }
+    return plan;
+}
+
+TEST_CASE("dense: step graphs of any width equal the Datapath, with or without their layers") {
+    std::mt19937_64 random(9);
+    for (const Cell cell : {Cell::relu, Cell::tanh, Cell::gru, Cell::lstm}) {
+        for (const auto& [bits, units] : {std::pair(8, 3), {15, 9}, {24, 34}, {40, 5}, {46, 2}}) {
+            CAPTURE(cell, bits, units);
+            Plan plan = testing::random_graph_plan(
+                {.cell = cell, .units = std::size_t(units), .softmax = bits < 24, .bits = bits},
+                random());
+            if (units < 5 || bits == 15) plan.net.layers.clear();
+            require_like_datapath(plan, 3, random);
+        }
+    }
+}
+
+TEST_CASE("dense: calibrated step graphs run in 16 bits, and equal the Datapath") {
+    std::mt19937_64 random(10);
+    for (const Cell cell : {Cell::relu, Cell::gru, Cell::lstm}) {
+        for (const std::size_t units : {1, 20, 33, 70}) {
+            CAPTURE(cell, units);
+            const Plan plan =
+                calibrated_plan({cell, units % 7 + 1, units, units % 3 + 1, units == 20}, random());
+            REQUIRE(is_narrow(plan));
+            require_like_datapath(plan, 3, random);
+        }
+    }
+}
+
+TEST_CASE("dense: the 16-bit sigmoid and product are right at every segment, and at 0 and 1") {
+    Net net = with_signals(2, 2, 15);
+    net.lets = {{"s", 32 * input_form(0) + input_form(1) / 512 - 16, Operation::curve},
+                {"p", input_form(0) + input_form(1), Operation::product}};
+    net.neurons[0].form = let_signal(0);
+    net.neurons[1].form = let_signal(1);
+    net.outputs = {0, 1};
+    Plan plan = truncating_plan(net, 15);
+    plan.lets[1] = {15, LowBits::truncated};
+    REQUIRE(kinds_of(plan, host::Stage::outputs) == std::vector{Job::Kind::narrow_curve,
+                                                                Job::Kind::narrow_product,
+                                                                Job::Kind::narrow_clamp});
+    Codes codes{0, 0, 0, 32768, 32768, 0, 32768, 32768, 32768, 77, 77, 32768, 16384, 1};
+    for (int code = 0; code < 32768; code += 3)
+        codes.insert(codes.end(), {1.0 * code, code * 77 % 32769 * 1.0});
+    const Trace expected = on_datapath(lower(plan), codes);
+    for (const host::Kernels& kernels : all_kernels())
+        REQUIRE(streamed(DenseNet::make(plan, kernels), codes, 100) == expected);
+}
+
+TEST_CASE("dense: a head waits until it is read, and a product that nothing reads costs nothing") {
+    Plan plan = calibrated_plan({.cell = Cell::relu, .units = 12}, 1);
+    const std::vector<Job::Kind> each_tick = kinds_of(plan);
+    CHECK(kinds_of(plan, host::Stage::outputs) == std::vector{Job::Kind::narrow_clamp});
+    const Signal product = let_signal(plan.net.lets.size());
+    const Signal neuron = neuron_signal(plan.net.neurons.size());
+    plan.net.lets.push_back({"p", input_form(0) + input_form(1), Operation::product});
+    plan.net.neurons.push_back({"g", product});
+    plan.neurons.push_back({.fraction_bits = 30});
+    plan.net.layers.insert(plan.net.layers.end(), {{"p", {product}}, {"g", {neuron}}});
+    CHECK(kinds_of(plan) == each_tick);
+    CHECK(kinds_of(plan, host::Stage::outputs) == std::vector{Job::Kind::narrow_clamp});
+    std::mt19937_64 random(11);
+    require_like_datapath(plan, 4, random);
+}
+
+TEST_CASE("dense: products of signed sums equal the Datapath") {
+    std::mt19937_64 random(12);
+    Net net = with_signals(2, 2, 9);
+    net.lets = {{"a", 5 * input_form(0) - 3 * Form(neuron_signal(0))},
+                {"b", input_form(1) / 8 - 2 * Form(neuron_signal(1))},
+                {"p", Form(let_signal(0)) + let_signal(1), Operation::product}};
+    net.neurons[0].form = Form(let_signal(2)) / 8 + ratio(1, 2);
+    net.neurons[1].form = Form(let_signal(0)) / 4 - Form(let_signal(2)) / 16;
+    net.outputs = {1};
+    Plan plan = truncating_plan(net, 14);
+    require_like_datapath(plan, 9, random);
+    plan.lets[2] = {12, LowBits::truncated};
+    require_like_datapath(plan, 9, random);
+}
+
+TEST_CASE("dense: layers of 16-bit codes and weights run in 16 bits, and equal the Datapath") {
     std::mt19937_64 random(7);
     for (const auto& [bits, weight_bits] : {std::pair(1, 3), {4, 15}, {13, 14}, {15, 13}}) {
         for (const std::size_t units : {13, 22, 47, 135}) {
             CAPTURE(bits, units);
             const Plan plan = truncating_plan(layered_net(random, units, weight_bits), bits);
-            REQUIRE(paired_blocks(plan) > 0);
+            REQUIRE(is_narrow(plan));
             require_like_datapath(plan, 4, random);
         }
     }
-    CHECK(paired_blocks(truncating_plan(layered_net(random, 20, 10), 16)) == 0);
-    CHECK(paired_blocks(truncating_plan(layered_net(random, 20, 18), 10)) == 0);
+    CHECK_FALSE(is_narrow(truncating_plan(layered_net(random, 20, 10), 16)));
+    CHECK_FALSE(is_narrow(truncating_plan(layered_net(random, 20, 18), 10)));
 }
 
-TEST_CASE("dense: pairs hold the largest codes and weights, and sums past 32 bits") {
+TEST_CASE("dense: narrow sums hold the largest codes and weights, and sums past 32 bits") {
     std::mt19937_64 random(8);
     // Every neuron starts at 1. The weights have one sign, and the last case's need 17 bits.
     for (const int largest : {32767, -32767, 32769}) {
@@ -207,7 +335,7 @@ TEST_CASE("dense: pairs hold the largest codes and weights, and sums past 32 bit
         }
         const Plan plan = truncating_plan(net, 15);
         CAPTURE(largest);
-        CHECK(paired_blocks(plan) == (largest <= 32767 ? 2 : 0));
+        CHECK(is_narrow(plan) == (largest <= 32767));
         require_like_datapath(plan, 1, random);
     }
 }
@@ -235,10 +363,8 @@ TEST_CASE("dense: a sum that doubles put on the wrong side of a place is taken a
     const Datapath datapath = lower(plan);
     const Codes codes = random_codes(random, net, 32);
     CHECK(streamed(DenseNet::make(plan), codes, 32) == on_datapath(datapath, codes));
-    host::DenseRows trusting = host::dense_rows(datapath).value_or(host::DenseRows());
-    trusting.doubt = trusting.neurons[0].doubt = trusting.neurons[1].doubt = 0;
-    const auto faulty =
-        std::make_shared<DenseNet>(datapath, trusting, host::supported_kernels()[0]);
+    const auto faulty = std::make_shared<DenseNet>(*DenseNet::make(plan));
+    faulty->rows.doubt = 0;
     CHECK_FALSE(streamed(faulty, codes, 32) == on_datapath(datapath, codes));
 }
 
@@ -249,11 +375,11 @@ TEST_CASE("dense: cascades equal the Datapath, in blocks of any size") {
         const Plan plan = truncating_plan(net, 7 + trial);
         const Codes codes = random_codes(random, net, trial % 4 == 0 ? 1100 : 150);
         const Trace expected = on_datapath(lower(plan), codes);
-        for (const host::Kernels& kernels : host::supported_kernels()) {
+        for (const host::Kernels& kernels : all_kernels()) {
             const auto dense = DenseNet::make(plan, kernels);
             REQUIRE(DenseStream(dense).is_cascade());
             for (const std::size_t block : {16, 50, 2000}) {
-                CAPTURE(trial, kernels.vector_size, block);
+                CAPTURE(trial, kernels.name, block);
                 REQUIRE(streamed(dense, codes, block) == expected);
             }
         }
@@ -265,7 +391,6 @@ TEST_CASE("dense: the host engine takes the path only where it gives the plan's 
     Net net = layered_net(random, 20, 30);
     HostEngine host(truncating_plan(net, 24));
     DatapathEngine reference(lower(*host.plan()));
-    REQUIRE(host.dense() != nullptr);
     REQUIRE(host.path() == HostEngine::Path::dense);
     for (std::uint64_t i = 0; i < 12; ++i) {
         const std::vector<Rational> inputs = testing::random_inputs(random, net);
@@ -282,27 +407,11 @@ TEST_CASE("dense: the host engine takes the path only where it gives the plan's 
     Plan checked = *host.plan();
     checked.neurons[0].low_bits = LowBits::checked;
     CHECK(HostEngine(checked).path() == HostEngine::Path::words);
-    Plan higher = *host.plan();
-    higher.net.lets.push_back({"p", input_form(0) + input_form(1), Operation::product});
-    CHECK_FALSE(DenseNet::make(higher));
+    Plan divides = *host.plan();
+    divides.net.lets.push_back({"q", input_form(0) + input_form(1), Operation::quotient});
+    CHECK_FALSE(DenseNet::make(divides));
     net.halt = 0;
     CHECK(HostEngine(truncating_plan(net, 24)).path() == HostEngine::Path::words);
-}
-
-TEST_CASE("dense: a small net ticks in words, and takes its inputs along if blocks are wanted") {
-    std::mt19937_64 random(6);
-    const Net net = layered_net(random, 2, 2);
-    const std::vector<Rational> inputs = testing::random_inputs(random, net);
-    HostEngine words(truncating_plan(net, 12));
-    HostEngine moved(*words.plan());
-    REQUIRE(words.path() == HostEngine::Path::words);
-    words.set_inputs(inputs);
-    moved.set_inputs(inputs);
-    REQUIRE(moved.dense() != nullptr);
-    words.run(5);
-    moved.run(5);
-    CHECK(words.dense() == nullptr);
-    CHECK(words.state() == moved.state());
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ void check_runs(ModelRunner& runner, const Reals& samples, std::size_t rows) {
     const std::string signal = signal_text(runner, samples, rows);
     DatapathEngine reference(lower(runner.plan()));
     HostEngine host(runner.plan());
-    REQUIRE(host.dense() != nullptr);
+    REQUIRE(host.path() == HostEngine::Path::dense);
     const Written expected = written_by(reference, runner, signal);
     const Written found = written_by(host, runner, signal);
     REQUIRE(found.text == expected.text);

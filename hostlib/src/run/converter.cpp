@@ -14,37 +14,24 @@ double double_below(const Rational& value) {
     return Rational(nearby) > value ? std::nextafter(nearby, -HUGE_VAL) : nearby;
 }
 
-std::optional<host::SampleRule> common_rule(const std::vector<SampleGrid>& grids) {
-    const auto is_like_first = [&](const SampleGrid& grid) {
-        return grid.lattice() && grid.lattice()->places == grids.front().lattice()->places;
-    };
-    if (grids.empty() || !std::ranges::all_of(grids, is_like_first)) return std::nullopt;
-    const SampleGrid& grid = grids.front();
-    return host::SampleRule{
-        -double_below(-grid.user_range().low),   double_below(grid.user_range().high),
-        std::ldexp(1, grid.lattice()->places),   static_cast<double>(grid.lattice()->origin),
-        static_cast<double>(grid.codes().first), static_cast<double>(grid.codes().last)};
-}
-
-}  // namespace
-
-Converter::Converter(const host::DenseNet& net, const ModelPorts& ports, std::size_t max_rows)
-    : kernels_(net.kernels), gains_(max_rows * net.outputs()), offsets_(gains_.size()) {
-    const Plan& plan = *net.plan;
-    for (const Input& input : plan.net.inputs)
-        grids_.emplace_back(input, plan.input_range, ports.inputs[grids_.size()]);
-    rule_ = common_rule(grids_);
-    for (std::size_t i = 0; i < gains_.size(); ++i) {
-        const std::size_t output = i % net.outputs();
-        const Bits fraction = plan.neurons[plan.net.outputs[output]].fraction_bits;
-        gains_[i] = std::ldexp(ports.outputs[output].scale.get_d(), -fraction);
-        offsets_[i] = ports.outputs[output].offset.get_d();
+std::optional<host::SampleRules> rules_of(const std::vector<SampleGrid>& grids) {
+    host::SampleRules rules;
+    for (std::size_t i = 0; i < host::rule_repeats * grids.size(); ++i) {
+        const SampleGrid& grid = grids[i % grids.size()];
+        const std::optional<SampleGrid::Lattice>& lattice = grid.lattice();
+        if (!lattice) return std::nullopt;
+        rules.lows.push_back(-double_below(-grid.user_range().low));
+        rules.highs.push_back(double_below(grid.user_range().high));
+        rules.gains.push_back(std::ldexp(1, lattice->places));
+        rules.origins.push_back(lattice->origin);
+        rules.first_codes.push_back(grid.codes().first);
+        rules.last_codes.push_back(grid.codes().last);
     }
+    return rules;
 }
 
 template <typename Value>
-SampleGrid::Code Converter::admit_one(Value sample, std::size_t index) const {
-    const SampleGrid& grid = grids_[index % grids_.size()];
+SampleGrid::Code admit_one(Value sample, std::size_t index, const SampleGrid& grid) {
     try {
         if constexpr (std::is_integral_v<Value>) {
             const auto [first, last] = grid.codes();
@@ -52,10 +39,25 @@ SampleGrid::Code Converter::admit_one(Value sample, std::size_t index) const {
             throw InputError("the code {} is outside the range {}:{}", sample, first, last);
         } else {
             if (!std::isfinite(sample)) throw InputError("{} is not a finite number", sample);
-            return grid.nearest(Rational(sample));
+            return grid.nearest(double{sample});
         }
     } catch (const InputError& error) {
         throw InputError("sample {}: {}", index, error.what());
+    }
+}
+
+}  // namespace
+
+Converter::Converter(const host::DenseNet& net, const ModelPorts& ports) : kernels_(net.kernels) {
+    const Plan& plan = *net.plan;
+    for (const Input& input : plan.net.inputs)
+        grids_.emplace_back(input, plan.input_range, ports.inputs[grids_.size()]);
+    sample_rules_ = rules_of(grids_);
+    for (std::size_t i = 0; i < host::rule_repeats * net.outputs(); ++i) {
+        const std::size_t output = i % net.outputs();
+        const Bits fraction = plan.neurons[plan.net.outputs[output]].fraction_bits;
+        value_rules_.gains.push_back(std::ldexp(ports.outputs[output].scale.get_d(), -fraction));
+        value_rules_.offsets.push_back(ports.outputs[output].offset.get_d());
     }
 }
 
@@ -64,23 +66,17 @@ std::uint64_t Converter::admit(const Value* samples, std::size_t first, std::siz
                                double* codes) const {
     samples += first;
     std::int64_t rounded = -1;
-    if (rule_) {
-        if constexpr (std::is_same_v<Value, float>) {
-            rounded = kernels_.admit_floats(*rule_, samples, count, codes);
-        } else if constexpr (std::is_same_v<Value, double>) {
-            rounded = kernels_.admit_doubles(*rule_, samples, count, codes);
-        } else {
-            const auto [low, high] = grids_.front().codes();
-            std::size_t i = 0;
-            for (; i < count && samples[i] >= low && samples[i] <= high; ++i) codes[i] = samples[i];
-            if (i == count) rounded = 0;
-        }
+    if constexpr (std::is_same_v<Value, float>) {
+        if (sample_rules_) rounded = kernels_.admit_floats(*sample_rules_, samples, count, codes);
+    } else if constexpr (std::is_same_v<Value, double>) {
+        if (sample_rules_) rounded = kernels_.admit_doubles(*sample_rules_, samples, count, codes);
     }
     if (rounded >= 0) return rounded;
     // One by one, which also finds the sample to name.
     rounded = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-        const auto [code, is_rounded] = admit_one(samples[i], first + i);
+    for (std::size_t i = 0, input = 0; i < count; ++i) {
+        const auto [code, is_rounded] = admit_one(samples[i], first + i, grids_[input]);
+        input = input + 1 == grids_.size() ? 0 : input + 1;
         codes[i] = code;
         rounded += is_rounded ? 1 : 0;
     }
@@ -90,9 +86,9 @@ std::uint64_t Converter::admit(const Value* samples, std::size_t first, std::siz
 template <typename Value>
 void Converter::deliver(const double* codes, std::size_t count, Value* values) const {
     if constexpr (std::is_same_v<Value, float>) {
-        kernels_.scale_to_floats(codes, gains_.data(), offsets_.data(), count, values);
+        kernels_.scale_to_floats(value_rules_, codes, count, values);
     } else if constexpr (std::is_same_v<Value, double>) {
-        kernels_.scale_to_doubles(codes, gains_.data(), offsets_.data(), count, values);
+        kernels_.scale_to_doubles(value_rules_, codes, count, values);
     } else {
         std::copy_n(codes, count, values);
     }

@@ -9,8 +9,7 @@ namespace satlin {
 /// double, or a code in a std::int64_t.
 class Converter {
 public:
-    /// `deliver` will be given at most `max_rows` rows at once.
-    Converter(const host::DenseNet& net, const ModelPorts& ports, std::size_t max_rows);
+    Converter(const host::DenseNet& net, const ModelPorts& ports);
 
     /// Takes whole rows from `samples[first]` on, and returns how many values it rounded.
     /// Throws InputError for one outside the range.
@@ -23,16 +22,11 @@ public:
     void deliver(const double* codes, std::size_t count, Value* values) const;
 
 private:
-    template <typename Value>
-    SampleGrid::Code admit_one(Value sample, std::size_t index) const;
-
     host::Kernels kernels_;
     std::vector<SampleGrid> grids_;
-    /// If one rule serves every input.
-    std::optional<host::SampleRule> rule_;
-    /// By output, repeated for each row.
-    host::Doubles gains_;
-    host::Doubles offsets_;
+    /// If every input has a lattice.
+    std::optional<host::SampleRules> sample_rules_;
+    host::ValueRules value_rules_;
 };
 
 }  // namespace satlin

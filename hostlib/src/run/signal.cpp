@@ -146,15 +146,15 @@ std::unique_ptr<Feeder> make_feeder(Engine& engine, const Net& net, const ModelP
     if (host != nullptr && host->plan() && !options.on_outputs && !net.inputs.empty() &&
         host->plan()->net.inputs == net.inputs &&
         host->plan()->input_range == options.input_range &&
-        host->plan()->net.outputs == net.outputs && host->dense() != nullptr) {
+        host->plan()->net.outputs == net.outputs && host::dense_engine_of(*host) != nullptr) {
         std::vector<OutputRule> rules;
         for (std::size_t i = 0; i < net.outputs.size(); ++i) {
             const Bits fraction = host->plan()->neurons[net.outputs[i]].fraction_bits;
             if (const auto rule = output_rule(ports.outputs[i], fraction)) rules.push_back(*rule);
         }
         if (!rules.empty() && rules.size() == net.outputs.size()) {
-            return std::make_unique<BlockFeeder>(*host->dense(), std::move(rules), engine, net,
-                                                 ports, options, output, result);
+            return std::make_unique<BlockFeeder>(*host::dense_engine_of(*host), std::move(rules),
+                                                 engine, net, ports, options, output, result);
         }
     }
     return std::make_unique<Feeder>(engine, net, ports, options, output, result);

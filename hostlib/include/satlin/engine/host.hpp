@@ -5,9 +5,12 @@
 
 namespace satlin {
 
+class HostEngine;
+
 namespace host {
 class DenseEngine;
-}
+DenseEngine* dense_engine_of(HostEngine& host);
+}  // namespace host
 
 /// Runs a net on this computer by the quickest path that gives its plan's values. It starts at
 /// once, and switches to native code when a run has gone on long enough to repay it.
@@ -33,10 +36,6 @@ public:
     /// Null if the net is not exact in binary and no error was allowed.
     const std::shared_ptr<const Plan>& plan() const { return plan_; }
 
-    /// For the library's own runs of whole blocks. It moves to the dense path if it can,
-    /// which is only at tick 0, and is null otherwise.
-    host::DenseEngine* dense();
-
     /// Takes up to `count` ticks, and none once `neuron` is 1. Only the graph path can watch for
     /// that quicker than a caller could, so the others take no ticks.
     void skip_while_low(std::size_t neuron, std::uint64_t count);
@@ -54,6 +53,8 @@ public:
     Rational value(std::size_t neuron) const override { return engine_->value(neuron); }
 
 private:
+    friend host::DenseEngine* host::dense_engine_of(HostEngine&);
+
     void start(Plan plan);
 
     std::optional<Budget> budget_;

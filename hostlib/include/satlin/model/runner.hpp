@@ -25,8 +25,8 @@ public:
     explicit ModelRunner(const Model& model, const ModelOptions& options = {});
     /// The last output is the flag `saturated`.
     explicit ModelRunner(const Calibration& calibration);
-    /// Throws LimitError if the net is of higher order, can halt or run out of space, or has values
-    /// of more than 52 bits or sums of more than 127. `run_signal` takes those.
+    /// Throws LimitError if the net has a quotient or an AND, can halt or run out of space, or has
+    /// values of more than 52 bits or sums of more than 127. `run_signal` takes those.
     ModelRunner(const Plan& plan, ModelPorts ports);
     ModelRunner(ModelRunner&&) noexcept;
     ModelRunner& operator=(ModelRunner&&) noexcept;
@@ -43,15 +43,22 @@ public:
     void process(std::span<const float> samples, std::span<float> outputs);
     void process(std::span<const double> samples, std::span<double> outputs);
     void process(std::span<const std::int64_t> codes, std::span<std::int64_t> outputs);
+    /// The rows that `process` would now write for so many. A model with a window or a stride over
+    /// time writes fewer than it reads.
+    std::size_t next_output_rows(std::size_t rows) const;
     /// Starts the stream again.
     void reset();
 
     /// Runs sequences of `rows` rows, each from the initial state, and leaves the stream alone.
-    /// Each gives as many rows of outputs, or one if the model has one result.
+    /// Each gives `output_rows(rows)`. A large batch is shared among all cores.
     void run(std::span<const float> samples, std::size_t rows, std::span<float> outputs);
     void run(std::span<const double> samples, std::size_t rows, std::span<double> outputs);
     void run(std::span<const std::int64_t> codes, std::size_t rows,
              std::span<std::int64_t> outputs);
+    /// As many, or one if the model has one result, or fewer if it has a window or a stride.
+    std::size_t output_rows(std::size_t rows) const;
+    /// Keeps `run` to this many threads.
+    void set_threads(std::size_t most);
 
     /// The samples so far that were off the grid.
     std::uint64_t rounded_samples() const;

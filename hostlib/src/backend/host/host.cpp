@@ -25,19 +25,6 @@ std::unique_ptr<Engine> on_guessed_stacks(const Plan& plan) {
     return host::make_graph_engine(guessed);
 }
 
-std::pair<HostEngine::Path, std::unique_ptr<Engine>> summing_engine(
-    const std::shared_ptr<const Plan>& plan) {
-    using enum HostEngine::Path;
-    const bool is_small = host::gains_only_in_blocks(plan->net);
-    host::FlatChoice flat = is_small ? host::make_flat_engine(plan) : host::FlatChoice{};
-    if (!flat.is_short) {
-        if (auto vectors = host::make_dense_engine(*plan)) return {dense, std::move(vectors)};
-    }
-    if (!is_small) flat = host::make_flat_engine(plan);
-    if (!flat.engine) return {rational, host::make_rational_engine(plan)};
-    return {flat.is_wide ? wide : words, std::move(flat.engine)};
-}
-
 /// Whether a let is a clamp, a curve or a rounded product.
 bool has_rounded_lets(const Plan& plan) {
     return std::ranges::any_of(plan.lets, [&](const auto& entry) {
@@ -80,28 +67,26 @@ HostEngine::HostEngine(Plan plan) {
 
 void HostEngine::start(Plan plan) {
     plan_ = std::make_shared<const Plan>(std::move(plan));
-    if (has_rounded_lets(*plan_)) {
+    if (plan_->graph) {
+        path_ = Path::graph;
+        engine_ = host::make_graph_engine(plan_);
+    } else if ((engine_ = host::make_dense_engine(*plan_))) {
+        path_ = Path::dense;
+    } else if (has_rounded_lets(*plan_)) {
         engine_ = std::make_unique<DatapathEngine>(lower(*plan_));
     } else if (!plan_->net.is_first_order()) {
         path_ = Path::dyadic;
         engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::out_of_space);
-    } else if (plan_->graph) {
-        path_ = Path::graph;
-        engine_ = host::make_graph_engine(plan_);
+    } else if (host::FlatChoice flat = host::make_flat_engine(plan_); flat.engine) {
+        path_ = flat.is_wide ? Path::wide : Path::words;
+        engine_ = std::move(flat.engine);
     } else {
-        std::tie(path_, engine_) = summing_engine(plan_);
+        engine_ = host::make_rational_engine(plan_);
     }
 }
 
-host::DenseEngine* HostEngine::dense() {
-    if (path_ == Path::words && ticks() == 0 && host::gains_only_in_blocks(plan_->net)) {
-        if (auto vectors = host::make_dense_engine(*plan_)) {
-            if (!inputs_.empty()) vectors->set_inputs(inputs_);
-            path_ = Path::dense;
-            engine_ = std::move(vectors);
-        }
-    }
-    return dynamic_cast<host::DenseEngine*>(engine_.get());
+host::DenseEngine* host::dense_engine_of(HostEngine& host) {
+    return dynamic_cast<DenseEngine*>(host.engine_.get());
 }
 
 void HostEngine::skip_while_low(std::size_t neuron, std::uint64_t count) {

@@ -1,10 +1,13 @@
 #include "satlin/model/runner.hpp"
 
 #include <algorithm>
+#include <exception>
+#include <thread>
 
 #include "backend/host/dense/stream.hpp"
 #include "run/converter.hpp"
 #include "satlin/support/error.hpp"
+#include "support/parallel.hpp"
 
 namespace satlin {
 namespace {
@@ -12,9 +15,11 @@ namespace {
 /// Arrays are converted in pieces of about this many values, which stay in the cache.
 constexpr std::size_t piece_values = 1024;
 /// Fewer sequences are quicker one by one than in a batch with idle lanes.
-constexpr std::size_t least_batch = 9;
+constexpr std::size_t least_batch = 20;
 /// From this length on, a cascade is quicker along each sequence than across them.
 constexpr std::size_t long_sequence = 128;
+/// It takes about this many products to repay starting a thread.
+constexpr std::size_t least_thread_work = 1 << 23;
 
 std::shared_ptr<const host::DenseNet> runnable(const Plan& plan, const ModelPorts& ports) {
     if (plan.net.inputs.empty() || plan.net.outputs.empty())
@@ -25,8 +30,8 @@ std::shared_ptr<const host::DenseNet> runnable(const Plan& plan, const ModelPort
     }
     if (auto net = host::DenseNet::make(plan)) return net;
     throw LimitError(
-        "to run on arrays, a net must be of first order, never halt or run out of space, and have "
-        "values of at most {} bits and sums of at most 127",
+        "to run on arrays, a net must have no quotient or AND, never halt or run out of space, and "
+        "have values of at most {} bits and sums of at most 127",
         host::max_dense_bits);
 }
 
@@ -36,6 +41,129 @@ ModelRunner proved_runner(const Model& model, const ModelOptions& options) {
     return {make_plan(std::move(made.net), made.budget), std::move(made.ports)};
 }
 
+/// How many of a sequence's first rows give outputs, unless the model has one result.
+std::uint64_t giving_rows(const ModelPorts& ports, std::uint64_t rows) {
+    return rows <= ports.first_row ? 0 : (rows - ports.first_row - 1) / ports.row_stride + 1;
+}
+
+/// Some rows of sequences that lie end to end.
+template <typename Value>
+struct Rows {
+    const Value* samples;
+    /// The index of the first sample.
+    std::size_t first;
+    /// In each sequence.
+    std::size_t count;
+    Value* outputs;
+    /// The rows that each sequence has had already.
+    std::uint64_t earlier = 0;
+};
+
+/// Takes up to `Lanes` sequences from the user's samples to the user's outputs.
+template <std::size_t Lanes>
+class Sequences {
+public:
+    Sequences(const std::shared_ptr<const host::DenseNet>& net, const ModelPorts& ports,
+              const Converter& converter)
+        : state(net),
+          stream(net),
+          ports_(ports),
+          converter_(converter),
+          inputs_(net->inputs()),
+          outputs_(net->outputs()),
+          piece_rows_(std::max<std::size_t>(16, piece_values / std::max(inputs_, outputs_))),
+          codes_(Lanes * piece_rows_ * inputs_),
+          results_(Lanes * (ports.one_result ? 1 : piece_rows_) * outputs_) {}
+
+    /// Goes on from `state`, and returns how many samples were rounded. The ticks of the delay are
+    /// taken on a copy, with the last row held, and the next call passes over their outputs.
+    template <typename Value>
+    std::uint64_t run(const Rows<Value>& rows, std::size_t lanes) {
+        std::uint64_t rounded = 0;
+        std::size_t count = 0;
+        for (std::size_t done = 0; done < rows.count; done += count) {
+            count = std::min(rows.count - done, piece_rows_);
+            const std::size_t together = count == rows.count ? lanes : 1;
+            for (std::size_t lane = 0; lane < lanes; lane += together) {
+                rounded += converter_.admit(
+                    rows.samples, rows.first + (lane * rows.count + done) * inputs_,
+                    together * count * inputs_, &codes_[lane * count * inputs_]);
+            }
+            take_ticks(state, codes_.data(), count * inputs_, count);
+            deliver(rows, lanes, done, count);
+        }
+        host::DenseState<Lanes>& last = ports_.delay == 0 ? state : *(ahead_ = state);
+        for (std::size_t tick = 0; tick < ports_.delay; ++tick) {
+            take_ticks(last, &codes_[(count - 1) * inputs_], count * inputs_, 1);
+            deliver(rows, lanes, rows.count + tick, 1);
+        }
+        if (ports_.one_result) {
+            last.read_outputs(results_.data(), outputs_);
+            converter_.deliver(results_.data(), lanes * outputs_, rows.outputs);
+        }
+        return rounded;
+    }
+
+    bool is_one_piece(std::size_t rows) const { return rows <= piece_rows_; }
+
+    host::DenseState<Lanes> state;
+    host::DenseStream stream;
+
+private:
+    void take_ticks(host::DenseState<Lanes>& from, const double* codes, std::size_t stride,
+                    std::size_t count) {
+        double* const results = ports_.one_result ? nullptr : results_.data();
+        if constexpr (Lanes == 1) {
+            stream.run(from, codes, count, results);
+        } else {
+            for (std::size_t row = 0; row < count; ++row) {
+                from.tick(codes + row * inputs_, stride);
+                if (results != nullptr)
+                    from.read_outputs(results + row * outputs_, count * outputs_);
+            }
+        }
+    }
+
+    /// Writes what is due of the results of these ticks.
+    template <typename Value>
+    void deliver(const Rows<Value>& rows, std::size_t lanes, std::size_t first, std::size_t count) {
+        if (ports_.one_result || first + count <= ports_.delay) return;
+        const auto given_before = [&](std::uint64_t tick) {
+            return giving_rows(ports_, rows.earlier + tick - std::min(tick, ports_.delay));
+        };
+        const std::uint64_t start = given_before(0);
+        const std::uint64_t each = given_before(rows.count + ports_.delay) - start;
+        const std::uint64_t end = given_before(first + count);
+        for (std::uint64_t row = given_before(first), run = 0; row < end; row += run) {
+            run = ports_.row_stride == 1 ? end - row : 1;
+            const std::size_t tick =
+                ports_.first_row + row * ports_.row_stride - rows.earlier + ports_.delay - first;
+            for (std::size_t lane = 0; lane < lanes; ++lane) {
+                converter_.deliver(&results_[(lane * count + tick) * outputs_], run * outputs_,
+                                   rows.outputs + (lane * each + row - start) * outputs_);
+            }
+        }
+    }
+
+    const ModelPorts& ports_;
+    const Converter& converter_;
+    std::size_t inputs_;
+    std::size_t outputs_;
+    std::size_t piece_rows_;
+    /// Idle lanes read whatever codes were here last.
+    host::Doubles codes_;
+    host::Doubles results_;
+    std::optional<host::DenseState<Lanes>> ahead_;
+};
+
+/// What one thread needs for its share of the sequences. Each part is made when it is first used.
+struct Worker {
+    std::optional<Sequences<1>> single;
+    std::optional<Sequences<host::batch_lanes>> batch;
+    std::uint64_t rounded = 0;
+    std::exception_ptr failure;
+};
+
 }  // namespace
 
 class ModelRunner::Blocks {
@@ -43,87 +171,116 @@ public:
     Blocks(const Plan& plan, ModelPorts given)
         : ports(std::move(given)),
           net(runnable(plan, ports)),
-          inputs_(net->inputs()),
-          outputs_(net->outputs()),
-          piece_rows_(std::max(host::batch_lanes, piece_values / std::max(inputs_, outputs_))),
-          converter_(*net, ports, piece_rows_),
-          stream_(net),
-          state_(net),
-          trial_(net),
-          ahead_(net),
-          batch_(net),
-          codes_(host::batch_lanes * piece_rows_ * inputs_),
-          results_(piece_rows_ * outputs_) {
+          converter_(*net, ports),
+          stream_(net, ports, converter_),
+          before_(net) {
         if (plan.ticks) most_rows_ = *plan.ticks - std::min(*plan.ticks, ports.delay);
         if (ports.steps) most_rows_ = std::min(most_rows_, *ports.steps);
     }
 
     void reset() {
-        state_.reset();
-        rows_ = 0;
+        stream_.state.reset();
+        stream_rows = 0;
+    }
+
+    std::size_t output_rows(std::size_t rows, std::uint64_t earlier) const {
+        if (ports.one_result) return std::min<std::size_t>(rows, 1);
+        return giving_rows(ports, earlier + rows) - giving_rows(ports, earlier);
     }
 
     template <typename Value>
     void process(std::span<const Value> samples, std::span<Value> outputs) {
-        const std::size_t rows = whole_count(samples.size(), inputs_, "rows");
-        require_size(outputs.size(), result_rows(rows));
-        require_length(rows_ + rows);
+        const std::size_t rows = whole_count(samples.size(), net->inputs(), "rows");
+        require_size(outputs.size(), output_rows(rows, stream_rows));
+        require_length(stream_rows + rows);
         if (rows == 0) return;
         // A later piece may be refused when an earlier one has been run.
-        const bool has_pieces = rows > piece_rows_;
-        if (has_pieces) trial_ = state_;
-        rounded +=
-            run_stream(has_pieces ? trial_ : state_, samples.data(), 0, rows, outputs.data());
-        if (has_pieces) state_ = trial_;
-        rows_ += rows;
+        if (!stream_.is_one_piece(rows)) before_ = stream_.state;
+        try {
+            rounded +=
+                stream_.run(Rows<Value>{samples.data(), 0, rows, outputs.data(), stream_rows}, 1);
+        } catch (const InputError&) {
+            if (!stream_.is_one_piece(rows)) stream_.state = before_;
+            throw;
+        }
+        stream_rows += rows;
     }
 
     template <typename Value>
     void run(std::span<const Value> samples, std::size_t rows, std::span<Value> outputs) {
-        if (rows == 0 || rows > SIZE_MAX / inputs_)
+        if (rows == 0 || rows > SIZE_MAX / net->inputs())
             throw InputError("a sequence cannot have {} rows", rows);
         require_length(rows);
         if (ports.fixed_length && ports.one_result && rows != ports.steps) fail_length(rows);
-        const std::size_t count = whole_count(samples.size(), rows * inputs_, "sequences");
-        require_size(outputs.size(), count * result_rows(rows));
-        const bool streams = stream_.is_cascade() && rows >= long_sequence;
-        std::uint64_t off_grid = 0;
-        for (std::size_t done = 0, lanes = 1; done < count; done += lanes) {
-            const std::size_t first = done * rows * inputs_;
-            Value* const results = outputs.data() + done * result_rows(rows) * outputs_;
-            lanes = streams || count - done < least_batch
-                        ? 1
-                        : std::min(count - done, host::batch_lanes);
-            if (streams) {
-                trial_.reset();
-                off_grid += run_stream(trial_, samples.data(), first, rows, results);
-            } else if (lanes == 1) {
-                off_grid += run_lanes(trial_, 1, samples.data(), first, rows, results);
-            } else {
-                off_grid += run_lanes(batch_, lanes, samples.data(), first, rows, results);
-            }
+        const std::size_t count = whole_count(samples.size(), rows * net->inputs(), "sequences");
+        require_size(outputs.size(), count * output_rows(rows, 0));
+        const Rows<Value> all{samples.data(), 0, rows, outputs.data()};
+        const std::size_t batches = (count + host::batch_lanes - 1) / host::batch_lanes;
+        const std::size_t shares =
+            std::min({threads, batches, count * rows * net->schedule.work / least_thread_work});
+        if (workers_.size() < std::max<std::size_t>(shares, 1)) workers_.resize(shares + 1);
+        if (shares <= 1) {
+            rounded += run_share(workers_.front(), all, 0, count);
+            return;
         }
-        rounded += off_grid;
+        parallel_for(shares, [&](std::size_t share) {
+            const auto start = [&](std::size_t of) {
+                return std::min(count, of * batches / shares * host::batch_lanes);
+            };
+            Worker& worker = workers_[share];
+            worker.failure = nullptr;
+            try {
+                worker.rounded = run_share(worker, all, start(share), start(share + 1));
+            } catch (const InputError&) {
+                worker.failure = std::current_exception();
+            }
+        });
+        // Whichever thread is first, the earliest bad sample is the one that is named.
+        const std::span<const Worker> used(workers_.data(), shares);
+        for (const Worker& worker : used) {
+            if (worker.failure) std::rethrow_exception(worker.failure);
+        }
+        for (const Worker& worker : used) rounded += worker.rounded;
     }
 
     const ModelPorts ports;
     const std::shared_ptr<const host::DenseNet> net;
+    std::size_t threads = std::thread::hardware_concurrency();
     std::uint64_t rounded = 0;
+    std::uint64_t stream_rows = 0;
 
 private:
+    template <typename Value>
+    std::uint64_t run_share(Worker& worker, const Rows<Value>& all, std::size_t first,
+                            std::size_t end) const {
+        const bool streams = stream_.stream.is_cascade() && all.count >= long_sequence;
+        const std::size_t results = output_rows(all.count, 0) * net->outputs();
+        const auto run_on = [&](auto& runs, std::size_t lanes) {
+            if (!runs) runs.emplace(net, ports, converter_);
+            runs->state.reset();
+            const Rows<Value> rows{all.samples, first * all.count * net->inputs(), all.count,
+                                   all.outputs + first * results};
+            first += lanes;
+            return runs->run(rows, lanes);
+        };
+        std::uint64_t off_grid = 0;
+        while (first < end) {
+            off_grid += streams || end - first < least_batch
+                            ? run_on(worker.single, 1)
+                            : run_on(worker.batch, std::min(end - first, host::batch_lanes));
+        }
+        return off_grid;
+    }
+
     static std::size_t whole_count(std::size_t values, std::size_t each, const char* what) {
         if (values % each == 0) return values / each;
         throw InputError("{} samples do not make whole {} of {}", values, what, each);
     }
 
-    std::size_t result_rows(std::size_t rows) const {
-        return ports.one_result ? std::min<std::size_t>(rows, 1) : rows;
-    }
-
     void require_size(std::size_t size, std::size_t rows) const {
-        if (size == rows * outputs_) return;
-        throw InputError("the samples give {} outputs, but the array holds {}", rows * outputs_,
-                         size);
+        if (size == rows * net->outputs()) return;
+        throw InputError("the samples give {} outputs, but the array holds {}",
+                         rows * net->outputs(), size);
     }
 
     void require_length(std::uint64_t rows) const {
@@ -135,96 +292,10 @@ private:
                          rows);
     }
 
-    /// The ticks after the last row, which bring it to the outputs.
-    template <typename State, typename Value>
-    void run_out(State& state, std::size_t lanes, const double* codes, std::size_t stride,
-                 std::size_t rows, Value* outputs) {
-        for (std::uint64_t tick = rows; tick < rows + ports.delay; ++tick)
-            take_tick(state, lanes, codes, stride, tick, rows, outputs);
-    }
-
-    /// Computes no more than the outputs need, and writes those that are due.
-    template <typename State, typename Value>
-    void take_tick(State& state, std::size_t lanes, const double* codes, std::size_t stride,
-                   std::uint64_t tick, std::size_t rows, Value* outputs) {
-        const std::uint64_t left = rows + ports.delay - 1 - tick;
-        const bool has_one_row = result_rows(rows) == 1;
-        state.tick(codes, stride,
-                   has_one_row ? host::phase_before_end(left) : host::phases_to_end(left));
-        if (has_one_row ? left > 0 : tick < ports.delay) return;
-        state.read_outputs(results_.data());
-        if (has_one_row) return converter_.deliver(results_.data(), lanes * outputs_, outputs);
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            converter_.deliver(&results_[lane * outputs_], outputs_,
-                               outputs + (lane * rows + tick - ports.delay) * outputs_);
-        }
-    }
-
-    /// Runs whole sequences side by side, and returns how many samples were rounded.
-    template <typename State, typename Value>
-    std::uint64_t run_lanes(State& state, std::size_t lanes, const Value* samples,
-                            std::size_t first, std::size_t rows, Value* outputs) {
-        std::uint64_t off_grid = 0;
-        state.reset();
-        for (std::size_t done = 0; done < rows;) {
-            const std::size_t count = std::min(rows - done, piece_rows_);
-            const std::size_t stride = count * inputs_;
-            // Whole sequences lie end to end.
-            const std::size_t together = count == rows ? lanes : 1;
-            for (std::size_t lane = 0; lane < lanes; lane += together) {
-                off_grid += converter_.admit(samples, first + (lane * rows + done) * inputs_,
-                                             together * stride, &codes_[lane * stride]);
-            }
-            for (std::size_t row = 0; row < count; ++row, ++done)
-                take_tick(state, lanes, &codes_[row * inputs_], stride, done, rows, outputs);
-            if (done == rows)
-                run_out(state, lanes, &codes_[stride - inputs_], stride, rows, outputs);
-        }
-        return off_grid;
-    }
-
-    /// Takes the state through the rows, and a copy of it through the delay. An output does not
-    /// depend on later rows, so the next call passes over the same outputs again.
-    template <typename Value>
-    std::uint64_t run_stream(host::DenseState<1>& state, const Value* samples, std::size_t first,
-                             std::size_t rows, Value* outputs) {
-        std::uint64_t off_grid = 0;
-        std::size_t count = 0;
-        for (std::size_t done = 0; done < rows; done += count) {
-            count = std::min(rows - done, piece_rows_);
-            off_grid +=
-                converter_.admit(samples, first + done * inputs_, count * inputs_, codes_.data());
-            stream_.run(state, codes_.data(), count, ports.one_result ? nullptr : results_.data());
-            const std::size_t early = ports.delay - std::min<std::size_t>(ports.delay, done);
-            if (ports.one_result || early >= count) continue;
-            converter_.deliver(&results_[early * outputs_], (count - early) * outputs_,
-                               outputs + (done + early - ports.delay) * outputs_);
-        }
-        if (ports.delay > 0) {
-            ahead_ = state;
-            run_out(ahead_, 1, &codes_[(count - 1) * inputs_], 0, rows, outputs);
-        } else if (ports.one_result) {
-            state.read_outputs(results_.data());
-            converter_.deliver(results_.data(), outputs_, outputs);
-        }
-        return off_grid;
-    }
-
-    std::size_t inputs_;
-    std::size_t outputs_;
-    std::size_t piece_rows_;
     Converter converter_;
-    host::DenseStream stream_;
-    /// The stream's, which changes only when a call has succeeded.
-    host::DenseState<1> state_;
-    host::DenseState<1> trial_;
-    host::DenseState<1> ahead_;
-    host::DenseState<host::batch_lanes> batch_;
-    /// Idle lanes read whatever codes were here last.
-    host::Doubles codes_;
-    host::Doubles results_;
-    /// In the stream so far.
-    std::uint64_t rows_ = 0;
+    Sequences<1> stream_;
+    host::DenseState<1> before_;
+    std::vector<Worker> workers_;
     std::uint64_t most_rows_ = UINT64_MAX;
 };
 
@@ -256,6 +327,18 @@ const ModelPorts& ModelRunner::ports() const {
 
 std::uint64_t ModelRunner::rounded_samples() const {
     return blocks_->rounded;
+}
+
+std::size_t ModelRunner::output_rows(std::size_t rows) const {
+    return blocks_->output_rows(rows, 0);
+}
+
+std::size_t ModelRunner::next_output_rows(std::size_t rows) const {
+    return blocks_->output_rows(rows, blocks_->stream_rows);
+}
+
+void ModelRunner::set_threads(std::size_t most) {
+    blocks_->threads = most;
 }
 
 void ModelRunner::reset() {

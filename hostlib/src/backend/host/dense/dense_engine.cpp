@@ -5,13 +5,11 @@
 namespace satlin::host {
 namespace {
 
-/// With fewer weights for each neuron, a net gains only where rows of inputs come in blocks.
-constexpr std::size_t dense_fan_in = 16;
-/// Up to this many such neurons, a lone tick is quicker in machine words.
-constexpr std::size_t most_neurons_in_words = 256;
-/// How many times more weights writing out the lets may give.
-constexpr std::size_t max_let_growth = 4;
-/// If more codes are in doubt, the doubles are wasted work.
+/// Vectors take about this many products in the time that machine words take for one.
+constexpr std::size_t vector_gain = 16;
+/// Rows of inputs in blocks save the time of about this many, in each tick.
+constexpr std::size_t block_gain = 1 << 14;
+/// If more codes are in doubt, machine words are quicker.
 constexpr double max_doubt = 0.25;
 
 std::size_t weights_in(const Net& net) {
@@ -19,21 +17,6 @@ std::size_t weights_in(const Net& net) {
     for (const Let& let : net.lets) count += let.form.terms.size();
     for (const Neuron& neuron : net.neurons) count += neuron.form.terms.size();
     return count;
-}
-
-/// The most weights that the neurons can have with their lets written out.
-std::size_t written_out_weights(const Net& net) {
-    std::vector<std::size_t> let_lengths;
-    const auto length = [&](const Form& form) {
-        std::size_t terms = 0;
-        for (const Term& term : form.terms)
-            terms += term.source.kind == Signal::Kind::let ? let_lengths[term.source.index] : 1;
-        return std::min(terms, net.inputs.size() + net.neurons.size());
-    };
-    for (const Let& let : net.lets) let_lengths.push_back(length(let.form));
-    std::size_t weights = 0;
-    for (const Neuron& neuron : net.neurons) weights += length(neuron.form);
-    return weights;
 }
 
 }  // namespace
@@ -48,7 +31,7 @@ void DenseEngine::reset() {
 
 Status DenseEngine::run(std::uint64_t count) {
     held_.assign(inputs_.begin(), inputs_.end());
-    for (; count > 0; --count, ++ticks_) state_.tick(held_.data(), 0, whole_state);
+    for (; count > 0; --count, ++ticks_) state_.tick(held_.data());
     return status_;
 }
 
@@ -70,17 +53,16 @@ State DenseEngine::state() const {
     return values;
 }
 
-bool gains_only_in_blocks(const Net& net) {
-    return net.neurons.size() <= most_neurons_in_words &&
-           weights_in(net) < dense_fan_in * net.neurons.size();
-}
-
 std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {
+    // Other operations than sums have no path in machine words.
+    const bool has_rival = plan.net.is_first_order();
     const std::size_t weights = weights_in(plan.net);
-    if (plan.net.inputs.empty() && weights < dense_fan_in * plan.neurons.size()) return nullptr;
-    if (written_out_weights(plan.net) > max_let_growth * weights) return nullptr;
-    const std::shared_ptr<const DenseNet> net = DenseNet::make(plan);
-    if (!net || net->rows.doubt > max_doubt) return nullptr;
+    if (has_rival && plan.net.inputs.empty() && weights < vector_gain * plan.neurons.size())
+        return nullptr;
+    const std::size_t most_work =
+        (has_rival ? 1 : vector_gain) * vector_gain * weights + block_gain;
+    const auto net = DenseNet::make(plan, supported_kernels().front(), most_work);
+    if (!net || (has_rival && net->rows.doubt > max_doubt)) return nullptr;
     return std::make_unique<DenseEngine>(net);
 }
 

@@ -2,6 +2,7 @@
 
 #include "backend/host/dense/stream.hpp"
 #include "backend/host/paths.hpp"
+#include "satlin/engine/host.hpp"
 
 namespace satlin::host {
 
@@ -16,18 +17,19 @@ public:
 
     /// As DenseStream::run. The inputs are then held at the last row's.
     void run_rows(const double* inputs, std::size_t rows, double* outputs);
-    void read_outputs(double* codes) const { state_.read_outputs(codes); }
+    void read_outputs(double* codes) { state_.read_outputs(codes); }
 
 private:
-    DenseState<1> state_;
+    /// Reading a value may finish the last tick.
+    mutable DenseState<1> state_;
     DenseStream stream_;
     std::vector<double> held_;
 };
 
-/// Whether the net is so small that vectors gain only where rows of inputs come in blocks.
-bool gains_only_in_blocks(const Net& net);
-
-/// Null if the plan cannot take this path, or would be quicker in machine words.
+/// Null if the plan cannot take this path, or would be quicker on another.
 std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan);
+
+/// The engine inside, for runs of whole blocks. Null on any other path.
+DenseEngine* dense_engine_of(HostEngine& host);
 
 }  // namespace satlin::host

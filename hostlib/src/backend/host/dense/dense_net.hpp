@@ -1,57 +1,63 @@
 #pragma once
 
-#include "backend/host/dense/layout.hpp"
+#include "backend/host/dense/kernels.hpp"
+#include "backend/host/dense/native_stage.hpp"
+#include "backend/host/dense/schedule.hpp"
 
 namespace satlin::host {
 
-/// A plan made ready for vectors of doubles, which give just what its Datapath does.
+/// A plan made ready for vectors, which give just what its Datapath does.
 struct DenseNet {
-    /// Null where `dense_rows` gives nothing.
+    /// Null where `dense_rows` or `make_schedule` gives nothing.
     static std::shared_ptr<const DenseNet> make(
-        const Plan& plan, const Kernels& kernels = supported_kernels().front());
+        const Plan& plan, const Kernels& kernels = supported_kernels().front(),
+        std::size_t most_work = SIZE_MAX);
 
-    DenseNet(const Datapath& flat, DenseRows dense, const Kernels& chosen);
-
-    /// A cell's next code by integers, for when doubles leave a doubt. Cells are `stride` apart.
-    double exact_code(std::size_t cell, const double* now, std::size_t stride) const;
-
-    std::size_t cell_of(std::size_t neuron) const { return layout.slot_cells[inputs() + neuron]; }
     std::size_t inputs() const { return plan->net.inputs.size(); }
-    std::size_t outputs() const { return output_cells.size(); }
+    std::size_t outputs() const { return plan->net.outputs.size(); }
+    const Home& home_of(std::size_t neuron) const { return schedule.homes[neuron]; }
     /// About how many codes are in doubt in a tick, at most.
     double doubt_rate() const { return rows.doubt * static_cast<double>(rows.neurons.size()); }
 
-    const std::shared_ptr<const Plan> plan;
-    const Kernels kernels;
-    const DenseRows rows;
-    const DenseLayout layout;
-    /// By cell.
-    Doubles initial_codes;
-    std::vector<std::size_t> output_cells;
+    std::shared_ptr<const Plan> plan;
+    Kernels kernels;
+    DenseRows rows;
+    Schedule schedule;
+    /// By stage.
+    std::array<NativeStage, std::size_t(Stage::never)> native;
 };
 
-/// The codes of `Lanes` runs of a net, side by side.
+/// The codes of `Lanes` runs of a net, side by side. Reading a code first works out what the last
+/// tick left undone for it, such as a head.
 template <std::size_t Lanes>
 class DenseState {
 public:
     explicit DenseState(std::shared_ptr<const DenseNet> net);
 
     void reset();
-    /// Each lane's inputs are `stride` after the last one's. Neurons that are not needed in
-    /// `phases` are left with any code.
-    void tick(const double* inputs, std::size_t stride, Phases phases);
-    /// Lane after lane.
-    void read_outputs(double* codes) const;
+    /// Each lane's inputs are `stride` after the last one's, and so are its outputs.
+    void tick(const double* inputs, std::size_t stride = 0);
+    void read_outputs(double* codes, std::size_t stride = 0);
 
     /// Of the first lane.
-    double& code(std::size_t neuron) { return now_[net_->cell_of(neuron) * Lanes]; }
-    double code(std::size_t neuron) const { return now_[net_->cell_of(neuron) * Lanes]; }
+    double code(std::size_t neuron);
+    /// In every lane.
+    void set_code(std::size_t neuron, double code);
 
 private:
+    void complete(Stage stage);
+    void run(Stage stage);
+    /// Does what a job's kernel leaves to integers.
+    void finish(const Job& job);
+    const DenseRow& row_at(std::size_t slot) const;
+    /// A row's code, or a curve's argument, by the Datapath's own sums.
+    std::int64_t exact_code(const DenseRow& row, std::size_t lane) const;
+    double code_at(const Home& home, std::size_t lane) const;
+
     std::shared_ptr<const DenseNet> net_;
-    Doubles now_;
-    Doubles next_;
-    Doubts doubts_;
+    Cells cells_;
+    /// The last stage that is up to date.
+    Stage done_ = Stage::state;
 };
 
 }  // namespace satlin::host

@@ -6,15 +6,15 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <functional>
 #include <span>
 #include <type_traits>
 #include <utility>
 
 #define HWY_DISABLE_PCLMUL_AES
 #ifndef HWY_DISABLED_TARGETS
+// The targets that extend AVX-512 have the lower bits.
 #define HWY_DISABLED_TARGETS \
-    (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+    ((HWY_AVX3 - 1) | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/host/dense/kernels.cpp"
@@ -23,65 +23,112 @@
 
 // Arrays of vectors stay in registers only if every loop over them is written out.
 #define SATLIN_UNROLLED _Pragma("GCC unroll 16")
+#define SATLIN_AVX (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3)
+// It is looked for when the program starts, unless all of it is compiled for AVX-512.
+#undef SATLIN_VNNI
+#if HWY_TARGET == HWY_AVX3 && (HWY_STATIC_TARGET != HWY_AVX3 || defined(__AVX512VNNI__))
+#define SATLIN_VNNI true
+#else
+#define SATLIN_VNNI false
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace satlin::host::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::CappedTag<double, quad> d;
-constexpr std::size_t lanes = hn::MaxLanes(d);
-using Vector = hn::Vec<decltype(d)>;
-
 /// Stores the code for a sum, and returns the fraction that was cut.
-HWY_INLINE Vector store_code(Vector sum, Vector top, double* code) {
-    const Vector whole = hn::Floor(sum);
-    hn::StoreU(hn::Min(hn::Max(whole, hn::Zero(d)), top), d, code);
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> store_code(Tag tag, hn::Vec<Tag> sum, hn::Vec<Tag> top, double* code) {
+    const auto whole = hn::Floor(sum);
+    hn::StoreU(hn::Min(hn::Max(whole, hn::Zero(tag)), top), tag, code);
     return hn::Sub(sum, whole);
 }
 
-HWY_INLINE std::uint64_t bits_of(hn::Mask<decltype(d)> mask) {
-    std::uint8_t bits[8] = {};
-    hn::StoreMaskBits(d, mask, bits);
-    return bits[0];
+template <typename Tag>
+HWY_INLINE bool is_certain(Tag tag, hn::Vec<Tag> fraction, double certain) {
+    return hn::AllTrue(tag, hn::Lt(fraction, hn::Set(tag, certain)));
 }
 
-/// A bit for each lane whose floor is in doubt.
-HWY_INLINE unsigned doubtful(Vector fraction, double certain) {
-    return bits_of(hn::Ge(fraction, hn::Set(d, certain)));
-}
+/// Runs a job on one sequence, in tiles of up to `Most` vectors of `Rows` rows each.
+template <typename Tile, std::size_t Most, std::size_t Rows>
+struct Tiling {
+    static constexpr auto by_size = []<std::size_t... Less>(std::index_sequence<Less...>) {
+        return std::array<JobKernel, Most>{&Tile::template run<Less + 1>...};
+    }
+    (std::make_index_sequence<Most>());
 
-HWY_NOINLINE void add_doubts(unsigned bits, std::size_t first, Doubts& doubts) {
-    for (; bits != 0; bits &= bits - 1) doubts.push_back(first + std::countr_zero(bits));
-}
+    static std::size_t vectors(const Job& job) {
+        return ((job.groups.size() - 1) * group_rows + job.groups.back().rows + Rows - 1) / Rows;
+    }
 
-/// Looks for doubts in rows of vectors, which seldom have any. Rows are `stride` places apart.
-template <std::size_t Rows, std::size_t Side>
-HWY_INLINE void find_doubts(const Vector (&fractions)[Rows][Side], double certain,
-                            std::size_t first, std::size_t stride, Doubts& doubts) {
-    if (certain == 1) return;
-    Vector largest = fractions[0][0];
-    SATLIN_UNROLLED
-    for (std::size_t i = 1; i < Rows * Side; ++i)
-        largest = hn::Max(largest, fractions[i / Side][i % Side]);
-    if (HWY_LIKELY(doubtful(largest, certain) == 0)) return;
-    std::uint64_t bits = 0;
-    SATLIN_UNROLLED
-    for (std::size_t i = 0; i < Rows * Side; ++i)
-        bits |= std::uint64_t{doubtful(fractions[i / Side][i % Side], certain)} << (i * lanes);
-    for (std::size_t row = 0; row < Rows; ++row, bits >>= Side * lanes)
-        add_doubts(bits % (1U << Side * lanes), first + row * stride, doubts);
-}
+    /// Odd ticks go backwards, and so start on the weights that are still in the cache.
+    static void run(const Job& job, Cells& cells, std::size_t /*first*/) {
+        const std::size_t count = vectors(job);
+        for (std::size_t i = 0, tiles = (count + Most - 1) / Most; i < tiles; ++i) {
+            const std::size_t first = (cells.parity == 0 ? i : tiles - 1 - i) * Most;
+            by_size[std::min(Most, count - first) - 1](job, cells, first);
+        }
+    }
 
-#include "backend/host/dense/pair_kernel.inc"
-// The others use it.
-#include "backend/host/dense/batch_kernel.inc"
-#include "backend/host/dense/sample_kernels.inc"
+    static JobKernel kernel(const Job& job) {
+        return vectors(job) <= Most ? by_size[vectors(job) - 1] : run;
+    }
+};
+
+namespace sections {
 #include "backend/host/dense/section_kernels.inc"
-#include "backend/host/dense/tick_kernel.inc"
+}
 
-constexpr Kernels kernels{lanes,        tick,          tick_batch,   run_forward,  run_feedback,
-                          admit<float>, admit<double>, scale<float>, scale<double>};
+namespace wide {
+#include "backend/host/dense/wide_kernels.inc"
+// This uses its vectors.
+#include "backend/host/dense/sample_kernels.inc"
+}  // namespace wide
+
+#if HWY_TARGET != HWY_SCALAR
+namespace narrow {
+#include "backend/host/dense/narrow_kernels.inc"
+}
+#endif
+
+std::array<JobKernel, 2> kernels_for(const Job& job) {
+    using enum Job::Kind;
+    switch (job.kind) {
+        case wide_sum:
+            return wide::kernels_for(job);
+#if HWY_TARGET != HWY_SCALAR
+        case narrow_clamp:
+            return narrow::kernels_for<narrow_clamp>(job);
+        case narrow_cut:
+            return narrow::kernels_for<narrow_cut>(job);
+        case narrow_curve:
+            return narrow::kernels_for<narrow_curve>(job);
+        case narrow_product:
+            return {narrow::product<1>, narrow::product<batch_lanes>};
+        case to_wide:
+            return {narrow::to_wide<1>, narrow::to_wide<batch_lanes>};
+        case to_narrow:
+            return {narrow::to_narrow<1>, narrow::to_narrow<batch_lanes>};
+#endif
+        default:
+            return {};
+    }
+}
+
+constexpr Kernels kernels(std::string_view name) {
+    return {name,
+            HWY_TARGET != HWY_SCALAR,
+            SATLIN_VNNI,
+            kernels_for,
+            wide::copy_inputs,
+            sections::run_forward,
+            sections::run_feedback,
+            wide::admit<float>,
+            wide::admit<double>,
+            wide::scale<float>,
+            wide::scale<double>};
+}
 
 }  // namespace satlin::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -92,16 +139,25 @@ namespace satlin::host {
 const std::vector<Kernels>& supported_kernels() {
     static const std::vector<Kernels> supported = [] {
         std::vector<Kernels> found;
+#if HWY_TARGETS & HWY_AVX3
+        // Every processor with VNNI has the parts of AVX-512 that Highway uses.
+        if (constexpr Kernels avx512 = N_AVX3::kernels("AVX-512");
+            __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw")) {
+            found.push_back(avx512);
+        }
+#endif
 #if HWY_TARGETS & HWY_AVX2
-        if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-            __builtin_cpu_supports("bmi2")) {
-            found.push_back(N_AVX2::kernels);
+        if (constexpr Kernels avx2 = N_AVX2::kernels("AVX2"); __builtin_cpu_supports("avx2") &&
+                                                              __builtin_cpu_supports("fma") &&
+                                                              __builtin_cpu_supports("bmi2")) {
+            found.push_back(avx2);
         }
 #endif
 #if HWY_TARGETS & HWY_SSE4
-        if (__builtin_cpu_supports("sse4.2")) found.push_back(N_SSE4::kernels);
+        if (constexpr Kernels sse4 = N_SSE4::kernels("SSE4"); __builtin_cpu_supports("sse4.2"))
+            found.push_back(sse4);
 #endif
-        found.push_back(HWY_STATIC_DISPATCH(kernels));
+        found.push_back(HWY_STATIC_DISPATCH(kernels)("baseline"));
         return found;
     }();
     return supported;

@@ -19,49 +19,53 @@ HWY_INLINE void store_real(Tag tag, hn::Vec<Tag> values, Real* to) {
     }
 }
 
-/// Takes whole vectors. Every step is exact, or else rounds without changing a comparison.
-template <typename Tag, typename Real>
-HWY_INLINE std::int64_t admit_vectors(Tag tag, const SampleRule rule, const Real* samples,
-                                      std::size_t count, double* codes) {
-    const auto set = [tag](double value) HWY_ATTR { return hn::Set(tag, value); };
-    auto in_range = hn::Eq(set(0), set(0));
-    std::size_t on_grid = 0;
-    for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
-        const auto sample = load_real(tag, samples + i);
-        in_range = hn::And(in_range,
-                           hn::And(hn::Ge(sample, set(rule.low)), hn::Le(sample, set(rule.high))));
-        const auto steps = hn::Mul(sample, set(rule.gain));
-        const auto whole = hn::Floor(steps);
-        on_grid += hn::CountTrue(tag, hn::Eq(steps, whole));
-        const auto carry = hn::IfThenElseZero(hn::Ge(hn::Sub(steps, whole), set(0.5)), set(1));
-        const auto code = hn::Add(hn::Sub(whole, set(rule.origin)), carry);
-        hn::StoreU(hn::Min(hn::Max(code, set(rule.first_code)), set(rule.last_code)), tag,
-                   codes + i);
-    }
-    return hn::AllTrue(tag, in_range) ? static_cast<std::int64_t>(count - on_grid) : -1;
-}
-
-constexpr hn::CappedTag<double, 1> one_lane;
-
-template <typename Real>
-std::int64_t admit(const SampleRule& rule, const Real* samples, std::size_t count, double* codes) {
-    const std::size_t most = count / lanes * lanes;
-    const std::int64_t first = admit_vectors(d, rule, samples, most, codes);
-    if (most == count) return first;
-    const std::int64_t rest =
-        admit_vectors(one_lane, rule, samples + most, count - most, codes + most);
-    return first < 0 || rest < 0 ? -1 : first + rest;
-}
-
-template <typename Real>
-void scale(const double* codes, const double* gains, const double* offsets, std::size_t count,
-           Real* values) {
-    const auto scale_at = [&](auto tag, std::size_t i) HWY_ATTR {
-        const auto value = hn::MulAdd(hn::LoadU(tag, codes + i), hn::LoadU(tag, gains + i),
-                                      hn::LoadU(tag, offsets + i));
-        store_real(tag, value, values + i);
-    };
+/// Calls `work(tag, index, rule)` on whole vectors and then on single values, where `rule` is the
+/// index in lists of this period.
+template <typename Work>
+HWY_INLINE void for_each_vector(std::size_t count, std::size_t period, const Work& work) {
     std::size_t i = 0;
-    for (; i + lanes <= count; i += lanes) scale_at(d, i);
-    for (; i < count; ++i) scale_at(one_lane, i);
+    std::size_t rule = 0;
+    for (; i + lanes <= count; i += lanes, rule = rule + lanes == period ? 0 : rule + lanes)
+        work(d, i, rule);
+    for (; i < count; ++i, ++rule) work(hn::CappedTag<double, 1>(), i, rule);
+}
+
+/// Every step is exact, or else rounds without changing a comparison.
+template <typename Real>
+std::int64_t admit(const SampleRules& rules, const Real* samples, std::size_t count,
+                   double* codes) {
+    std::size_t in_range = 0;
+    std::size_t on_grid = 0;
+    const double* const lists[] = {rules.lows.data(),        rules.highs.data(),
+                                   rules.gains.data(),       rules.origins.data(),
+                                   rules.first_codes.data(), rules.last_codes.data()};
+    for_each_vector(
+        count, rules.lows.size(), [&](auto tag, std::size_t i, std::size_t at) HWY_ATTR {
+            const auto [lows, highs, gains, origins, first_codes, last_codes] = lists;
+            const auto sample = load_real(tag, samples + i);
+            in_range += hn::CountTrue(tag, hn::And(hn::Ge(sample, hn::Load(tag, lows + at)),
+                                                   hn::Le(sample, hn::Load(tag, highs + at))));
+            const auto steps = hn::Mul(sample, hn::Load(tag, gains + at));
+            const auto whole = hn::Floor(steps);
+            on_grid += hn::CountTrue(tag, hn::Eq(steps, whole));
+            const auto carry = hn::IfThenElseZero(hn::Ge(hn::Sub(steps, whole), hn::Set(tag, 0.5)),
+                                                  hn::Set(tag, 1));
+            const auto code = hn::Add(hn::Sub(whole, hn::Load(tag, origins + at)), carry);
+            hn::StoreU(hn::Min(hn::Max(code, hn::Load(tag, first_codes + at)),
+                               hn::Load(tag, last_codes + at)),
+                       tag, codes + i);
+        });
+    return in_range == count ? static_cast<std::int64_t>(count - on_grid) : -1;
+}
+
+template <typename Real>
+void scale(const ValueRules& rules, const double* codes, std::size_t count, Real* values) {
+    const double* const gains = rules.gains.data();
+    const double* const offsets = rules.offsets.data();
+    for_each_vector(
+        count, rules.gains.size(), [&](auto tag, std::size_t i, std::size_t at) HWY_ATTR {
+            const auto value = hn::MulAdd(hn::LoadU(tag, codes + i), hn::Load(tag, gains + at),
+                                          hn::Load(tag, offsets + at));
+            store_real(tag, value, values + i);
+        });
 }

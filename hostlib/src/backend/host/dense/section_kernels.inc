@@ -1,6 +1,10 @@
 // Ticks of a cascade. What a section reads from earlier ones is known ahead, so there a vector
 // holds neighbouring ticks. For feedback it holds neighbouring sections, each behind the last.
 
+constexpr hn::CappedTag<double, 4> d;
+constexpr std::size_t lanes = hn::MaxLanes(d);
+using Vector = hn::Vec<decltype(d)>;
+
 bool run_forward(const Section& section, double certain, std::size_t ticks, double* series) {
     constexpr std::size_t run = 4;
     const Vector bias = hn::Set(d, section.biases[0]);
@@ -18,9 +22,9 @@ bool run_forward(const Section& section, double certain, std::size_t ticks, doub
         }
         SATLIN_UNROLLED
         for (std::size_t v = 0; v < run; ++v)
-            fraction = hn::Max(fraction, store_code(sums[v], top, results + t + v * lanes));
+            fraction = hn::Max(fraction, store_code(d, sums[v], top, results + t + v * lanes));
     }
-    return doubtful(fraction, certain) == 0;
+    return is_certain(d, fraction, certain);
 }
 
 HWY_INLINE void transpose([[maybe_unused]] Vector (&square)[lanes]) {
@@ -173,7 +177,7 @@ private:
     /// The next tick waits for this, and an addition is quicker than a second fused multiply.
     HWY_INLINE Vector fed_back(std::size_t neuron, Vector a, Vector b, Vector driven) const {
         Vector from_b = hn::Mul(hn::Load(d, feedback_[neuron][1]), b);
-#if HWY_TARGET == HWY_AVX2
+#if SATLIN_AVX
         // Otherwise the compiler fuses it after all.
         asm("" : "+x"(from_b.raw));
 #endif

@@ -29,7 +29,8 @@ void copy_strided(const double* from, std::size_t from_stride, double* to, std::
 
 DenseStream::DenseStream(std::shared_ptr<const DenseNet> net) : net_(std::move(net)) {
     const std::size_t slots = net_->inputs() + net_->rows.neurons.size();
-    if (slots > max_cascade_slots || net_->doubt_rate() * cascade_ticks > 0.5 || !find_stages())
+    if (!net_->plan->net.is_first_order() || slots > max_cascade_slots ||
+        net_->doubt_rate() * cascade_ticks > 0.5 || !find_stages())
         stages_.clear();
 }
 
@@ -93,7 +94,7 @@ void DenseStream::run(DenseState<1>& state, const double* inputs, std::size_t ro
             may_cascade ? std::min(rows / cascade_step * cascade_step, cascade_ticks) : rows;
         if (!may_cascade || !run_cascade(state, inputs, count, outputs)) {
             for (std::size_t row = 0; row < count; ++row) {
-                state.tick(inputs + row * net_->inputs(), 0, whole_state);
+                state.tick(inputs + row * net_->inputs());
                 if (outputs != nullptr) state.read_outputs(outputs + row * net_->outputs());
             }
         }
@@ -123,7 +124,8 @@ bool DenseStream::run_cascade(DenseState<1>& state, const double* inputs, std::s
         }
     }
 
-    for (std::size_t i = 0; i < neurons; ++i) state.code(i) = series[series_of(width + i) + rows];
+    for (std::size_t i = 0; i < neurons; ++i)
+        state.set_code(i, series[series_of(width + i) + rows]);
     for (std::size_t i = 0; outputs != nullptr && i < net.outputs(); ++i) {
         const std::size_t slot = width + net.plan->net.outputs[i];
         copy_strided(series + series_of(slot) + 1, 1, outputs + i, net.outputs(), rows);

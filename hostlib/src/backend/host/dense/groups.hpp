@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "backend/host/dense/job.hpp"
+#include "backend/host/dense/rows.hpp"
+
+namespace satlin::host {
+
+/// A signal as a source: its layer, and its cell of the kind that the job reads.
+struct Source {
+    std::size_t layer = 0;
+    Place cell = {};
+};
+
+/// Up to `group_rows` rows, and the sources of each one's weights.
+struct GroupRows {
+    std::span<const DenseRow> rows;
+    std::vector<std::vector<Source>> sources;
+};
+
+/// A job of sums, or of narrow products, for one group. Its place and slot are left to fill in.
+Job group_job(Job::Kind kind, const GroupRows& given);
+
+/// Adds the group of `next` to the job, if it is the same operation on the same sources.
+bool merge(Job& job, const Job& next, bool is_same_layer);
+
+/// Sets `carries` in a job of narrow sums that has all its groups.
+void place_carries(Job& job);
+
+}  // namespace satlin::host

@@ -1,0 +1,149 @@
+#pragma once
+
+// What the kernels run. A tick is a list of jobs, each of which works out some rows of the net and
+// leaves their codes in cells. A wide cell is a double that holds a code. A narrow cell is 16 bits
+// that hold a value in [0, 1], with 15 fraction bits and less a half, which halves its products.
+
+#include <array>
+#include <cstdint>
+#include <new>
+#include <vector>
+
+namespace satlin::host {
+
+template <typename T>
+struct LineAllocator {
+    using value_type = T;
+    static constexpr std::align_val_t line{64};
+
+    LineAllocator() = default;
+    template <typename Other>
+    explicit LineAllocator(const LineAllocator<Other>& /*other*/) {}
+    T* allocate(std::size_t count) {
+        return static_cast<T*>(operator new(count * sizeof(T), line));
+    }
+    void deallocate(T* memory, std::size_t /*count*/) { operator delete(memory, line); }
+    bool operator==(const LineAllocator&) const = default;
+};
+
+/// Starts on a cache line.
+template <typename T>
+using Aligned = std::vector<T, LineAllocator<T>>;
+using Doubles = Aligned<double>;
+
+inline constexpr int narrow_fraction = 15;
+inline constexpr std::int16_t narrow_half = 1 << (narrow_fraction - 1);
+/// A narrow sum is high * 2^16 + low, in two words.
+inline constexpr int low_bits = 16;
+
+/// The narrow cells in the widest vector. Layers are cut into groups of this many rows.
+inline constexpr std::size_t group_rows = 32;
+/// A batch runs this many sequences side by side, and has a value for each in every cell.
+inline constexpr std::size_t batch_lanes = group_rows;
+
+/// A cell's index in even ticks and in odd ones. They differ for state, whose old value stays
+/// readable while the new one is written.
+using Place = std::array<std::uint32_t, 2>;
+
+/// Two 16-bit products make one 32-bit sum, so a narrow group lists its even rows before its odd.
+constexpr std::size_t narrow_order(std::size_t row) {
+    return row % 2 * (group_rows / 2) + row / 2;
+}
+
+/// Consecutive rows of a layer.
+struct alignas(64) Group {
+    // A wide row is clamp(floor(bias + its terms), 0, top).
+    double biases[group_rows] = {};
+    double tops[group_rows] = {};
+    // A narrow row is a NarrowSum, clamped. These are in `narrow_order`.
+    std::int32_t highs[group_rows] = {};
+    std::int32_t lows[group_rows] = {};
+    // Its drop in three shifts: ((high << up) + (low >> first)) >> second.
+    std::int32_t ups[group_rows] = {};
+    std::int32_t firsts[group_rows] = {};
+    std::int32_t seconds[group_rows] = {};
+    /// The bits that a narrow clamp keeps of its value.
+    std::uint16_t kept_bits[group_rows] = {};
+
+    Place first = {};
+    std::uint32_t rows = 0;
+    /// The net's slot of the first row.
+    std::uint32_t slot = 0;
+};
+
+/// A source with a weight for each row of a job. Every row reads the same cell of a column, and
+/// the next cell of a diagonal. Narrow terms go in pairs: a column is two neighbouring cells, and
+/// each second diagonal shares the weights of the one before.
+struct Strand {
+    Place cell = {};
+    /// Where its weights start among a group's.
+    std::uint32_t weights = 0;
+    /// Whether narrow sums must first move their high parts out, so as not to leave 32 bits.
+    bool carries = false;
+};
+
+/// A sigmoid's CurveTable at 15 fraction bits.
+struct alignas(64) NarrowCurve {
+    static constexpr std::size_t segments = 96;
+    static constexpr int offset_bits = 12;
+
+    /// By power. The first are less a half.
+    std::int16_t coefficients[3][segments] = {};
+    /// For gathers: the first, and the other two together.
+    std::int32_t words[2][segments] = {};
+};
+
+struct Job;
+struct Cells;
+/// Runs a job from one of its vectors of rows on. It is called with the first.
+using JobKernel = void (*)(const Job&, Cells&, std::size_t first);
+
+struct Job {
+    enum class Kind : std::uint8_t {
+        wide_sum,        ///< A clamp, or a curve's argument.
+        narrow_clamp,    ///< With 15 fraction bits.
+        narrow_cut,      ///< A clamp with fewer.
+        narrow_curve,    ///< Through `curve`.
+        narrow_product,  ///< Of two diagonals.
+        to_wide,         ///< Of one diagonal, times its weights.
+        to_narrow,       ///< Likewise.
+        exact            ///< Has no kernel: rows that are worked out one by one, into wide cells.
+    };
+
+    Kind kind = Kind::exact;
+    /// For one sequence, and for a batch.
+    std::array<JobKernel, 2> kernels = {};
+    /// Whether wide results are arguments, which must then go through their curves.
+    bool has_tables = false;
+    /// Each reads its diagonals `group_rows` further on than the one before.
+    std::vector<Group> groups;
+    std::vector<Strand> columns;
+    std::vector<Strand> diagonals;
+    /// The weights that each group has.
+    std::size_t stride = 0;
+    Doubles weights;
+    Aligned<std::int32_t> weight_pairs;
+    /// A wide sum's floor is certain if its fraction is below this. At 1, the sums are exact.
+    double certain = 1;
+    std::vector<NarrowCurve> curve;
+
+    /// A lone narrow row again, as `group_rows` weights for each of these runs of cells.
+    std::vector<Place> row_cells;
+    Aligned<std::int16_t> row_weights;
+};
+
+/// The memory of a run, or of a batch.
+struct Cells {
+    Doubles wide;
+    Aligned<std::int16_t> narrow;
+    /// Of the tick in hand.
+    std::size_t parity = 0;
+    /// (group * group_rows + row) * lanes + lane, for the wide sums whose floors may be wrong.
+    std::vector<std::size_t> doubts;
+    // Room for the kernels, by column.
+    std::vector<Strand> live_columns;
+    std::size_t live_count = 0;
+    Aligned<std::int32_t> column_pairs;
+};
+
+}  // namespace satlin::host

@@ -1,0 +1,208 @@
+// Sums in doubles. For one sequence a vector holds neighbouring rows, and in a batch it holds one
+// row of neighbouring sequences.
+
+constexpr hn::CappedTag<double, rule_repeats> d;
+constexpr std::size_t lanes = hn::MaxLanes(d);
+using Vector = hn::Vec<decltype(d)>;
+
+/// It takes this many sums at once to keep the multipliers busy.
+constexpr std::size_t busy_sums = 8;
+
+void copy_inputs(const double* codes, std::size_t count, double* cells) {
+#if HWY_TARGET == HWY_AVX3
+    for (std::size_t i = 0; i < count; i += lanes) {
+        const auto wanted = hn::FirstN(d, std::min(lanes, count - i));
+        hn::Store(hn::MaskedLoad(wanted, d, codes + i), d, cells + i);
+    }
+#else
+    std::copy_n(codes, count, cells);
+#endif
+}
+
+/// Lists the columns that are not 0 in every lane, as many of a ReLU layer's are.
+template <std::size_t Lanes>
+HWY_INLINE void list_live_columns(const Job& job, Cells& cells) {
+    const double* const codes = cells.wide.data();
+    const std::size_t parity = cells.parity;
+    Strand* const first = cells.live_columns.data();
+    Strand* end = first;
+#pragma GCC unroll 4
+    for (const Strand& column : job.columns) {
+        const double* const code = codes + column.cell[parity] * Lanes;
+        std::memcpy(end, &column, sizeof column);
+        if constexpr (Lanes == 1) {
+            end += std::bit_cast<std::uint64_t>(*code) != 0 ? 1 : 0;
+        } else {
+            Vector any = hn::Load(d, code);
+            SATLIN_UNROLLED
+            for (std::size_t i = lanes; i < Lanes; i += lanes)
+                any = hn::Or(any, hn::Load(d, code + i));
+            end += hn::AllTrue(d, hn::Eq(any, hn::Zero(d))) ? 0 : 1;
+        }
+    }
+    cells.live_count = end - first;
+}
+
+HWY_NOINLINE void add_doubts(const Job& job, Cells& cells, Vector fraction, std::size_t first) {
+    HWY_ALIGN double fractions[lanes];
+    hn::Store(fraction, d, fractions);
+    for (std::size_t i = 0; i < lanes; ++i) {
+        if (fractions[i] >= job.certain) cells.doubts.push_back(first + i);
+    }
+}
+
+/// Notes the doubts of sums that seldom have any. `first` numbers the first lane of each vector.
+template <std::size_t Count, typename First>
+HWY_INLINE void find_doubts(const Job& job, Cells& cells, const Vector (&fractions)[Count],
+                            const First& first) {
+    if (job.certain == 1) return;
+    Vector largest = fractions[0];
+    SATLIN_UNROLLED
+    for (std::size_t i = 1; i < Count; ++i) largest = hn::Max(largest, fractions[i]);
+    if (HWY_LIKELY(is_certain(d, largest, job.certain))) return;
+    Vector kept[Count];
+    SATLIN_UNROLLED
+    for (std::size_t i = 0; i < Count; ++i) kept[i] = fractions[i];
+    for (std::size_t i = 0; i < Count; ++i) add_doubts(job, cells, kept[i], first(i));
+}
+
+/// Whether the rows are so many that skipping repays the list.
+HWY_INLINE bool skips_zeros(const Job& job) {
+    return job.groups.size() > 1 || job.groups.front().rows > busy_sums / 2 * lanes;
+}
+
+/// Some vectors of rows of one sequence.
+struct RowTile {
+    static constexpr std::size_t parts = group_rows / lanes;
+
+    template <std::size_t Count>
+    static HWY_INLINE void add(Vector (&sums)[Count], const double* weights, std::size_t stride,
+                               Vector code) {
+        SATLIN_UNROLLED
+        for (std::size_t v = 0; v < Count; ++v) {
+            const Vector weight = hn::Load(d, weights + v / parts * stride + v % parts * lanes);
+            sums[v] = hn::MulAdd(code, weight, sums[v]);
+        }
+    }
+
+    template <std::size_t Count>
+    static void run(const Job& job, Cells& cells, std::size_t first) {
+        const Group* const groups = &job.groups[first / parts];
+        const std::size_t row = first % parts * lanes;
+        const std::size_t stride = job.stride;
+        const std::size_t parity = cells.parity;
+        const double* const weights = job.weights.data() + first / parts * stride + row;
+        double* const codes = cells.wide.data();
+        // Few vectors take turns at the columns in several sets, so that they wait less.
+        constexpr std::size_t sets = std::min<std::size_t>(busy_sums / Count, 4);
+        Vector sums[sets][Count];
+        SATLIN_UNROLLED
+        for (std::size_t i = 0; i < sets * Count; ++i) {
+            sums[i / Count][i % Count] =
+                i < Count ? hn::Load(d, groups[i / parts].biases + row + i % parts * lanes)
+                          : hn::Zero(d);
+        }
+        const bool skips = skips_zeros(job);
+        const Strand* term = skips ? cells.live_columns.data() : job.columns.data();
+        const Strand* const end = term + (skips ? cells.live_count : job.columns.size());
+        while (term != end) {
+            SATLIN_UNROLLED
+            for (std::size_t set = 0; set < sets; ++set) {
+                add(sums[set], weights + term->weights, stride,
+                    hn::Set(d, codes[term->cell[parity]]));
+                if (++term == end) break;
+            }
+        }
+        for (const Strand& diagonal : job.diagonals) {
+            const double* const sources = codes + diagonal.cell[parity] + first * lanes;
+            SATLIN_UNROLLED
+            for (std::size_t v = 0; v < Count; ++v) {
+                const double* const own = weights + v / parts * stride + v % parts * lanes;
+                sums[0][v] = hn::MulAdd(hn::LoadU(d, sources + v * lanes),
+                                        hn::Load(d, own + diagonal.weights), sums[0][v]);
+            }
+        }
+        SATLIN_UNROLLED
+        for (std::size_t v = 0; v < Count; ++v) {
+            SATLIN_UNROLLED
+            for (std::size_t set = 1; set < sets; ++set)
+                sums[0][v] = hn::Add(sums[0][v], sums[set][v]);
+            const Group& group = groups[v / parts];
+            const std::size_t at = row + v % parts * lanes;
+            sums[0][v] = store_code(d, sums[0][v], hn::Load(d, group.tops + at),
+                                    codes + group.first[parity] + at);
+        }
+        find_doubts(job, cells, sums[0], [first](std::size_t v) { return (first + v) * lanes; });
+    }
+};
+
+using Tiles = Tiling<RowTile, busy_sums, lanes>;
+
+void run_skipping(const Job& job, Cells& cells, std::size_t first) {
+    list_live_columns<1>(job, cells);
+    Tiles::run(job, cells, first);
+}
+
+/// A tile of a batch is some rows of `side` vectors of sequences, and about fills the registers.
+constexpr std::size_t side = 4;
+constexpr std::size_t tile_rows = lanes == 8 ? 4 : 2;
+
+HWY_INLINE void add_to_row(Vector* sums, double weight, const Vector (&codes)[side]) {
+    SATLIN_UNROLLED
+    for (std::size_t v = 0; v < side; ++v)
+        sums[v] = hn::MulAdd(hn::Set(d, weight), codes[v], sums[v]);
+}
+
+HWY_INLINE void load_side(const double* cell, Vector (&codes)[side]) {
+    SATLIN_UNROLLED
+    for (std::size_t v = 0; v < side; ++v) codes[v] = hn::Load(d, cell + v * lanes);
+}
+
+HWY_INLINE void run_batch_tile(const Job& job, Cells& cells, std::size_t first, std::size_t lane) {
+    const Group& group = job.groups[first / group_rows];
+    const std::size_t row = first % group_rows;
+    const std::size_t parity = cells.parity;
+    const double* const weights = job.weights.data() + first / group_rows * job.stride + row;
+    double* const codes = cells.wide.data() + lane;
+    Vector sums[tile_rows * side];
+    Vector sources[side];
+    SATLIN_UNROLLED
+    for (std::size_t i = 0; i < tile_rows * side; ++i)
+        sums[i] = hn::Set(d, group.biases[row + i / side]);
+    for (const Strand& column : std::span(cells.live_columns.data(), cells.live_count)) {
+        load_side(codes + column.cell[parity] * batch_lanes, sources);
+        SATLIN_UNROLLED
+        for (std::size_t r = 0; r < tile_rows; ++r)
+            add_to_row(sums + r * side, weights[column.weights + r], sources);
+    }
+    for (const Strand& diagonal : job.diagonals) {
+        SATLIN_UNROLLED
+        for (std::size_t r = 0; r < tile_rows; ++r) {
+            load_side(codes + (diagonal.cell[parity] + first + r) * batch_lanes, sources);
+            add_to_row(sums + r * side, weights[diagonal.weights + r], sources);
+        }
+    }
+    double* const results = codes + (group.first[parity] + row) * batch_lanes;
+    SATLIN_UNROLLED
+    for (std::size_t i = 0; i < tile_rows * side; ++i) {
+        sums[i] = store_code(d, sums[i], hn::Set(d, group.tops[row + i / side]),
+                             results + i / side * batch_lanes + i % side * lanes);
+    }
+    find_doubts(job, cells, sums, [=](std::size_t i) {
+        return (first + i / side) * batch_lanes + lane + i % side * lanes;
+    });
+}
+
+void run_batch(const Job& job, Cells& cells, std::size_t /*first*/) {
+    list_live_columns<batch_lanes>(job, cells);
+    for (std::size_t lane = 0; lane < batch_lanes; lane += side * lanes) {
+        for (std::size_t g = 0; g < job.groups.size(); ++g) {
+            for (std::size_t row = 0; row < job.groups[g].rows; row += tile_rows)
+                run_batch_tile(job, cells, g * group_rows + row, lane);
+        }
+    }
+}
+
+std::array<JobKernel, 2> kernels_for(const Job& job) {
+    return {skips_zeros(job) ? run_skipping : Tiles::kernel(job), run_batch};
+}
