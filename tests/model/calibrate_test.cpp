@@ -1,3 +1,4 @@
+#include "ir/nodes.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/formats/signal_csv.hpp"
 #include "satlin/formats/text_file.hpp"
@@ -47,20 +48,43 @@ TEST_CASE("calibrate: the net flags the rows from a saturation to the end of its
     };
     CHECK(testing::command_json({"check", model, "--calibrate", data}, 3)["verdict"] == "tested");
     CHECK(refusal("analyze", "1RB1LB_1LA1RZ") == 2);
-    for (const char* text : {"x\n", "x\n2\n"}) {
-        write_file(data, text);
-        CHECK(refusal("analyze", model) == 2);
-    }
+    write_file(data, "x\n");
+    CHECK(refusal("analyze", model) == 2);
+    write_file(data, "x\n2\n");
+    CHECK(testing::command({"analyze", model, "--calibrate", data, "--input-range=-1:1"}).status ==
+          2);
+}
+
+TEST_CASE("calibrate: ranges come from the data, and the error is measured on held-out sequences") {
+    const ScratchDir scratch;
+    const std::string model = scratch.path() / "f.sos", data = scratch.path() / "data.csv";
+    write_file(model, "900,0,0,1,-0.5,0\n");
+    std::mt19937 random(1);
+    std::string text = "sequence,x\n";
+    for (int row = 0; row < 400; ++row)
+        text += fmt::format("{},{}e-7\n", row / 10, random() % 1000);
+    write_file(data, text);
+    const auto report =
+        testing::command_json({"analyze", model, "--calibrate", data, "--error", "0.001"});
+    CHECK(report["guarantee"] == "tested");
+    CHECK(report["input_scaling"][0]["scale"] < 0.001);
+    CHECK(report["held_out"]["sequences"] == 10);
+    CHECK(report["held_out"]["rows"] == 100);
+    CHECK(report["held_out"]["error"] > 0);
+    CHECK(report["held_out"]["error"] <= report["error_on_data"]);
+    CHECK(report["error_on_data"] <= 0.001);
+    CHECK(report["held_out"]["coverage"] == Approx(std::pow(0.025, 0.1)));
+    CHECK(report["error_found"] >= report["error_on_data"]);
 }
 
 /// The bits of the widest weight, sign included, with each form's on a grid of its own.
 Bits widest_weight(const Net& net) {
     Bits widest = 0;
-    for (const Neuron& neuron : net.neurons) {
+    for (std::size_t node = 0; node < computed_nodes(net); ++node) {
         Bits places = 0;
-        for (const Term& term : neuron.form.terms)
+        for (const Term& term : form_of(net, node).terms)
             places = std::max(places, fraction_bits(term.weight));
-        for (const Term& term : neuron.form.terms)
+        for (const Term& term : form_of(net, node).terms)
             widest = std::max(widest, 1 + bit_length(floor(scaled(abs(term.weight), places))));
     }
     return widest;
