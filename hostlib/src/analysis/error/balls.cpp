@@ -24,6 +24,7 @@ double Unknowns::bound(const Eigen::Ref<const Vector>& form) const {
 // For any prices p > 0, Cauchy and Schwarz give |sum of A x|^2 <= (sum of p) * |sum of A A' / p|,
 // where each x is in the unit ball.
 double Unknowns::norm_bound(Matrix forms) const {
+    if (groups_.empty()) return 0;
     double prices = 0;
     for (const Group& group : groups_) {
         auto part = forms.middleRows(group.first, group.size);
