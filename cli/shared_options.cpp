@@ -17,6 +17,12 @@ SourceOptions& SourceOptions::declare(Options& options) {
                 "Test ranges and widths on this signal, in place of proving them");
     options.add("--coefficients", "sos|cmsis|ba|fir", settings.coefficients,
                 "What a filter's numbers are, where its file does not say");
+    options.add("--outputs", "NAME,...", settings.outputs,
+                "The values of an ONNX graph to give (default its outputs, less states)");
+    options.add("--states", "IN=OUT,...", settings.states,
+                "The output that renews each state input (default the one at its position)");
+    options.add("--time-axis", "N", settings.time_axis,
+                "The ONNX input's axis of time (default the one that its layers follow)");
     options.heading("Vector machines");
     options.add("--register-bits", "N", settings.register_bits,
                 "Every register's length, a power of two (default what the input needs)");

@@ -334,34 +334,26 @@ TEST_CASE("model: what cannot be honoured is refused by name") {
     SECTION("activation") {
         file.attribute("activations").add_strings("Elu");
         cause = "m.onnx: node 'h': the activation 'Elu'";
-    }
-    SECTION("clipped tanh") {
-        file.attribute("clip").set_f(1);
-        cause = "'clip' is not supported with Tanh";
+        file.node("Neg", {"h"}, {"y"});
     }
     SECTION("direction") {
         file.attribute("direction").set_s("reverse");
         cause = "only the direction 'forward'";
+        file.node("Neg", {"h"}, {"y"});
     }
     SECTION("attribute") {
         file.attribute("novel").set_i(1);
         cause = "the attribute 'novel'";
+        file.node("Neg", {"h"}, {"y"});
     }
     SECTION("operator") {
-        file.node("Softmax", {"h"}, {"y"});
-        cause = "node 'y': the operator 'Softmax'";
-    }
-    SECTION("first step") {
-        file.node("Gather", {"h", file.integer(0)}, {"y"});
-        cause = "only the last";
+        file.node("LogSoftmax", {"h"}, {"y"});
+        cause =
+            "node 'y': the operator 'LogSoftmax' is not supported; to stop before it, choose 'h'";
     }
     SECTION("longer sequence") {
         file.node("Concat", {"h", "h"}, {"y"}).attribute("axis").set_i(0);
         cause = "joins along the steps";
-    }
-    SECTION("product") {
-        file.node("Mul", {"h", "h"}, {"y"});
-        cause = "two signals";
     }
     CHECK_THROWS_WITH(file.read(), Contains(cause));
     CHECK_THROWS_WITH(read_onnx("not a model", "m"), Contains("not an ONNX model"));

@@ -38,6 +38,10 @@ struct Settings {
     std::optional<std::string> calibrate;
     /// For a filter: "sos", "cmsis", "ba" or "fir", where its file could mean two of them.
     std::optional<std::string> coefficients;
+    /// For ONNX: the values to give as outputs, each state as "INPUT=OUTPUT", and the axis of time.
+    std::vector<std::string> outputs;
+    std::vector<std::string> states;
+    std::optional<std::int64_t> time_axis;
 
     /// For a machine: its word, in place of the file's own.
     std::optional<std::string> input;

@@ -4,6 +4,7 @@
 
 #include "driver/front_ends.hpp"
 #include "frontend/text/number_text.hpp"
+#include "frontend/text/text.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/model/calibrate.hpp"
@@ -23,10 +24,26 @@ Json held_out_fields(const HeldOut& held, bool has_decisions) {
     return fields;
 }
 
+Model model_of(const LoadRequest& request) {
+    const Settings& asked = request.settings;
+    if (asked.coefficients) {
+        request.allow_only({"calibrate", "coefficients", "input_range=LO:HI,..."});
+        return load_filter(request.source, coefficients_named(*asked.coefficients));
+    }
+    request.allow_only({"calibrate", "input_range=LO:HI,...", "outputs", "states", "time_axis"});
+    OnnxOptions options{.outputs = asked.outputs, .time_axis = asked.time_axis};
+    for (const std::string& pair : asked.states) {
+        const std::vector<std::string_view> names = split(pair, '=');
+        if (names.size() != 2 || !options.states.emplace(names[0], names[1]).second)
+            throw InputError("`states` needs INPUT=OUTPUT, once for each state");
+    }
+    return load_model(request.source, options);
+}
+
 class ModelProgram final : public Program {
 public:
     explicit ModelProgram(const LoadRequest& request) : Program(request) {
-        request.allow_only({"calibrate", "coefficients", "input_range=LO:HI,..."});
+        const Model model = model_of(request);
         const Settings& asked = request.settings;
         ModelOptions options{.input_bits = asked.input_bits,
                              .steps = asked.ticks,
@@ -36,10 +53,6 @@ public:
         if (bits && !asked.error && !asked.input_bits) options.input_bits = exact_model_input_bits;
         if (asked.input_range.size() == 1) options.input_range = asked.input_range.front();
         if (asked.input_range.size() > 1) options.input_ranges = asked.input_range;
-        const Model model =
-            asked.coefficients
-                ? load_filter(request.source, coefficients_named(*asked.coefficients))
-                : load_model(request.source);
         if (asked.calibrate) {
             if (bits) throw InputError("`calibrate` finds the widths, so it cannot go with `bits`");
             SignalReader data(*asked.calibrate, model.inputs, Columns::by_name_or_order);
@@ -55,6 +68,13 @@ public:
         if (asked.error) implied_settings = {{"error", format_fraction(*asked.error)}};
         if (asked.ticks) implied_settings.emplace_back("ticks", std::to_string(*asked.ticks));
         if (asked.coefficients) implied_settings.emplace_back("coefficients", *asked.coefficients);
+        for (const auto& [key, list] :
+             {std::pair("outputs", asked.outputs), {"states", asked.states}}) {
+            if (!list.empty())
+                implied_settings.emplace_back(key, fmt::to_string(fmt::join(list, ",")));
+        }
+        if (asked.time_axis)
+            implied_settings.emplace_back("time_axis", std::to_string(*asked.time_axis));
         if (asked.calibrate) implied_settings.emplace_back("calibrate", *asked.calibrate);
     }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -56,6 +57,8 @@ struct Model {
 
     /// The length of a sequence, if the file fixes it.
     std::optional<std::uint64_t> steps;
+    /// Whether the units depend on that length, as a mean over time does, so that no other will do.
+    bool needs_all_steps = false;
     /// Whether only the outputs of a sequence's last step count.
     bool one_result = false;
     /// The inputs' range if the user gives none.
@@ -77,15 +80,28 @@ struct Model {
     Form product(Form left, Form right, const std::string& layer);
 };
 
+/// How to read an ONNX graph, where the defaults of docs/onnx.md are not what is meant.
+struct OnnxOptions {
+    /// The values that are the model's outputs. Any node's result will do.
+    std::vector<std::string> outputs;
+    /// Each input that is a state, with the value that renews it.
+    std::map<std::string, std::string> states;
+    /// The signal's axis of time, counted from 0.
+    std::optional<std::int64_t> time_axis;
+
+    bool operator==(const OnnxOptions&) const = default;
+};
+
 /// Whether the name ends in .sos, .ss or .onnx, in either case.
 bool is_model_file(const std::filesystem::path& path);
 /// docs/models.md has the formats.
-Model load_model(const std::filesystem::path& path);
+Model load_model(const std::filesystem::path& path, const OnnxOptions& options = {});
 
 /// Rows of b0, b1, b2, a0, a1, a2. `file` is for messages.
 Model read_sections(std::string_view text, const std::string& file);
 /// The matrices A, B, C and D, each under its letter.
 Model read_state_space(std::string_view text, const std::string& file);
-Model read_onnx(const std::string& bytes, const std::string& file);
+/// Weights that the bytes do not hold are read from beside `file`.
+Model read_onnx(const std::string& bytes, const std::string& file, const OnnxOptions& options = {});
 
 }  // namespace satlin

@@ -102,6 +102,9 @@ Wiring::Wiring(const Model& source, const ModelOptions& options)
       neurons_(model.units.size()) {
     if (steps == 0U) throw InputError("a model must take at least one step");
     if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
+    if (source.needs_all_steps && steps != source.steps)
+        throw InputError("the model works on all {} steps of a sequence, so `ticks` cannot differ",
+                         source.steps.value_or(0));
     if (model.outputs.empty()) throw InputError("the model has no outputs");
     if (!steps && !model.instability.empty())
         throw UnmetError("{}, so no bound holds for ever", model.instability);

@@ -1,11 +1,17 @@
 #include "frontend/onnx/graph.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace satlin::onnx_import {
 
 bool Tensor::is_constant() const {
     return std::ranges::all_of(elements, [](const Form& form) { return form.terms.empty(); });
+}
+
+bool Tensor::has_time() const {
+    return std::ranges::count(shape, Role::time, &Axis::role) > 0;
 }
 
 Ints Tensor::integers() const {
@@ -29,6 +35,14 @@ std::size_t Tensor::axis(std::int64_t number) const {
     if (number < -rank || number >= rank)
         throw InputError("there is no axis {} in a tensor of rank {}", number, rank);
     return number < 0 ? number + rank : number;
+}
+
+std::size_t Tensor::plain_axis(std::int64_t number) const {
+    const std::size_t place = axis(number);
+    if (shape[place].role == Role::batch) throw InputError("it mixes the rows of a batch");
+    if (shape[place].role == Role::time && shape[place].length > 1)
+        throw InputError("it works across all the steps of a sequence, which cannot stream");
+    return place;
 }
 
 Rational infinite() {
@@ -63,6 +77,13 @@ Tensor integer_list(const Ints& values) {
     return {{{std::ssize(values)}}, {values.begin(), values.end()}, true};
 }
 
+const Tensor& shaped_constant(const Tensor& tensor, const char* name, const Ints& lengths) {
+    if (!tensor.is_constant() || lengths_of(tensor.shape) != lengths ||
+        std::ranges::any_of(tensor.shape, &Axis::is_outer))
+        throw InputError("{} must be a constant of shape [{}]", name, fmt::join(lengths, ", "));
+    return tensor;
+}
+
 const Form& element_at(const Tensor& tensor, const Ints& position) {
     const std::size_t skipped = position.size() - tensor.shape.size();
     std::size_t offset = 0;
@@ -76,32 +97,51 @@ const Form& element_at(const Tensor& tensor, const Ints& position) {
 Shape broadcast(const Shape& left, const Shape& right) {
     if (left.size() < right.size()) return broadcast(right, left);
     Shape shape = left;
-    const auto is_unit = [](const Axis& axis) { return axis.length == 1 && !axis.outer; };
+    const auto is_unit = [](const Axis& axis) { return axis.length == 1 && !axis.is_outer(); };
     for (std::size_t i = 0; i < right.size(); ++i) {
         Axis& axis = shape[left.size() - right.size() + i];
         if (is_unit(axis)) axis = right[i];
         if (is_unit(right[i])) continue;
-        if (axis.outer != right[i].outer)
+        if (axis.role != right[i].role)
             throw InputError(
                 "it treats the steps of a sequence or the rows of a batch differently");
         if (axis.length != right[i].length)
             throw InputError("axes of lengths {} and {} do not match", axis.length,
                              right[i].length);
     }
+    for (const Role role : {Role::batch, Role::time}) {
+        if (std::ranges::count(shape, role, &Axis::role) > 1)
+            throw InputError("it mixes different steps of a sequence or rows of a batch");
+    }
     return shape;
 }
 
-Tensor combination(const Tensor& left, const Tensor& right, Shape shape) {
-    if (left.is_integer != right.is_integer) throw InputError("it mixes integers and reals");
-    if (left.last_of != right.last_of && !left.is_constant() && !right.is_constant())
-        throw InputError("it mixes a sequence's last step with its other steps");
-    std::set<int> seen;
-    for (const Axis& axis : shape) {
-        if (axis.outer && !seen.insert(*axis.outer).second)
-            throw InputError("it mixes different steps of a sequence or rows of a batch");
+Shape shape_beside(const Tensor& tensor, const Shape& other) {
+    Tensor alike{tensor.shape};
+    auto beside = other.rbegin();
+    for (auto axis = alike.shape.rbegin(); axis != alike.shape.rend() && beside != other.rend();
+         ++axis, ++beside) {
+        if (beside->is_outer() && !axis->is_outer() && axis->length == beside->length)
+            *axis = *beside;
     }
-    return {
-        std::move(shape), {}, left.is_integer, left.is_constant() ? right.last_of : left.last_of};
+    if (alike.shape == tensor.shape) return alike.shape;
+    alike = generated(alike.shape, [&](const Ints& at) { return element_at(tensor, at); });
+    bool repeats = true;
+    for_each_position(tensor.shape, [&](const Ints& at) {
+        repeats = repeats && element_at(tensor, at) == element_at(alike, at);
+    });
+    return repeats ? alike.shape : tensor.shape;
+}
+
+Tensor transposed(const Tensor& source, const Ints& order) {
+    Shape shape;
+    for (const std::int64_t place : order) shape.push_back(source.shape[place]);
+    Ints origin(order.size());
+    const auto element = [&](const Ints& position) {
+        for (std::size_t i = 0; i < order.size(); ++i) origin[order[i]] = position[i];
+        return element_at(source, origin);
+    };
+    return generated(shape, element, source.is_integer);
 }
 
 const Tensor* Call::optional_input(std::size_t index) const {
@@ -133,9 +173,29 @@ Rational Call::number(const std::string& name, const Rational& otherwise) {
     return found == nullptr ? otherwise : found->numbers.scalar();
 }
 
+std::string Call::text(const std::string& name, const std::string& otherwise) {
+    const Attribute* found = attribute(name);
+    if (found != nullptr && found->texts.size() != 1)
+        throw InputError("the attribute '{}' must be one string", name);
+    return found == nullptr ? otherwise : found->texts[0];
+}
+
 const Tensor* Call::setting(const std::string& name, std::size_t index) {
     const Attribute* found = attribute(name);
     return found == nullptr ? optional_input(index) : &found->numbers;
+}
+
+Ints Call::integers(const std::string& name, const Ints& otherwise, std::size_t index) {
+    const Tensor* given = setting(name, index);
+    return given != nullptr ? given->integers() : otherwise;
+}
+
+void Call::require_fixed(const Form& integer) const {
+    if (builder.is_open() && abs(integer.bias) > open_length / (2 * max_stride)) {
+        throw InputError(
+            "it depends on the length of a sequence, which the file leaves open; export the model "
+            "with a fixed length");
+    }
 }
 
 }  // namespace satlin::onnx_import

@@ -6,16 +6,12 @@
 namespace satlin::onnx_import {
 namespace {
 
-constexpr const char* only_last = "of the steps of a sequence, only the last can be picked";
-
 /// A tensor whose element at each position is the source's at `origin(position)`.
 template <typename Origin>
 Tensor rearranged(const Tensor& source, Shape shape, const Origin& origin) {
-    Tensor result{std::move(shape), {}, source.is_integer, source.last_of};
-    for_each_position(result.shape, [&](const Ints& position) {
-        result.elements.push_back(element_at(source, origin(position)));
-    });
-    return result;
+    return generated(
+        std::move(shape), [&](const Ints& at) { return element_at(source, origin(at)); },
+        source.is_integer);
 }
 
 Ints counting(std::size_t count) {
@@ -25,25 +21,24 @@ Ints counting(std::size_t count) {
 }
 
 /// Keeps these positions of an axis. Negative ones count from the end.
-Tensor picked(Tensor source, std::size_t place, const Ints& indices) {
+Tensor picked(Call& call, const Tensor& source, std::size_t place, Ints indices) {
     const Axis axis = source.shape[place];
-    Shape shape = source.shape;
-    shape[place] = {std::ssize(indices)};
-    if (axis.outer) {
-        if (indices != Ints{-1} && (axis.open || indices != Ints{axis.length - 1}))
-            throw InputError("{}", only_last);
-        if (axis.open || axis.length > 1) {
-            if (source.last_of) throw InputError("it picks one row of a batch");
-            source.last_of = axis.outer;
-        }
-    }
-    for (const std::int64_t index : indices) {
+    if (axis.role == Role::batch) throw InputError("it picks rows of a batch");
+    for (std::int64_t& index : indices) {
         if (index < -axis.length || index >= axis.length)
             throw InputError("the index {} is outside an axis of length {}", index, axis.length);
+        if (index < 0) index += axis.length;
     }
+    if (axis.role == Role::time && indices.size() != 1)
+        return picked(call, spread(call, source, place), place, indices);
+    if (axis.role == Role::time && indices[0] < axis.length - 1) {
+        call.require_fixed();
+        call.clock.end = call.clock.first + indices[0] * call.clock.stride + 1;
+    }
+    Shape shape = source.shape;
+    shape[place] = {std::ssize(indices)};
     return rearranged(source, shape, [&](Ints position) {
-        const std::int64_t index = indices[position[place]];
-        position[place] = index < 0 ? index + axis.length : index;
+        position[place] = indices[position[place]];
         return position;
     });
 }
@@ -51,72 +46,90 @@ Tensor picked(Tensor source, std::size_t place, const Ints& indices) {
 Results gather(Call& call) {
     const std::size_t place = call.input(0).axis(call.integer("axis", 0));
     const Tensor& indices = call.input(1);
-    Tensor result = picked(call.input(0), place, indices.integers());
+    if (std::ranges::any_of(indices.shape, &Axis::is_outer))
+        throw InputError("the indices must be constants");
+    Tensor result = picked(call, call.input(0), place, indices.integers());
     result.shape.insert(result.shape.erase(result.shape.begin() + place), indices.shape.begin(),
                         indices.shape.end());
     return {result};
 }
 
-Ints slice_indices(std::int64_t length, std::int64_t start, std::int64_t end, std::int64_t step) {
+Tensor sliced(Call& call, const Tensor& source, std::size_t place, std::int64_t start,
+              std::int64_t end, std::int64_t step) {
     if (step == 0) throw InputError("a step is 0");
+    const std::int64_t length = source.shape[place].length;
+    const Role role = source.shape[place].role;
+    // An open batch has one row here, which must not hide that others would be dropped.
+    if (role == Role::batch && start == 0 && step == 1 && end >= std::max<std::int64_t>(length, 2))
+        return source;
     const auto placed = [&](std::int64_t index, std::int64_t least) {
         return std::max(least, std::min(index < 0 ? index + length : index, length - (step < 0)));
     };
-    Ints indices;
+    start = placed(start, 0);
     end = placed(end, step < 0 ? -1 : 0);
     step = std::clamp(step, -length - 1, length + 1);
-    for (std::int64_t i = placed(start, 0); length > 0 && (step > 0 ? i < end : i > end); i += step)
+    if (role == Role::time && step < 0 && start - end > 1)
+        throw InputError("it reverses a sequence, which cannot stream; use one direction only");
+    if (role == Role::time && step > 0 && (end - start > step || end - start == length)) {
+        for (const std::int64_t dropped : {start, length - end, step}) call.require_fixed(dropped);
+        if (start > 0 && !call.builder.is_open()) call.builder.model.needs_all_steps = true;
+        Clock& clock = call.clock;
+        clock = {clock.first + start * clock.stride, clock.stride * step,
+                 clock.end - (length - end) * clock.stride};
+        Tensor result = source;
+        result.shape[place].length = clock.count();
+        return result;
+    }
+    if (role == Role::batch) throw InputError("it picks rows of a batch");
+    Ints indices;
+    for (std::int64_t i = start; length > 0 && (step > 0 ? i < end : i > end); i += step)
         indices.push_back(i);
-    return indices;
-}
-
-Tensor sliced(Tensor source, std::size_t place, std::int64_t start, std::int64_t end,
-              std::int64_t step) {
-    const Axis axis = source.shape[place];
-    if (!axis.outer)
-        return picked(std::move(source), place, slice_indices(axis.length, start, end, step));
-    if (step != 1 || end < (axis.open ? INT32_MAX : axis.length)) throw InputError("{}", only_last);
-    return start == 0 ? source : picked(std::move(source), place, {start});
+    return picked(call, source, place, indices);
 }
 
 Results slice(Call& call) {
-    const auto list = [&](const std::string& name, std::size_t index, const Ints& otherwise) {
-        const Tensor* given = call.setting(name, index);
-        return given != nullptr ? given->integers() : otherwise;
-    };
-    const Ints starts = list("starts", 1, {});
-    const Ints ends = list("ends", 2, {});
-    const Ints axes = list("axes", 3, counting(starts.size()));
-    const Ints steps = list("steps", 4, Ints(starts.size(), 1));
+    const Ints starts = call.integers("starts", {}, 1);
+    const Ints ends = call.integers("ends", {}, 2);
+    const Ints axes = call.integers("axes", counting(starts.size()), 3);
+    const Ints steps = call.integers("steps", Ints(starts.size(), 1), 4);
     if (ends.size() != starts.size() || axes.size() != starts.size() ||
-        steps.size() != starts.size())
+        steps.size() != starts.size() || starts.empty())
         throw InputError("starts, ends, axes and steps differ in length");
-    Tensor result = call.input(0);
-    for (std::size_t i = 0; i < starts.size(); ++i)
-        result = sliced(result, result.axis(axes[i]), starts[i], ends[i], steps[i]);
+    Tensor result;
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+        const Tensor& source = i == 0 ? call.input(0) : result;
+        result = sliced(call, source, source.axis(axes[i]), starts[i], ends[i], steps[i]);
+    }
     return {result};
 }
 
+Results split_part(Call& call) {
+    const std::size_t place = call.input(0).axis(call.integer("axis", 0));
+    const std::int64_t length = call.input(0).shape[place].length;
+    const std::int64_t part = call.integer("part", 0), parts = call.integer("parts", 1);
+    if (call.input(0).shape[place].role == Role::time) call.require_fixed();
+    Ints sizes(parts, (length + parts - 1) / parts);
+    sizes.back() = length - (parts - 1) * sizes[0];
+    sizes = call.integers("split", sizes, 1);
+    if (call.integer("num_outputs", parts) != parts || std::ssize(sizes) != parts ||
+        std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > length ||
+        std::reduce(sizes.begin(), sizes.end()) != length)
+        throw InputError("its parts do not make up an axis of length {}", length);
+    const std::int64_t start = std::reduce(sizes.begin(), sizes.begin() + part);
+    return {sliced(call, call.input(0), place, start, start + sizes[part], 1)};
+}
+
 Results shape_of(Call& call) {
-    return {sliced(integer_list(lengths_of(call.input(0).shape)), 0, call.integer("start", 0),
+    return {sliced(call, integer_list(lengths_of(call.input(0).shape)), 0, call.integer("start", 0),
                    call.integer("end", INT64_MAX), 1)};
 }
 
 Results transpose(Call& call) {
-    const Tensor& source = call.input(0);
-    const Ints straight = counting(source.shape.size());
-    const Attribute* given = call.attribute("perm");
-    const Ints order =
-        given != nullptr ? given->numbers.integers() : Ints(straight.rbegin(), straight.rend());
+    const Ints straight = counting(call.input(0).shape.size());
+    const Ints order = call.integers("perm", {straight.rbegin(), straight.rend()});
     if (!std::ranges::is_permutation(order, straight))
         throw InputError("'perm' is not a permutation of the axes");
-    Shape shape;
-    for (const std::int64_t place : order) shape.push_back(source.shape[place]);
-    return {rearranged(source, shape, [&](const Ints& position) {
-        Ints origin(position.size());
-        for (std::size_t i = 0; i < order.size(); ++i) origin[order[i]] = position[i];
-        return origin;
-    })};
+    return {transposed(call.input(0), order)};
 }
 
 Results squeeze(Call& call) {
@@ -131,7 +144,7 @@ Results squeeze(Call& call) {
         const Axis& axis = source.shape[i];
         if (places.contains(i) && axis.length != 1)
             throw InputError("axis {} is not of length 1", i);
-        if (axes != nullptr ? !places.contains(i) : axis.length != 1 || axis.open)
+        if (axes != nullptr ? !places.contains(i) : axis.length != 1 || axis.role == Role::batch)
             result.shape.push_back(axis);
     }
     return {result};
@@ -159,22 +172,26 @@ Integer product_of(const Ints& lengths) {
 
 /// An outer axis goes to the new axis that has its length and as many elements before it. One of
 /// length 1 may vanish.
-Tensor reshaped(Tensor tensor, const Ints& lengths) {
+Tensor reshaped(Call& call, Tensor tensor, const Ints& lengths) {
     if (product_of(lengths) != product_of(lengths_of(tensor.shape)))
         throw InputError("the new shape has another number of elements");
     Shape shape = plain_shape(lengths);
     Integer before = 1;
-    for (const Axis& axis : tensor.shape) {
-        bool is_placed = !axis.outer;
+    for (std::size_t place = 0; place < tensor.shape.size(); ++place) {
+        const Axis& axis = tensor.shape[place];
+        bool is_placed = !axis.is_outer();
         Integer passed = 1;
         for (std::size_t i = 0; i < shape.size() && !is_placed; passed *= lengths[i++]) {
-            is_placed = passed == before && !shape[i].outer && lengths[i] == axis.length;
+            is_placed = passed == before && !shape[i].is_outer() && lengths[i] == axis.length;
             if (is_placed) shape[i] = axis;
         }
+        if (!is_placed && axis.role == Role::time)
+            return reshaped(call, spread(call, tensor, place), lengths);
         if (!is_placed && axis.length > 1)
-            throw InputError("it merges or splits the steps of a sequence or the rows of a batch");
+            throw InputError("it merges or splits the rows of a batch; export with a batch of 1");
         before *= axis.length;
     }
+    if (element_count(shape) != tensor.elements.size()) throw InputError("it empties a sequence");
     tensor.shape = shape;
     return tensor;
 }
@@ -194,7 +211,7 @@ Results reshape(Call& call) {
     const auto rest = std::ranges::find(lengths, -1);
     if (const Integer known = -product_of(lengths); rest != lengths.end() && known > 0)
         *rest = as_length(product_of(old) / known);
-    return {reshaped(call.input(0), lengths)};
+    return {reshaped(call, call.input(0), lengths)};
 }
 
 Results flatten(Call& call) {
@@ -202,37 +219,37 @@ Results flatten(Call& call) {
     const Ints old = lengths_of(source.shape);
     const std::int64_t number = call.integer("axis", 1);
     const auto cut = number == std::ssize(old) ? old.end() : old.begin() + source.axis(number);
-    return {reshaped(source, {as_length(product_of({old.begin(), cut})),
-                              as_length(product_of({cut, old.end()}))})};
-}
-
-Tensor joined(const Tensor& left, const Tensor& right, std::size_t place) {
-    if (left.shape.size() != right.shape.size()) throw InputError("the inputs' ranks differ");
-    if (left.shape[place].outer || right.shape[place].outer)
-        throw InputError("it joins along the steps of a sequence or the rows of a batch");
-    const std::int64_t first = left.shape[place].length;
-    Shape shape = left.shape;
-    Shape other = right.shape;
-    shape[place].length = other[place].length = first + right.shape[place].length;
-    if (lengths_of(shape) != lengths_of(other)) throw InputError("the inputs' shapes differ");
-    Tensor result = combination(left, right, broadcast(shape, other));
-    for_each_position(result.shape, [&](Ints position) {
-        const bool is_left = position[place] < first;
-        if (!is_left) position[place] -= first;
-        result.elements.push_back(element_at(is_left ? left : right, position));
-    });
-    return result;
+    return {reshaped(
+        call, source,
+        {as_length(product_of({old.begin(), cut})), as_length(product_of({cut, old.end()}))})};
 }
 
 Results concat(Call& call) {
-    Tensor result = call.input(0);
-    const std::size_t place = result.axis(call.integer("axis", std::nullopt));
-    for (std::size_t i = 1; i < call.inputs.size(); ++i)
-        result = joined(result, call.input(i), place);
-    return {result};
+    const std::size_t place = call.input(0).axis(call.integer("axis", std::nullopt));
+    Shape shape = call.input(0).shape;
+    shape[place] = {};
+    Ints ends;
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+        const Tensor& part = call.input(i);
+        if (part.shape.size() != shape.size()) throw InputError("the inputs' ranks differ");
+        if (part.shape[place].is_outer())
+            throw InputError("it joins along the steps of a sequence or the rows of a batch");
+        ends.push_back((i == 0 ? 0 : ends.back()) + part.shape[place].length);
+        Shape across = shape_beside(part, shape);
+        across[place] = {};
+        if (lengths_of(across) != lengths_of(shape)) throw InputError("the inputs' shapes differ");
+        shape = broadcast(shape, across);
+    }
+    shape[place] = {ends.back()};
+    const auto element = [&](Ints position) {
+        const auto end = std::ranges::upper_bound(ends, position[place]);
+        if (end != ends.begin()) position[place] -= end[-1];
+        return element_at(call.input(end - ends.begin()), position);
+    };
+    return {generated(shape, element, call.input(0).is_integer)};
 }
 
-Tensor expanded(const Tensor& source, const Ints& lengths) {
+Tensor expanded(const Call& call, const Tensor& source, const Ints& lengths) {
     Shape shape = plain_shape(lengths);
     // A length that was read off an outer axis stands for that axis.
     auto own = source.shape.rbegin();
@@ -240,11 +257,12 @@ Tensor expanded(const Tensor& source, const Ints& lengths) {
          ++axis, ++own) {
         if (own->length == axis->length) *axis = *own;
     }
+    for (const Axis& axis : shape) call.require_fixed(axis.stored());
     return rearranged(source, broadcast(source.shape, shape), std::identity());
 }
 
 Results expand(Call& call) {
-    return {expanded(call.input(0), call.input(1).integers())};
+    return {expanded(call, call.input(0), call.input(1).integers())};
 }
 
 /// An outer axis cannot be repeated, as that would make a longer sequence or batch.
@@ -255,7 +273,7 @@ Results tile(Call& call) {
     Shape shape = source.shape;
     for (std::size_t i = 0; i < shape.size(); ++i) {
         if (repeats[i] < 0) throw InputError("a repeat is negative");
-        if (shape[i].outer && repeats[i] != 1)
+        if (shape[i].is_outer() && repeats[i] != 1)
             throw InputError("it repeats the steps of a sequence or the rows of a batch");
         shape[i].length = as_length(product_of({shape[i].length, repeats[i]}));
     }
@@ -265,30 +283,16 @@ Results tile(Call& call) {
     })};
 }
 
-/// Truth values are integers here. PyTorch uses this and `where` to fill in the -1 of a shape.
-Results equal(Call& call) {
-    const Tensor& left = call.input(0);
-    const Tensor& right = call.input(1);
-    if (!left.is_integer || !right.is_integer) throw InputError("only integers can be compared");
-    Tensor result = combination(left, right, broadcast(left.shape, right.shape));
-    for_each_position(result.shape, [&](const Ints& at) {
-        result.elements.emplace_back(element_at(left, at) == element_at(right, at) ? 1 : 0);
-    });
-    return {result};
-}
-
 Results where(Call& call) {
     const Tensor& condition = call.input(0);
     const Tensor& left = call.input(1);
     const Tensor& right = call.input(2);
     if (!condition.is_integer) throw InputError("the condition is not a constant truth value");
-    Tensor result =
-        combination(left, right, broadcast(condition.shape, broadcast(left.shape, right.shape)));
-    for_each_position(result.shape, [&](const Ints& at) {
-        result.elements.push_back(
-            element_at(element_at(condition, at).bias != 0 ? left : right, at));
-    });
-    return {result};
+    const auto element = [&](const Ints& at) {
+        return element_at(element_at(condition, at).bias != 0 ? left : right, at);
+    };
+    const Shape both = broadcast(shape_beside(left, right.shape), shape_beside(right, left.shape));
+    return {generated(broadcast(condition.shape, both), element, left.is_integer)};
 }
 
 Results constant_of_shape(Call& call) {
@@ -296,7 +300,7 @@ Results constant_of_shape(Call& call) {
     const Tensor fill{{},
                       {value != nullptr ? value->numbers.scalar() : Rational(0)},
                       value != nullptr && value->numbers.is_integer};
-    return {expanded(fill, call.input(0).integers())};
+    return {expanded(call, fill, call.input(0).integers())};
 }
 
 Results constant(Call& call) {
@@ -310,12 +314,29 @@ Results identity(Call& call) {
     return {call.input(0)};
 }
 
-Results cast(Call& call) {
-    // ONNX's numbers for float and double, and for int32 and int64.
-    const std::int64_t type = call.integer("to", std::nullopt);
-    if (call.input(0).is_integer ? type != 6 && type != 7 : type != 1 && type != 11)
-        throw InputError("only casts among float and double, or int32 and int64, are supported");
+/// It only puts the names of the classes beside their scores.
+Results zip_map(Call& call) {
+    call.attribute("classlabels_int64s");
+    call.attribute("classlabels_strings");
     return identity(call);
+}
+
+Results cast(Call& call) {
+    // ONNX's numbers for the types.
+    enum : std::uint8_t { to_float = 1, to_int32 = 6, to_int64 = 7, to_bool = 9, to_double = 11 };
+    const std::int64_t type = call.integer("to", std::nullopt);
+    // It is for 8-bit floats only.
+    call.attribute("saturate");
+    Tensor result = call.input(0);
+    result.is_integer = type == to_int32 || type == to_int64 || type == to_bool;
+    if (result.is_integer ? !result.is_constant() : type != to_float && type != to_double)
+        throw InputError("only casts among float and double, or of constants, are supported");
+    for (Form& element : result.elements) {
+        if (call.input(0).is_integer && !result.is_integer) call.require_fixed(element);
+        if (type == to_bool) element = element.bias != 0 ? 1 : 0;
+        if (result.is_integer) element = Integer(element.bias);
+    }
+    return {result};
 }
 
 }  // namespace
@@ -323,13 +344,13 @@ Results cast(Call& call) {
 Operators shape_operators() {
     return {{"Cast", cast},           {"Concat", concat},
             {"Constant", constant},   {"ConstantOfShape", constant_of_shape},
-            {"Equal", equal},         {"Expand", expand},
-            {"Flatten", flatten},     {"Gather", gather},
-            {"Identity", identity},   {"Reshape", reshape},
-            {"Shape", shape_of},      {"Slice", slice},
+            {"Expand", expand},       {"Flatten", flatten},
+            {"Gather", gather},       {"Identity", identity},
+            {"Reshape", reshape},     {"Shape", shape_of},
+            {"Slice", slice},         {"Split", split_part},
             {"Squeeze", squeeze},     {"Tile", tile},
-            {"Transpose", transpose}, {"Where", where},
-            {"Unsqueeze", unsqueeze}};
+            {"Transpose", transpose}, {"Unsqueeze", unsqueeze},
+            {"Where", where},         {"ai.onnx.ml.ZipMap", zip_map}};
 }
 
 }  // namespace satlin::onnx_import

@@ -27,6 +27,9 @@ void LoadRequest::allow_only(std::initializer_list<std::string_view> names) cons
     const std::pair<std::string_view, bool> given[] = {
         {"calibrate", settings.calibrate.has_value()},
         {"coefficients", settings.coefficients.has_value()},
+        {"outputs", !settings.outputs.empty()},
+        {"states", !settings.states.empty()},
+        {"time_axis", settings.time_axis.has_value()},
         {"input", settings.input.has_value()},
         {"construction", settings.construction.value_or("compact") != "compact"},
         {"printed_base", settings.printed_base},
