@@ -27,7 +27,8 @@ std::string text_of(const Json& value) {
     std::vector<std::string> parts;
     for (const auto& [key, item] : value.items())
         parts.push_back(value.is_object() ? label(key) + " " + text_of(item) : text_of(item));
-    return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
+    if (parts.empty()) return "none";
+    return fmt::to_string(fmt::join(parts, value.is_array() && value[0].is_object() ? "; " : ", "));
 }
 
 void print_field(std::FILE* out, const std::string& key, const std::string& value) {

@@ -33,7 +33,7 @@ const std::vector<Example> examples{
     {"higher_order/far_bit.net", {"--ticks", "7"}},
     {"higher_order/gain.net", {"--error", "0.001", "--ticks", "6"}, "u\n1\n0.5\n"},
     {"higher_order/logistic.net", {"--error", "0.001", "--ticks", "6"}},
-    {"lowpass.sos", {"--error", "0.001"}, "x\n0.5\n-0.25\n1\n"},
+    {"lowpass.sos", {"--error", "0.001"}, "x\n0.1\n-0.3\n1\n"},
     {"negate.yaml"},
     {"pytorch/digits.onnx", {"--input-bits", "4", "--error", "0.01"}, "pytorch/digits_test.csv"},
     {"real/one_time_pad.stack"},
@@ -128,11 +128,37 @@ TEST_CASE("a net whose exact values grow gets a design that lasts, or advice tha
     CHECK(lasting["error_bound"] <= 1.0 / 65536);
     CHECK(lasting["conditions"] == nlohmann::json{{"input_range", "0:1"}});
     CHECK(command_json({"analyze", net})["widest_fraction_bits"] <= 18);
+    CHECK(command_json({"check", net, "--bits", "16", "--error", "0.001"})["error_bound"] ==
+          Approx(0.001));
+    // Truncating to 8 bits loses up to 1/256 in a tick, and half as much in each one before.
+    CHECK(command_json({"check", net, "--bits", "8", "--error", "0.008"})["verdict"] == "proved");
+    CHECK(command_json({"check", net, "--bits", "8", "--error", "0.002"}, 1)["verdict"] ==
+          "refuted");
 
     write_file(net, "satlin 1\ninput u:8\ny' = sat(3*y/2 + u/2 - 1/4)\noutput y\n");
     const auto refused = command_json(emit, 1);
     emit.insert(emit.end(), {"--cells", refused["advice"]["cells"]});
     CHECK(command_json(emit)["conditions"]["ticks"] == default_cells);
+}
+
+TEST_CASE("a run's bound covers its samples, and grows if they are off a declared grid") {
+    const ScratchDir scratch;
+    const std::string filter = scratch.path() / "leak.ss";
+    const std::string signal = scratch.path() / "in.csv";
+    const std::string output = scratch.path() / "out.csv";
+    write_file(filter, "A\n0.99\nB\n1\nC\n1\nD\n0\n");
+    std::string rows = "u\n";
+    for (int row = 0; row < 3000; ++row) rows += "0.1\n";
+    write_file(signal, rows);
+    for (const Strings& grid : {Strings{}, Strings{"--input-bits", "8"}}) {
+        Strings run{"run", filter, "--signal", signal, "-o", output, "--error", "0.001"};
+        run.insert(run.end(), grid.begin(), grid.end());
+        const double bound = command_json(run)["error_bound"];
+        const std::string text = read_text_file(output);
+        const double last = std::stod(text.substr(text.rfind('\n', text.size() - 2)));
+        CHECK(std::abs(last - 10) <= bound);
+        CHECK(bound <= (grid.empty() ? 0.001 : 0.2));
+    }
 }
 
 TEST_CASE("each input may have its own range") {

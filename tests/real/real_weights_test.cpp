@@ -202,7 +202,7 @@ TEST_CASE("A short stream is an error, and one that is just long enough is not",
     };
     CHECK(truncate(with_length(needed), {50}).digits[0] == needed);
     CHECK_THROWS_WITH(truncate(with_length(needed - 1), {50}),
-                      fmt::format("for 50 ticks, 'mu' needs {} digits, but the stream has only {}",
+                      fmt::format("for tick 50, 'mu' needs {} digits, but the stream has only {}",
                                   needed, needed - 1));
     CHECK_THROWS_AS(RealEngine(with_length(needed - 1)).run(50), InputError);
     CHECK_THROWS_AS(with_length(3).truncated({4}), InputError);
@@ -217,6 +217,15 @@ TEST_CASE("Long horizons are bounded without taking their ticks", "[real]") {
     const std::vector<State> signal(200, {1});
     CHECK(greatest_difference(lasting.net, with_more_digits(filter, lasting.digits), signal) <=
           lasting.error);
+
+    // The analysis holds where the closed form does not: through a product of two signals.
+    const RealNet gated =
+        real_net_of("input u:8\nreal r = sqrt 2\nx' = sat(r*x*u + u/2)\noutput x");
+    const Truncation cut = truncate(gated, {});
+    CHECK(greatest_difference(cut.net, with_more_digits(gated, cut.digits), signal) <= cut.error);
+    CHECK(cut.error <= Tolerance{}.error);
+    CHECK_THROWS_AS(truncate(real_net_of("input u\nreal r = sqrt 2\nx' = sat(x + r*u/9)"), {}),
+                    UnmetError);
 
     const RealNet counter = real_net_of("input u\nreal r = sqrt 2\nx' = sat(x + r*u/2^40)");
     const Rational bound = lemma_bound(counter, {20}, {1 << 30});

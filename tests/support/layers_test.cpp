@@ -1,5 +1,6 @@
 // The library's stages depend on each other one way only.
 
+#include <regex>
 #include <sstream>
 
 #include "satlin/formats/text_file.hpp"
@@ -32,6 +33,22 @@ TEST_CASE("no stage of the library includes a later one") {
             CAPTURE(file);
             if (fs::is_directory(file)) continue;
             CHECK(backward_include(folder.filename(), read_bytes(file)).empty());
+        }
+    }
+}
+
+TEST_CASE("no message of the library names a flag") {
+    namespace fs = std::filesystem;
+    const std::regex flag(R"(^[^/]*".*[a-z;,] --[a-z-]+[ ,;:.\"])");
+    CHECK(std::regex_search(R"(throw InputError("give fewer --ticks");)", flag));
+    for (const fs::path& file :
+         fs::recursive_directory_iterator(testing::source_dir() / "hostlib/src")) {
+        if (!file.string().ends_with("pp")) continue;
+        std::istringstream lines(read_bytes(file));
+        for (std::string line; std::getline(lines, line);) {
+            if (line.find(" --") == std::string::npos) continue;
+            CAPTURE(file, line);
+            CHECK_FALSE(std::regex_search(line, flag));
         }
     }
 }

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
+#include "analysis/error_plan.hpp"
 #include "driver/front_ends.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/input_grid.hpp"
@@ -10,6 +12,7 @@
 #include "satlin/check/waveform.hpp"
 #include "satlin/compilation.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/model/model.hpp"
 #include "support/files.hpp"
 #include "verify/chain.hpp"
 
@@ -24,6 +27,23 @@ struct Side {
     Json run;
     std::optional<Bits> bits;
 };
+
+/// Bounds what truncating every neuron does to the outputs. It is 1 if nothing better is proved.
+Rational truncation_error(Net net, Bits bits, const Budget& budget) {
+    const auto is_cut = [](const Let& let) { return let.operation > Operation::product; };
+    if (net.outputs.empty() || std::ranges::any_of(net.lets, is_cut)) return 1;
+    for (Input& input : net.inputs) input.range = input_range_of(input, budget.input_range);
+    // Truncating a value is taking up to a last place from its sum, which a new input stands for.
+    std::vector<double> moves(net.inputs.size());
+    for (Neuron& neuron : net.neurons) {
+        if (rounded_down(neuron.init, bits) != neuron.init) return 1;
+        neuron.form -= scaled(1, -std::min(bits, max_error_plan_bits)) * model_input(moves.size());
+        neuron.form.normalise();
+        net.inputs.push_back({neuron.name});
+        moves.push_back(1);
+    }
+    return std::min(1.0, std::ranges::max(sample_errors(net, {.ticks = budget.ticks}, moves)));
+}
 
 class Checker {
 public:
@@ -86,7 +106,10 @@ private:
         const auto check = [&](const CheckLimits& limits) -> CheckResult {
             if (budget_.error > 0) {
                 const Net net = regridded(checked_net());
-                return check_nets(net, net, comparison(bits), limits);
+                if (truncation_error(net, bits, budget_) > budget_.error)
+                    return check_nets(net, net, comparison(bits), limits);
+                return {Verdict::proved,
+                        "Error analysis, with every truncation as noise, bounds the outputs."};
             }
             BitsResult result = checked_machine() != nullptr
                                     ? check_bits(*checked_machine(), bits, budget_, limits)

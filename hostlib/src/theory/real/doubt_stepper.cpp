@@ -79,13 +79,6 @@ bool DoubtStepper::tick(Enclosures& state, const Enclosures& inputs) {
     return true;
 }
 
-std::uint64_t DoubtStepper::cost() const {
-    std::uint64_t terms = 0;
-    for (const Let& let : net_->outline().lets) terms += 4 + let.form.terms.size();
-    for (const Neuron& neuron : net_->outline().neurons) terms += 4 + neuron.form.terms.size();
-    return terms * (16 + precision_ / 64);
-}
-
 Watch::Watch(const Net& net, const Tolerance& tolerance)
     : neurons_(tolerance.watched.empty() ? net.outputs : tolerance.watched),
       allowed_(tolerance.digits ? 1 : tolerance.error) {

@@ -22,9 +22,6 @@ public:
     /// The same with the clamp.
     bool tick(Enclosures& state, const Enclosures& inputs);
 
-    /// Roughly, the machine words that a tick works on.
-    std::uint64_t cost() const;
-
 private:
     const Enclosure& read(Signal signal, const Enclosures& state, const Enclosures& inputs) const;
     void evaluate(Enclosure& sum, const Form& form, const Enclosures& state,
@@ -44,6 +41,7 @@ class Watch {
 public:
     Watch(const Net& net, const Tolerance& tolerance);
 
+    const std::vector<std::size_t>& neurons() const { return neurons_; }
     /// Raises `worst` to the greatest doubt in any of them, and says whether that is tolerated.
     bool passes(const Enclosures& state, Rational& worst) const;
 

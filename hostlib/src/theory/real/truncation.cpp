@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/error_plan.hpp"
+#include "analysis/interval_union.hpp"
+#include "ir/input_grid.hpp"
+#include "satlin/model/model.hpp"
 #include "satlin/real/real_engine.hpp"
 #include "satlin/support/error.hpp"
 #include "theory/real/doubt_stepper.hpp"
@@ -10,11 +14,6 @@
 
 namespace satlin {
 namespace {
-
-/// In the units of DoubtStepper::cost. A method that spends this, about a second, gives way.
-constexpr std::uint64_t work_for_a_method = 20'000'000;
-
-struct OutOfWork : std::exception {};
 
 Enclosures any_inputs(const Net& net, const Range& range) {
     Enclosures inputs(net.inputs.size(), {range.low, range.high - range.low});
@@ -63,128 +62,58 @@ std::optional<Rational> sum_error(DoubtStepper& stepper, const Net& net, const R
     return most;
 }
 
-/// Three ways to bound the error on every signal. Each gives nothing once it is past the tolerance.
-class HorizonBounds {
-public:
-    using Method = std::optional<Rational> (HorizonBounds::*)(const DigitCounts&);
+/// The error analysis works in doubles, so a search for digits gives way when they reach this.
+constexpr Bits most_analysed_bits = 512;
 
-    HorizonBounds(const RealNet& net, const Horizon& horizon, const Tolerance& tolerance)
-        : net_(net),
-          horizon_(horizon),
-          tolerance_(tolerance),
-          watch_(net.outline(), tolerance),
-          inputs_(any_inputs(net.outline(), horizon.input_range)) {}
+struct OutOfReach : std::exception {};
 
-    /// The sharpest first.
-    std::vector<Method> methods() const {
-        std::vector<Method> methods;
-        if (horizon_.ticks) methods.push_back(&HorizonBounds::tick_by_tick);
-        methods.push_back(&HorizonBounds::by_invariant);
-        if (horizon_.ticks && net_.is_first_order()) methods.push_back(&HorizonBounds::by_lemma);
-        return methods;
+/// Bounds the error on every signal by the error analysis. Each real weight becomes an input,
+/// which may be anywhere among the numbers that begin with its digits.
+Rational analysed_bound(const RealNet& real, const DigitCounts& digits, const Horizon& horizon,
+                        const Watch& watch) {
+    Net net = real.outline();
+    for (Input& input : net.inputs) input.range = input_range_of(input, horizon.input_range);
+    std::vector<double> moves(net.inputs.size());
+    for (std::size_t let = 0; let < net.lets.size(); ++let) {
+        const std::optional<std::size_t> index = real.weight_at(let);
+        if (!index) continue;
+        const RealWeight& weight = real.weights()[*index];
+        const Rational prefix = weight.padded_prefix(digits[*index]);
+        const Rational tail = weight.tail(digits[*index]);
+        if (tail > 0 && tail < scaled(1, -most_analysed_bits)) throw OutOfReach();
+        net.lets[let].form = model_input(net.inputs.size());
+        net.inputs.push_back({weight.name, 0, {prefix, prefix + tail}});
+        moves.push_back(above(tail));
     }
+    net.outputs = watch.neurons();
+    net.halt.reset();
+    return std::min(1.0, std::ranges::max(sample_errors(net, {.ticks = horizon.ticks}, moves)));
+}
 
-    /// Nothing if the method runs out of work.
-    std::optional<Truncation> truncate_by(Method method) {
-        // A net with no inputs has one run, which must be followed however long it is.
-        is_limited_ = method != &HorizonBounds::tick_by_tick || !inputs_.empty();
-        work_ = 0;
-        Truncation found{.ticks = horizon_.ticks};
-        const auto trial = [&](const DigitCounts& digits) {
-            const std::optional<Rational> error = (this->*method)(digits);
-            if (error) found.digits = digits;
-            if (error) found.error = *error;
-            return error.has_value();
-        };
-        try {
-            if (!search(trial)) return std::nullopt;
-        } catch (const OutOfWork&) {
-            return std::nullopt;
-        }
-        found.net = net_.truncated(found.digits);
-        return found;
-    }
-
-private:
-    bool search(const PrefixSearch::Trial& trial) {
-        if (tolerance_.digits) return trial(fixed_digits(net_, *tolerance_.digits));
-        PrefixSearch search(net_);
-        if (trial(search.digits())) return true;
-        search.lengthen(trial,
-                        horizon_.ticks ? fmt::format("{} ticks", *horizon_.ticks) : "every tick");
-        try {
-            search.tighten(trial);
-        } catch (const OutOfWork&) {
-            // The digits that passed last are enough, if not the fewest.
-        }
+/// The digits that the tolerance fixes, or else the fewest whose `bound` is within it.
+Truncation truncate_by(const RealNet& net, const Horizon& horizon, const Tolerance& tolerance,
+                       const std::function<Rational(const DigitCounts&)>& bound) {
+    Truncation found{.ticks = horizon.ticks};
+    const auto trial = [&](const DigitCounts& digits) {
+        const Rational error = bound(digits);
+        if (!tolerance.digits && error > tolerance.error) return false;
+        found.digits = digits;
+        found.error = error;
         return true;
+    };
+    PrefixSearch search(net);
+    if (!trial(tolerance.digits ? fixed_digits(net, *tolerance.digits) : search.digits())) {
+        search.lengthen(trial,
+                        horizon.ticks ? fmt::format("{} ticks", *horizon.ticks) : "every tick");
+        search.tighten(trial);
     }
+    found.net = net.truncated(found.digits);
+    return found;
+}
 
-    void spend(std::uint64_t cost) {
-        work_ += cost;
-        if (is_limited_ && work_ > work_for_a_method) throw OutOfWork();
-    }
-
-    std::optional<Rational> tick_by_tick(const DigitCounts& digits) {
-        DoubtStepper stepper(net_, digits);
-        const std::uint64_t cost = stepper.cost();
-        Enclosures state = exactly(net_.outline().initial_state());
-        Rational worst = 0;
-        for (std::uint64_t tick = 0; tick < horizon_.ticks; ++tick) {
-            spend(cost);
-            try {
-                if (!stepper.tick(state, inputs_)) return std::nullopt;
-            } catch (const FaultError&) {
-                break;
-            }
-            if (!watch_.passes(state, worst)) return std::nullopt;
-        }
-        return worst;
-    }
-
-    /// Grows errors, over all states, until a tick cannot take them further. Each round adds a
-    /// little, since they would otherwise only approach their limit.
-    std::optional<Rational> by_invariant(const DigitCounts& digits) {
-        DoubtStepper stepper(net_, digits);
-        const std::uint64_t cost = stepper.cost();
-        Enclosures state = any_state(net_.outline(), 0);
-        std::vector<Rational> margins(state.size());
-        for (Rational worst = 0; watch_.passes(state, worst);) {
-            spend(cost);
-            Enclosures next = state;
-            if (!stepper.tick(next, inputs_)) break;
-            bool is_closed = true;
-            for (std::size_t i = 0; i < state.size(); ++i) {
-                const Range& found = next[i].error;
-                Range& known = state[i].error;
-                if (known.contains(found.low) && known.contains(found.high)) continue;
-                is_closed = false;
-                if (margins[i] == 0) margins[i] = next[i].doubt() / 16;
-                known = {std::min<Rational>(known.low, found.low - margins[i]),
-                         std::max<Rational>(known.high, found.high + margins[i])};
-            }
-            if (is_closed) return worst;
-        }
-        return std::nullopt;
-    }
-
-    std::optional<Rational> by_lemma(const DigitCounts& digits) {
-        Rational error = lemma_bound(net_, digits, horizon_);
-        if (!tolerance_.digits && error > tolerance_.error) return std::nullopt;
-        return error;
-    }
-
-    const RealNet& net_;
-    const Horizon& horizon_;
-    const Tolerance& tolerance_;
-    Watch watch_;
-    Enclosures inputs_;
-    bool is_limited_ = true;
-    std::uint64_t work_ = 0;
-};
-
-Truncation truncate_until_halted(const RealNet& net, const Horizon& horizon,
-                                 const Tolerance& tolerance) {
+/// A net with no inputs has one run, which is followed however long it is.
+Truncation truncate_one_run(const RealNet& net, const Horizon& horizon,
+                            const Tolerance& tolerance) {
     RealEngine engine(net, tolerance);
     if (engine.run(horizon.ticks.value_or(max_followed_ticks)) == Status::running &&
         !horizon.ticks) {
@@ -193,7 +122,9 @@ Truncation truncate_until_halted(const RealNet& net, const Horizon& horizon,
             "give a horizon with `ticks`",
             max_followed_ticks);
     }
-    return engine.truncation();
+    Truncation found = engine.truncation();
+    if (!net.outline().halt) found.ticks = horizon.ticks;
+    return found;
 }
 
 }  // namespace
@@ -210,15 +141,22 @@ Rational lemma_bound(const RealNet& net, const DigitCounts& digits, const Horizo
 }
 
 Truncation truncate(const RealNet& net, const Horizon& horizon, const Tolerance& tolerance) {
-    const bool has_inputs = !net.outline().inputs.empty();
-    if (!has_inputs && net.outline().halt) return truncate_until_halted(net, horizon, tolerance);
-    const bool has_rule = !net.has_jumps() || (!has_inputs && horizon.ticks);
-    if (has_rule) {
-        HorizonBounds bounds(net, horizon, tolerance);
-        for (const HorizonBounds::Method method : bounds.methods()) {
-            if (std::optional<Truncation> found = bounds.truncate_by(method)) {
-                return std::move(*found);
-            }
+    const Net& outline = net.outline();
+    if (outline.inputs.empty() && (outline.halt || horizon.ticks))
+        return truncate_one_run(net, horizon, tolerance);
+    const Watch watch(outline, tolerance);
+    const bool has_rule = !net.has_jumps();
+    try {
+        if (has_rule) {
+            return truncate_by(net, horizon, tolerance, [&](const DigitCounts& digits) {
+                return analysed_bound(net, digits, horizon, watch);
+            });
+        }
+    } catch (const OutOfReach&) {
+        if (horizon.ticks && net.is_first_order()) {
+            return truncate_by(net, horizon, tolerance, [&](const DigitCounts& digits) {
+                return lemma_bound(net, digits, horizon);
+            });
         }
     }
     if (tolerance.digits) {
