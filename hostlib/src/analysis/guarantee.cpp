@@ -53,9 +53,9 @@ void Guarantee::widen(const std::vector<Rational>& errors, const std::string& ca
 Guarantee guarantee_of(const Plan& plan, const ModelPorts* ports) {
     const Net& net = plan.net;
     const bool promises = plan.exact || (plan.has_bound() && !net.outputs.empty());
-    const Plan anywhere{.exact = false, .output_errors = State(net.outputs.size(), 1)};
-    const Plan& bounded = promises ? plan : anywhere;
-    const State errors = ports != nullptr ? ports->user_errors(bounded) : bounded.output_errors;
+    State errors = ports != nullptr ? ports->user_errors(plan) : plan.output_errors;
+    for (std::size_t i = errors.size(); i < net.outputs.size(); ++i)
+        errors.push_back(ports != nullptr ? ports->outputs[i].scale : 1);
     Guarantee made{.bound = promises || !errors.empty() ? 0 : 1};
     for (std::size_t i = 0; i < errors.size(); ++i) {
         made.outputs.push_back({net.neurons[net.outputs[i]].name, errors[i]});
