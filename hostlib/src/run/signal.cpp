@@ -42,7 +42,7 @@ public:
         if (!codes.empty()) engine_.set_inputs(inputs_);
         const Status status = engine_.run(1);
         if (status != Status::running && status != Status::halted) return false;
-        if (!ports_.one_result && engine_.ticks() > ports_.delay) write_outputs();
+        if (ticks_to_wait(engine_.ticks() - 1) == 0 && !ports_.one_result) write_outputs();
         return true;
     }
 
@@ -60,6 +60,12 @@ public:
     }
 
 protected:
+    /// After so many ticks, how many more give no outputs before one does.
+    std::uint64_t ticks_to_wait(std::uint64_t taken) const {
+        const std::uint64_t first = ports_.first_row + ports_.delay, stride = ports_.row_stride;
+        return taken <= first ? first - taken : stride - 1 - (taken - first - 1) % stride;
+    }
+
     Engine& engine_;
     const Net& net_;
     const ModelPorts& ports_;
@@ -101,7 +107,7 @@ public:
     }
 
     void flush() override {
-        const std::uint64_t early = ports_.delay - std::min(ports_.delay, dense_.ticks());
+        const std::uint64_t early = ticks_to_wait(dense_.ticks());
         const std::size_t rows = std::exchange(queued_, 0);
         dense_.run_rows(queue_.data(), rows, ports_.one_result ? nullptr : codes_.data());
         if (!ports_.one_result && early < rows) write_rows(early, rows);
@@ -116,9 +122,9 @@ private:
     static constexpr std::size_t block_values = 2048;
 
     void write_rows(std::size_t first, std::size_t end) {
-        const double* code = &codes_[first * rules_.size()];
         ShortDyadic* value = values_.data();
-        for (std::size_t row = first; row < end; ++row) {
+        for (std::size_t row = first; row < end; row += ports_.row_stride) {
+            const double* code = &codes_[row * rules_.size()];
             for (const OutputRule& rule : rules_)
                 *value++ = rule.value(static_cast<std::int64_t>(*code++));
             if (value[-1].numerator != 0) ++result_.flagged_rows;
@@ -226,6 +232,11 @@ private:
     bool end_sequence() {
         if (ports_.fixed_length && ports_.one_result && feeder_->ticks() != ports_.steps)
             fail_length(std::to_string(feeder_->ticks()));
+        if (ports_.one_result && feeder_->ticks() <= ports_.first_row) {
+            throw InputError("{}: the model needs at least {} rows, and this sequence has {}",
+                             to_string({reader_.position().file, last_row_}), ports_.first_row + 1,
+                             feeder_->ticks());
+        }
         for (std::uint64_t i = 0; i < ports_.delay; ++i) {
             if (!tick({})) return false;
         }

@@ -82,7 +82,7 @@ std::optional<Clock> Evaluator::common_clock(const Node& node,
                                              const std::vector<Value>& given) const {
     const bool is_recurrent = is_one_of(node.op, {"GRU", "LSTM", "RNN"});
     std::optional<Clock> latest;
-    bool reads_state_input = false;
+    const std::string* state_input = nullptr;
     for (std::size_t i = 0; i < given.size(); ++i) {
         const auto& [tensor, clock] = given[i];
         if (clock && is_recurrent && i > 0 && given[0].tensor != nullptr &&
@@ -90,7 +90,7 @@ std::optional<Clock> Evaluator::common_clock(const Node& node,
             throw InputError("its initial state depends on the signal, which cannot stream");
         if (!clock) {
             // A state input's forms have its value only at the first step.
-            reads_state_input = reads_state_input || (tensor != nullptr && !tensor->is_constant());
+            if (tensor != nullptr && !tensor->is_constant()) state_input = &node.inputs[i];
             continue;
         }
         if (latest && (latest->stride != clock->stride ||
@@ -98,8 +98,11 @@ std::optional<Clock> Evaluator::common_clock(const Node& node,
             throw InputError("it mixes one step of a sequence with others, or unlike sequences");
         if (!latest || clock->first > latest->first) latest = clock;
     }
-    if (reads_state_input && latest && !is_recurrent && latest != Clock::at(0))
-        throw InputError("it reads an input that is neither the signal nor an initial state");
+    if (state_input != nullptr && latest && !is_recurrent && latest != Clock::at(0)) {
+        throw InputError(
+            "{} is neither the signal nor an initial state; join all signals into one input",
+            in_quotes(*state_input));
+    }
     return latest;
 }
 
@@ -146,6 +149,7 @@ const Tensor* Evaluator::aligned(const Value& value, const Clock& clock) {
 /// A result of a node that read a sequence.
 Value Evaluator::output(const Tensor* tensor, Clock clock) {
     if (!builder_.is_open()) clock.end = clock.last() + 1;
+    latest_start_ = std::max(latest_start_, clock.first + builder_.steps - clock.end);
     if (tensor->has_time() && (clock.count() > 1 || builder_.steps == 1)) return {tensor, clock};
     if (!tensor->has_time() && tensor->is_constant()) return {tensor};
     const bool must_hold = builder_.is_open() && clock.stride > 1;

@@ -32,6 +32,8 @@ public:
     /// Call this after the last node.
     void settle_states();
     const Value& value(const std::string& name) const;
+    /// The step by which every sequence has begun. A shorter input leaves one empty.
+    std::int64_t latest_start() const { return latest_start_; }
 
 private:
     using Tensors = std::vector<const Tensor*>;
@@ -78,6 +80,7 @@ private:
     std::set<const Tensor*> timeless_;
     /// By signature.
     std::map<std::string, Runs> runs_;
+    std::int64_t latest_start_ = 0;
     std::vector<State> states_;
     /// A tensor of an unrolled step, with the one that it equals at the first step, and that step.
     std::map<const Tensor*, std::pair<const Tensor*, std::int64_t>> twins_;

@@ -92,11 +92,12 @@ public:
 
     Imported read() {
         add_signal();
+        ++progress_;
         for (const StateInput& state : ports_.states)
             at("input", state.port.name, [&] { add_state(state); });
         for (const Node& node : graph_.nodes) {
             at("node", node.name, [&] { evaluator_.run(node); });
-            ++nodes_read_;
+            ++progress_;
         }
         evaluator_.settle_states();
         add_outputs();
@@ -111,7 +112,7 @@ public:
     bool follows_time() const {
         return builder_.recurs || (builder_.convolves && ports_.signal.lengths.size() <= 3);
     }
-    std::size_t nodes_read() const { return nodes_read_; }
+    std::size_t progress() const { return progress_; }
 
 private:
     template <typename Work>
@@ -204,6 +205,7 @@ private:
         model.needs_all_steps = model.needs_all_steps || delay > 0;
         model.one_result = clock.count() == 1 && steps > 1;
         if (layout_.time >= 0 && !builder_.is_open() && !ports_.is_renewed) model.steps = steps;
+        if (model.one_result && builder_.is_open()) model.first_row = evaluator_.latest_start();
         if (model.one_result) return;
         if (clock.first < delay) throw InputError("it has more steps than the input");
         if (clock.end + (builder_.is_open() ? 0 : clock.stride - 1) < steps)
@@ -256,7 +258,7 @@ private:
     Builder builder_;
     Evaluator evaluator_;
     Imported made_;
-    std::size_t nodes_read_ = 0;
+    std::size_t progress_ = 0;
 };
 
 /// The guesses to try. Those with time count at once only if a layer follows it.
@@ -316,9 +318,11 @@ Imported import_graph(Graph graph, const OnnxOptions& options) {
             if (is_final) break;
         } catch (const Error&) {
             if (importer.follows_time()) throw;
-            // The guess that got furthest has the most to say.
-            if (!failure || importer.nodes_read() > furthest) failure = std::current_exception();
-            furthest = std::max(furthest, importer.nodes_read());
+            // The guess that got furthest has the most to say, and then the usual one.
+            const std::size_t merit =
+                2 * importer.progress() + (layout.time < 0 && layout.batch >= 0 ? 1 : 0);
+            if (!failure || merit > furthest) failure = std::current_exception();
+            furthest = std::max(furthest, merit);
         }
     }
     if (!found) std::rethrow_exception(failure);

@@ -212,6 +212,9 @@ public:
             throw InputError("a sequence cannot have {} rows", rows);
         require_length(rows);
         if (ports.fixed_length && ports.one_result && rows != ports.steps) fail_length(rows);
+        if (ports.one_result && rows <= ports.first_row)
+            throw InputError("the model needs at least {} rows, and a sequence has {}",
+                             ports.first_row + 1, rows);
         const std::size_t count = whole_count(samples.size(), rows * net->inputs(), "sequences");
         require_size(outputs.size(), count * output_rows(rows, 0));
         const Rows<Value> all{samples.data(), 0, rows, outputs.data()};
