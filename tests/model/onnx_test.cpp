@@ -1,11 +1,6 @@
-// Networks read from ONNX files.
+// Networks read from ONNX files, through to their nets.
 
-// As the library was built.
-#define ONNX_ML 1
-#define ONNX_NAMESPACE onnx
-#include <onnx/onnx_pb.h>
-
-#include "model/model_checks.hpp"
+#include "onnx/onnx_file.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
 
@@ -13,63 +8,6 @@ namespace satlin::model_tests {
 namespace {
 
 using Catch::Contains;
-using Dims = std::vector<std::int64_t>;
-
-/// A graph from "x" to "y".
-class OnnxFile {
-public:
-    explicit OnnxFile(const Dims& dims) {
-        onnx::ValueInfoProto* input = model_.mutable_graph()->add_input();
-        input->set_name("x");
-        auto* type = input->mutable_type()->mutable_tensor_type();
-        type->set_elem_type(onnx::TensorProto::FLOAT);
-        for (const std::int64_t dim : dims) type->mutable_shape()->add_dim()->set_dim_value(dim);
-        model_.mutable_graph()->add_output()->set_name("y");
-    }
-
-    std::string reals(const Dims& dims, const Values& values) {
-        onnx::TensorProto& tensor = constant(dims, onnx::TensorProto::FLOAT);
-        for (const double value : values) tensor.add_float_data(static_cast<float>(value));
-        return tensor.name();
-    }
-    std::string integer(std::int64_t value) {
-        onnx::TensorProto& tensor = constant({}, onnx::TensorProto::INT64);
-        tensor.add_int64_data(value);
-        return tensor.name();
-    }
-    std::string integers(const Dims& values) {
-        onnx::TensorProto& tensor = constant({std::ssize(values)}, onnx::TensorProto::INT64);
-        for (const std::int64_t value : values) tensor.add_int64_data(value);
-        return tensor.name();
-    }
-    OnnxFile& node(const std::string& op, const std::vector<std::string>& inputs,
-                   const std::vector<std::string>& outputs) {
-        node_ = model_.mutable_graph()->add_node();
-        node_->set_op_type(op);
-        for (const std::string& name : inputs) node_->add_input(name);
-        for (const std::string& name : outputs) node_->add_output(name);
-        return *this;
-    }
-    /// Of the last node.
-    onnx::AttributeProto& attribute(const std::string& name) {
-        onnx::AttributeProto* added = node_->add_attribute();
-        added->set_name(name);
-        return *added;
-    }
-    Model read() const { return read_onnx(model_.SerializeAsString(), "m.onnx"); }
-
-private:
-    onnx::TensorProto& constant(const Dims& dims, int type) {
-        onnx::TensorProto* tensor = model_.mutable_graph()->add_initializer();
-        tensor->set_name("c" + std::to_string(model_.graph().initializer_size()));
-        tensor->set_data_type(type);
-        for (const std::int64_t dim : dims) tensor->add_dims(dim);
-        return *tensor;
-    }
-
-    onnx::ModelProto model_;
-    onnx::NodeProto* node_ = nullptr;
-};
 
 /// Adds a random RNN of 3 units on 3 inputs, and returns its states on `rows`.
 Signals add_rnn(OnnxFile& file, const std::string& from, const std::vector<std::string>& to,
