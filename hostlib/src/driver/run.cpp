@@ -167,7 +167,8 @@ private:
     std::unique_ptr<Engine> start_host(const Net& net) {
         if (program_.bits && net.first_non_dyadic()) return start_exact(net);
         // With no error or cells given, the host's storage grows as needed.
-        const bool is_planned = program_.bits || (program_.ports() != nullptr && budget_.error > 0);
+        const bool is_planned =
+            program_.bits || (program_.ports() != nullptr && budget_.error != 0);
         auto engine = is_planned ? std::make_unique<HostEngine>(program_.plan(net))
                                  : std::make_unique<HostEngine>(net, budget_);
         plan_ = engine->plan();
