@@ -133,11 +133,11 @@ Arguments link_settings(const Board& board) {
         "net.elf"};
 }
 
-/// The input sections that go in RAM, as the linker names them: the best choice first, and then one
-/// that leaves the net's weights in flash.
+/// The choices of what goes in RAM, as the linker names it, best first: all constants, all but the
+/// net's weights, and none.
 Arguments ram_constants(const Board& board) {
     if (!board.settings.contains("constants")) return {""};
-    return {"*(.rodata* .srodata*)", "EXCLUDE_FILE(*.c.o) *(.rodata* .srodata*)"};
+    return {"*(.rodata* .srodata*)", "EXCLUDE_FILE(*.c.o) *(.rodata* .srodata*)", ""};
 }
 
 CompiledFirmware measure(const fs::path& folder, const fs::path& shared) {
