@@ -14,7 +14,9 @@ Emitted::Emitted(std::span<const EmittedFile> files) {
 std::string Emitted::lint() const {
     std::vector<std::string> arguments{"--lint-only", "-Wall", "-DSYNTHESIS", "--top-module", top};
     arguments.insert(arguments.end(), sources.begin(), sources.end());
-    return run_process({"verilator", "verilator"}, arguments, {path()}).output;
+    // Any warning is fatal, and newer versions print a report even if there is none.
+    const ProcessResult result = run_process({"verilator", "verilator"}, arguments, {path()});
+    return result.status == 0 ? "" : "Verilator failed:\n" + result.output;
 }
 
 std::string Emitted::yosys(const std::string& script) const {
