@@ -152,6 +152,14 @@ CurveTable::CurveTable(const Curve& of, Bits fraction_bits) : curve(of), fractio
             const Rational value = function_at(curve.function, argument, places);
             for (std::size_t k = 0; k < fit.size(); ++k) fit[k] += value * basis[i][k];
         }
+        if (degree > 1) {
+            // 4t - 10t^2/3 is the nearest to 1 in least squares, and is never further than 1 from
+            // it, so this makes up for most of the rounding of c[0].
+            const Rational lost =
+                fit[0] - rounded_down(fit[0] + scaled(1, -fraction - 1), fraction);
+            fit[1] += 4 * lost;
+            fit[2] -= ratio(10, 3) * lost;
+        }
         for (std::size_t k = 0; k < fit.size(); ++k) {
             const Rational code = scaled(fit[k], fraction + (k > 0 ? guard_bits : 0));
             coefficients.push_back(floor(code + ratio(1, 2)).get_si());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 
 #include "analysis/error/rounding.hpp"
@@ -10,6 +9,7 @@
 #include "analysis/model/ranges.hpp"
 #include "ir/nodes.hpp"
 #include "run/model/calibration_data.hpp"
+#include "run/model/tested_scalings.hpp"
 #include "satlin/engine/host.hpp"
 
 namespace satlin::models {
@@ -27,77 +27,17 @@ constexpr Bits narrow_bits = 15;
 /// Other data may have larger errors, so the fitted data gets only this share of the error, unless
 /// that would take more than 16 bits.
 constexpr double fitted_share = 0.5;
-/// A sum's range gets this share of its width more on each side.
-constexpr double usual_margin = 0.125;
-/// A watcher rises over the last 1/256 of its unit's range. Truncated, it rises only at the end.
-constexpr int watcher_gain = 256;
+/// Other scalings are tried at 16 bits if those seem within this factor of the error allowed, and
+/// for as long as it takes to round this many weights.
+constexpr double within_reach = 4;
+/// After the usual number, the search goes on only within this factor.
+constexpr double near_miss = 1.5;
+constexpr double variants_work = 4e5;
+constexpr int usual_variants = 8;
+constexpr int most_variants = 48;
+/// Weights have at most this many more fraction bits than values.
+constexpr Bits weight_guard_bits = 5;
 constexpr std::uint64_t longest_search = 256;
-
-/// The sum's range passes all of its unit's limits, so that they stay clamps whatever the data did.
-/// A range that is proved, and costs at most a bit, is taken instead: it needs no watchers.
-Scaling tested_scaling(const Unit& unit, const Span& seen, const Span& proved, double margin) {
-    const bool is_proved = std::isfinite(proved.high - proved.low);
-    if (unit.kind == UnitKind::reciprocal) return {0, is_proved ? proved.high : 4 * seen.high};
-    if (unit.kind != UnitKind::sum) return {};
-    const double room = seen.high > seen.low ? (seen.high - seen.low) * margin : 1;
-    const Span likely = common({seen.low - room, seen.high + room}, joined(seen, proved));
-    const auto scaling_of = [&](const Span& span) {
-        Range sum{span.low, span.high};
-        if (unit.low && proved.low < *unit.low)
-            sum.low = std::min<Rational>(sum.low, *unit.low - room);
-        if (unit.high && proved.high > *unit.high)
-            sum.high = std::max<Rational>(sum.high, *unit.high + room);
-        return scaling_for(unit, sum, Scales::powers_of_two, false);
-    };
-    Scaling tested = scaling_of(likely);
-    if (is_proved && scaling_of(proved).scale <= 2 * tested.scale) return scaling_of(proved);
-    return tested;
-}
-
-/// Adds a watcher for each clamp that the model lacks and a sum may reach, and an output that
-/// remembers if any rose.
-Model with_watchers(Model model, const std::vector<Scaling>& scalings,
-                    const std::vector<Span>& proved) {
-    // A layer is watched whole or not at all, which keeps its rows alike.
-    std::map<std::pair<std::string, bool>, bool> is_watched;
-    const auto lacks = [&](std::size_t i, bool high) {
-        const Unit& unit = model.units[i];
-        return unit.kind == UnitKind::sum &&
-               (high ? unit.high : unit.low) != scalings[i].to_user(high ? 1 : 0);
-    };
-    const auto may_pass = [&](std::size_t i, bool high) {
-        const double end = scalings[i].to_user(high ? 1 : 0).get_d();
-        return high ? proved[i].high > end : proved[i].low < end;
-    };
-    // A sum that is proved to stop at its clamp may well come to rest there.
-    const auto is_safe = [&](std::size_t i, bool high) {
-        const double end = scalings[i].to_user(high ? 1 : 0).get_d();
-        return (high ? end - proved[i].high : proved[i].low - end) >
-               scalings[i].scale / watcher_gain;
-    };
-    Form raised;
-    for (const bool high : {false, true}) {
-        for (std::size_t i = 0; i < scalings.size(); ++i)
-            is_watched[{model.units[i].layer, high}] |= lacks(i, high) && may_pass(i, high);
-        for (std::size_t i = 0; i < scalings.size(); ++i) {
-            const Unit& unit = model.units[i];
-            if (!lacks(i, high) || !is_watched[{unit.layer, high}]) continue;
-            if (!may_pass(i, high) && !is_safe(i, high)) continue;
-            const Form value = (Form(current(i)) - scalings[i].offset) / scalings[i].scale;
-            const char* const side = high ? "high" : "low";
-            raised += model.add({.name = fmt::format("{}_{}", unit.name, side),
-                                 .form = Rational(watcher_gain) * (high ? value - 1 : -value) + 1,
-                                 .low = 0,
-                                 .high = 1,
-                                 .layer = fmt::format("{}.{}", unit.layer, side)});
-        }
-    }
-    raised += previous(model.units.size());
-    model.outputs.push_back(
-        model.add({.name = "saturated", .form = raised, .low = 0, .high = 1, .layer = "saturated"})
-            .index);
-    return model;
-}
 
 /// Puts the weights on a grid of `places`, or on a coarser one if that is what keeps them within
 /// `width` bits, sign included. The bias keeps the sum as it is at the sources' means.
@@ -121,16 +61,14 @@ void shorten_weights(Form& form, Bits places, Bits width,
 class Candidates {
 public:
     Candidates(const Wiring& plain, const ModelOptions& options, const CalibrationData& data,
-               const std::vector<Span>& proved, double margin) {
-        std::vector<Scaling> scalings;
-        for (std::size_t i = 0; i < proved.size(); ++i)
-            scalings.push_back(
-                tested_scaling(plain.model.units[i], data.sums[i], proved[i], margin));
+               const std::vector<Span>& proved, const Fit& fit) {
+        std::vector<Scaling> scalings = tested_scalings(plain.model, data.sums, proved, fit);
         Wiring watched(with_watchers(plain.model, scalings, proved), options);
         watched.place_inputs(plain.ranges);
         scalings.resize(watched.model.units.size());
         base_.made = watched.model_net(scalings);
         base_.made.ports.fits_doubles = true;
+        base_.made.budget.error = base_.made.ports.net_error(options.error);
         base_.rows = data.rows;
         const Net& net = base_.made.net;
         auto reference = std::make_shared<error_bounds::FloatGraph>(net, Range{});
@@ -176,7 +114,8 @@ public:
         const auto mean = [&](Signal signal) { return means_[satlin::node_of(net, signal)]; };
         for (std::size_t node = 0; node < is_value_.size(); ++node) {
             if (operation_of(net, node) == Operation::product) continue;
-            shorten_weights(form_of(net, node), bits + 1,
+            shorten_weights(form_of(net, node),
+                            bits + (bits <= narrow_bits ? weight_guard_bits : 1),
                             bits <= narrow_bits ? narrow_bits + 1 : max_value_bits, mean);
         }
         for (Neuron& neuron : net.neurons) neuron.init = nearest(neuron.init, bits);
@@ -206,33 +145,114 @@ private:
     std::vector<double> means_;
 };
 
-/// Nothing if the net saturates. Each bit about halves the error, so few widths need to be tried.
-std::optional<Calibration> narrowest(const Candidates& candidates, const CalibrationData& data,
-                                     double allowed, Bits least) {
-    std::optional<Calibration> best;
-    Bits enough = most_calibrated_bits + 1;
-    for (Bits bits = std::max(least, narrow_bits); least < enough;) {
-        Calibration tried = candidates.at(bits);
-        const CalibrationData::Measured found = data.measure(tried, CalibrationData::Part::fitted);
-        tried.error = found.error;
-        const bool is_last = bits == narrow_bits || bits == most_calibrated_bits;
-        if (!found.saturates && found.error <= allowed * (is_last ? 1 : fitted_share)) {
-            best = std::move(tried);
-            enough = bits;
-        } else if (found.saturates && bits >= narrow_bits && !best) {
-            return std::nullopt;
-        } else {
-            least = bits + 1;
+/// Looks for the narrowest plan that keeps within the error on the fitted data.
+class WidthSearch {
+public:
+    WidthSearch(const Wiring& wiring, const ModelOptions& options, const CalibrationData& data)
+        : wiring_(wiring), options_(options), data_(data), allowed_(below(options.error)) {
+        std::optional<std::uint64_t> steps = wiring.has_memory() ? wiring.steps : 1;
+        if (steps) *steps += wiring.model.delay;
+        proved_ = interval_sums(wiring, steps);
+        for (const Unit& unit : wiring.model.units) {
+            weights_ += static_cast<double>(unit.form.terms.size());
+            // Tables and products are quickest at just 16 bits.
+            if (unit.kind != UnitKind::sum) least_bits = narrow_bits;
         }
-        const double more = std::ceil(std::log2(found.error / (allowed * fitted_share)));
-        bits += std::lround(std::fmax(-16, std::fmin(more, 16)));
-        if (bits >= enough && best) break;
-        bits = std::max(least, std::min(bits, enough - 1));
     }
-    if (best) return best;
-    throw UnmetError("no width of up to {} fraction bits keeps within {:.3g} on the data",
-                     most_calibrated_bits, allowed);
-}
+
+    /// Nothing if the net saturates.
+    std::optional<Calibration> run(double margin) const {
+        // At 16 bits, rounding such an output takes an eighth of the error.
+        const double output_width = std::ldexp(allowed_, narrow_bits - 2);
+        const auto with_variant = [&](int variant) {
+            return Candidates(wiring_, options_, data_, proved_, {margin, variant, output_width});
+        };
+        const Bits first = std::max(least_bits, narrow_bits);
+        const Candidates plain = with_variant(0);
+        Calibration best = measured(plain, first);
+        if (std::isinf(best.error)) return std::nullopt;
+        if (best.error <= allowed_ * fitted_share) return narrowed(plain, std::move(best), first);
+
+        const Candidates snug = with_variant(1);
+        const int variants =
+            std::clamp(static_cast<int>(variants_work / weights_), 1, most_variants);
+        for (int variant = 1; first == narrow_bits && variant <= variants; ++variant) {
+            Calibration tried = measured(variant == 1 ? snug : with_variant(variant), first);
+            if (tried.error < best.error) best = tried;
+            if (tried.error > allowed_ * fitted_share && tried.error <= allowed_ * within_reach)
+                tried = recentred(std::move(tried));
+            if (tried.error < best.error) best = std::move(tried);
+            if (variant >= usual_variants &&
+                (best.error <= allowed_ || best.error > near_miss * allowed_))
+                break;
+            if (best.error <= allowed_ * fitted_share || best.error > allowed_ * within_reach)
+                break;
+        }
+        if (first == narrow_bits && best.error <= allowed_) return best;
+        for (Bits bits = first; bits < most_calibrated_bits;) {
+            bits = std::min(most_calibrated_bits, bits + std::max<Bits>(1, bits_short(best.error)));
+            best = measured(snug, bits);
+            if (std::isinf(best.error)) return std::nullopt;
+            if (best.error <= allowed_ * (bits == most_calibrated_bits ? 1 : fitted_share))
+                return best;
+        }
+        throw UnmetError("no width of up to {} fraction bits keeps within {:.3g} on the data",
+                         most_calibrated_bits, allowed_);
+    }
+
+    Bits least_bits = least_calibrated_bits;
+
+private:
+    /// Its error is infinite if it saturates.
+    Calibration measured(const Candidates& candidates, Bits bits) const {
+        return with_error(candidates.at(bits));
+    }
+
+    Calibration with_error(Calibration tried) const {
+        const CalibrationData::Measured found = data_.measure(tried, CalibrationData::Part::fitted);
+        tried.error = found.saturates ? infinity : found.error;
+        return tried;
+    }
+
+    /// Takes each output's mean error out of its bias.
+    Calibration recentred(Calibration tried) const {
+        Net& net = tried.plan.net;
+        const std::vector<double> means =
+            data_.measure(tried, CalibrationData::Part::fitted).mean_errors;
+        for (std::size_t i = 0; i < means.size(); ++i) {
+            const std::size_t node = kept_node(net, net.outputs[i]).value_or(net.outputs[i]);
+            const LowBits low_bits = node < net.neurons.size()
+                                         ? tried.plan.neurons[node].low_bits
+                                         : tried.plan.lets.at(node - net.neurons.size()).low_bits;
+            if (operation_of(net, node) != Operation::clamp || low_bits == LowBits::zero) continue;
+            form_of(net, node).bias -=
+                nearest(means[i] / tried.made.ports.outputs[i].scale, narrow_bits + 4);
+        }
+        return with_error(std::move(tried));
+    }
+
+    /// Each bit about halves the error, so few widths need to be tried.
+    Bits bits_short(double error) const {
+        const double bits = std::ceil(std::log2(error / (allowed_ * fitted_share)));
+        return std::lround(std::fmax(-16, std::fmin(bits, 16)));
+    }
+
+    Calibration narrowed(const Candidates& candidates, Calibration enough, Bits bits) const {
+        for (Bits fewer = std::max(least_bits, bits + bits_short(enough.error)); fewer < bits;
+             ++fewer) {
+            Calibration tried = measured(candidates, fewer);
+            if (tried.error <= allowed_ * fitted_share) return tried;
+        }
+        return enough;
+    }
+
+    const Wiring& wiring_;
+    const ModelOptions& options_;
+    const CalibrationData& data_;
+    double allowed_;
+    double weights_ = 1;
+    std::vector<Span> proved_;
+};
 
 }  // namespace
 }  // namespace satlin::models
@@ -245,22 +265,19 @@ Calibration calibrate(const Model& source, SignalReader& reader, const ModelOpti
     Wiring wiring(source, options);
     const CalibrationData data(reader, wiring,
                                options.input_range || !options.input_ranges.empty());
-    std::optional<std::uint64_t> steps = wiring.has_memory() ? wiring.steps : 1;
-    if (steps) *steps += source.delay;
-    const std::vector<Span> proved = interval_sums(wiring, steps);
-    const double allowed = below(options.error);
-    Bits least = least_calibrated_bits;
+    WidthSearch search(wiring, options, data);
     double doubt = 1 - held_out_confidence;
-    for (double margin = usual_margin; margin < 0x1p20;) {
-        std::optional<Calibration> found =
-            narrowest({wiring, options, data, proved, margin}, data, allowed, least);
+    for (double margin = Fit{}.margin; margin < 0x1p20;) {
+        std::optional<Calibration> found = search.run(margin);
         const auto held = found ? data.measure(*found, CalibrationData::Part::held_out)
                                 : CalibrationData::Measured{{}, true};
         if (found) doubt /= 2;
         if (!found || held.saturates) {
             margin *= 4;
-        } else if (held.error > allowed) {
-            least = found->plan.neurons[found->plan.net.outputs.front()].fraction_bits + 1;
+        } else if (held.error > options.error) {
+            search.least_bits =
+                found->plan.neurons[found->plan.net.outputs.front()].fraction_bits + 1;
+            if (search.least_bits > most_calibrated_bits) break;
         } else {
             found->held_out = static_cast<const HeldOut&>(held);
             if (held.sequences > 0)
@@ -269,7 +286,7 @@ Calibration calibrate(const Model& source, SignalReader& reader, const ModelOpti
             return std::move(*found);
         }
     }
-    throw UnmetError("the model's sums outgrow every range that was tried on the data");
+    throw UnmetError("no ranges and widths were found that hold on the held-out data");
 }
 
 FoundError search_for_error(const Calibration& calibration) {

@@ -17,6 +17,7 @@ using error_bounds::Span;
 /// With fewer, whole sequences are too dear to hold out.
 constexpr std::size_t least_sequences = 8;
 constexpr std::size_t least_rows_to_split = 64;
+constexpr double louder = 1.25;
 /// Data that fills less of a customary range gets a range of its own.
 constexpr int least_fill = 16;
 
@@ -162,15 +163,39 @@ void CalibrationData::observe(const Wiring& wiring) {
     for (double& mean : means) mean /= fitted_steps;
     if (!std::ranges::all_of(means, [](double mean) { return std::abs(mean) < 0x1p400; }))
         throw UnmetError("the model's values grow past 2^400 on the data");
+    if (sequences_.size() < least_sequences) observe_louder(graph, seen);
     for (std::size_t i = 0; i < model.units.size(); ++i)
         sums.push_back(seen[graph.slot_of(wiring.node_of(i))]);
+}
+
+/// One recording says little of the next, whose peaks may be a little higher.
+void CalibrationData::observe_louder(const error_bounds::FloatGraph& graph,
+                                     std::vector<Span>& seen) const {
+    error_bounds::Numbers all_sums(graph.slots());
+    for (const Sequence& sequence : sequences_) {
+        error_bounds::Numbers values = graph.initial_values();
+        for (std::size_t row = 0; row < sequence.fitted_rows; ++row) {
+            for (std::size_t i = 0; i < width_; ++i) {
+                const double sample =
+                    means[i] + louder * (sequence.samples[row * width_ + i] - means[i]);
+                values[i] = std::clamp(sample, graph.start[i].low, graph.start[i].high);
+            }
+            graph.evaluate(values, &all_sums);
+            for (std::size_t slot = 0; slot < seen.size(); ++slot) {
+                if (std::abs(all_sums[slot]) < 0x1p400)
+                    seen[slot] = joined(seen[slot], {all_sums[slot], all_sums[slot]});
+            }
+            graph.advance(values, values);
+        }
+    }
 }
 
 CalibrationData::Measured CalibrationData::measure(const Calibration& tried, Part part) const {
     ModelRunner runner(tried);
     const std::size_t count = runner.outputs() - 1;
     const bool is_held = part == Part::held_out;
-    Measured found;
+    Measured found{{}, false, std::vector<double>(count)};
+    double output_rows = 0;
     std::vector<double> results;
     for (const Sequence& sequence : sequences_) {
         const std::size_t length = sequence.samples.size() / width_;
@@ -184,8 +209,12 @@ CalibrationData::Measured CalibrationData::measure(const Calibration& tried, Par
         for (std::size_t at = is_held ? sequence.fitted_outputs : 0; at < end; at += count) {
             const double* const wanted = &sequence.outputs[at];
             const double* const actual = &results[at / count * (count + 1)];
-            for (std::size_t i = 0; i < count; ++i)
+            ++output_rows;
+            for (std::size_t i = 0; i < count; ++i) {
                 found.error = std::max(found.error, std::abs(actual[i] - wanted[i]));
+                found.mean_errors[i] +=
+                    (actual[i] - wanted[i] - found.mean_errors[i]) / output_rows;
+            }
             found.saturates |= actual[count] != 0;
             if (std::max_element(actual, actual + count) - actual !=
                 std::max_element(wanted, wanted + count) - wanted)

@@ -14,13 +14,15 @@ public:
     enum class Part : std::uint8_t { fitted, held_out };
     struct Measured : HeldOut {
         bool saturates = false;
+        /// By output.
+        std::vector<double> mean_errors;
     };
 
     /// Runs the plan on one part of the data.
     Measured measure(const Calibration& tried, Part part) const;
 
     std::uint64_t rows = 0;
-    /// By unit, on the fitted part.
+    /// By unit, on the fitted part and, if its sequences are few, on a louder copy.
     std::vector<error_bounds::Span> sums;
     /// Each slot's mean value there, in the user's units.
     std::vector<double> means;
@@ -39,6 +41,8 @@ private:
     std::vector<Range> ranges_seen(const Range& usual) const;
     void hold_out(bool one_result);
     void observe(const Wiring& wiring);
+    void observe_louder(const error_bounds::FloatGraph& graph,
+                        std::vector<error_bounds::Span>& seen) const;
 
     std::size_t width_;
     std::vector<Sequence> sequences_;
