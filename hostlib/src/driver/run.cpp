@@ -64,7 +64,7 @@ public:
             *ending.engine, file.stream(),
             {.output_file = output, .sample_rate = request_.sample_rate, .has_flag = has_flag});
         Json answer{{"rounded_samples", fed.rounded_samples}};
-        if (fed.rounded_samples > 0) program_.cover_rounded_samples(promise);
+        if (fed.rounded_samples > 0) program_.cover_rounded_samples(promise, fed.furthest_off_grid);
         if (fed.output_rounding > 0) promise.widen({fed.output_rounding}, "the file's floats");
         if (has_flag) answer["saturated_rows"] = fed.flagged_rows;
         program_.describe(answer, nullptr);

@@ -75,10 +75,10 @@ std::uint64_t Converter::admit(const Value* samples, std::size_t first, std::siz
     // One by one, which also finds the sample to name.
     rounded = 0;
     for (std::size_t i = 0, input = 0; i < count; ++i) {
-        const auto [code, is_rounded] = admit_one(samples[i], first + i, grids_[input]);
+        const auto [code, moved] = admit_one(samples[i], first + i, grids_[input]);
         input = input + 1 == grids_.size() ? 0 : input + 1;
         codes[i] = code;
-        rounded += is_rounded ? 1 : 0;
+        rounded += moved > 0 ? 1 : 0;
     }
     return rounded;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/interval_union.hpp"
 #include "frontend/text/number_text.hpp"
 #include "satlin/support/error.hpp"
 
@@ -27,8 +28,9 @@ SampleGrid::Code SampleGrid::nearest(const Rational& sample) const {
                          format_decimal(user_range_.high));
     }
     const Rational steps = scaled(scaling_.to_net(sample), input_.fraction_bits);
-    const std::int64_t code = floor(steps + ratio(1, 2)).get_si();
-    return {std::clamp(code, codes_.first, codes_.last), steps != code};
+    const std::int64_t code =
+        std::clamp<std::int64_t>(floor(steps + ratio(1, 2)).get_si(), codes_.first, codes_.last);
+    return {code, above(abs(steps - code))};
 }
 
 SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
@@ -42,7 +44,10 @@ SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
     // Outside the grid's ends, only the range can say whether the sample is allowed.
     if (below < codes_.first || below + is_between > codes_.last) return nearest(sample.exact());
     const unsigned __int128 past = sample.is_negative && is_between ? sample.unit - rest : rest;
-    return {static_cast<std::int64_t>(below) + (2 * past >= sample.unit), is_between};
+    const auto moved =
+        static_cast<std::uint64_t>(std::min<unsigned __int128>(rest, sample.unit - rest));
+    return {static_cast<std::int64_t>(below) + (2 * past >= sample.unit),
+            static_cast<double>(moved) / static_cast<double>(sample.unit)};
 }
 
 SampleGrid::Code SampleGrid::nearest(double sample) const {
@@ -52,7 +57,7 @@ SampleGrid::Code SampleGrid::nearest(double sample) const {
     const bool is_between = whole != steps;
     const std::int64_t below = static_cast<std::int64_t>(whole) - lattice_->origin;
     if (below < codes_.first || below + is_between > codes_.last) return nearest(Rational(sample));
-    return {below + (is_between && steps >= whole + 0.5), is_between};
+    return {below + (is_between && steps >= whole + 0.5), std::abs(steps - std::round(steps))};
 }
 
 std::optional<OutputRule> output_rule(const Scaling& scaling, Bits fraction) {

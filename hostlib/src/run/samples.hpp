@@ -11,7 +11,8 @@ class SampleGrid {
 public:
     struct Code {
         std::int64_t code = 0;
-        bool is_rounded = false;
+        /// How far the sample is from the code, in last places, but for a rounding of doubles.
+        double moved = 0;
     };
 
     /// A sample is (origin + code) * 2^-places.

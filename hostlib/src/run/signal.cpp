@@ -214,10 +214,11 @@ private:
 
     void admit(const std::vector<Sample>& samples) {
         for (std::size_t i = 0; i < samples.size(); ++i) {
-            const auto [code, is_rounded] = std::visit(
+            const auto [code, moved] = std::visit(
                 [&](const auto& sample) { return grids_[i].nearest(sample); }, samples[i]);
             codes_[i] = code;
-            result_.rounded_samples += is_rounded ? 1 : 0;
+            result_.rounded_samples += moved > 0 ? 1 : 0;
+            result_.furthest_off_grid = std::max(result_.furthest_off_grid, moved);
         }
     }
 

@@ -38,8 +38,8 @@ struct ModelNet {
 ModelNet translate(const Model& model, const ModelOptions& options = {});
 
 /// By output, in the user's units: what a run must add to its bound if it rounded samples onto a
-/// declared grid.
-std::vector<Rational> off_grid_errors(const ModelNet& made);
+/// declared grid, each by up to this many last places.
+std::vector<Rational> off_grid_errors(const ModelNet& made, double places);
 
 /// A net of the papers, with no clamps or curves. Hold each row for `ticks_per_step` ticks. The
 /// outputs of row t are there after the ticks of row t + `delay`.

@@ -33,6 +33,8 @@ struct SignalResult {
     std::uint64_t ticks = 0;
     /// Samples that were off their input's grid, and so were rounded to nearest.
     std::uint64_t rounded_samples = 0;
+    /// The most that any was moved, in last places.
+    double furthest_off_grid = 0;
     /// Rows that came after the net halted or reached the limit on ticks.
     std::uint64_t unused_rows = 0;
     /// Rows written whose last output is not 0. For a calibrated model that is `saturated`.

@@ -53,7 +53,7 @@ models::Scales scales_for(const Model& model, const ModelOptions& options) {
     return models::Scales::powers_of_two;
 }
 
-/// By input, in last places: how far a sample in range can be from the nearest code in range.
+/// By input: how far a sample in range can be from the nearest code in range.
 std::vector<double> rounding_moves(const ModelNet& made) {
     std::vector<double> moves;
     for (const Input& input : made.net.inputs) {
@@ -126,9 +126,12 @@ ModelNet translate(const Model& model, const ModelOptions& asked) {
     return made;
 }
 
-std::vector<Rational> off_grid_errors(const ModelNet& made) {
+std::vector<Rational> off_grid_errors(const ModelNet& made, double places) {
     if (!made.ports.has_declared_grid) return std::vector<Rational>(made.net.outputs.size());
-    return in_user_units(made, sample_errors(made.net, made.budget, rounding_moves(made)));
+    std::vector<double> moves;
+    for (const Input& input : made.net.inputs)
+        moves.push_back(places * (1 + error_bounds::roundoff(0)) * std::exp2(-input.fraction_bits));
+    return in_user_units(made, sample_errors(made.net, made.budget, moves));
 }
 
 PlainNet plain_net(const ModelNet& made, const Plan& plan) {

@@ -94,11 +94,12 @@ Guarantee Program::guarantee(const Plan& plan) const {
     return made;
 }
 
-void Program::cover_rounded_samples(Guarantee& guarantee) const {
+void Program::cover_rounded_samples(Guarantee& guarantee, double places) const {
     const ModelNet made{net(), ports() != nullptr ? *ports() : plain_ports(net()), budget};
     if (!guarantee.bound || !made.ports.has_declared_grid || net().outputs.empty()) return;
     note("samples were rounded to their input's grid, which `input_bits` makes finer");
-    guarantee.widen(off_grid_errors(made), "the rounding of samples that were off the grid");
+    guarantee.widen(off_grid_errors(made, places),
+                    "the rounding of samples that were off the grid");
 }
 
 Ending Program::run(const Bench& bench, Json& /*fields*/) {

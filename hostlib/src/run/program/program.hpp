@@ -90,8 +90,8 @@ public:
     /// The design for `plan(net())`, which is kept.
     const Datapath& datapath();
     virtual Guarantee guarantee(const Plan& plan) const;
-    /// For a run whose samples were off the inputs' grid.
-    void cover_rounded_samples(Guarantee& guarantee) const;
+    /// For a run whose samples were up to this many last places off the inputs' grid.
+    void cover_rounded_samples(Guarantee& guarantee, double places) const;
     /// Adds what results say of this kind of source. `datapath` is null for a bare net.
     virtual void describe(Json& /*fields*/, const Datapath* /*datapath*/) const {}
 
