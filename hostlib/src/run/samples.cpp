@@ -44,8 +44,7 @@ SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
     // Outside the grid's ends, only the range can say whether the sample is allowed.
     if (below < codes_.first || below + is_between > codes_.last) return nearest(sample.exact());
     const unsigned __int128 past = sample.is_negative && is_between ? sample.unit - rest : rest;
-    const auto moved =
-        static_cast<std::uint64_t>(std::min<unsigned __int128>(rest, sample.unit - rest));
+    const unsigned __int128 moved = std::min(rest, sample.unit - rest);
     return {static_cast<std::int64_t>(below) + (2 * past >= sample.unit),
             static_cast<double>(moved) / static_cast<double>(sample.unit)};
 }
