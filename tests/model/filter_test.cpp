@@ -3,6 +3,7 @@
 #include "satlin/model/filter.hpp"
 
 #include "model/model_checks.hpp"
+#include "satlin/formats/net_text.hpp"
 
 namespace satlin::model_tests {
 namespace {
@@ -128,6 +129,73 @@ TEST_CASE("filter: every structure has exactly the response of its difference eq
     text << '\n';
     for (const Rational& number : a) text << number << ' ';
     CHECK(pulse_response(read_filter(text.str(), "f.tf"), 20) == expected);
+}
+
+TEST_CASE(
+    "filter: every alternative has exactly the cascade's response, and the cheapest is built") {
+    const Model model = read_filter(
+        "0.2 0.4 0.2 1 -0.6 0.3\n0.5 -0.3 0.1 1 0.4 0\n1 1 0 1 -1.5 0.57\n2 0 -1 1 0.1 0.8",
+        "f.sos");
+    REQUIRE(model.alternatives.size() == 5);
+    for (const Model& other : model.alternatives)
+        CHECK(pulse_response(other, 24) == pulse_response(model, 24));
+    const auto terms = [](const Net& net) {
+        std::size_t count = 0;
+        for (const Neuron& neuron : net.neurons) count += neuron.form.terms.size();
+        return count;
+    };
+    Model alone = model;
+    alone.alternatives.clear();
+    CHECK(terms(translate(model).net) < terms(translate(alone).net));
+}
+
+TEST_CASE("filter: taps are an exact delay line and one sum") {
+    const ModelNet made = translate(read_filter("0.1 0.2 0.3 0.4", "f.fir"));
+    const Plan plan = make_plan(made.net, made.budget);
+    for (std::size_t i = 0; i < 3; ++i) {
+        CHECK(plan.net.neurons[i].form == Form(i == 0 ? model_input(0) : neuron_signal(i - 1)));
+        CHECK(plan.neurons[i].low_bits == LowBits::zero);
+    }
+    CHECK(plan.output_errors[0] >= scaled(1, -plan.neurons[3].fraction_bits - 1));
+}
+
+TEST_CASE("filter: silence in gives silence out") {
+    const char* const text = GENERATE("1 0 0 1 0.9 0", "1 0 0 1 -1.8 0.95", "1 1 0 1 -0.97 0");
+    const ModelNet made = translate(read_filter(text, "f.sos"));
+    Signals rows(1000, Values{0});
+    rows[0][0] = 1;
+    HostEngine host(made.net, made.budget);
+    CHECK(largest_limit_cycle(made, *host.plan()) == Rational(0));
+    const Signals outputs = run_model(host, made, rows);
+    CHECK(std::count(outputs.end() - 100, outputs.end(), Values{0}) == 100);
+    // Finer outputs show the states' own cycle, within the figure that is then given.
+    Budget unfaithful = made.budget;
+    unfaithful.faithful_outputs = false;
+    HostEngine finer(made.net, unfaithful);
+    const Rational cycle = largest_limit_cycle(made, *finer.plan()).value();
+    CHECK(cycle > 0);
+    CHECK(std::abs(run_model(finer, made, rows).back()[0]) <= cycle.get_d());
+}
+
+TEST_CASE("filter: a clamped integrator with decimal gains is exact, and so lasts for ever") {
+    const Model model = read_equations(
+        "satlin 1\ninput r, y\nlet e = r - y\nI' = clamp(I + 0.3*e, -0.7, 0.8)\n"
+        "u' = clamp(0.1*e + I, -1, 0.85)\noutput u",
+        "f.eq");
+    CHECK_THROWS_WITH(translate(model), Contains("`input_bits`"));
+    const Signals rows{{1, 0}, {1, -1}, {0.5, 0}, {-1, 1}, {-1, 1}, {-1, 1}, {0, 0}};
+    check_model(model, rows, {{0.1}, {0.5}, {0.85}, {0.6}, {0}, {-0.6}, {-0.7}});
+}
+
+TEST_CASE("filter: a net whose integrator cannot be exact is told which weight to change") {
+    const auto integrator = [](const std::string& gain) {
+        return read_net_text(
+            "satlin 1\ninput e:8\nlet s = 2*e - 1\nI' = sat(I + " + gain + "*s)\noutput I", "f");
+    };
+    const Budget budget{.error = ratio(1, 1000)};
+    CHECK_THROWS_WITH(make_plan(integrator("0.005"), budget),
+                      Contains("were 41/8192 in place of 1/200"));
+    CHECK(make_plan(integrator("41/8192"), budget).error_bound() <= ratio(1, 1000));
 }
 
 TEST_CASE("filter: an unstable one needs a horizon") {

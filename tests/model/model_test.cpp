@@ -3,6 +3,7 @@
 #include "analysis/model/ranges.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/model/filter.hpp"
 #include "support/command.hpp"
 
 namespace satlin::model_tests {
@@ -32,7 +33,7 @@ TEST_CASE("model: a filter does not saturate on the input that drives it furthes
     const Signals response = filtered(sections, rows);
     for (std::size_t t = 0; t < rows.size(); ++t)
         rows[t][0] = response[rows.size() - 1 - t][0] < 0 ? -1 : 1;
-    check_model(read_sections(text, "f.sos"), rows, filtered(sections, rows));
+    check_model(read_filter(text, "f.sos"), rows, filtered(sections, rows));
 }
 
 /// The sum of the output's magnitudes after a pulse.

@@ -8,6 +8,7 @@
 #include "frontend/text/number_text.hpp"
 #include "model/model_checks.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/model/filter.hpp"
 #include "satlin/run/signal.hpp"
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
@@ -19,7 +20,7 @@ namespace {
 using Reals = std::vector<double>;
 
 Model two_sections() {
-    return read_sections("0.2,0.4,0.2,1,-0.6,0.3\n0.5,-0.3,0.1,1,0.4,0.5\n", "f.sos");
+    return read_filter("0.2,0.4,0.2,1,-0.6,0.3\n0.5,-0.3,0.1,1,0.4,0.5\n", "f.sos");
 }
 
 /// Two stacked recurrent layers, and a head of two.
@@ -166,7 +167,7 @@ TEST_CASE("model runner: a filter gives the Datapath's outputs, proved or calibr
 
 /// y = x, on a grid of quarters whose ends are inside the range.
 ModelRunner quarters() {
-    return ModelRunner(read_sections("1,0,0,1,0,0", "f.sos"),
+    return ModelRunner(read_filter("1,0,0,1,0,0", "f.sos"),
                        {.input_range = Range{ratio(-9, 10), ratio(7, 10)}, .input_bits = 2});
 }
 

@@ -116,6 +116,10 @@ public:
     }
 
     void analyze(Json& fields) const override {
+        if (datapath_) {
+            if (const auto cycle = largest_limit_cycle(made_, *datapath_->plan))
+                fields["limit_cycle"] = rounded_up(*cycle);
+        }
         if (!calibration_) return;
         report_progress("searching for the worst input");
         const FoundError found = search_for_error(*calibration_);

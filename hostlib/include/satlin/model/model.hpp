@@ -34,6 +34,8 @@ struct Unit {
     UnitKind kind = UnitKind::sum;
     /// Units of one layer and kind are kept together, and are reported under this name.
     std::string layer;
+    /// If set, the unit's scale is this times a power of two, so that it can count exactly in it.
+    std::optional<Rational> scale_factor;
 
     Rational clamped(const Rational& sum) const;
 };
@@ -71,6 +73,8 @@ struct Model {
     /// row_stride, and so on.
     std::uint64_t first_row = 0;
     std::uint64_t row_stride = 1;
+    /// Other structures with exactly these outputs. `translate` takes the cheapest.
+    std::vector<Model> alternatives;
 
     /// Appends the unit and returns its current value. With no name, it is named for its layer and
     /// its place. Throws LimitError past `max_model_units`.
@@ -92,15 +96,11 @@ struct OnnxOptions {
     bool operator==(const OnnxOptions&) const = default;
 };
 
-/// Whether the name ends in .sos, .ss or .onnx, in either case.
+/// Whether the name ends as that of a filter, equations or an ONNX file does.
 bool is_model_file(const std::filesystem::path& path);
 /// docs/models.md has the formats.
 Model load_model(const std::filesystem::path& path, const OnnxOptions& options = {});
 
-/// Rows of b0, b1, b2, a0, a1, a2. `file` is for messages.
-Model read_sections(std::string_view text, const std::string& file);
-/// The matrices A, B, C and D, each under its letter.
-Model read_state_space(std::string_view text, const std::string& file);
 /// Weights that the bytes do not hold are read from beside `file`.
 Model read_onnx(const std::string& bytes, const std::string& file, const OnnxOptions& options = {});
 

@@ -53,4 +53,8 @@ struct PlainNet {
 /// for the plan's bound, so for a net with no curves any plan will do.
 PlainNet plain_net(const ModelNet& made, const Plan& plan = {});
 
+/// For a linear filter with no horizon: the most that any output can keep from 0, in the user's
+/// units, once the inputs have been 0 for long enough.
+std::optional<Rational> largest_limit_cycle(const ModelNet& made, const Plan& plan);
+
 }  // namespace satlin

@@ -25,6 +25,9 @@ struct Budget {
     Range input_range;
     /// Replaces every input's fraction bits.
     std::optional<Bits> input_bits;
+    /// Whether an output that nothing reads should be within less than its last place. A filter's
+    /// then comes to rest when its input does, whatever limit cycles its states have.
+    bool faithful_outputs = false;
 };
 
 /// What becomes of the bits of a clamped sum that lie below the neuron's last place.

@@ -31,6 +31,24 @@ bool reads_any(const Net& net, std::size_t node, const std::vector<bool>& marked
                                [&](const Term& term) { return marked[node_of(net, term.source)]; });
 }
 
+/// The input or earlier neuron that a neuron only delays.
+std::optional<std::size_t> delayed_node(const Net& net, std::size_t node) {
+    if (node >= net.neurons.size()) return std::nullopt;
+    const Form& form = net.neurons[node].form;
+    if (form.terms.size() != 1 || form != Form(form.terms[0].source)) return std::nullopt;
+    const std::size_t source = node_of(net, form.terms[0].source);
+    return source < node || source >= computed_nodes(net) ? std::optional(source) : std::nullopt;
+}
+
+/// The node whose bits a neuron takes over, so that it never rounds.
+std::optional<std::size_t> copied_node(const Net& net, const std::vector<Role>& roles,
+                                       std::size_t neuron) {
+    const std::optional<std::size_t> source = delayed_node(net, neuron);
+    const bool is_rounded = source && *source < neuron && roles[*source] == Role::rounded &&
+                            roles[neuron] == Role::rounded;
+    return is_rounded ? source : kept_node(net, neuron);
+}
+
 /// By node: the sums that are operands, and have weights that must be rounded.
 std::vector<bool> inexact_operands(const Survey& survey) {
     const Net& net = survey.net();
@@ -66,8 +84,11 @@ std::vector<Role> roles_of(const Survey& survey, Bits exact_bits) {
         if (!survey.matters[node]) continue;
         const Operation operation = operation_of(net, node);
         const bool decides_halt = node == net.halt && survey.halt_gap() <= 0;
+        const std::optional<std::size_t> source = delayed_node(net, node);
+        const bool delays_exact =
+            survey.is_filter && source && (*source > node || roles[*source] == Role::exact);
         const bool is_short = survey.values[node].fraction_bits.value_or(max_error_plan_bits + 1) <=
-                              (decides_halt ? max_error_plan_bits : exact_bits);
+                              (decides_halt || delays_exact ? max_error_plan_bits : exact_bits);
         const bool reads_error = operation < Operation::clamp && reads_any(net, node, differs);
         if (operation == Operation::sum) {
             roles[node] = differs[node] ? Role::rounded : Role::passing;
@@ -88,6 +109,34 @@ Bits least_bits(const Survey& survey, std::size_t node, Role role) {
     if (operation_of(net, node) == Operation::curve) return min_curve_bits;
     const bool keeps_init = node < net.neurons.size() && has_short_init(net, node);
     return keeps_init ? fraction_bits(net.neurons[node].init) : 0;
+}
+
+/// A width at which an output's whole error is below its last place.
+struct FaithfulWidth {
+    Bits bits = 0;
+    /// That of its own rounding, and what is left for all that it reads.
+    double noise = 0;
+    double room = 0;
+};
+
+/// Of the widths whose last place is about the error allowed, the one that leaves the most room.
+std::optional<FaithfulWidth> faithful_width(const Survey& survey, const std::vector<Role>& roles,
+                                            const Assumptions& assumptions, std::size_t node) {
+    const Net& net = survey.net();
+    if (!survey.is_filter || roles[node] != Role::rounded || assumptions.error > 0x1p-6 ||
+        std::ranges::count(net.outputs, node) == 0 || copied_node(net, roles, node))
+        return std::nullopt;
+    std::vector<bool> own(net.slots());
+    own[node] = true;
+    for (std::size_t other = 0; other < roles.size(); ++other)
+        if (reads_any(net, other, own)) return std::nullopt;
+    const auto at = [&](int exponent) {
+        const double place = std::ldexp(1, exponent);
+        const double noise = place / 2 * (1 + assumptions.weight_share);
+        return FaithfulWidth{-exponent, noise, 0.999 * std::min(assumptions.error, place) - noise};
+    };
+    const int exponent = std::ilogb(assumptions.error);
+    return std::ranges::max({at(exponent), at(exponent + 1)}, {}, &FaithfulWidth::room);
 }
 
 ErrorSystem make_system(const Survey& survey, const std::vector<Role>& roles,
@@ -128,8 +177,12 @@ ErrorSystem make_system(const Survey& survey, const std::vector<Role>& roles,
             slope = Slope::one;
             tolerance = std::min(tolerance, survey.sums[node].margin());
         }
+        if (const auto own = faithful_width(survey, roles, assumptions, node)) {
+            tolerance = own->room;
+            noise = 0;
+        }
         const bool only_keeps =
-            node < net.neurons.size() && kept_node(net, node) && has_short_init(net, node);
+            node < net.neurons.size() && copied_node(net, roles, node) && has_short_init(net, node);
         system.neurons.push_back(node);
         system.slopes.push_back(slope);
         system.noise.push_back(is_exact || only_keeps ? 0 : noise);
@@ -140,11 +193,12 @@ ErrorSystem make_system(const Survey& survey, const std::vector<Role>& roles,
 }
 
 /// A neuron that keeps a let's value has the let's bits, and curves of one kind share a table.
-void tie_widths(const Survey& survey, std::vector<Bits>& bits) {
+void tie_widths(const Survey& survey, const std::vector<Role>& roles, std::vector<Bits>& bits) {
     const Net& net = survey.net();
     const std::size_t neurons = net.neurons.size();
-    for (std::size_t i = 0; i < neurons; ++i) {
-        if (const auto kept = kept_node(net, i)) bits[*kept] = std::max(bits[*kept], bits[i]);
+    for (std::size_t i = neurons; i-- > 0;) {
+        if (const auto kept = copied_node(net, roles, i))
+            bits[*kept] = std::max(bits[*kept], bits[i]);
     }
     std::map<Curve, Bits> tables;
     for (int pass = 0; pass < 2; ++pass) {
@@ -155,7 +209,8 @@ void tie_widths(const Survey& survey, std::vector<Bits>& bits) {
         }
     }
     for (std::size_t i = 0; i < neurons; ++i) {
-        if (const auto kept = kept_node(net, i); kept && survey.matters[i]) bits[i] = bits[*kept];
+        if (const auto kept = copied_node(net, roles, i); kept && survey.matters[i])
+            bits[i] = bits[*kept];
     }
 }
 
@@ -214,7 +269,14 @@ Design::Design(const Survey& survey, const Assumptions& assumed, Effort effort)
         Bits& own = bits[system.neurons[place]];
         if (system.noise[place] > 0) own = std::max(own, (*chosen)[place]);
     }
-    tie_widths(survey, bits);
+    for (std::size_t place = 0; place < system.size(); ++place) {
+        const std::size_t node = system.neurons[place];
+        if (const auto own = faithful_width(survey, roles, assumed, node)) {
+            bits[node] = own->bits;
+            errors[place] = (errors[place] + own->noise) * (1 + roundoff(0));
+        }
+    }
+    tie_widths(survey, roles, bits);
     const Bits most = most_bits(survey);
     for (std::size_t node = 0; node < roles.size() && !bits.empty(); ++node) {
         const bool is_unbounded = std::isinf(survey.values[node].magnitude);

@@ -135,9 +135,14 @@ private:
         const std::vector<std::size_t>& nodes = design_.system.neurons;
         Numbers actual(nodes.size());
         for (std::size_t place = 0; place < nodes.size(); ++place) {
-            if (!is(Role::exact, nodes[place])) actual[place] = noise[nodes[place]];
+            if (design_.system.noise[place] > 0) actual[place] = noise[nodes[place]];
         }
-        const Numbers found = design_.widths.errors(actual);
+        Numbers found = design_.widths.errors(actual);
+        // The system leaves out the noise of a faithful output, which reaches nothing else.
+        for (std::size_t place = 0; place < nodes.size(); ++place) {
+            if (design_.system.noise[place] == 0 && !is(Role::exact, nodes[place]))
+                found[place] = (found[place] + noise[nodes[place]]) * (1 + roundoff(0));
+        }
         Numbers errors(noise.size());
         for (std::size_t place = 0; place < nodes.size(); ++place)
             errors[nodes[place]] = std::min(found[place], design_.errors[place]);
@@ -268,18 +273,47 @@ std::string obstacle(const Survey& survey, const Design& design, const Offer& of
                        max_dense_neurons);
 }
 
+/// An integrator never forgets an error, and so must be exact. Says which weight prevents that, if
+/// the net has a plan once such weights are short in binary.
+std::string shorter_weights(const Survey& survey, const Budget& budget, double error) {
+    constexpr Bits significant_bits = 8;
+    Net net = survey.net();
+    std::string change;
+    std::size_t changes = 0;
+    for (std::size_t node = 0; node < computed_nodes(net); ++node) {
+        for (auto& [source, weight] : form_of(net, node).terms) {
+            if (is_dyadic(weight)) continue;
+            const Bits places = significant_bits - 1 - std::ilogb(weight.get_d());
+            const Rational before =
+                std::exchange(weight, nearest(weight, std::clamp<Bits>(places, 0, 64)));
+            change +=
+                fmt::format("{}the weight of '{}' in '{}' were {} in place of {}",
+                            changes++ > 0 ? ", and " : "", net.name(source),
+                            net.name(signal_of(net, node)), weight.get_str(), before.get_str());
+            if (changes > 4) return "";
+        }
+    }
+    if (changes == 0 || !net.is_first_order()) return "";
+    const FlatRows rows(net);
+    const auto design = best_design(Survey(rows, budget), error, Effort::quick);
+    if (design->bits.empty()) return "";
+    return fmt::format("; or {} bits would last for ever if {}", std::ranges::max(design->bits),
+                       change);
+}
+
 [[noreturn]] void refuse(const Survey& survey, const Design& design, const Budget& budget) {
     const Offer offer = find_offer(survey, budget, design.assumptions.error);
     throw UnmetError(
         "no width of up to {} fraction bits is proved to keep the error within the bound {}: {}; "
-        "{}",
+        "{}{}",
         most_bits(survey), budget.ticks ? fmt::format("over {} ticks", *budget.ticks) : "for ever",
         obstacle(survey, design, offer),
         offer.ticks == 0
             ? "no horizon can be met"
             : fmt::format(
                   "a horizon of {0} ticks can be met, with `ticks={0}` and at most {1} bits",
-                  offer.ticks, offer.bits));
+                  offer.ticks, offer.bits),
+        budget.ticks ? "" : shorter_weights(survey, budget, design.assumptions.error));
 }
 
 }  // namespace

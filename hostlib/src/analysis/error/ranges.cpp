@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "analysis/error/doubling.hpp"
 #include "analysis/error/powers.hpp"
 #include "ir/step.hpp"
@@ -226,6 +228,13 @@ void narrow(std::vector<Span>& sums, const std::vector<std::size_t>& neurons,
 }
 
 }  // namespace
+
+std::vector<Span> unclamped_spans(const FlatRows& rows, Horizon ticks) {
+    std::vector<std::size_t> neurons(rows.net().neurons.size());
+    std::iota(neurons.begin(), neurons.end(), 0);
+    const std::vector<Span> values(rows.net().inputs.size() + neurons.size(), {0, 1});
+    return doubled_spans({rows, neurons, values}, ticks, infinity);
+}
 
 void narrow_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
                  const std::vector<Span>& values, std::vector<Span>& sums) {

@@ -112,6 +112,7 @@ Survey::Survey(const FlatRows& flat_rows, const Budget& budget, Contraction cont
     : rows(flat_rows),
       ticks(budget.ticks),
       input_range(budget.input_range),
+      is_filter(budget.faithful_outputs),
       values(node_values(net(), input_range, ticks)),
       watched(net().outputs) {
     if (watched.empty()) {

@@ -21,6 +21,8 @@ struct Survey {
     const FlatRows& rows;
     Horizon ticks;
     Range input_range;
+    /// Whether the budget wants faithful outputs. Its delay lines are then kept exact too.
+    bool is_filter;
     std::vector<NeuronValues> values;
     /// Of neurons and clamps.
     std::vector<Span> sums;

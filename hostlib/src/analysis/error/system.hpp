@@ -149,4 +149,7 @@ inline Span common(const Span& left, const Span& right) {
 void narrow_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
                  const std::vector<Span>& values, std::vector<Span>& sums);
 
+/// Where each neuron of a slow first-order net would go if none clamped. Empty if that is unknown.
+std::vector<Span> unclamped_spans(const FlatRows& rows, Horizon ticks);
+
 }  // namespace satlin::error_bounds

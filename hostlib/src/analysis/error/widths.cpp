@@ -45,10 +45,12 @@ void Widths::consider_methods_for_neurons(Effort effort) {
         return system_.excess(errors_) > factor * (noise > 0 ? noise : least);
     };
     consider(magnitude_gain(system_));
-    if (system_.size() > max_dense_neurons || !amplifies(worth_affine_forms)) return;
+    if (least == 0 || system_.size() > max_dense_neurons || !amplifies(worth_affine_forms)) return;
     consider(affine_gain(system_));
     const bool is_linear = Centred(system_).clamped.empty();
-    if (!amplifies(is_linear ? doubtful_peak_gain : worth_ellipsoids)) return;
+    if (is_linear ? system_.excess(errors_) <= doubtful_peak_gain * least
+                  : !amplifies(worth_ellipsoids))
+        return;
     if (!system_.ticks || *system_.ticks > short_horizon) {
         consider(lyapunov_gain(system_));
         if (!amplifies(worth_long_ellipsoids * static_cast<double>(system_.size()))) return;

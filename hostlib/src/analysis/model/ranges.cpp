@@ -116,9 +116,21 @@ std::optional<Sums> confirmed(const Wiring& wiring, Horizon steps, const Sums& g
     return sums;
 }
 
+/// A slow filter's states may grow for far longer than any trial.
+void cover_slow_responses(const Wiring& wiring, Horizon steps, const Sums& guess, Numbers& sizes) {
+    const std::vector<Scaling> scalings = scalings_for(wiring, guess);
+    const Net net = wiring.net(scalings);
+    if (!net.lets.empty()) return;
+    const Spans spans = unclamped_spans(FlatRows(net), steps);
+    for (std::size_t i = 0; i < sizes.size() && !spans.empty(); ++i) {
+        const double size = spans[wiring.node_of(i)].radius() * scalings[i].scale.get_d();
+        if (std::isfinite(size)) sizes[i] = std::max(sizes[i], std::ldexp(size, -10));
+    }
+}
+
 Sums first_proved_sums(const Wiring& wiring, Horizon steps, const Spans& known) {
     const std::vector<Unit>& units = wiring.model.units;
-    const Numbers sizes = typical_sizes(wiring, steps);
+    Numbers sizes = typical_sizes(wiring, steps);
     const bool has_limits =
         std::ranges::any_of(units, [](const Unit& unit) { return unit.low || unit.high; });
     std::size_t escaped = 0;
@@ -132,6 +144,7 @@ Sums first_proved_sums(const Wiring& wiring, Horizon steps, const Spans& known) 
         const Contraction contraction =
             has_limits && headroom == 20 ? Contraction::sought : Contraction::ignored;
         if (auto sums = confirmed(wiring, steps, guess, known, contraction, escaped)) return *sums;
+        if (headroom == 10 && !has_limits) cover_slow_responses(wiring, steps, guess, sizes);
     }
     refuse(units[escaped], steps);
 }
@@ -162,6 +175,8 @@ Scaling scaling_for(const Unit& unit, Range sum, Scales scales, bool margin,
     const auto scale_for = [&](const Rational& extent) {
         // A unit that is seldom off its limit would otherwise get huge weights.
         const Rational wanted = std::max<Rational>({extent, width / 16, least_scale});
+        if (unit.scale_factor && wanted > 0)
+            return Rational(*unit.scale_factor * power_of_two_above(wanted / *unit.scale_factor));
         return wanted > 0 ? scale_above(wanted, scales) : Rational(1);
     };
     if (unit.low && sum.low < *unit.low) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "analysis/error/rounding.hpp"
 #include "analysis/error_plan.hpp"
@@ -16,6 +18,10 @@ namespace {
 /// The shares of the error that may go to rounding the samples, and to doubles.
 constexpr int sample_share = 8;
 constexpr int conversion_share = 4;
+/// Loading and adding a term costs about as much as a product of 32 bits by 32.
+constexpr double term_cost = 32 * 32;
+/// A larger structure takes too long to plan, once another has a plan.
+constexpr std::size_t most_terms_to_compare = 400;
 
 /// Puts constants in place of the units that never leave a limit, of which training leaves many.
 Model without_stuck_units(Model model, const models::Sums& sums) {
@@ -86,14 +92,15 @@ void pick_grid(ModelNet& made, const Rational& error) {
     Bits coarse = 0;
     for (const Input& input : made.net.inputs) coarse = std::max(coarse, input.fraction_bits);
     if (!(std::log2(excess) <= static_cast<double>(max_input_bits - coarse))) {
-        const bool is_linear = made.net.is_first_order();
+        const bool is_linear = std::ranges::all_of(
+            made.net.lets, [](const Let& let) { return let.operation == Operation::clamp; });
         throw UnmetError(
             "no grid of up to {} bits for the samples is proved to keep the error within {:.3g} "
             "{}; "
             "{}",
             max_input_bits, error.get_d(),
             made.budget.ticks ? fmt::format("over {} steps", *made.budget.ticks) : "for ever",
-            is_linear ? "give fewer `ticks`, or declare the samples' grid with `input_bits`"
+            is_linear ? "declare the samples' grid with `input_bits`, or limit the `ticks`"
                       : "`calibrate` tests on data in place of proving");
     }
     const int finer = static_cast<int>(std::ceil(std::log2(excess)));
@@ -102,9 +109,60 @@ void pick_grid(ModelNet& made, const Rational& error) {
     made.ports.sample_errors = in_user_units(made, errors);
 }
 
-}  // namespace
+/// Whether it is linear, starts at rest and may be given silence for ever.
+bool can_fall_silent(const models::Wiring& wiring) {
+    const auto is_linear = [](const Unit& unit) {
+        return unit.kind == UnitKind::sum && !unit.low && !unit.high && unit.init == 0 &&
+               unit.form.bias == 0;
+    };
+    return !wiring.steps && wiring.has_memory() &&
+           std::ranges::all_of(wiring.model.units, is_linear) &&
+           std::ranges::all_of(wiring.ranges, [](const Range& range) { return range.contains(0); });
+}
 
-ModelNet translate(const Model& model, const ModelOptions& asked) {
+/// A unit that only delays a signal keeps its scaling, and so needs no product and no rounding.
+void share_scalings_along_delays(const models::Wiring& wiring, std::vector<Scaling>& scalings) {
+    const Model& model = wiring.model;
+    for (std::size_t i = 0; i < scalings.size(); ++i) {
+        const Unit& unit = model.units[i];
+        if (unit.kind != UnitKind::sum || unit.low || unit.high || unit.form.terms.size() != 1 ||
+            std::ranges::count(model.outputs, i) > 0)
+            continue;
+        const Signal source = unit.form.terms[0].source;
+        const bool is_input = source.kind == Signal::Kind::input;
+        if (unit.form != Form(source) ||
+            (!is_input && (source.index >= i || model.units[source.index].kind != UnitKind::sum)))
+            continue;
+        const Scaling& own = is_input ? wiring.inputs[source.index] : scalings[source.index];
+        if (own.to_user(Range{}).contains(unit.init)) scalings[i] = own;
+    }
+}
+
+/// Each product costs its operands' widths multiplied, as on an FPGA, and each term a fixed amount
+/// too, as on a processor.
+double cost_of(const Plan& plan) {
+    const Net& net = plan.net;
+    double cost = 0;
+    for (const Neuron& neuron : net.neurons) {
+        for (const auto& [source, weight] : neuron.form.terms) {
+            const Bits width = source.kind == Signal::Kind::input
+                                   ? net.inputs[source.index].fraction_bits
+                                   : plan.neurons[source.index].fraction_bits;
+            const Bits digits = bit_length(scaled(weight, -lowest_bit(weight)).get_num());
+            cost += digits == 1 ? term_cost / 4 : term_cost + static_cast<double>(width * digits);
+        }
+    }
+    return cost;
+}
+
+std::size_t summed_terms(const Model& model) {
+    std::size_t terms = 0;
+    for (const Unit& unit : model.units)
+        terms += unit.form.terms.size() > 1 ? unit.form.terms.size() : 0;
+    return terms;
+}
+
+ModelNet translate_as_it_is(const Model& model, const ModelOptions& asked) {
     ModelOptions options = asked;
     if (options.error == 0)
         options.input_bits = options.input_bits.value_or(exact_model_input_bits);
@@ -117,13 +175,54 @@ ModelNet translate(const Model& model, const ModelOptions& asked) {
     const models::Wiring wiring(without_stuck_units(whole.model, all), options);
     models::Sums sums;
     for (const std::size_t unit : wiring.origins) sums.push_back(all[unit]);
-    ModelNet made = wiring.model_net(scalings_for(wiring, sums, scales_for(model, options)));
+    std::vector<Scaling> scalings = scalings_for(wiring, sums, scales_for(model, options));
+    share_scalings_along_delays(wiring, scalings);
+    ModelNet made = wiring.model_net(scalings);
+    made.budget.faithful_outputs = can_fall_silent(wiring);
     if (!options.input_bits) pick_grid(made, options.error);
     made.ports.fits_doubles = std::ranges::all_of(made.ports.outputs, [&](const Scaling& output) {
         return conversion_share * output.conversion_error() <= options.error || options.error == 0;
     });
     made.budget.error = std::max<Rational>(made.ports.net_error(options.error), 0);
     return made;
+}
+
+}  // namespace
+
+ModelNet translate(const Model& model, const ModelOptions& options) {
+    if (model.alternatives.empty() || options.error == 0) return translate_as_it_is(model, options);
+    std::multimap<std::size_t, const Model*> by_terms{{summed_terms(model), &model}};
+    for (const Model& other : model.alternatives) by_terms.emplace(summed_terms(other), &other);
+    std::optional<ModelNet> best;
+    double least = HUGE_VAL;
+    for (const auto& [terms, structure] : by_terms) {
+        if (term_cost * static_cast<double>(terms) >= least ||
+            (best && terms > most_terms_to_compare))
+            break;
+        try {
+            ModelNet made = translate_as_it_is(*structure, options);
+            const double cost = cost_of(make_plan(made.net, made.budget));
+            if (cost < std::exchange(least, std::min(least, cost))) best = std::move(made);
+        } catch (const UnmetError&) {
+            // If no structure has a plan, the first gives the reason.
+        }
+    }
+    return best ? std::move(*best) : translate_as_it_is(model, options);
+}
+
+// The exact outputs die away, and the plan's are on their grid and within its bound of them.
+std::optional<Rational> largest_limit_cycle(const ModelNet& made, const Plan& plan) {
+    if (!made.budget.faithful_outputs || !plan.has_bound()) return std::nullopt;
+    Rational largest;
+    for (std::size_t i = 0; i < plan.net.outputs.size(); ++i) {
+        const Scaling& scaling = made.ports.outputs[i];
+        const Bits places = plan.neurons[plan.net.outputs[i]].fraction_bits;
+        const Rational rest = scaling.to_net(0);
+        const Rational& error = plan.output_errors[i];
+        largest = std::max<Rational>({largest, scaling.to_user(rounded_down(rest + error, places)),
+                                      -scaling.to_user(-rounded_down(error - rest, places))});
+    }
+    return largest;
 }
 
 std::vector<Rational> off_grid_errors(const ModelNet& made, double places) {

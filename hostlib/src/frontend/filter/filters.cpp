@@ -399,8 +399,4 @@ Model load_filter(const std::filesystem::path& path, std::optional<Coefficients>
     return read_filter(read_text_file(path, max_filter_bytes), path, coefficients);
 }
 
-Model read_sections(std::string_view text, const std::string& file) {
-    return read_filter(text, file);
-}
-
 }  // namespace satlin

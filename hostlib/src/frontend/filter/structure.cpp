@@ -1,6 +1,7 @@
 #include "frontend/filter/structure.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "satlin/support/error.hpp"
 
@@ -32,63 +33,111 @@ std::vector<NumberRow> step_down(const NumberRow& denominator) {
     return levels;
 }
 
-class CascadeBuilder {
-public:
-    void add(TransferFunction factor) {
-        ++factors_;
-        if (factor.a.size() == 1) return add_taps(factor.b);
-        const std::size_t size = std::max(factor.a.size(), factor.b.size());
-        factor.a.resize(size);
-        factor.b.resize(size);
-        const std::vector<NumberRow> levels =
-            size > 3 ? step_down(factor.a) : std::vector<NumberRow>();
-        if (!levels.empty()) return add_lattice(factor.b, levels);
-        add_section(factor);
-    }
+/// u + v z, modulo a section's denominator z^2 + a1 z + a2.
+struct Residue {
+    Rational u;
+    Rational v;
+};
 
-    Model finish() && {
-        model_.outputs = {model_.add({"y", signal_}).index};
+/// The partial fractions of a product of sections: a constant, and one over each denominator.
+/// Empty if a factor is no section, or two share a pole.
+std::vector<TransferFunction> partial_fractions(std::vector<TransferFunction> sections) {
+    std::vector<TransferFunction> terms{{{1}, {1}}};
+    for (auto& [b, a] : sections) {
+        if (b.size() > 3 || a.size() > 3) return {};
+        b.resize(3);
+        a.resize(3);
+        terms[0].b[0] *= b[0];
+    }
+    for (const TransferFunction& own : sections) {
+        const NumberRow& a = own.a;
+        const auto times = [&](const Residue& x, const Residue& y) -> Residue {
+            const Rational top = x.v * y.v;
+            return {x.u * y.u - a[2] * top, x.u * y.v + x.v * y.u - a[1] * top};
+        };
+        const auto reduced = [&](const NumberRow& row) -> Residue {
+            return {row[2] - a[2] * row[0], row[1] - a[1] * row[0]};
+        };
+        Residue above{1, 0};
+        Residue below{1, 0};
+        for (const TransferFunction& other : sections) {
+            above = times(above, reduced(other.b));
+            if (&other != &own) below = times(below, reduced(other.a));
+        }
+        const Residue conjugate{below.u - a[1] * below.v, -below.v};
+        const Rational norm = times(below, conjugate).u;
+        if (norm == 0) return {};
+        above = times(above, conjugate);
+        terms.push_back(monic({{0, above.v / norm, above.u / norm}, a}));
+    }
+    return terms;
+}
+
+enum class Joining : std::uint8_t { cascade, parallel };
+
+class FilterBuilder {
+public:
+    /// With `prefers_direct`, a section whose poles are far apart is in direct form II.
+    explicit FilterBuilder(bool prefers_direct) : prefers_direct_(prefers_direct) {}
+
+    Model build(const std::vector<TransferFunction>& parts, Joining joining) && {
+        Form sum;
+        for (const TransferFunction& part : parts) {
+            add(part);
+            if (joining == Joining::parallel) sum += std::exchange(signal_, model_input(0));
+        }
+        model_.outputs = {model_.add({"y", joining == Joining::parallel ? sum : signal_}).index};
         return std::move(model_);
     }
 
 private:
+    void add(TransferFunction factor) {
+        const std::size_t size = std::max(factor.a.size(), factor.b.size());
+        const bool has_poles = factor.a.size() > 1;
+        factor.a.resize(size);
+        factor.b.resize(size);
+        const NumberRow& a = factor.a;
+        // Direct form amplifies rounding about 1 / sin(the poles' angle) times as much.
+        const bool is_apart = size == 3 && (a[2] == 0 || a[1] * a[1] < 3.75 * a[2]);
+        if (has_poles && size == 3 && !(prefers_direct_ && is_apart)) return add_coupled(factor);
+        const auto levels = has_poles && size > 3 ? step_down(a) : std::vector<NumberRow>();
+        if (!levels.empty()) return add_lattice(factor.b, levels);
+        add_direct(factor);
+    }
+
     Signal state(std::size_t index) const { return previous(model_.units.size() + index); }
 
     void add_states(const std::vector<Form>& forms, Form output) {
+        if (!forms.empty()) ++factors_;
         for (std::size_t i = 0; i < forms.size(); ++i)
             model_.add({fmt::format("s{}_{}", factors_, i + 1), forms[i]});
         signal_ = std::move(output);
         signal_.normalise();
     }
 
-    /// A delay line and one sum.
-    void add_taps(const NumberRow& taps) {
-        Form y = taps[0] * signal_;
-        std::vector<Form> line;
-        for (std::size_t i = 1; i < taps.size(); ++i) {
-            line.push_back(i == 1 ? signal_ : state(i - 2));
-            y += taps[i] * state(i - 1);
+    /// Direct form II. With no poles, it is a delay line and one sum.
+    void add_direct(const TransferFunction& factor) {
+        const auto& [b, a] = factor;
+        std::vector<Form> line{signal_};
+        Form y = b[0] * signal_;
+        for (std::size_t i = 1; i < a.size(); ++i) {
+            line[0] -= a[i] * state(i - 1);
+            line.emplace_back(state(i - 1));
+            y += (b[i] - b[0] * a[i]) * state(i - 1);
         }
+        line.pop_back();
         add_states(line, std::move(y));
     }
 
-    /// Transposed direct form II. In a section of two poles, the second state also holds the first
-    /// times their mean. That makes a step a scaled rotation, or keeps its signs alike if the poles
-    /// are real, and so amplifies rounding far less when they are close together.
-    void add_section(const TransferFunction& factor) {
+    /// Transposed direct form II, but the second state also holds the first times the poles' mean.
+    /// That makes a step a scaled rotation, or keeps its signs alike if the poles are real, and so
+    /// amplifies rounding far less when they are close together.
+    void add_coupled(const TransferFunction& factor) {
         const auto& [b, a] = factor;
+        const Rational mean = a[2] == 0 ? Rational(0) : Rational(-a[1] / 2);
         const Form y = b[0] * signal_ + state(0);
-        std::vector<Form> forms;
-        for (std::size_t i = 1; i < a.size(); ++i) {
-            forms.push_back(b[i] * signal_ - a[i] * y);
-            if (i + 1 < a.size()) forms.back() += state(i);
-        }
-        if (forms.size() == 2 && a[2] != 0) {
-            const Rational mean = -a[1] / 2;
-            forms[0] -= mean * state(0);
-            forms[1] += mean * forms[0];
-        }
-        add_states(forms, y);
+        const Form first = b[1] * signal_ - a[1] * y + state(1) - mean * state(0);
+        add_states({first, b[2] * signal_ - a[2] * y + mean * first}, y);
     }
 
     /// Gray and Markel's lattice and ladder. Its states are uncorrelated, so rounding matters as
@@ -112,6 +161,7 @@ private:
         add_states(backward, std::move(y));
     }
 
+    bool prefers_direct_;
     Model model_{.inputs = {"x"}, .usual_range = {-1, 1}};
     /// The output so far, written out in the states before it, so that a cascade has no delay.
     Form signal_ = model_input(0);
@@ -125,9 +175,27 @@ bool is_stable(const NumberRow& denominator) {
 }
 
 Model cascade_model(std::vector<TransferFunction> factors) {
-    CascadeBuilder cascade;
-    for (TransferFunction& factor : factors) cascade.add(monic(std::move(factor)));
-    return std::move(cascade).finish();
+    for (TransferFunction& factor : factors) factor = monic(std::move(factor));
+    Model model = FilterBuilder(false).build(factors, Joining::cascade);
+    // A cascade's terms grow with the square of its length, and so does the time to write it out.
+    const bool is_long = factors.size() > 16;
+    const auto offer = [&](const std::vector<TransferFunction>& parts, Joining joining) {
+        for (const bool prefers_direct : {false, true}) {
+            Model other = FilterBuilder(prefers_direct).build(parts, joining);
+            const auto is_same = [&](const Model& known) {
+                return std::ranges::equal(known.units, other.units, {}, &Unit::form, &Unit::form);
+            };
+            if (!is_same(model) && std::ranges::none_of(model.alternatives, is_same))
+                model.alternatives.push_back(std::move(other));
+        }
+    };
+    if (!is_long) offer(factors, Joining::cascade);
+    if (factors.size() == 1) return model;
+    if (const auto terms = partial_fractions(factors); !terms.empty())
+        offer(terms, Joining::parallel);
+    std::ranges::reverse(factors);
+    if (!is_long) offer(factors, Joining::cascade);
+    return model;
 }
 
 }  // namespace satlin

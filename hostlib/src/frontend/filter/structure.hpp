@@ -14,7 +14,8 @@ struct TransferFunction {
 /// Whether every pole is inside the unit circle, by an exact test.
 bool is_stable(const NumberRow& denominator);
 
-/// The product of the factors, from the input x to the output y, in a structure that suits each.
+/// The product of the factors, from the input x to the output y, as a cascade. Its
+/// alternatives are in the opposite order, in parallel, or have sections in direct form.
 Model cascade_model(std::vector<TransferFunction> factors);
 
 }  // namespace satlin

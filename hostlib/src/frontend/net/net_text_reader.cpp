@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <map>
 #include <unordered_set>
 #include <utility>
 
+#include "frontend/filter/equations.hpp"
 #include "frontend/real/real_files.hpp"
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/lexer.hpp"
@@ -22,9 +22,6 @@ struct Expression {
     Operation operation = Operation::sum;
     Form right;
 };
-
-/// What a model's equations say that a net cannot: each clamp's limits, and each initial value.
-using UnitDetails = std::map<Signal, Unit>;
 
 /// Reads in three passes, so that statements may come in any order: it declares the inputs,
 /// neurons and real weights, then defines the lets, then reads the rest.
@@ -353,33 +350,7 @@ Net read_net_text(std::string_view text, const std::string& file) {
 Model read_equations(std::string_view text, const std::string& file) {
     UnitDetails details;
     const Net net = NetTextReader(text, file, nullptr, &details).read();
-    if (!net.is_first_order())
-        throw InputError("{}: equations may multiply and divide only by constants", file);
-    if (net.inputs.empty()) throw InputError("{}: there are no inputs", file);
-    Model model{.usual_range = {-1, 1}};
-    for (const Input& input : net.inputs) model.inputs.push_back(input.name);
-    const auto add = [&](Unit unit, const std::string& name, Form form) {
-        for (Term& term : form.terms) {
-            if (term.source.kind == Signal::Kind::neuron)
-                term.source = previous(net.lets.size() + term.source.index);
-        }
-        unit.name = name;
-        unit.form = std::move(form);
-        with_position([&] { return Position{file}; }, [&] { model.add(std::move(unit)); });
-    };
-    for (std::size_t i = 0; i < net.lets.size(); ++i)
-        add(details[let_signal(i)], net.lets[i].name, net.lets[i].form);
-    for (std::size_t i = 0; i < net.neurons.size(); ++i) {
-        const Form& form = net.neurons[i].form;
-        // A state that is one clamp takes over its limits.
-        const Signal first = form.terms.empty() ? Signal() : form.terms[0].source;
-        const bool is_let = first.kind == Signal::Kind::let && form == Form(first);
-        Unit unit = is_let ? details[first] : Unit();
-        unit.init = details[neuron_signal(i)].init;
-        add(std::move(unit), net.neurons[i].name, is_let ? net.lets[first.index].form : form);
-    }
-    for (const std::size_t output : net.outputs) model.outputs.push_back(net.lets.size() + output);
-    return model;
+    return with_position([&] { return Position{file}; }, [&] { return model_of(net, details); });
 }
 
 RealNet read_real_net_text(std::string_view text, const std::string& file) {
