@@ -4,6 +4,7 @@
 
 #include "model/model_checks.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/model/runner.hpp"
 
 namespace satlin::model_tests {
 namespace {
@@ -196,6 +197,41 @@ TEST_CASE("filter: a net whose integrator cannot be exact is told which weight t
     CHECK_THROWS_WITH(make_plan(integrator("0.005"), budget),
                       Contains("were 41/8192 in place of 1/200"));
     CHECK(make_plan(integrator("41/8192"), budget).error_bound() <= ratio(1, 1000));
+}
+
+TEST_CASE("filter: long signals and many channels get just what short blocks do") {
+    const auto [file, text, bits] = GENERATE(table<const char*, const char*, Bits>({
+        {"f.sos", "0.2 0.4 0.2 1 -0.6 0.3\n0.5 -0.3 0.1 1 0.4 0", 12},
+        {"f.sos", "0.2 0.4 0.2 1 -0.6 0.3\n0.1 0 -0.1 1 -1.7 0.93", 26},
+        {"f.sos", "0.001 0 0 1 -1.99 0.999", 12},
+        {"f.fir", "0.1 -0.2 0.3 0.4 0.7", 12},
+    }));
+    ModelRunner runner(read_filter(text, file), {.error = scaled(1, -bits)});
+    constexpr std::size_t channels = 45, rows = 1001;
+    std::mt19937 random(1);
+    Values samples(channels * rows);
+    for (double& sample : samples) sample = std::uniform_real_distribution(-1.0, 1.0)(random);
+    // Limit cycles never forget.
+    if (GENERATE(false, true)) std::fill(samples.begin() + 20'000, samples.end(), 0);
+    const auto by_ticks = [&](std::size_t length) {
+        Values outputs(samples.size());
+        for (std::size_t i = 0; i < samples.size(); i += 7) {
+            if (i % length == 0) runner.reset();
+            runner.process({&samples[i], 7}, {&outputs[i], 7});
+        }
+        runner.reset();
+        return outputs;
+    };
+    const Values expected = by_ticks(samples.size());
+    const std::uint64_t rounded = runner.rounded_samples();
+    Values outputs(samples.size());
+    runner.process(samples, outputs);
+    CHECK((outputs == expected));
+    CHECK(runner.rounded_samples() == 2 * rounded);
+    runner.run(samples, rows, outputs);
+    CHECK((outputs == by_ticks(rows)));
+    samples[1300] = samples[44'000] = 2;
+    CHECK_THROWS_WITH(runner.process(samples, outputs), Contains("sample 1300:"));
 }
 
 TEST_CASE("filter: an unstable one needs a horizon") {

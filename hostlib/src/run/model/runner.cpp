@@ -6,6 +6,7 @@
 
 #include "backend/host/dense/stream.hpp"
 #include "run/converter.hpp"
+#include "run/model/filter_batch.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t piece_values = 1024;
 /// Fewer sequences are quicker one by one than in a batch with idle lanes.
 constexpr std::size_t least_batch = 20;
+constexpr std::size_t least_filter_batch = 10;
 /// From this length on, a cascade is quicker along each sequence than across them.
 constexpr std::size_t long_sequence = 128;
 /// It takes about this many products to repay starting a thread.
@@ -160,6 +162,7 @@ private:
 struct Worker {
     std::optional<Sequences<1>> single;
     std::optional<Sequences<host::batch_lanes>> batch;
+    std::optional<FilterBatch> filter;
     std::uint64_t rounded = 0;
     std::exception_ptr failure;
 };
@@ -174,6 +177,9 @@ public:
           converter_(*net, ports),
           stream_(net, ports, converter_),
           before_(net) {
+        if (stream_.stream.is_recursive_filter() && ports.delay == 0 && !ports.one_result &&
+            ports.first_row == 0 && ports.row_stride == 1)
+            filter_.emplace(net, converter_);
         if (plan.ticks) most_rows_ = *plan.ticks - std::min(*plan.ticks, ports.delay);
         if (ports.steps) most_rows_ = std::min(most_rows_, *ports.steps);
     }
@@ -197,8 +203,13 @@ public:
         // A later piece may be refused when an earlier one has been run.
         if (!stream_.is_one_piece(rows)) before_ = stream_.state;
         try {
-            rounded +=
-                stream_.run(Rows<Value>{samples.data(), 0, rows, outputs.data(), stream_rows}, 1);
+            std::uint64_t off_grid = 0;
+            const std::size_t done = filter_ ? filter_->split(stream_.state, samples.data(), rows,
+                                                              outputs.data(), off_grid)
+                                             : 0;
+            const Rows<Value> rest{samples.data(), done, rows - done, outputs.data() + done,
+                                   stream_rows + done};
+            rounded += off_grid + stream_.run(rest, 1);
         } catch (const InputError&) {
             if (!stream_.is_one_piece(rows)) stream_.state = before_;
             throw;
@@ -267,6 +278,13 @@ private:
             return runs->run(rows, lanes);
         };
         std::uint64_t off_grid = 0;
+        for (std::size_t lanes = 0; filter_ && end - first >= least_filter_batch; first += lanes) {
+            if (!worker.filter) worker.filter.emplace(net, converter_);
+            host::DenseState<1> start(net);
+            lanes = std::min(end - first, host::batch_lanes);
+            off_grid += worker.filter->run(start, all.samples, first * all.count, lanes, all.count,
+                                           all.outputs + first * all.count);
+        }
         while (first < end) {
             off_grid += streams || end - first < least_batch
                             ? run_on(worker.single, 1)
@@ -298,6 +316,7 @@ private:
     Converter converter_;
     Sequences<1> stream_;
     host::DenseState<1> before_;
+    std::optional<FilterBatch> filter_;
     std::vector<Worker> workers_;
     std::uint64_t most_rows_ = UINT64_MAX;
 };

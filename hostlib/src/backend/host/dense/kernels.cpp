@@ -124,6 +124,8 @@ constexpr Kernels kernels(std::string_view name) {
             wide::copy_inputs,
             sections::run_forward,
             sections::run_feedback,
+            sections::run_batch_section,
+            sections::transpose_codes,
             wide::admit<float>,
             wide::admit<double>,
             wide::scale<float>,

@@ -71,6 +71,13 @@ struct Kernels {
     bool (*run_forward)(const Section&, double certain, std::size_t ticks, double* series);
     bool (*run_feedback)(const Section*, std::size_t count, double certain, std::size_t ticks,
                          double* series);
+    /// A section of a batch, whose series have `batch_lanes` codes for each of any number of ticks.
+    /// With feedback, it must stay in range.
+    bool (*run_batch_section)(const Section&, bool has_feedback, double certain, std::size_t ticks,
+                              double* series);
+    /// to[column * to_stride + row] = from[row * from_stride + column].
+    void (*transpose)(const double* from, std::size_t from_stride, double* to,
+                      std::size_t to_stride, std::size_t rows, std::size_t columns);
 
     /// Each returns how many samples it rounded, or -1 if any is out of range.
     std::int64_t (*admit_floats)(const SampleRules&, const float*, std::size_t count,

@@ -249,3 +249,81 @@ bool run_feedback(const Section* sections, std::size_t count, double certain, st
     }
     return true;
 }
+
+void transpose_codes(const double* from, std::size_t from_stride, double* to, std::size_t to_stride,
+                     std::size_t rows, std::size_t columns) {
+    if (rows % lanes != 0 || columns % lanes != 0) {
+        for (std::size_t i = 0; i < rows * columns; ++i)
+            to[i % columns * to_stride + i / columns] =
+                from[i / columns * from_stride + i % columns];
+        return;
+    }
+    for (std::size_t row = 0; row < rows; row += lanes) {
+        for (std::size_t column = 0; column < columns; column += lanes) {
+            Vector square[lanes];
+            SATLIN_UNROLLED
+            for (std::size_t i = 0; i < lanes; ++i)
+                square[i] = hn::LoadU(d, from + (row + i) * from_stride + column);
+            transpose(square);
+            SATLIN_UNROLLED
+            for (std::size_t i = 0; i < lanes; ++i)
+                hn::StoreU(square[i], d, to + (column + i) * to_stride + row);
+        }
+    }
+}
+
+/// In a batch a vector holds neighbouring sequences, so that no tick waits for the one before.
+template <bool HasFeedback, bool IsExact>
+bool batch_section(const Section& section, double certain, std::size_t ticks, double* series) {
+    constexpr hn::CappedTag<double, 8> full;
+    constexpr std::size_t width = hn::MaxLanes(full);
+    constexpr std::size_t side = width == 8 ? 4 : 2;
+    constexpr std::size_t rows = HasFeedback ? 2 : 1;
+    auto fraction = hn::Zero(full);
+    for (double* first = series; first < series + batch_lanes; first += side * width) {
+        hn::Vec<decltype(full)> codes[rows][side], sums[rows][side];
+        SATLIN_UNROLLED
+        for (std::size_t i = 0; i < rows * side; ++i)
+            codes[i / side][i % side] =
+                hn::Load(full, first + section.series[i / side] + i % side * width);
+        for (double* now = first; now < first + ticks * batch_lanes; now += batch_lanes) {
+            SATLIN_UNROLLED
+            for (std::size_t i = 0; i < rows * side; ++i)
+                sums[i / side][i % side] = hn::Set(full, section.biases[i / side]);
+            for (const Section::Tap& tap : section.taps) {
+                SATLIN_UNROLLED
+                for (std::size_t i = 0; i < rows * side; ++i) {
+                    auto& sum = sums[i / side][i % side];
+                    sum = hn::MulAdd(hn::Set(full, tap.weights[i / side]),
+                                     hn::Load(full, now + tap.series + i % side * width), sum);
+                }
+            }
+            SATLIN_UNROLLED
+            for (std::size_t i = 0; i < (HasFeedback ? 4 * side : 0); ++i) {
+                auto& sum = sums[i / side % rows][i % side];
+                sum = hn::MulAdd(hn::Set(full, section.feedback[i / side % 2][i / side / 2]),
+                                 codes[i / side / 2 % rows][i % side], sum);
+            }
+            auto cut = hn::Zero(full);
+            SATLIN_UNROLLED
+            for (std::size_t i = 0; i < rows * side; ++i) {
+                auto& code = codes[i / side][i % side] = hn::Floor(sums[i / side][i % side]);
+                if (!IsExact) cut = hn::Max(cut, hn::Sub(sums[i / side][i % side], code));
+                if (!HasFeedback)
+                    code = hn::Min(hn::ZeroIfNegative(code), hn::Set(full, section.tops[0]));
+                hn::Store(code, full,
+                          now + batch_lanes + section.series[i / side] + i % side * width);
+            }
+            fraction = hn::Max(fraction, cut);
+        }
+    }
+    return is_certain(full, fraction, certain);
+}
+
+bool run_batch_section(const Section& section, bool has_feedback, double certain, std::size_t ticks,
+                       double* series) {
+    const auto run = !has_feedback ? batch_section<false, false>
+                     : certain < 1 ? batch_section<true, false>
+                                   : batch_section<true, true>;
+    return run(section, certain, ticks, series);
+}
