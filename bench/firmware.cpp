@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "harness/microcontroller.hpp"
-#include "satlin/sim/system.hpp"
+#include "sim/src/system.hpp"
 #include "support/beaver.hpp"
 #include "target/link/engine.hpp"
 #include "target/mcu/firmware.hpp"

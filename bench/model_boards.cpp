@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "satlin/run/signal.hpp"
-#include "satlin/sim/emulator.hpp"
+#include "sim/src/emulator.hpp"
 #include "support/model_design.hpp"
 #include "support/paths.hpp"
 #include "support/spi_stream.hpp"

@@ -12,7 +12,7 @@
 #include "backend/c/c.hpp"
 #include "harness/microcontroller.hpp"
 #include "ir/datapath/step.hpp"
-#include "satlin/sim/system.hpp"
+#include "sim/src/system.hpp"
 #include "support/model_design.hpp"
 #include "support/paths.hpp"
 #include "target/mcu/compile.hpp"

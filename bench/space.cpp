@@ -4,9 +4,9 @@
 
 #include <ctime>
 
-#include "frontend/machine/files/reading_text.hpp"
 #include "satlin/construct/reading.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/run/word_lines.hpp"
 #include "satlin/space/curve.hpp"

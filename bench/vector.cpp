@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/vector/run.hpp"
 #include "satlin/vector/text.hpp"
 #include "support/formulas.hpp"

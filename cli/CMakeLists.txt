@@ -8,4 +8,4 @@ set_target_properties(satlin_cli PROPERTIES OUTPUT_NAME satlin EXPORT_NAME comma
 # Nothing here is worth the time that optimising it would add to the build.
 target_compile_options(satlin_cli PRIVATE -Og)
 target_compile_definitions(satlin_cli PRIVATE SATLIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(satlin_cli PRIVATE satlin::satlin CLI11::CLI11)
+target_link_libraries(satlin_cli PRIVATE satlin::satlin satlin_private CLI11::CLI11)

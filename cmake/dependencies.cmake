@@ -19,14 +19,20 @@ foreach(satlin_library csv onnx_proto protobuf sndfile)
 endforeach()
 
 set(satlin_public_libraries PkgConfig::satlin_gmpxx fmt::fmt nlohmann_json::nlohmann_json)
-set(satlin_private_libraries
-    PkgConfig::satlin_libserialport PkgConfig::satlin_libuv PkgConfig::satlin_mpfr
-    PkgConfig::satlin_nettle PkgConfig::satlin_yaml-cpp PkgConfig::satlin_z3
-    asmjit::asmjit pugixml::pugixml Threads::Threads
-    satlin_needs::csv satlin_needs::onnx_proto satlin_needs::protobuf satlin_needs::sndfile)
+set(satlin_core_libraries
+    PkgConfig::satlin_libuv PkgConfig::satlin_mpfr PkgConfig::satlin_nettle PkgConfig::satlin_yaml-cpp
+    asmjit::asmjit pugixml::pugixml Threads::Threads satlin_needs::csv satlin_needs::sndfile)
+set(satlin_onnx_libraries satlin_needs::onnx_proto satlin_needs::protobuf)
+set(satlin_verify_libraries PkgConfig::satlin_z3)
+set(satlin_target_libraries PkgConfig::satlin_libserialport)
+set(satlin_simulators_libraries PkgConfig::satlin_libuv ${CMAKE_DL_LIBS})
 
+set(satlin_needed ${satlin_public_libraries} ${satlin_core_libraries})
+if(NOT satlin_wants_core_alone)
+  list(APPEND satlin_needed ${satlin_onnx_libraries} ${satlin_verify_libraries} ${satlin_target_libraries})
+endif()
 set(satlin_missing "")
-foreach(satlin_library IN LISTS satlin_public_libraries satlin_private_libraries)
+foreach(satlin_library IN LISTS satlin_needed)
   if(NOT TARGET ${satlin_library})
     string(REGEX REPLACE ".*::(satlin_)?" "" satlin_library ${satlin_library})
     string(APPEND satlin_missing " ${satlin_library}")

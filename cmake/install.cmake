@@ -3,11 +3,12 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS satlin_cli EXPORT command)
-install(TARGETS satlin satlin_driver satlin_sim EXPORT libraries INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS satlin_core EXPORT core INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS satlin_onnx satlin_verify satlin_theory satlin_target satlin_report satlin_simulators
+                satlin_satlin satlin_sim EXPORT libraries)
 install(DIRECTORY hostlib/include/ sim/include/ TYPE INCLUDE PATTERN shared EXCLUDE)
-# In the checkout, satlin/shared/ only forwards to these.
-install(FILES firmware/core/config.hpp firmware/link/satlin_link.hpp sim/harness/system.hpp
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/satlin/shared)
+# In the checkout, satlin/shared/ only forwards to this.
+install(FILES firmware/link/satlin_link.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/satlin/shared)
 
 set(docs ${CMAKE_INSTALL_DATAROOTDIR}/doc/satlin)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${docs})
@@ -16,6 +17,7 @@ install(DIRECTORY docs examples DESTINATION ${docs})
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/satlin)
 install(EXPORT command NAMESPACE satlin:: DESTINATION ${package})
+install(EXPORT core NAMESPACE satlin:: DESTINATION ${package})
 install(EXPORT libraries NAMESPACE satlin:: DESTINATION ${package})
 configure_file(cmake/satlinConfig.cmake.in package/satlinConfig.cmake @ONLY)
 # A project for a 32-bit chip may use the command, so the version must not ask for 64 bits.

@@ -3,18 +3,43 @@ find_package(Eigen3 REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_path(HIGHWAY_HEADERS hwy/highway.h REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX /src/driver/[^/]*$)
-add_library(satlin STATIC ${sources})
-satlin_group_by_folder(satlin)
-set_target_properties(satlin PROPERTIES EXPORT_NAME stages)
-target_compile_features(satlin PUBLIC cxx_std_20)
-target_include_directories(satlin PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>")
-target_link_libraries(satlin
-  PUBLIC ${satlin_public_libraries}
-  PRIVATE ${satlin_private_libraries}
-          "$<BUILD_INTERFACE:Eigen3::Eigen;$<IF:$<TARGET_EXISTS:utf8cpp>,utf8cpp,utf8cpp::utf8cpp>>")
+# The headers that are not installed, for the library's own parts, the command and the tests.
+add_library(satlin_private INTERFACE)
+target_include_directories(satlin_private INTERFACE src ${PROJECT_SOURCE_DIR})
+
+# satlin_add_part(NAME FOLDER... [EXCLUDE regex] [USES target...]) makes satlin::NAME of the sources
+# under the folders. It links satlin_NAME_libraries.
+function(satlin_add_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" EXCLUDE USES)
+  list(TRANSFORM part_UNPARSED_ARGUMENTS REPLACE ".+" "\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  if(part_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX ${part_EXCLUDE})
+  endif()
+  add_library(satlin_${name} STATIC ${sources})
+  satlin_group_by_folder(satlin_${name})
+  add_library(satlin::${name} ALIAS satlin_${name})
+  # Position-independent, so that it can go into a shared library or a Python module.
+  set_target_properties(satlin_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(satlin_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(satlin_${name} PUBLIC ${part_USES}
+                        PRIVATE ${satlin_${name}_libraries} $<BUILD_INTERFACE:satlin_private>)
+endfunction()
+
+satlin_add_part(core src/support src/ir src/frontend src/analysis src/backend src/run
+                EXCLUDE /frontend/onnx/[^/]*$ USES ${satlin_public_libraries})
+satlin_add_part(onnx src/frontend/onnx USES satlin_core)
+satlin_add_part(verify src/verify USES satlin_core)
+satlin_add_part(theory src/theory USES satlin_verify)
+satlin_add_part(target src/target USES satlin_core)
+satlin_add_part(report src/report USES satlin_target satlin_theory)
+satlin_add_part(satlin src/driver USES satlin_onnx satlin_report satlin_simulators)
+set_target_properties(satlin_satlin PROPERTIES OUTPUT_NAME satlin)
+
+target_compile_features(satlin_core PUBLIC cxx_std_20)
+target_include_directories(satlin_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(satlin_core PRIVATE
+  "$<BUILD_INTERFACE:Eigen3::Eigen;$<IF:$<TARGET_EXISTS:utf8cpp>,utf8cpp,utf8cpp::utf8cpp>>")
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine balls doubling ellipsoid lyapunov majorant propagation ranges tube twins)
@@ -25,16 +50,9 @@ if(NOT CMAKE_UNITY_BUILD)
 endif()
 
 # The vector kernels include themselves once for each instruction set.
-target_include_directories(satlin SYSTEM PRIVATE ${HIGHWAY_HEADERS})
+target_include_directories(satlin_core SYSTEM PRIVATE ${HIGHWAY_HEADERS})
 set_source_files_properties(src/backend/host/dense/kernels.cpp PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-satlin_embed(satlin boards firmware hostlib/src/report/web rtl sim/harness)
-
-file(GLOB sources CONFIGURE_DEPENDS src/driver/*.cpp)
-add_library(satlin_driver STATIC ${sources})
-satlin_group_by_folder(satlin_driver)
-add_library(satlin::satlin ALIAS satlin_driver)
-set_target_properties(satlin_driver PROPERTIES EXPORT_NAME satlin)
-target_link_libraries(satlin_driver PUBLIC satlin_sim)
+satlin_embed(satlin_core boards firmware hostlib/src/report/web rtl sim/harness)

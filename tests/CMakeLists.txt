@@ -17,7 +17,7 @@ if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_include_directories(satlin_test_support PUBLIC support/catch2_3)
   target_link_libraries(satlin_test_support PUBLIC Catch2::Catch2WithMain)
 endif()
-target_link_libraries(satlin_test_support PUBLIC satlin::satlin Catch2::Catch2)
+target_link_libraries(satlin_test_support PUBLIC satlin::satlin satlin_private Catch2::Catch2)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SATLIN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SATLIN_COMMAND=\"${PROJECT_BINARY_DIR}/satlin\"")
 
@@ -31,10 +31,24 @@ set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})
 
+# Those that take seconds and load no simulator, for the sanitizers.
+file(GLOB quick CONFIGURE_DEPENDS main.cpp formats/*_test.cpp fuzz/*_test.cpp machine/*_test.cpp
+     net/*_test.cpp run/*_test.cpp cli/guarantee_test.cpp)
+add_executable(satlin_quick_tests EXCLUDE_FROM_ALL ${quick})
+satlin_group_by_folder(satlin_quick_tests)
+target_link_libraries(satlin_quick_tests PRIVATE satlin_test_support)
+add_dependencies(satlin_quick_tests satlin_cli)
+
+add_executable(satlin_core_alone package/core_alone.cpp)
+target_link_libraries(satlin_core_alone PRIVATE -Wl,--whole-archive $<TARGET_FILE:satlin_core>
+                      -Wl,--no-whole-archive satlin::core)
+add_test(NAME "The core runs a filter with neither Z3 nor protobuf"
+         COMMAND satlin_core_alone ${PROJECT_SOURCE_DIR}/examples/lowpass.sos)
+
 # Any compiler checks the fuzzer's source, and only Clang links it.
 add_library(satlin_fuzz_entry OBJECT fuzz/entry.cpp)
 target_include_directories(satlin_fuzz_entry PRIVATE .)
-target_link_libraries(satlin_fuzz_entry PUBLIC satlin)
+target_link_libraries(satlin_fuzz_entry PUBLIC satlin::satlin satlin_private)
 add_executable(satlin_fuzz EXCLUDE_FROM_ALL)
 target_link_libraries(satlin_fuzz PRIVATE satlin_fuzz_entry)
 target_link_options(satlin_fuzz PRIVATE -fsanitize=fuzzer)

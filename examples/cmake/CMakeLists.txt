@@ -13,7 +13,7 @@ if(SATLIN_GIT)
 elseif(SATLIN_CHECKOUT)
   add_subdirectory(${SATLIN_CHECKOUT} _deps/satlin-build)
 else()
-  find_package(satlin 0.2 REQUIRED)
+  find_package(satlin 0.3 REQUIRED)
 endif()
 
 # Each program sends the bits in its argument through delay.net, and prints what comes out.

@@ -1,7 +1,7 @@
-#include "satlin/sim/emulator.hpp"
+#include "sim/src/emulator.hpp"
 
 #include "satlin/sim/fpga.hpp"
-#include "satlin/sim/qemu.hpp"
+#include "sim/src/qemu.hpp"
 
 namespace satlin {
 

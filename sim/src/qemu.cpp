@@ -1,4 +1,4 @@
-#include "satlin/sim/qemu.hpp"
+#include "sim/src/qemu.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>

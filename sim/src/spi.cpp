@@ -1,4 +1,4 @@
-#include "satlin/sim/spi.hpp"
+#include "satlin/sim/fpga.hpp"
 
 #include <cmath>
 

@@ -1,11 +1,11 @@
-#include "satlin/sim/system.hpp"
+#include "sim/src/system.hpp"
 
 #include <algorithm>
 
-#include "backend/engine/exact.hpp"
 #include "backend/verilog/verilog.hpp"
 #include "build.hpp"
 #include "core/bits.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "support/files.hpp"

@@ -1,10 +1,10 @@
 #include "satlin/formats/net_text.hpp"
+#include "satlin/link/transport.hpp"
 #include "support/beaver.hpp"
 #include "support/command.hpp"
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 #include "target/fpga/fpga.hpp"
-#include "target/link/client.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;

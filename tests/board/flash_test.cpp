@@ -1,10 +1,10 @@
 // Folders stand in for the boards' drives, and QEMU on a pseudo-terminal for their serial ports.
 
-#include "satlin/board/flash.hpp"
+#include "target/flash.hpp"
 
 #include "satlin/formats/text_file.hpp"
-#include "satlin/sim/qemu.hpp"
 #include "satlin/support/error.hpp"
+#include "sim/src/qemu.hpp"
 #include "support/command.hpp"
 #include "support/engines.hpp"
 #include "support/files.hpp"

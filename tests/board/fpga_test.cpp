@@ -3,9 +3,9 @@
 
 #include "satlin/sim/fpga.hpp"
 
-#include "backend/engine/exact.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/construct/lines.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"

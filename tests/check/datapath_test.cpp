@@ -3,13 +3,12 @@
 #include <map>
 
 #include "backend/engine/datapath.hpp"
-#include "backend/engine/exact.hpp"
-#include "backend/engine/lockstep.hpp"
 #include "ir/curve.hpp"
-#include "ir/step.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/check/bits.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
 #include "support/random_graph.hpp"

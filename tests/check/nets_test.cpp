@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "ir/step.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
 #include "support/random_net.hpp"

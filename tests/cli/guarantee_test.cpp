@@ -106,6 +106,10 @@ TEST_CASE("every command, the page and the emitted files give an example one gua
         for (const char* key : {"guarantee", "error_bound", "conditions", "evidence"})
             CHECK(other.at(key) == analysed.at(key));
     }
+    if (analysed.contains("input_scaling")) {
+        const auto built = ask({"build", "--board", "microbit", "-o", scratch.path() / "image"});
+        CHECK(built.at("error_bound") == analysed["error_bound"]);
+    }
     CHECK(ran.at("guarantee") == analysed["guarantee"]);
     // This one's digits are counted for the run alone, in which its inputs stay at 0.
     if (example.file != "real/retrieval.net")
@@ -197,6 +201,7 @@ TEST_CASE("a Compilation tells its context, names no flag, and can be cancelled"
     Compilation endless("1RB1LA_0LA0RB", {},
                         {.on_progress = stop_in_time, .stop = stop.get_token()});
     CHECK_THROWS_AS(endless.run(), Cancelled);
+    CHECK_THROWS_AS(endless.check(), Cancelled);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "satlin/construct/compile.hpp"
 
 #include "frontend/machine/determinise.hpp"
-#include "frontend/machine/interpreter.hpp"
-#include "ir/step.hpp"
 #include "satlin/formats/bbchallenge.hpp"
+#include "satlin/machine/interpreter.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/machine_checks.hpp"
 #include "support/random_machine.hpp"

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "frontend/machine/interpreter.hpp"
-#include "ir/step.hpp"
+#include "satlin/machine/interpreter.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/precision/plan.hpp"
 #include "satlin/support/error.hpp"
 #include "support/testing.hpp"

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "backend/engine/datapath.hpp"
-#include "backend/engine/exact.hpp"
 #include "satlin/construct/compile.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"

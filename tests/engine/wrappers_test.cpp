@@ -1,8 +1,7 @@
 #include <sstream>
 
-#include "backend/engine/exact.hpp"
-#include "backend/engine/lockstep.hpp"
 #include "backend/engine/vcd.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "support/testing.hpp"
 

@@ -1,13 +1,13 @@
 // The portable core on the host platform, with the reference step in place of the emitted C.
 
-#include "backend/engine/exact.hpp"
 #include "boards/host.hpp"
 #include "core/feeder.hpp"
 #include "core/net.hpp"
 #include "core/runner.hpp"
 #include "ir/datapath/step.hpp"
-#include "ir/step.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/beaver.hpp"
 #include "support/random_net.hpp"

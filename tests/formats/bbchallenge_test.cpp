@@ -1,6 +1,6 @@
 #include "satlin/formats/bbchallenge.hpp"
 
-#include "frontend/machine/interpreter.hpp"
+#include "satlin/machine/interpreter.hpp"
 #include "support/machine_checks.hpp"
 #include "support/testing.hpp"
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "frontend/machine/files/stack_text.hpp"
-#include "frontend/machine/interpreter.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/machine/interpreter.hpp"
 #include "satlin/support/error.hpp"
 #include "support/random_machine.hpp"
 #include "support/table.hpp"

@@ -4,20 +4,20 @@
 #include <map>
 
 #include "backend/verilog/shape_file.hpp"
-#include "frontend/machine/files/reading_text.hpp"
 #include "frontend/machine/files/tag_text.hpp"
 #include "frontend/net/net_json.hpp"
-#include "frontend/real/real_files.hpp"
 #include "satlin/board/board.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/reading_text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/formats/signal_csv.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/link/transport.hpp"
 #include "satlin/model/model.hpp"
 #include "satlin/vector/text.hpp"
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
-#include "target/link/client.hpp"
 
 /// Everything that takes bytes from outside, for the fuzzer and for the test that replays its
 /// finds. A reader may throw satlin's own errors, and anything else is a fault.

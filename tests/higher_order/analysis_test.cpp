@@ -1,12 +1,12 @@
 // Plans for higher-order nets, and the checks of what is made from them.
 
 #include "analysis/higher_order.hpp"
-#include "analysis/worst_input.hpp"
 #include "backend/engine/datapath.hpp"
-#include "backend/engine/exact.hpp"
 #include "satlin/check/datapath.hpp"
 #include "satlin/check/nets.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/precision/worst_input.hpp"
 #include "satlin/support/error.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"

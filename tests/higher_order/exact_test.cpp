@@ -1,13 +1,13 @@
 // What higher-order nets mean, and the host engine against that.
 
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 
 #include "backend/engine/datapath.hpp"
 #include "frontend/net/net_json.hpp"
 #include "ir/operations.hpp"
-#include "ir/step.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
 #include "support/random_net.hpp"

@@ -1,4 +1,4 @@
-#include "frontend/machine/interpreter.hpp"
+#include "satlin/machine/interpreter.hpp"
 
 #include "frontend/machine/determinise.hpp"
 #include "support/machine_checks.hpp"

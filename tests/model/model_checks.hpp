@@ -3,7 +3,7 @@
 #include <random>
 #include <sstream>
 
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/model/calibrate.hpp"
 #include "satlin/run/signal.hpp"

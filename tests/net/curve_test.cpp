@@ -4,7 +4,7 @@
 #include <random>
 
 #include "ir/datapath/step.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "support/random_graph.hpp"
 #include "support/testing.hpp"
 

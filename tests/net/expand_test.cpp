@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "ir/step.hpp"
 #include "satlin/model/translate.hpp"
+#include "satlin/net/step.hpp"
 #include "support/random_graph.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"

@@ -1,4 +1,4 @@
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 
 #include "satlin/net/builder.hpp"
 #include "satlin/net/stack_code.hpp"

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "backend/engine/exact.hpp"
 #include "frontend/text/number_text.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"

@@ -5,8 +5,8 @@
 
 #include "analysis/error/system.hpp"
 #include "analysis/error_plan.hpp"
-#include "analysis/worst_input.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/precision/worst_input.hpp"
 #include "support/testing.hpp"
 
 namespace satlin {

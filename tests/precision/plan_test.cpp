@@ -1,9 +1,9 @@
 #include "satlin/precision/plan.hpp"
 
-#include "ir/step.hpp"
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
 #include "support/random_net.hpp"

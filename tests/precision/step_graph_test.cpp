@@ -2,9 +2,9 @@
 
 #include "analysis/error_plan.hpp"
 #include "analysis/intervals.hpp"
-#include "analysis/worst_input.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/precision/worst_input.hpp"
 #include "support/random_graph.hpp"
 #include "support/testing.hpp"
 

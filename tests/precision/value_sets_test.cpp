@@ -1,7 +1,7 @@
 #include "analysis/value_sets.hpp"
 
-#include "ir/step.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "frontend/real/real_files.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/real/oracle_net.hpp"
 #include "satlin/real/real_engine.hpp"
 #include "satlin/real/recogniser.hpp"

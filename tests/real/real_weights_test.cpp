@@ -2,10 +2,10 @@
 #include <bit>
 #include <random>
 
-#include "frontend/real/real_files.hpp"
-#include "ir/step.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/real/real_engine.hpp"
 #include "satlin/support/error.hpp"
 #include "support/files.hpp"

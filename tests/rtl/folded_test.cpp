@@ -1,9 +1,8 @@
 #include "satlin/emit/folded.hpp"
 
 #include "backend/engine/datapath.hpp"
-#include "backend/engine/exact.hpp"
-#include "backend/engine/lockstep.hpp"
 #include "ir/datapath/step.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 #include "satlin/support/error.hpp"
 #include "support/arrays.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/datapath/step.hpp"
-#include "ir/step.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/net/step.hpp"
 #include "support/beaver.hpp"
 #include "support/random_machine.hpp"
 #include "support/random_net.hpp"

@@ -1,10 +1,10 @@
 #include <set>
 #include <sstream>
 
-#include "frontend/machine/interpreter.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/formats/source.hpp"
+#include "satlin/machine/interpreter.hpp"
 #include "support/machine_checks.hpp"
 #include "support/random_machine.hpp"
 #include "support/table.hpp"

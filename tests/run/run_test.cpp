@@ -1,10 +1,10 @@
 #include "satlin/run/run.hpp"
 
-#include "backend/engine/exact.hpp"
-#include "frontend/machine/interpreter.hpp"
-#include "ir/step.hpp"
 #include "run/sparse_stepper.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/bbchallenge.hpp"
+#include "satlin/machine/interpreter.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/machine_checks.hpp"
 #include "support/random_machine.hpp"

@@ -1,9 +1,8 @@
 #include "satlin/sim/rtl_engine.hpp"
 
-#include "backend/engine/exact.hpp"
-#include "backend/engine/lockstep.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/construct/compile.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/net/builder.hpp"
 #include "support/arrays.hpp"

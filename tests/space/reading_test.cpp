@@ -4,13 +4,11 @@
 #include <bit>
 #include <random>
 
-#include "backend/engine/exact.hpp"
-#include "backend/engine/lockstep.hpp"
-#include "frontend/machine/files/reading_text.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/source.hpp"
-#include "satlin/formats/space_bound.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/run/word_lines.hpp"
 #include "satlin/sim/rtl_engine.hpp"

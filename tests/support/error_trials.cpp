@@ -3,8 +3,8 @@
 #include <array>
 
 #include "analysis/error_plan.hpp"
-#include "ir/step.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/random_net.hpp"
 

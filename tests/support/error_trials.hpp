@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/worst_input.hpp"
+#include "satlin/precision/worst_input.hpp"
 
 namespace satlin::testing {
 

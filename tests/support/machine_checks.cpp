@@ -1,6 +1,6 @@
 #include "support/machine_checks.hpp"
 
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 
 namespace satlin {
 

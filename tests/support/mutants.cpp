@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "frontend/machine/interpreter.hpp"
-#include "ir/step.hpp"
 #include "run/sparse_stepper.hpp"
+#include "satlin/machine/interpreter.hpp"
+#include "satlin/net/step.hpp"
 #include "support/random_machine.hpp"
 
 namespace satlin::testing {

@@ -1,6 +1,6 @@
 #include "support/random_machine.hpp"
 
-#include "satlin/machine/configuration.hpp"
+#include "satlin/machine/machine.hpp"
 
 namespace satlin::testing {
 namespace {

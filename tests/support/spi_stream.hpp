@@ -4,7 +4,7 @@
 
 #include "ir/input_grid.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/sim/spi.hpp"
+#include "satlin/sim/fpga.hpp"
 
 namespace satlin::testing {
 

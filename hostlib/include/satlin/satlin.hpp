@@ -1,6 +1,6 @@
 #pragma once
 
-// What most programs need. docs/architecture.md lists the headers of the single stages.
+// What most programs need. Start with Compilation; the other headers are for single stages.
 
 #include "satlin/compilation.hpp"
 #include "satlin/engine/host.hpp"

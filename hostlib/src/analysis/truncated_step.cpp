@@ -1,5 +1,5 @@
 #include "analysis/error_plan.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 
 namespace satlin {
 namespace {

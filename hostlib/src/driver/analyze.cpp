@@ -2,12 +2,12 @@
 #include <array>
 
 #include "analysis/describe.hpp"
-#include "analysis/worst_input.hpp"
 #include "driver/front_ends.hpp"
 #include "ir/layers.hpp"
 #include "report/boards.hpp"
 #include "satlin/compilation.hpp"
 #include "satlin/formats/signal_csv.hpp"
+#include "satlin/precision/worst_input.hpp"
 #include "support/files.hpp"
 #include "theory/front_ends.hpp"
 

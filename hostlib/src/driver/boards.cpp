@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "backend/names.hpp"
-#include "satlin/board/flash.hpp"
 #include "satlin/compilation.hpp"
 #include "satlin/emit/files.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
-#include "satlin/sim/system.hpp"
+#include "sim/src/system.hpp"
 #include "support/tools.hpp"
+#include "target/flash.hpp"
 #include "target/mcu/firmware.hpp"
 #include "target/survey.hpp"
 

@@ -4,8 +4,6 @@
 #include <bit>
 
 #include "backend/engine/datapath.hpp"
-#include "backend/engine/exact.hpp"
-#include "backend/engine/lockstep.hpp"
 #include "backend/engine/vcd.hpp"
 #include "backend/verilog/verilog.hpp"
 #include "driver/boards.hpp"
@@ -15,13 +13,13 @@
 #include "ir/input_grid.hpp"
 #include "satlin/check/bits.hpp"
 #include "satlin/compilation.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/formats/space_bound.hpp"
-#include "satlin/sim/emulator.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/sim/rtl_engine.hpp"
+#include "sim/src/emulator.hpp"
 #include "support/files.hpp"
 #include "target/link/engine.hpp"
-#include "target/link/weights.hpp"
 
 namespace satlin {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "frontend/machine/files/machine_files.hpp"
-#include "frontend/machine/files/reading_text.hpp"
 #include "frontend/net/net_json.hpp"
 #include "frontend/text/own_format.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/files.hpp"
 

@@ -13,8 +13,8 @@
 #include "ir/curve.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/nodes.hpp"
-#include "ir/step.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/net/form.hpp"
+#include "satlin/net/net.hpp"
 
 #include <algorithm>
 

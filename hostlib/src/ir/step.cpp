@@ -1,4 +1,4 @@
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 
 #include "ir/curve.hpp"
 #include "ir/operations.hpp"

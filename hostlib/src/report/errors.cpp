@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backend/engine/exact.hpp"
 #include "report/sections.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 
 namespace satlin::page {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/worst_input.hpp"
 #include "satlin/page/page.hpp"
+#include "satlin/precision/worst_input.hpp"
 
 namespace satlin::page {
 

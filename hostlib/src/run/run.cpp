@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "frontend/machine/interpreter.hpp"
 #include "run/pace.hpp"
+#include "satlin/machine/interpreter.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/input_grid.hpp"
-#include "satlin/formats/short_number.hpp"
+#include "satlin/formats/signal_csv.hpp"
 #include "satlin/net/ports.hpp"
 
 namespace satlin {

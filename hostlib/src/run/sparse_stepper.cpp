@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/board/flash.hpp"
+#include "target/flash.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,10 +9,10 @@
 #include <thread>
 
 #include "satlin/formats/text_file.hpp"
+#include "satlin/link/transport.hpp"
 #include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/tools.hpp"
-#include "target/link/client.hpp"
 
 namespace satlin {
 namespace {

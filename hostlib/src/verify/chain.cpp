@@ -22,6 +22,7 @@ bool Chain::add(const std::string& name,
         if (!each_link_) throw;
         links_.emplace_back(name, CheckResult{Verdict::unknown, error.what()});
     }
+    report_progress("checked " + name);
     return counterexample() != nullptr;
 }
 

@@ -1,8 +1,8 @@
 #include "satlin/check/waveform.hpp"
 
 #include "backend/engine/vcd.hpp"
-#include "ir/step.hpp"
 #include "satlin/check/nets.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -8,10 +8,6 @@ namespace satlin {
 
 inline constexpr Bits max_truncation_bits = Bits{1} << 24;
 
-/// For a Datapath: throws InputError unless the net is exact in binary, and LimitError for too
-/// many bits.
-void require_truncatable(const Net& net, Bits bits);
-
 struct BitsResult : CheckResult {
     /// Space is counted in each stack's cells if the net has proved stacks, and otherwise in ticks.
     bool counts_cells = false;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "satlin/support/context.hpp"
 #include "satlin/support/numbers.hpp"
 
 namespace satlin {
@@ -52,7 +53,10 @@ struct CheckLimits {
     /// With a deadline this long from now.
     static CheckLimits within(std::chrono::milliseconds time) { return {Clock::now() + time}; }
 
-    bool expired() const { return deadline && Clock::now() >= *deadline; }
+    /// Also once the caller has asked to stop.
+    bool expired() const {
+        return (deadline && Clock::now() >= *deadline) || current_context().stop.stop_requested();
+    }
     /// For a solver's or a process's own timer, and so at least 1 ms. None without a deadline.
     std::optional<std::chrono::milliseconds> time_left() const;
 };

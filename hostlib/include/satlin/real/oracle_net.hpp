@@ -3,8 +3,8 @@
 #include "satlin/check/verdict.hpp"
 #include "satlin/construct/translation.hpp"
 #include "satlin/engine/engine.hpp"
+#include "satlin/real/oracle_machine.hpp"
 #include "satlin/real/truncation.hpp"
-#include "satlin/stream/oracle_machine.hpp"
 
 namespace satlin {
 

@@ -2,8 +2,8 @@
 
 #include "satlin/check/verdict.hpp"
 #include "satlin/engine/engine.hpp"
+#include "satlin/real/real_net.hpp"
 #include "satlin/real/truncation.hpp"
-#include "satlin/stream/language.hpp"
 
 namespace satlin {
 

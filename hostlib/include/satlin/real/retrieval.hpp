@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/stream/oracle_machine.hpp"
+#include "satlin/real/oracle_machine.hpp"
 
 namespace satlin {
 

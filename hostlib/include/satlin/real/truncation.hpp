@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/stream/real_net.hpp"
+#include "satlin/real/real_net.hpp"
 
 namespace satlin {
 

@@ -2,7 +2,7 @@
 
 #include "analysis/error/doubling.hpp"
 #include "analysis/error/powers.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 
 namespace satlin::error_bounds {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/float_graph.hpp"
-#include "analysis/worst_input.hpp"
 #include "satlin/datapath/datapath.hpp"
+#include "satlin/precision/worst_input.hpp"
 
 namespace satlin::error_bounds {
 

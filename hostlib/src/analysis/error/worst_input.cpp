@@ -1,4 +1,4 @@
-#include "analysis/worst_input.hpp"
+#include "satlin/precision/worst_input.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "ir/datapath/step.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/operations.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
 

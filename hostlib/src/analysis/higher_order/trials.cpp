@@ -4,7 +4,7 @@
 #include "analysis/higher_order/analysis.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/operations.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::higher_order {

@@ -5,8 +5,8 @@
 #include "backend/c/c.hpp"
 #include "backend/c/layout.hpp"
 #include "ir/datapath/step.hpp"
-#include "ir/step.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/net/step.hpp"
 
 namespace satlin {
 namespace {

@@ -1,6 +1,6 @@
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

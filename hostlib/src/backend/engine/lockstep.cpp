@@ -1,4 +1,4 @@
-#include "backend/engine/lockstep.hpp"
+#include "satlin/engine/exact.hpp"
 
 #include <algorithm>
 

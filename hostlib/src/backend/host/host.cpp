@@ -5,10 +5,10 @@
 
 #include "analysis/explore/guess.hpp"
 #include "backend/engine/datapath.hpp"
-#include "backend/engine/exact.hpp"
 #include "backend/host/dense/dense_engine.hpp"
 #include "backend/host/dyadic/engine.hpp"
 #include "backend/host/paths.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,5 +1,5 @@
 #include "backend/host/paths.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 
 namespace satlin::host {
 namespace {

@@ -9,7 +9,7 @@
 #include "backend/verilog/verilog_sum.hpp"
 #include "ir/datapath/step.hpp"
 #include "ir/input_grid.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::verilog {

@@ -1,4 +1,4 @@
-#include "satlin/machine/configuration.hpp"
+#include "satlin/machine/machine.hpp"
 
 #include <fmt/format.h>
 

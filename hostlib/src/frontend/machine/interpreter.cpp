@@ -1,4 +1,4 @@
-#include "frontend/machine/interpreter.hpp"
+#include "satlin/machine/interpreter.hpp"
 
 #include <algorithm>
 #include <set>

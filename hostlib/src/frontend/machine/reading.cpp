@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "satlin/machine/configuration.hpp"
+#include "satlin/machine/machine.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -6,13 +6,13 @@
 #include <set>
 #include <span>
 
-#include "frontend/real/real_files.hpp"
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/json_tree.hpp"
 #include "frontend/text/number_budget.hpp"
 #include "frontend/text/number_text.hpp"
 #include "frontend/text/text.hpp"
 #include "ir/operations.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/net/builder.hpp"
 
 namespace satlin {

@@ -3,13 +3,13 @@
 #include <utility>
 
 #include "frontend/filter/equations.hpp"
-#include "frontend/real/real_files.hpp"
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/lexer.hpp"
 #include "frontend/text/number_budget.hpp"
 #include "frontend/text/number_text.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/model/filter.hpp"
 #include "satlin/net/builder.hpp"
 

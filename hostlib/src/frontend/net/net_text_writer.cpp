@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "frontend/real/real_files.hpp"
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/lexer.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/curve.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/real_files.hpp"
 
 namespace satlin {
 namespace {

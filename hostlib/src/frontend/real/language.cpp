@@ -1,4 +1,4 @@
-#include "satlin/stream/language.hpp"
+#include "satlin/real/real_net.hpp"
 
 #include <bit>
 

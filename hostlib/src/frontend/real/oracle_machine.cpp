@@ -1,9 +1,9 @@
-#include "satlin/stream/oracle_machine.hpp"
+#include "satlin/real/oracle_machine.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "frontend/machine/interpreter.hpp"
+#include "satlin/machine/interpreter.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -5,10 +5,10 @@
 #include <unordered_map>
 
 #include "frontend/machine/files/machine_files.hpp"
-#include "frontend/real/real_files.hpp"
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/real_files.hpp"
 
 namespace satlin {
 namespace {

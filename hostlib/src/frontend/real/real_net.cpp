@@ -1,4 +1,4 @@
-#include "satlin/stream/real_net.hpp"
+#include "satlin/real/real_net.hpp"
 
 #include <algorithm>
 #include <cmath>

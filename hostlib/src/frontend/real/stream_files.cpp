@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "frontend/real/real_files.hpp"
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/number_text.hpp"
 #include "frontend/text/text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/formats/text_file.hpp"
 
 namespace satlin {

@@ -4,10 +4,10 @@
 
 #include <numeric>
 
-#include "frontend/real/real_files.hpp"
 #include "frontend/text/own_format.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "support/files.hpp"
 
 namespace satlin {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "frontend/text/lexer.hpp"
-#include "satlin/stream/real_net.hpp"
+#include "satlin/real/real_net.hpp"
 
 namespace satlin {
 

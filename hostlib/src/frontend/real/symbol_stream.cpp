@@ -1,4 +1,4 @@
-#include "satlin/stream/symbol_stream.hpp"
+#include "satlin/real/real_net.hpp"
 
 #include <algorithm>
 #include <random>

@@ -6,7 +6,7 @@
 
 #include "frontend/text/file_kind.hpp"
 #include "frontend/text/text.hpp"
-#include "satlin/formats/short_number.hpp"
+#include "satlin/formats/signal_csv.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/formats/short_number.hpp"
+#include "satlin/formats/signal_csv.hpp"
 
 #include <array>
 #include <bit>

@@ -9,7 +9,6 @@
 #include "frontend/text/text.hpp"
 #include "ir/input_grid.hpp"
 #include "run/pace.hpp"
-#include "satlin/check/bits.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/model/translate.hpp"
 
@@ -56,7 +55,11 @@ Program::Program(const LoadRequest& request, Net net)
 Plan Program::plan(const Net& net) const {
     report_progress("deriving widths");
     if (bits) {
-        require_truncatable(net, *bits);
+        if (const std::optional<Signal> signal = net.first_non_dyadic()) {
+            throw InputError(
+                "'{}' is not exact in binary, so hardware needs `error` in place of `bits`",
+                net.name(*signal));
+        }
         return truncating_plan(with_input_bits(net, budget.input_bits), *bits, budget.input_range);
     }
     Budget rounding = budget;

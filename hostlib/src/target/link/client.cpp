@@ -1,4 +1,4 @@
-#include "target/link/client.hpp"
+#include "satlin/link/transport.hpp"
 
 #include "satlin/support/error.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/engine/engine.hpp"
+#include "satlin/link/transport.hpp"
 #include "support/cache.hpp"
-#include "target/link/client.hpp"
 
 namespace satlin {
 
@@ -18,9 +18,5 @@ std::size_t packed_input_words(const Datapath& datapath);
 
 /// Throws LimitError if some of the state lies beyond the link's addresses.
 void check_link_reaches(const Datapath& datapath);
-
-/// The net on a board. The board goes back to its pins when the engine is destroyed.
-/// Throws InputError if the board holds another net, and LimitError if it stops answering.
-std::unique_ptr<Engine> make_link_engine(Datapath datapath, LinkClient client);
 
 }  // namespace satlin

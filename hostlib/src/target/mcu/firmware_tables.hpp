@@ -1,7 +1,7 @@
 #pragma once
 
+#include "firmware/core/config.hpp"
 #include "satlin/board/image.hpp"
-#include "satlin/shared/config.hpp"
 
 namespace satlin {
 

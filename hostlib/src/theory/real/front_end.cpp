@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "frontend/real/real_files.hpp"
 #include "ir/input_grid.hpp"
 #include "run/pace.hpp"
+#include "satlin/formats/real_files.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/real/oracle_net.hpp"

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "satlin/stream/real_net.hpp"
+#include "satlin/real/real_net.hpp"
 
 namespace satlin {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/input_grid.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "theory/real/doubt_stepper.hpp"
 #include "theory/real/prefix_search.hpp"

@@ -4,7 +4,7 @@
 
 #include "satlin/construct/reading.hpp"
 #include "satlin/engine/host.hpp"
-#include "satlin/machine/configuration.hpp"
+#include "satlin/machine/machine.hpp"
 #include "satlin/run/word_lines.hpp"
 #include "satlin/support/error.hpp"
 #include "theory/space/samples.hpp"

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "analysis/resize.hpp"
-#include "backend/engine/exact.hpp"
 #include "satlin/check/bits.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/support/error.hpp"
 #include "theory/space/engine_cache.hpp"

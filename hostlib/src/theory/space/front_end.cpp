@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "frontend/machine/files/reading_text.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/construct/reading.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/run/word_lines.hpp"

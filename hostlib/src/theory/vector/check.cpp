@@ -1,6 +1,6 @@
 #include "satlin/vector/check.hpp"
 
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/support/error.hpp"
 #include "satlin/vector/interpreter.hpp"
 #include "satlin/vector/run.hpp"

@@ -253,15 +253,6 @@ BitsResult check(const Net& net, const CompiledMachine* words, Bits bits, const 
 
 }  // namespace
 
-void require_truncatable(const Net& net, Bits bits) {
-    require_few_enough(bits);
-    if (const std::optional<Signal> signal = net.first_non_dyadic()) {
-        throw InputError(
-            "'{}' is not exact in binary, so hardware needs `error` in place of `bits`",
-            net.name(*signal));
-    }
-}
-
 BitsResult check_bits(const Net& net, Bits bits, const Budget& budget, const CheckLimits& limits,
                       const Effort& effort) {
     return check(net, nullptr, bits, budget, limits, effort);

@@ -1,10 +1,10 @@
 #include "satlin/check/datapath.hpp"
 
 #include "analysis/error_plan.hpp"
-#include "analysis/worst_input.hpp"
-#include "ir/step.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/engine/engine.hpp"
+#include "satlin/net/step.hpp"
+#include "satlin/precision/worst_input.hpp"
 #include "verify/datapath/flat.hpp"
 #include "verify/datapath/induction.hpp"
 #include "verify/datapath/read_back.hpp"

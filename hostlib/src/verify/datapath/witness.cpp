@@ -5,7 +5,7 @@
 #include "analysis/error_plan.hpp"
 #include "ir/datapath/operations.hpp"
 #include "ir/datapath/step.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "verify/datapath/read_back.hpp"
 #include "verify/signals.hpp"

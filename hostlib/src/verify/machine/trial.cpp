@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "frontend/machine/interpreter.hpp"
 #include "satlin/construct/lines.hpp"
+#include "satlin/machine/interpreter.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::proof {

@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "analysis/higher_order.hpp"
-#include "backend/engine/exact.hpp"
+#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "verify/nets/pairing.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "backend/host/dyadic/dyadic.hpp"
 #include "ir/operations.hpp"
-#include "ir/step.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::host {

@@ -7,9 +7,9 @@
 #include "frontend/machine/construct/compact.hpp"
 #include "frontend/machine/construct/parallel.hpp"
 #include "frontend/machine/determinise.hpp"
-#include "ir/step.hpp"
 #include "satlin/construct/lines.hpp"
 #include "satlin/construct/paper.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,4 +1,4 @@
-#include "satlin/construct/program.hpp"
+#include "satlin/construct/translation.hpp"
 
 #include <bit>
 

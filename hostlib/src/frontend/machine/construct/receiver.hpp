@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "satlin/construct/program.hpp"
+#include "satlin/construct/translation.hpp"
 
 namespace satlin {
 

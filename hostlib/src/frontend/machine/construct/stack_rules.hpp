@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/construct/program.hpp"
+#include "satlin/construct/translation.hpp"
 
 namespace satlin {
 

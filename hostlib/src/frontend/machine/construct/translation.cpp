@@ -2,7 +2,7 @@
 
 #include "frontend/machine/construct/translators.hpp"
 #include "frontend/machine/determinise.hpp"
-#include "frontend/machine/interpreter.hpp"
+#include "satlin/machine/interpreter.hpp"
 
 namespace satlin {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "satlin/machine/configuration.hpp"
+#include "satlin/machine/machine.hpp"
 #include "satlin/net/net.hpp"
 
 namespace satlin {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "frontend/machine/files/alphabet.hpp"
-#include "frontend/machine/files/reading_text.hpp"
 #include "frontend/text/text.hpp"
+#include "satlin/formats/reading_text.hpp"
 
 namespace satlin {
 namespace {

@@ -1,4 +1,4 @@
-#include "satlin/formats/space_bound.hpp"
+#include "satlin/formats/reading_text.hpp"
 
 #include "frontend/text/lexer.hpp"
 #include "frontend/text/number_text.hpp"

@@ -6,10 +6,10 @@
 #include "frontend/machine/files/alphabet.hpp"
 #include "frontend/machine/files/head_columns.hpp"
 #include "frontend/machine/files/machine_files.hpp"
-#include "frontend/machine/files/reading_text.hpp"
 #include "frontend/text/lexer.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/formats/reading_text.hpp"
 
 namespace satlin {
 namespace {

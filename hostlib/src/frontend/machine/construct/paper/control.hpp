@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "satlin/machine/machine.hpp"
-#include "satlin/net/form.hpp"
+#include "satlin/net/net.hpp"
 
 namespace satlin::paper {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontend/machine/construct/paper/cantor.hpp"
-#include "satlin/construct/construction.hpp"
+#include "satlin/construct/translation.hpp"
 
 namespace satlin::paper {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "frontend/machine/construct/universal/step_program.hpp"
-#include "satlin/construct/program.hpp"
+#include "satlin/construct/translation.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {

@@ -1,8 +1,8 @@
 #include "frontend/machine/construct/universal/walker.hpp"
 
-#include "ir/step.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/net/stack_code.hpp"
+#include "satlin/net/step.hpp"
 
 namespace satlin::universal {
 namespace {

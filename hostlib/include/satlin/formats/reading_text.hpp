@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "satlin/machine/reading.hpp"
+#include "satlin/support/numbers.hpp"
 
 namespace satlin {
 
@@ -22,5 +23,10 @@ ReadingSource read_reading_text(std::string_view text, const std::string& file);
 
 /// A letter for each character. Throws InputError for one that is not in the alphabet.
 Word parse_word(std::string_view text, const std::vector<std::string>& letters);
+
+/// The value of a formula in a word's length n, such as 2*log(n)+4, rounded up. It has numbers, n,
+/// + - * /, parentheses, sqrt, which is rounded up, and log, which is max(1, ceil(log2)).
+/// Throws InputError with the cause for any other text, or a division by zero.
+Integer space_bound(std::string_view formula, std::uint64_t n);
 
 }  // namespace satlin

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "satlin/machine/configuration.hpp"
-#include "satlin/stream/real_net.hpp"
+#include "satlin/machine/machine.hpp"
+#include "satlin/real/real_net.hpp"
 
 namespace satlin {
 

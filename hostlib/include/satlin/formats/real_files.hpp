@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "satlin/stream/language.hpp"
-#include "satlin/stream/oracle_machine.hpp"
+#include "satlin/real/oracle_machine.hpp"
+#include "satlin/real/real_net.hpp"
 
 // Files that name streams; docs/real-weights.md has the grammar. `file` is for messages, and a
 // stream's own file is looked for beside it.

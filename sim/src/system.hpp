@@ -1,8 +1,8 @@
 #pragma once
 
 #include "satlin/board/image.hpp"
-#include "satlin/shared/system.hpp"
 #include "satlin/sim/rtl_engine.hpp"
+#include "sim/harness/system.hpp"
 
 namespace satlin {
 

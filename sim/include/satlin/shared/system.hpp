@@ -1,5 +1,0 @@
-#pragma once
-
-// The simulators' harness is built from this header too, so it is kept there.
-// When satlin is installed, that file takes the place of this one.
-#include "../../../../sim/harness/system.hpp"
