@@ -4,23 +4,58 @@
 
 namespace satlin::error_bounds {
 
+/// What is known of a value that is at most noise + the sum of weight * |form|. A form is a vector
+/// with a weight for each of the unknowns that there were when it was made. By Cauchy and Schwarz,
+///
+///     value^2 <= spread * (noise + the sum of weight * form^2 / bound)
+struct Envelope {
+    struct Part {
+        double weight;
+        Vector form;
+        /// Of the form's magnitude.
+        double bound;
+    };
+
+    static Envelope of_noise(double noise) { return {{}, noise, noise, noise}; }
+    static Envelope of_form(const Vector& form, double bound) {
+        return {{{1, form, bound}}, 0, bound, bound};
+    }
+
+    void add(double weight, const Envelope& other);
+
+    std::vector<Part> parts;
+    double noise = 0;
+    /// Bounds the value's magnitude. This and the spread are at most the sum of all the bounds.
+    double size = 0;
+    double spread = 0;
+};
+
+/// The envelope of u * `gated` + v * `gate`, for a sigmoid whose value is in `box`. There u is its
+/// distance from the centre, and v its slope, each as a share of the greatest. It cannot be both
+/// steep and far from a half. The gate's own noise is not scaled.
+Envelope through_gate(Envelope gated, const Envelope& gate, const Span& box, double steepest);
+
 /// The unknowns of affine forms, in groups. Each unknown is in [-1, 1], as in a zonotope, and each
 /// group also lies in a ball: a layer cannot get the worst error in all of its units at once.
-/// A form is a vector with a weight for each unknown.
 class Unknowns {
 public:
-    Index size() const { return groups_.empty() ? 0 : groups_.back().first + groups_.back().size; }
-    void add_group(Index count, double radius);
+    Index size() const {
+        return groups_.empty() ? 0 : groups_.back().first + groups_.back().weights.size();
+    }
+    /// An unknown for each value, divided by its envelope's size.
+    void add_group(const std::vector<Envelope>& values);
 
     /// Bounds the form's magnitude.
     double bound(const Eigen::Ref<const Vector>& form) const;
-    /// Bounds the Euclidean norm of the values of these forms, each a column.
-    double norm_bound(Matrix forms) const;
 
 private:
+    /// Bounds the sum of the squares of these forms, each a column.
+    double squares_bound(Matrix forms) const;
+
+    /// The unknowns times their weights have a Euclidean norm of at most the radius.
     struct Group {
         Index first;
-        Index size;
+        Vector weights;
         double radius;
     };
 

@@ -4,17 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "analysis/error/balls.hpp"
 #include "analysis/intervals.hpp"
+#include "ir/nodes.hpp"
 
 namespace satlin::error_bounds {
 namespace {
 
 /// In multiplications.
-constexpr double forms_work = 3e9;
+constexpr double forms_work = 4e9;
 /// No width makes up for a larger error.
 constexpr double hopeless = 0x1p600;
+constexpr std::size_t most_parts = 6;
 constexpr double largest_form = 0x1p200;
 
 /// Takes 0 times infinity for 0.
@@ -27,6 +30,10 @@ struct Derivative {
     std::size_t slot;
     double centre;
     double radius;
+    /// Where the source is.
+    Span box;
+    /// The place of the one sigmoid that it varies with, if there is one.
+    std::optional<std::size_t> gate;
 };
 
 /// How a node's error follows from those of its sources in one tick.
@@ -84,8 +91,15 @@ private:
         return places_[slot] != absent && system_.slopes[places_[slot]] == Slope::zero;
     }
 
-    /// The nodes of a level read only earlier levels.
+    /// The nodes of a level are of one layer, and read only earlier levels.
     void find_levels() {
+        const Net& net = system_.rows.net();
+        std::vector<std::size_t> layers(graph_.slots());
+        for (std::size_t layer = 0; layer < net.layers.size(); ++layer) {
+            for (const Signal row : net.layers[layer].rows)
+                layers[graph_.slot_of(node_of(net, row))] = layer;
+        }
+        std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> levels;
         std::vector<std::size_t> depths(graph_.slots());
         has_form_.resize(graph_.slots());
         for (std::size_t slot = graph_.first_node(); slot < graph_.slots(); ++slot) {
@@ -99,9 +113,9 @@ private:
                 }
             }
             if (node.operation != Operation::product) has_form_[slot] = true;
-            levels_.resize(std::max(levels_.size(), depths[slot] + 1));
-            levels_[depths[slot]].push_back(slot);
+            levels[{depths[slot], layers[slot]}].push_back(slot);
         }
+        for (auto& [key, slots] : levels) levels_.push_back(std::move(slots));
     }
 
     void linearise(const Spans& values) {
@@ -156,9 +170,31 @@ private:
             }
             own.corners.push_back(slopes);
         }
-        for (std::size_t i = 0; i < terms.operands.size(); ++i)
-            own.derivatives.push_back(
-                {terms.operands[i].slot, spans[i].centre(), spans[i].radius() + rounding});
+        const Polynomial::Point low = terms.corner(wide, 0);
+        const Polynomial::Point high = terms.corner(wide, terms.corners() - 1);
+        for (std::size_t i = 0; i < terms.operands.size(); ++i) {
+            own.derivatives.push_back({terms.operands[i].slot,
+                                       spans[i].centre(),
+                                       spans[i].radius() + rounding,
+                                       {low[i], high[i]}});
+            if (rounding < 1e-4 * spans[i].radius()) own.derivatives[i].gate = gate_of(terms, i);
+        }
+    }
+
+    /// A gate is a sigmoid of a plain sum, and the first operand of each product that it is in.
+    std::optional<std::size_t> gate_of(const Polynomial& terms, std::size_t operand) const {
+        using Product = Polynomial::Product;
+        const auto product = std::ranges::find(terms.products, operand, &Product::right);
+        if (std::ranges::count(terms.products, operand, &Product::right) != 1 ||
+            std::ranges::count(terms.products, operand, &Product::left) != 0 ||
+            std::ranges::count(terms.products, product->left, &Product::right) != 0)
+            return std::nullopt;
+        const std::size_t slot = terms.operands[product->left].slot;
+        const bool is_gate = slot >= graph_.first_node() &&
+                             graph_.at(slot).operation == Operation::curve &&
+                             graph_.at(slot).curve.function == Function::sigmoid &&
+                             intervals_.polynomial(slot).operands.empty();
+        return is_gate ? std::optional(product->left) : std::nullopt;
     }
 
     /// All the rounding that reaches the node's value in this tick, its products' included.
@@ -199,6 +235,7 @@ private:
     }
 
     void take_tick() {
+        if (has_forms_) renew_forms(0, graph_.inputs);
         for (const std::vector<std::size_t>& level : levels_) {
             Numbers bounds(level.size());
             for (std::size_t i = 0; i < level.size(); ++i) {
@@ -227,7 +264,7 @@ private:
         for (const std::vector<std::size_t>& level : levels_) {
             const auto size = static_cast<double>(
                 std::ranges::count_if(level, [&](std::size_t slot) { return has_form_[slot]; }));
-            work += size * size;
+            work += 16 * size * size;
             each_tick += size;
         }
         const auto ticks = static_cast<double>(system_.ticks.value_or(0));
@@ -236,63 +273,76 @@ private:
                      unknowns * static_cast<double>(graph_.slots()) <= 0x1p24;
         if (!has_forms_) return;
         forms_.setZero(std::lround(unknowns), static_cast<Index>(graph_.slots()));
+        envelopes_.resize(graph_.slots());
         renew_forms(graph_.inputs, graph_.first_node());
     }
 
     /// Gives these slots errors that depend on no others.
     void renew_forms(std::size_t first, std::size_t end) {
-        Index count = 0;
+        std::vector<Envelope> errors;
         for (std::size_t slot = first; slot < end; ++slot) {
             if (errors_[slot] == 0) continue;
             forms_.col(slot).setZero();
-            forms_(unknowns_.size() + count++, slot) = errors_[slot];
+            errors.push_back(Envelope::of_noise(errors_[slot]));
+            forms_(unknowns_.size() + std::ssize(errors) - 1, slot) = errors.back().size;
         }
-        unknowns_.add_group(count, infinity);
+        unknowns_.add_group(errors);
     }
-
-    /// What a node's affine form leaves out, which a new unknown stands for.
-    struct Remainder {
-        std::size_t slot;
-        /// Each is a factor in [-1, 1] times this weight times the form in that column.
-        std::vector<std::pair<double, Vector>> parts;
-        double noise = 0;
-        double size = 0;
-    };
 
     /// Takes the affine forms through one level, and lowers its bounds to theirs.
     void pass_forms(const std::vector<std::size_t>& level, Numbers& bounds) {
-        if (&level == levels_.data()) renew_forms(0, graph_.inputs);
-        std::vector<Remainder> remainders;
+        std::vector<Envelope> remainders;
         for (std::size_t i = 0; i < level.size(); ++i) {
             if (!has_form_[level[i]]) continue;
-            Remainder remainder = pass_form(level[i], bounds[i]);
-            if (remainder.size > 0) remainders.push_back(std::move(remainder));
+            Envelope remainder = pass_form(level[i], bounds[i]);
+            if (remainder.size == 0) continue;
+            forms_(unknowns_.size() + std::ssize(remainders), level[i]) = remainder.size;
+            remainders.push_back(std::move(remainder));
         }
-        const Index known = unknowns_.size();
-        double radius = 0;
-        for (const Remainder& remainder : remainders)
-            radius = std::hypot(radius, remainder.noise / remainder.size);
-        for (std::size_t part = 0; part <= Polynomial::most_operands; ++part) {
-            Matrix forms(known, remainders.size());
-            Index count = 0;
-            for (const auto& [slot, parts, noise, size] : remainders) {
-                if (part < parts.size() && parts[part].first > 0)
-                    forms.col(count++) = parts[part].first / size * parts[part].second;
-            }
-            if (count > 0) radius += unknowns_.norm_bound(forms.leftCols(count));
-        }
-        for (std::size_t i = 0; i < remainders.size(); ++i)
-            forms_(known + static_cast<Index>(i), remainders[i].slot) = remainders[i].size;
-        unknowns_.add_group(std::ssize(remainders), radius * (1 + 1e-9));
+        unknowns_.add_group(remainders);
     }
 
-    Remainder pass_form(std::size_t slot, double& bound) {
+    /// What the errors of a sum's operands add to it, because their derivatives are not just the
+    /// centres of their intervals.
+    Envelope uncertainty(const std::vector<Derivative>& derivatives) const {
+        const auto add = [&](Envelope& total, const Derivative& derivative) {
+            const std::size_t source = derivative.slot;
+            if (errors_[source] == 0) return;
+            const Vector form = forms_.col(source).head(unknowns_.size());
+            total.add(derivative.radius,
+                      envelopes_[source].value_or(Envelope::of_form(form, errors_[source])));
+        };
+        Envelope total;
+        for (std::size_t i = 0; i < derivatives.size(); ++i) {
+            if (derivatives[i].gate) continue;
+            Envelope own;
+            Envelope gated;
+            add(own, derivatives[i]);
+            for (const Derivative& other : derivatives) {
+                if (other.gate == i) add(gated, other);
+            }
+            const std::size_t source = derivatives[i].slot;
+            const bool is_gate = gated.size > 0 && envelopes_[source];
+            if (is_gate) {
+                own = through_gate(std::move(gated), own, derivatives[i].box,
+                                   linearised_[source].slopes.high);
+            } else {
+                own.add(1, gated);
+            }
+            total.add(1, own);
+        }
+        return total;
+    }
+
+    /// Returns what the node's new form leaves out, which a new unknown must stand for.
+    Envelope pass_form(std::size_t slot, double& bound) {
         const Linearised& own = linearised_[slot];
         const auto form_of = [&](std::size_t source) {
             return forms_.col(source).head(unknowns_.size());
         };
         form_of(slot).setZero();
-        if (bound == 0 && noise_at(slot) == 0) return {slot};
+        envelopes_[slot].reset();
+        if (bound == 0 && noise_at(slot) == 0) return {};
         Vector sum = Vector::Zero(unknowns_.size());
         double mass = 0;
         double by_intervals = 0;
@@ -311,18 +361,16 @@ private:
         const double linear = std::min(unknowns_.bound(sum), by_intervals * padding + rounding);
 
         const double steepest = own.slopes.magnitude();
-        Remainder remainder{slot, {{own.slopes.radius(), sum}}, noise_at(slot) + 2 * rounding};
-        double uncertain = 0;
-        for (const auto& [source, centre, radius] : own.derivatives) {
-            uncertain += scaled_bound(radius, errors_[source]);
-            remainder.parts.emplace_back(errors_[source] == 0 ? 0 : steepest * radius,
-                                         form_of(source));
-        }
-        bound = std::min(bound, (linear + uncertain + rounding) * padding);
-        if (is_restored(slot)) return {slot};
+        const Envelope uncertain = uncertainty(own.derivatives);
+        bound = std::min(bound, (linear + uncertain.size + rounding) * padding);
+        Envelope remainder = Envelope::of_noise(noise_at(slot) + 2 * rounding);
+        remainder.add(steepest, uncertain);
+        if (is_restored(slot)) return {};
         form_of(slot) = own.slopes.centre() * sum;
-        remainder.size =
-            (own.slopes.radius() * linear + steepest * uncertain + remainder.noise) * padding;
+        const Envelope of_sum = Envelope::of_form(sum, linear);
+        if (own.slopes.radius() > 0 && remainder.parts.size() < most_parts)
+            envelopes_[slot].emplace(remainder).add(steepest, of_sum);
+        remainder.add(own.slopes.radius(), of_sum);
         return remainder;
     }
 
@@ -342,6 +390,8 @@ private:
     bool has_forms_ = false;
     /// By slot. A product needs none if every sum that reads it has it written out.
     std::vector<bool> has_form_;
+    /// By slot. The envelope of a gate's error keeps its tie to the state, which its form loses.
+    std::vector<std::optional<Envelope>> envelopes_;
     Unknowns unknowns_;
     /// A column for each slot.
     Matrix forms_;

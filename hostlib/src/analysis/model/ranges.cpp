@@ -203,9 +203,15 @@ std::vector<Scaling> scalings_for(const Wiring& wiring, const Sums& sums, Scales
     const Model& model = wiring.model;
     const bool margin = !wiring.has_products();
     std::vector<Scaling> scalings(sums.size());
-    for (std::size_t i = 0; i < sums.size(); ++i)
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+        // A mix of gates is divided by its scale, and keeps short weights with a power of two.
+        const bool is_mix = std::ranges::any_of(model.units[i].form.terms, [&](const Term& term) {
+            return term.source == current(term.source.index) &&
+                   model.units[term.source.index].kind == UnitKind::product;
+        });
         scalings[i] =
-            scaling_for(model.units[i], sums[i], margin ? scales : Scales::powers_of_two, margin);
+            scaling_for(model.units[i], sums[i], is_mix ? Scales::powers_of_two : scales, margin);
+    }
     Rational widest;
     for (const std::size_t i : model.outputs) {
         if (model.units[i].kind != UnitKind::sum) continue;
