@@ -278,6 +278,23 @@ bool keep_short(const Net& source, State& state) {
     });
 }
 
+/// Cuts weights of thousands of digits, as a long filter's are, far below the plan's last places.
+Net with_shorter_weights(Net net, const Plan& plan) {
+    constexpr Bits longest_weight = 2048;
+    constexpr Bits spare_bits = 128;
+    Bits places = 0;
+    for (const NeuronPlan& neuron : plan.neurons) places = std::max(places, neuron.fraction_bits);
+    const auto cut = [&](Rational& number) {
+        if (bit_length(number.get_den()) > longest_weight && !is_dyadic(number))
+            number = rounded_down(number, 2 * places + spare_bits);
+    };
+    for (Neuron& neuron : net.neurons) {
+        cut(neuron.form.bias);
+        for (Term& term : neuron.form.terms) cut(term.weight);
+    }
+    return net;
+}
+
 }  // namespace
 
 bool MeasuredError::refutes(const Plan& plan) const {
@@ -347,8 +364,9 @@ std::vector<InputSequence> error_bounds::bad_inputs(const Twins& twins, const Pl
     return sequences;
 }
 
-MeasuredError find_worst_input(const Net& source, const Plan& plan, const SearchOptions& options) {
-    if (source.outputs.empty()) return {};
+MeasuredError find_worst_input(const Net& exact, const Plan& plan, const SearchOptions& options) {
+    if (exact.outputs.empty()) return {};
+    const Net source = with_shorter_weights(exact, plan);
     const Twins twins({source, plan.input_range}, lower(plan, Layout::flat));
     const std::size_t length =
         useful_length(twins, source, search_length(source, plan, twins.work(), options.effort));

@@ -1,6 +1,7 @@
 #include "frontend/filter/structure.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "satlin/support/error.hpp"
@@ -33,11 +34,23 @@ std::vector<NumberRow> step_down(const NumberRow& denominator) {
     return levels;
 }
 
-/// u + v z, modulo a section's denominator z^2 + a1 z + a2.
+/// u + v w, modulo a monic quadratic in w.
 struct Residue {
-    Rational u;
-    Rational v;
+    Integer u;
+    Integer v;
 };
+
+/// A section times the least number that makes its coefficients whole: b0, b1, b2, a0, a1, a2.
+std::array<Integer, 6> in_integers(const TransferFunction& section) {
+    const auto at = [&](std::size_t i) -> const Rational& {
+        return i < 3 ? section.b[i] : section.a[i - 3];
+    };
+    Integer multiple = 1;
+    for (std::size_t i = 0; i < 6; ++i) multiple = lcm(multiple, at(i).get_den());
+    std::array<Integer, 6> whole;
+    for (std::size_t i = 0; i < 6; ++i) whole[i] = Rational(at(i) * multiple).get_num();
+    return whole;
+}
 
 /// The partial fractions of a product of sections: a constant, and one over each denominator.
 /// Empty if a factor is no section, or two share a pole.
@@ -49,26 +62,33 @@ std::vector<TransferFunction> partial_fractions(std::vector<TransferFunction> se
         a.resize(3);
         terms[0].b[0] *= b[0];
     }
-    for (const TransferFunction& own : sections) {
-        const NumberRow& a = own.a;
+    // In integers, since reducing fractions of thousands of digits would take most of the time.
+    std::vector<std::array<Integer, 6>> rows(sections.size());
+    std::ranges::transform(sections, rows.begin(), in_integers);
+    for (std::size_t own = 0; own < rows.size(); ++own) {
+        // With w = a0 z, the denominator times a0 is w^2 + p w + q.
+        const Integer& a0 = rows[own][3];
+        const Integer& p = rows[own][4];
+        const Integer q = a0 * rows[own][5];
         const auto times = [&](const Residue& x, const Residue& y) -> Residue {
-            const Rational top = x.v * y.v;
-            return {x.u * y.u - a[2] * top, x.u * y.v + x.v * y.u - a[1] * top};
+            const Integer top = x.v * y.v;
+            return {x.u * y.u - q * top, x.u * y.v + x.v * y.u - p * top};
         };
-        const auto reduced = [&](const NumberRow& row) -> Residue {
-            return {row[2] - a[2] * row[0], row[1] - a[1] * row[0]};
+        const auto reduced = [&](const Integer* row) -> Residue {
+            return {row[2] * a0 * a0 - q * row[0], row[1] * a0 - p * row[0]};
         };
         Residue above{1, 0};
-        Residue below{1, 0};
-        for (const TransferFunction& other : sections) {
-            above = times(above, reduced(other.b));
-            if (&other != &own) below = times(below, reduced(other.a));
+        Residue below{a0 * a0 * a0, 0};
+        for (std::size_t other = 0; other < rows.size(); ++other) {
+            above = times(above, reduced(&rows[other][0]));
+            if (other != own) below = times(below, reduced(&rows[other][3]));
         }
-        const Residue conjugate{below.u - a[1] * below.v, -below.v};
-        const Rational norm = times(below, conjugate).u;
+        const Residue conjugate{below.u - p * below.v, -below.v};
+        const Integer norm = times(below, conjugate).u;
         if (norm == 0) return {};
         above = times(above, conjugate);
-        terms.push_back(monic({{0, above.v / norm, above.u / norm}, a}));
+        terms.push_back(
+            monic({{0, ratio(above.v * a0, norm), ratio(above.u, norm)}, sections[own].a}));
     }
     return terms;
 }
@@ -177,10 +197,12 @@ bool is_stable(const NumberRow& denominator) {
 Model cascade_model(std::vector<TransferFunction> factors) {
     for (TransferFunction& factor : factors) factor = monic(std::move(factor));
     Model model = FilterBuilder(false).build(factors, Joining::cascade);
-    // A cascade's terms grow with the square of its length, and so does the time to write it out.
+    // The exact numbers of a cascade, or of direct forms in parallel, grow with the square of the
+    // length.
     const bool is_long = factors.size() > 16;
     const auto offer = [&](const std::vector<TransferFunction>& parts, Joining joining) {
         for (const bool prefers_direct : {false, true}) {
+            if (prefers_direct && is_long) continue;
             Model other = FilterBuilder(prefers_direct).build(parts, joining);
             const auto is_same = [&](const Model& known) {
                 return std::ranges::equal(known.units, other.units, {}, &Unit::form, &Unit::form);
