@@ -10,6 +10,7 @@
 #include <ctime>
 #include <fstream>
 #include <functional>
+#include <numbers>
 #include <random>
 
 #include "satlin/engine/host.hpp"
@@ -199,28 +200,47 @@ double through_files(const ModelRunner& runner, const std::vector<double>& sampl
 }
 
 void filter(const path& file, Bits input_bits, Bits error_bits) {
+    constexpr std::size_t short_signal = 1 << 16, channels = 32;
     std::mt19937_64 random(1);
-    std::vector<double> samples(1 << 16), outputs(samples.size());
+    std::vector<double> samples(1 << 20), outputs(samples.size());
     for (double& sample : samples) sample = std::uniform_real_distribution(-1.0, 1.0)(random);
     ModelRunner runner(load_model(file),
                        {.input_bits = input_bits, .error = scaled(1, -error_bits)});
-    const auto in_blocks_of = [&](std::size_t block) {
-        const double taken = least_nanoseconds(block > 1 ? 100 : 5, [&] {
-            for (std::size_t at = 0; at < samples.size(); at += block)
+    runner.set_threads(1);
+    const auto in_blocks_of = [&](std::size_t block, std::size_t total) {
+        const double taken = least_nanoseconds(block > 1 ? 20 : 5, [&] {
+            for (std::size_t at = 0; at < total; at += block)
                 runner.process({&samples[at], block}, {&outputs[at], block});
         });
-        return taken / static_cast<double>(samples.size());
+        return taken / static_cast<double>(total);
     };
-    const std::optional<double> theirs = sosfilt(file, samples.size());
-    const double whole = in_blocks_of(samples.size());
-    fmt::print(
-        "{}, error 2^-{}, ns a sample; one signal {:.2f}; {}; blocks of 64 {:.2f}; one at a time "
-        "{:.1f}; CSV to "
-        "CSV {:.0f}\n",
-        file.filename().string(), error_bits, whole,
-        theirs ? fmt::format("sosfilt {:.2f} ({:.1f}x)", *theirs, *theirs / whole)
-               : "SciPy is absent",
-        in_blocks_of(64), in_blocks_of(1), through_files(runner, samples));
+    fmt::print("{}, error 2^-{}, ns a sample", file.filename().string(), error_bits);
+    for (const std::size_t total : {short_signal, samples.size()}) {
+        const double many = least_nanoseconds(20, [&] {
+            runner.run({samples.data(), total}, total / channels, {outputs.data(), total});
+        });
+        const std::optional<double> theirs = sosfilt(file, total);
+        fmt::print("; of {}: SciPy {}, one signal {:.2f}, {} channels {:.2f}", total,
+                   theirs ? fmt::format("{:.2f}", *theirs) : "is absent",
+                   in_blocks_of(total, total), channels, many / static_cast<double>(total));
+    }
+    samples.resize(short_signal);
+    fmt::print("; blocks of 64 {:.2f}; one at a time {:.1f}; CSV to CSV {:.0f}\n",
+               in_blocks_of(64, short_signal), in_blocks_of(1, short_signal),
+               through_files(runner, samples));
+}
+
+/// A low-pass filter of 101 taps: a sinc under a Hamming window.
+void taps() {
+    const ScratchDir scratch;
+    std::string text;
+    for (int k = -50; k <= 50; ++k) {
+        const double angle = std::numbers::pi * k;
+        const double sinc = k == 0 ? 0.21 : std::sin(0.21 * angle) / angle;
+        text += fmt::format("{}\n", sinc * (0.54 + 0.46 * std::cos(angle / 50)));
+    }
+    write_file(scratch.path() / "taps101.fir", text);
+    filter(scratch.path() / "taps101.fir", 16, 16);
 }
 
 }  // namespace
@@ -242,4 +262,5 @@ int main(int argc, char** argv) {
         filter(models / name, 11, 12);
         filter(models / name, 16, 16);
     }
+    taps();
 }

@@ -1,15 +1,17 @@
-"""Prints the nanoseconds of CPU time that SciPy's sosfilt takes for a sample, at best.
+"""Prints the nanoseconds of CPU time that SciPy takes for a sample, at best.
 
-Usage: models_sosfilt.py FILTER.sos SAMPLES
+It runs sections with sosfilt, and a column of taps with lfilter.
+
+Usage: models_sosfilt.py FILTER SAMPLES
 """
 
 import sys
 import time
 
 import numpy
-from scipy.signal import sosfilt
+from scipy.signal import lfilter, sosfilt
 
-ROUNDS = 100
+ROUNDS = 20
 
 
 def main() -> None:
@@ -18,7 +20,10 @@ def main() -> None:
     times = []
     for _ in range(ROUNDS):
         start = time.thread_time_ns()
-        sosfilt(sections, signal)
+        if sections.shape[1] == 1:
+            lfilter(sections[:, 0], 1, signal)
+        else:
+            sosfilt(sections, signal)
         times.append(time.thread_time_ns() - start)
     print(min(times) / len(signal))
 
