@@ -66,7 +66,7 @@ public:
 
 private:
     static constexpr std::size_t lanes = host::batch_lanes;
-    static constexpr std::size_t piece_rows = 256;
+    static constexpr std::size_t piece_rows = 1024;
     /// Not a power of two, so that the lanes do not share the cache's sets.
     static constexpr std::size_t stride = piece_rows + 8;
 
@@ -101,7 +101,7 @@ private:
     host::Doubles state_;
     host::Doubles codes_ = host::Doubles(lanes * stride);
     /// The rows that the filter is taken to need to forget. It grows whenever they were too few.
-    std::size_t warm_up_ = piece_rows;
+    std::size_t warm_up_ = 256;
 };
 
 }  // namespace satlin
