@@ -198,13 +198,33 @@ TEST_CASE("onnx: state that a call would lose, and a second signal, are refused"
     CHECK(file.read_as(first[0]).steps == 4U);
     CHECK_THROWS_WITH(file.read_as(file.op("Add", {first[0], "h"})),
                       Contains("neither the signal nor an initial state"));
+    const Names curved = TestCell(file, {"GRU"}, 3, {file.op("Tanh", {"h"})}).as_node(first[0]);
+    CHECK_THROWS_WITH(file.read_as(curved[0]), Contains("its state inputs"));
     file.output(first[1]);
+    CHECK_THROWS_WITH(file.read_as(file.slice(first[0], 0, 1, 4)), Contains("one row a call"));
     CHECK_THROWS_WITH(file.read_as(TestCell(file, {"GRU"}, 2).as_node(first[0])[0]),
                       Contains("one row a call"));
     CHECK_THROWS_WITH(file.read_as(first[0], {.states = {{"g", "y"}}}), Contains("'g'"));
 
     OnnxFile two({1, 3});
     CHECK_THROWS_WITH(two.input("z", {1, 3}).read_as(two.op("Add", {"x", "z"})), Contains("'z'"));
+}
+
+TEST_CASE("onnx: a curve of a learned constant is a constant") {
+    const auto graph = [](bool is_unrolled) {
+        return [=](OnnxFile& file, const std::string& x) {
+            const std::string start = file.op("Tanh", {file.reals({1, 1, 3}, {1, -2, 0.5})});
+            TestCell cell(file, {"GRU"}, 1, {start});
+            const std::string rows = time_first(file, x);
+            const Names made = is_unrolled ? cell.unrolled(rows, 4) : cell.as_node(rows);
+            return file.op("Mul", {made[0], file.op("Sigmoid", {start})});
+        };
+    };
+    std::mt19937 random(1);
+    const Signals rows = random_rows(4, 3, random);
+    OnnxFile file({1, 4, 3});
+    const Model model = file.read_as(graph(GENERATE(false, true))(file, "x"));
+    CHECK(distance({flattened(stepped(model, rows))}, {without_time(rows, graph(true))}) < 1e-12);
 }
 
 TEST_CASE("onnx: outputs can be chosen, and a last step goes beside a sequence") {

@@ -44,6 +44,8 @@ bool check_case(onnx::ModelProto proto, const fs::path& data, int output) {
         onnx::TensorProto& weights = *graph.add_initializer() = tensor_in(data, "input", i);
         weights.set_name(graph.input(i).name());
     }
+    // An empty tensor is no signal.
+    if (std::ranges::count(tensor_in(data, "input", 0).dims(), 0) > 0) return false;
     onnx_import::Imported made;
     try {
         made = onnx_import::import_graph(onnx_import::parse_graph(proto.SerializeAsString(), {}),

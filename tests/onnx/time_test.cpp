@@ -87,6 +87,11 @@ TEST_CASE("onnx: a strided model writes only its own rows") {
     REQUIRE(expected.size() == 4);
     check_model(model, rows, expected);
     CHECK_THROWS_WITH(translate(model, {.steps = 20}), Contains("all 12 steps"));
+    // The padding is after row 12, and nowhere else.
+    const ModelNet made = translate(model, {.input_range = Range{-1, 1}, .steps = 12});
+    ExactEngine engine(made.net);
+    CHECK_THROWS_WITH(run_model(engine, made, {rows.begin(), rows.begin() + 9}),
+                      Contains("12 rows"));
 }
 
 TEST_CASE("onnx: a sequence that is shorter than a window has no result") {
@@ -122,6 +127,13 @@ TEST_CASE("onnx: an open length is never taken for a number") {
           file.slice(sums, 0, 0, 2)}) {
         CHECK_THROWS_WITH(file.read_as(refused), Contains("leaves open"));
     }
+}
+
+TEST_CASE("onnx: with no memory, an open axis after the batch is time") {
+    OnnxFile file({-1, -1, 2});
+    CHECK(stepped(file.read_as(file.op("Neg", {"x"})), {{1, 2}, {3, 4}}) ==
+          Signals{{-1, -2}, {-3, -4}});
+    CHECK_THROWS_WITH(file.read_as(file.op("Flatten", {"x"})), Contains("leaves open"));
 }
 
 TEST_CASE("onnx: what cannot stream is refused with its node and a way forward") {

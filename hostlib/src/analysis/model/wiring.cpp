@@ -96,7 +96,7 @@ Rational power_of_two_above(const Rational& value) {
 Wiring::Wiring(const Model& source, const ModelOptions& options)
     : model(without_unread_units(with_held_starts(source), origins)),
       steps(options.steps ? options.steps : source.steps),
-      fixed_length(source.steps && !options.steps),
+      fixed_length(source.steps && (!options.steps || source.needs_all_steps)),
       declared_bits_(options.input_bits),
       lets_(model.units.size()),
       neurons_(model.units.size()) {

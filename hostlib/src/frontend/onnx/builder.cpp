@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/curve.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::onnx_import {
@@ -23,6 +24,17 @@ Form substituted(const Form& form, const Meaning& meaning) {
     for (const Term& term : form.terms) result += term.weight * Form(meaning(term));
     result.normalise();
     return result;
+}
+
+/// A curve's is within 2^-62, which is far finer than the file's floats.
+Rational constant_value(const Unit& unit) {
+    const Rational& sum = unit.form.bias;
+    if (unit.kind == UnitKind::sum) return unit.clamped(sum);
+    if (unit.kind == UnitKind::reciprocal) return 1 / std::max<Rational>(sum, 1);
+    const Curve curve{unit.kind == UnitKind::exp ? Function::exp : Function::sigmoid};
+    // Unrounded values would double in length from layer to layer.
+    const auto at = [&](const Rational& x) { return rounded_down(curve_at(curve, x), curve.bits); };
+    return unit.kind == UnitKind::tanh ? 2 * at(2 * sum) - 1 : at(sum);
 }
 
 Unit flag(Form form, int init) {
@@ -54,7 +66,7 @@ bool Builder::is_product(const Term& term) const {
 
 Form Builder::add(Unit unit) {
     unit.form.normalise();
-    if (unit.form.terms.empty() && unit.kind == UnitKind::sum) return unit.clamped(unit.form.bias);
+    if (unit.form.terms.empty()) return constant_value(unit);
     // Such a sum is an LSTM's cell, which is a unit in any case.
     if (std::ranges::all_of(unit.form.terms, [&](const Term& term) { return is_product(term); }))
         unit.form = settled(unit.form);

@@ -35,10 +35,7 @@ void check_input(const std::string& op, const std::string& name, const Tensor& t
     };
     if (!is_one_of(op, {"Clip", "Identity"}) && std::ranges::any_of(tensor.elements, is_infinite))
         throw InputError("{} holds an infinity", in_quotes(name));
-    const auto is_padded = [](const Axis& axis) {
-        return axis.zeros_before + axis.zeros_after > 0;
-    };
-    if (std::ranges::any_of(tensor.shape, is_padded) &&
+    if (std::ranges::any_of(tensor.shape, &Axis::is_padded) &&
         !is_one_of(op, {"AveragePool", "Cast", "Conv", "Identity", "MaxPool", "Shape", "Squeeze",
                         "Transpose", "Unsqueeze"}))
         throw InputError("only a convolution or a pool can read a padded sequence");

@@ -15,7 +15,8 @@ bool Tensor::has_time() const {
 }
 
 Ints Tensor::integers() const {
-    if (!is_integer) throw InputError("a shape, axis or index is not a constant integer");
+    if (!is_integer || !is_constant())
+        throw InputError("a shape, axis or index is not a constant integer");
     Ints values;
     for (const Form& element : elements) {
         const Integer value = floor(element.bias);

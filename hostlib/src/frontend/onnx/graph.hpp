@@ -28,6 +28,7 @@ struct Axis {
     std::int64_t zeros_after = 0;
 
     bool is_outer() const { return role != Role::plain; }
+    bool is_padded() const { return zeros_before + zeros_after > 0; }
     std::int64_t stored() const { return is_outer() ? 1 : length; }
     auto operator<=>(const Axis&) const = default;
 };

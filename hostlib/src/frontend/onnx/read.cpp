@@ -70,12 +70,13 @@ Interface interface_of(const Graph& graph, const OnnxOptions& options) {
 void prune(Graph& graph, const Interface& ports) {
     std::set<std::string> needed(ports.results.begin(), ports.results.end());
     for (const StateInput& state : ports.states) needed.insert(state.renewal);
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-        for (std::string& name : node->outputs) {
+    for (std::size_t i = graph.nodes.size(); i-- > 0;) {
+        Node& node = graph.nodes[i];
+        for (std::string& name : node.outputs) {
             if (!needed.contains(name)) name.clear();
         }
-        if (std::ranges::all_of(node->outputs, &std::string::empty)) node->outputs.clear();
-        if (!node->outputs.empty()) needed.insert(node->inputs.begin(), node->inputs.end());
+        if (std::ranges::all_of(node.outputs, &std::string::empty)) node.outputs.clear();
+        if (!node.outputs.empty()) needed.insert(node.inputs.begin(), node.inputs.end());
     }
     std::erase_if(graph.nodes, [](const Node& node) { return node.outputs.empty(); });
 }
@@ -166,7 +167,8 @@ private:
     /// A call that takes many rows is the same as a call for each row only if its states are all
     /// the memory that it has, and it hands each back as it is after the last row.
     void renew_states() {
-        bool can_stream = !builder_.has_memory();
+        bool can_stream = builder_.recurs && !builder_.has_memory() &&
+                          builder_.model.first_row == 0 && builder_.model.row_stride == 1;
         std::map<Form, Form, FormOrder> renewals;
         for (const StateInput& state : ports_.states) {
             if (state.renewal.empty()) continue;
@@ -181,8 +183,8 @@ private:
                 for (std::size_t i = 0; i < old.size(); ++i) renewals[old[i]] = next->elements[i];
             });
         }
-        if (ports_.is_renewed && builder_.steps > 1 &&
-            !(can_stream && builder_.recurs && builder_.hands_back(renewals))) {
+        if ((ports_.is_renewed && builder_.steps > 1 && !can_stream) ||
+            !builder_.hands_back(renewals)) {
             throw InputError(
                 "its state inputs are not all that it carries from row to row, each renewed by its "
                 "own output; pair them with `states`, or export it for one row a call");
@@ -305,6 +307,9 @@ void note_surprises(const Interface& ports, const Imported& made) {
 Imported import_graph(Graph graph, const OnnxOptions& options) {
     const Interface ports = interface_of(graph, options);
     prune(graph, ports);
+    // If no layer follows any axis, and the batch is not the only open one, this is time.
+    const Ints& lengths = ports.signal.lengths;
+    const auto last_open = lengths.rend() - std::find(lengths.rbegin(), lengths.rend(), -1) - 1;
     std::optional<Imported> found;
     std::exception_ptr failure;
     std::size_t furthest = 0;
@@ -313,14 +318,13 @@ Imported import_graph(Graph graph, const OnnxOptions& options) {
         try {
             Imported made = importer.read();
             const bool is_final = layout.time < 0 || options.time_axis || importer.follows_time();
-            if (is_final || (!found && ports.signal.lengths[layout.time] < 0))
-                found = std::move(made);
+            if (is_final || (!found && layout.time == last_open)) found = std::move(made);
             if (is_final) break;
         } catch (const Error&) {
             if (importer.follows_time()) throw;
             // The guess that got furthest has the most to say, and then the usual one.
             const std::size_t merit =
-                2 * importer.progress() + (layout.time < 0 && layout.batch >= 0 ? 1 : 0);
+                4 * importer.progress() + (layout.batch == 0 ? 2 : 0) + (layout.time < 0 ? 1 : 0);
             if (!failure || merit > furthest) failure = std::current_exception();
             furthest = std::max(furthest, merit);
         }

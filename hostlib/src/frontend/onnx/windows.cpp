@@ -81,6 +81,7 @@ Tensor sliding_windows(Call& call, const Ints& sizes, bool pads_with_zeros) {
         pads.size() != 2 * rank)
         throw InputError("its kernel, strides, dilations and pads do not fit its input");
     result.plain_axis(1);
+    if (result.shape[0].is_padded()) throw InputError("it does not slide along the padded axis");
     if (result.has_time() && result.shape[0].role != Role::time) call.builder.convolves = true;
     for (std::size_t i = rank; i-- > 0;) {
         const Axis axis = result.shape[2 + i];
