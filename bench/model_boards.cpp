@@ -1,6 +1,7 @@
-// The shared models on the emulated boards: all 500 digits on each, and the filters at 48 kHz.
+// The shared models on the emulated boards: all 500 digits on each, the filters and the pedal at
+// 48 kHz, and a GRU whose weights are in SPRAM.
 //
-//     bench_model_boards [filters|microbit|icebreaker]
+//     bench_model_boards [filters|microbit|icebreaker|pedal|spram]
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include "sim/src/emulator.hpp"
 #include "support/model_design.hpp"
 #include "support/paths.hpp"
+#include "support/random_graph.hpp"
 #include "support/spi_stream.hpp"
 #include "target/link/engine.hpp"
 
@@ -29,18 +31,43 @@ void print_figures(const Image& image) {
     }
 }
 
-void stream_filter(const std::filesystem::path& file) {
-    constexpr std::size_t samples = 4'800;
-    const ModelDesign design(file, {.input_bits = 11, .error = scaled(1, -12)});
+void stream(const std::string& name, const Datapath& datapath, const std::vector<State>& rows,
+            double rate, bool overlaps = false) {
     const Board board = load_board("icebreaker");
-    const Image image = build_image(design.datapath, board);
-    EmulatedFpga fpga(board, image);
-    const Streamed result =
-        stream_by_spi(fpga, design.datapath, 48'000, loud_signal(design.datapath, samples));
-    fmt::print("{}: {} of {} samples at 48 kHz differ from the host's, and {} lost\n",
-               file.stem().string(), result.differences, samples,
-               result.lost_a_sample ? "some were" : "none was");
+    const Image image = build_image(
+        datapath, board, {.rate = overlaps ? std::optional<std::uint64_t>(rate) : std::nullopt});
     print_figures(image);
+    EmulatedFpga fpga(board, image);
+    const Streamed result = stream_by_spi(fpga, datapath, rate, rows, overlaps);
+    fmt::print("{}: {} of {} samples at {} Hz differ from the host's, and {} lost\n", name,
+               result.differences, rows.size(), rate,
+               result.lost_a_sample ? "some were" : "none was");
+}
+
+void stream_filter(const std::filesystem::path& file) {
+    const ModelDesign design(file, {.input_bits = 11, .error = scaled(1, -12)});
+    stream(file.stem(), design.datapath, loud_signal(design.datapath, 4'800), 48'000);
+}
+
+void stream_pedal() {
+    const ModelDesign design(shared_model("gated/pedal_lstm20.onnx"), {.error = ratio(1, 1000)},
+                             shared_model("gated/pluck_train.wav"));
+    const Bits bits = design.datapath.inputs.at(0).fraction;
+    std::vector<State> rows = design.rows_of(shared_model("gated/pluck_test.wav"), 2'400);
+    for (State& row : rows)
+        row[0] = rounded_down(design.ports.inputs[0].to_net(row[0]) + scaled(1, -bits - 1), bits);
+    stream("pedal_lstm20", design.datapath, rows, 48'000, true);
+}
+
+/// Its weights are seeded, and not trained.
+void stream_large_gru() {
+    const Datapath datapath = lower(random_graph_plan({Cell::gru, 8, 64, 10}, 1));
+    std::mt19937_64 random(1);
+    std::vector<State> rows(12, State(8));
+    for (State& row : rows) {
+        for (Rational& value : row) value = scaled(random() % (1 << 15), -15);
+    }
+    stream("a GRU of 64 units", datapath, rows, 2'000);
 }
 
 std::vector<State> scores_from(Engine& engine, const ModelDesign& design) {
@@ -97,6 +124,8 @@ int main(int argc, char** argv) {
         for (const char* name : {"butter4_lowpass.sos", "ellip8_bandpass.sos"})
             stream_filter(shared_model(name));
     }
+    if (wants("pedal")) stream_pedal();
+    if (wants("spram")) stream_large_gru();
     for (const char* board : {"microbit", "icebreaker"}) {
         if (wants(board)) classify(board);
     }

@@ -90,7 +90,7 @@ void LinkServer::reply(link::Frame request, bool missed_tick) {
     const satlin_status status = net::status();
     const uint8_t head = link::is_reply | turn_ | (is_busy() ? link::busy : 0) |
                          (status == SATLIN_HALTED ? link::halted : 0) |
-                         (status == SATLIN_OUT_OF_SPACE ? link::out_of_space : 0) |
+                         (net::has_refused() ? link::out_of_space : 0) |
                          (status == SATLIN_ZERO_DENOMINATOR ? link::zero_denominator : 0) |
                          (linked_ ? link::linked : 0) | (missed_tick ? link::missed_tick : 0) |
                          (refused_ ? link::refused : 0);

@@ -21,7 +21,8 @@ uint32_t tail_digit(uint32_t tail, uint32_t place);
 /// Whether the last tick tried was not taken.
 inline bool has_refused() {
     const satlin_status now = status();
-    return now == SATLIN_OUT_OF_SPACE || now == SATLIN_ZERO_DENOMINATOR;
+    return now == SATLIN_OUT_OF_SPACE || now == SATLIN_ZERO_DENOMINATOR ||
+           now == SATLIN_PAST_HORIZON;
 }
 
 }  // namespace satlin::firmware::net

@@ -32,6 +32,7 @@ inline constexpr uint8_t command_mask = 0x0F;
 /// The net is running or loading, so the two flags below and the data of `poll` mean nothing.
 inline constexpr uint8_t busy = 1 << 0;
 inline constexpr uint8_t halted = 1 << 1;
+/// A tick was not taken. If the horizon has been reached, that is why.
 inline constexpr uint8_t out_of_space = 1 << 2;
 /// No net is both halted and out of space, so the two together can say this.
 inline constexpr uint8_t zero_denominator = halted | out_of_space;

@@ -13,7 +13,10 @@ typedef enum {
     /* An input is outside the range that the widths were proved for. The tick was not taken. */
     SATLIN_BAD_INPUT,
     /* The tick would have divided by zero. It was not taken, and none will be until a reset. */
-    SATLIN_ZERO_DENOMINATOR
+    SATLIN_ZERO_DENOMINATOR,
+    /* The guarantee holds for no more ticks. This one was not taken, and none will be until a
+       reset. */
+    SATLIN_PAST_HORIZON
 } satlin_status;
 
 #endif

@@ -1,4 +1,4 @@
-"""Runs icebox_vlog, and adds the DSP blocks that it leaves out. Takes its path and its arguments."""
+"""Runs icebox_vlog, and adds the DSP and SPRAM blocks that it leaves out. Takes its path and its arguments."""
 
 import contextlib
 import io
@@ -53,6 +53,16 @@ def dsp_block(chip: Any, nets: dict[Place, str], x: int, y: int) -> str:
     )
 
 
+def spram_block(chip: Any, nets: dict[Place, str], ports: dict[str, Place], name: str) -> str:
+    x, y, bit = ports["SPRAM_EN"]
+    if not is_set(chip, x, y, "IpConfig", bit):
+        return ""
+    spare = {port: f"{name}_{port}" for port in ports if port.startswith("DATAOUT")}
+    wires = {port: nets.get(place, spare.get(port, "1'b0")) for port, place in ports.items()}
+    del wires["SPRAM_EN"]
+    return f"wire {', '.join(spare.values())};\nSB_SPRAM256KA {name} ({connections(wires)});\n"
+
+
 def main() -> None:
     program = Path(sys.argv.pop(1)).resolve()
     sys.path.insert(0, str(program.parent))
@@ -60,6 +70,8 @@ def main() -> None:
         state = runpy.run_path(str(program))
     chip, nets = state["ic"], state["seg2net"]
     blocks = "".join(dsp_block(chip, nets, x, y) for x, y in sorted(chip.dsp_tiles[0]))
+    for i, ports in enumerate(state["icebox"].spram_db.get(chip.device, {}).values()):
+        blocks += spram_block(chip, nets, ports, f"spram_{i}")
     body, end, rest = printed.getvalue().rpartition("endmodule")
     print(body + blocks + end + rest)
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "build.hpp"
+#include "flash.hpp"
 #include "harness/chip.hpp"
 #include "netlist.hpp"
+#include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
+#include "support/files.hpp"
 
 namespace satlin {
 namespace {
@@ -31,6 +34,14 @@ EmulatedFpga::EmulatedFpga(Board board, const Image& image, std::chrono::microse
         }
     }
     rx_.set(true);
+    const std::vector<Pin>& flash_pins = board_.pins_for("flash");
+    if (!flash_pins.empty() && chip_->port(flash_pins[0].name.c_str()) != nullptr) {
+        follow_flash_ = [flash = sim::SpiFlash(read_bytes(image.file)), select = port("flash", 0),
+                         clock = port("flash", 1), to = port("flash", 2),
+                         from = port("flash", 3)]() mutable {
+            from.set(flash.follow(select.get(), clock.get(), to.get()));
+        };
+    }
     hertz_ = static_cast<double>(board_.count("clock_hz")) * chip_->pll_ratio();
     clocks_per_bit_ = hertz_ / board_.baud;
     const auto asleep =
@@ -38,6 +49,12 @@ EmulatedFpga::EmulatedFpga(Board board, const Image& image, std::chrono::microse
     wait(asleep);
     chip_->wake_ram();
     wait(starting_clocks - std::min(asleep, starting_clocks));
+    if (!follow_flash_) return;
+    // The loader pauses for less than this after it has woken the flash.
+    constexpr std::uint64_t pause = 4096;
+    for (std::uint64_t waited = 0; waited == 0 || (get("flash", 0) && waited < 1024 * pause);
+         waited += pause)
+        wait(pause);
 }
 
 EmulatedFpga::~EmulatedFpga() = default;
@@ -60,6 +77,7 @@ bool EmulatedFpga::get(const std::string& role, std::size_t index) const {
 
 void EmulatedFpga::cycle() {
     chip_->cycle(*clock_.level);
+    if (follow_flash_) follow_flash_();
     if (!until_next_bit_) {
         if (!tx_.get()) until_next_bit_ = clocks_per_bit_ / 2;
         return;

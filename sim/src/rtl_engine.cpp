@@ -84,7 +84,9 @@ public:
 
     Status status() const override {
         const sim::StatusPins pins = model_->pins();
-        if (pins.out_of_space) return Status::out_of_space;
+        if (pins.out_of_space)
+            return datapath_.plan->horizon() == ticks_ ? Status::past_horizon
+                                                       : Status::out_of_space;
         return pins.halted ? Status::halted : Status::running;
     }
 

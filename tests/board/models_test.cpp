@@ -142,20 +142,23 @@ TEST_CASE("the shared digit reader equals the host on the micro:bit and the iCEB
     check_bitstream(reader);
 }
 
-TEST_CASE("a filter's bitstream keeps up with 48 kHz") {
+TEST_CASE(
+    "a filter's bitstream that is built for 48 kHz keeps up, with transfers during its ticks") {
     const ModelDesign design(source_dir() / "examples/lowpass.sos",
                              {.input_bits = 11, .error = scaled(1, -12)});
     const Board board = load_board("icebreaker");
-    const Image image = build_image(design.datapath, board);
+    const Image image = build_image(design.datapath, board, {.rate = 48'000});
     const std::map figures(image.figures.begin(), image.figures.end());
     const double most = std::get<std::uint64_t>(figures.at("max_sample_rate"));
     EmulatedFpga fpga(board, image);
     const std::vector<State> signal = loud_signal(design.datapath, 400);
     for (const double rate : {48'000.0, most}) {
-        const Streamed result = stream_by_spi(fpga, design.datapath, rate, signal);
+        const Streamed result = stream_by_spi(fpga, design.datapath, rate, signal, true);
         CHECK(result.differences == 0);
         CHECK(!result.lost_a_sample);
     }
+    CHECK_THROWS_WITH(build_image(design.datapath, board, {.rate = 900'000}),
+                      Catch::Contains("keeps up with"));
 }
 
 TEST_CASE("a folded filter whose operands have a narrow third piece passes its testbench") {
@@ -176,7 +179,7 @@ TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {
     const DigitReader reader(false);
     std::string pixels;
     for (const std::vector<double>& row : numbers_in(read_text_file(reader.signal)))
-        pixels += fmt::format("{},", fmt::join(row.begin() + 1, row.end(), ","));
+        pixels += fmt::format("{},", fmt::join(row, ","));
     const Numbers printed = printed_by_c(reader.options(), "double x[] = {" + pixels + R"(};
         if (net_predict(&s, x + 64, 8, y) != SATLIN_RUNNING) return 1;
         for (int i = 0; i < net_OUTPUTS; ++i) printf("%.17g ", y[i]);
@@ -204,4 +207,43 @@ TEST_CASE("a filter's C header rounds samples as run does, at any width") {
             net_outputs(&s, y);
             printf("%.17g\n", y[0]);
         })"));
+}
+
+TEST_CASE("a filter's C stops at its horizon, and takes blocks of floats and of 16-bit samples") {
+    const ScratchDir dir;
+    write_file(dir.path() / "sum.sos", "1 0 0 1 -1 0\n");
+    CHECK(printed_by_c({dir.path() / "sum.sos", "--ticks", "3"}, R"(
+        const float in[] = {1, 0.5f, -1, 1};
+        float out[4] = {0};
+        const net_input code = 1;
+        net_init(&s);
+        if (net_process_f32(&s, in, out, 1) != SATLIN_RUNNING) return 1;
+        if (net_process_f32(&s, in + 1, out + 1, 3) != SATLIN_BAD_INPUT) return 2;
+        if (net_step(&s, &code) != SATLIN_PAST_HORIZON) return 3;
+        net_outputs(&s, y);
+        printf("%g %g %g %g %g", out[0], out[1], out[2], out[3], y[0]);)") ==
+          Numbers{{1, 1.5, 0.5, 0, 0.5}});
+
+    write_file(dir.path() / "gain.sos", "1.25 0 0 1 0 0\n");
+    CHECK(printed_by_c({dir.path() / "gain.sos", "--input-range=-32768:32767", "--input-bits", "0",
+                        "--error", "0.6"},
+                       R"(
+        const int16_t in[] = {3, -3, 32767, -32768};
+        int16_t out[4];
+        (void)y;
+        net_init(&s);
+        if (net_process_i16(&s, in, out, 4) != SATLIN_RUNNING) return 1;
+        printf("%d %d %d %d", out[0], out[1], out[2], out[3]);)") ==
+          Numbers{{4, -4, 32767, -32768}});
+}
+
+TEST_CASE("a model's C header has each input's own range") {
+    const std::string model = source_dir() / "examples/pytorch/digits.onnx";
+    CHECK(printed_by_c({model, "--error", "0.1", "--input-range=-3:1,0:1,0:1,0:1,0:1,0:1,0:1,0:9"},
+                       R"(
+        double x[] = {-3, 0, 0, 0, 0, 0, 0, 9};
+        if (net_predict(&s, x, 1, y) != SATLIN_RUNNING) return 1;
+        x[1] = 2;
+        if (net_predict(&s, x, 1, y) != SATLIN_BAD_INPUT) return 2;
+        printf("%g %g", net_input_lows[0], net_input_highs[7]);)") == Numbers{{-3, 9}});
 }

@@ -77,7 +77,13 @@ TEST_CASE("What Yosys makes of a folded machine passes the testbench") {
 }
 
 TEST_CASE("Lanes go to DSP blocks, and still pass the testbench") {
-    const Datapath datapath = filter(9);
+    // Its two sums share their operands, and so use both lanes. Each lane is in pieces.
+    const Net net = read_net_text(
+        "satlin 1\ninput u\nx' = sat(u/8 + 13*x/16 + 2^-24*y)\ny' = sat(3*x - 5*u/4)\noutput y",
+        "f.net");
+    Plan plan = truncating_plan(with_input_bits(net, 9), 20);
+    plan.ticks = 24;
+    const Datapath datapath = lower(std::move(plan));
     const FoldedArray array = fold(datapath, 2);
     Emitted emitted(emit_core(datapath, "net", array));
     emitted.top = "net_core";

@@ -1,12 +1,16 @@
 #include "satlin/emit/folded.hpp"
 
 #include "backend/engine/datapath.hpp"
+#include "backend/verilog/core.hpp"
+#include "backend/verilog/shape_file.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 #include "satlin/support/error.hpp"
 #include "support/arrays.hpp"
+#include "support/emitted.hpp"
 #include "support/engines.hpp"
+#include "support/random_graph.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
 
@@ -21,6 +25,8 @@ const SimOptions quick{.optimise = false};
 /// The shape with more of everything.
 FoldedShape roomier(FoldedShape shape) {
     shape.rows *= 2;
+    shape.wide_rows *= 2;
+    shape.sums *= 2;
     shape.neurons += 10;
     shape.lets += 10;
     shape.copies += 1;
@@ -90,6 +96,38 @@ TEST_CASE("A folded array equals the datapath on rounded, exact and stack neuron
     CHECK(lost_bits > 0);
 }
 
+TEST_CASE("A folded array with clamps, curves and products passes its testbench") {
+    using testing::Cell;
+    const auto [cell, bits, lanes] = GENERATE(table<Cell, Bits, std::size_t>({{Cell::relu, 15, 1},
+                                                                              {Cell::tanh, 4, 3},
+                                                                              {Cell::lstm, 15, 7},
+                                                                              {Cell::gru, 15, 2},
+                                                                              {Cell::gru, 40, 3}}));
+    CAPTURE(cell, bits, lanes);
+    Plan plan = testing::random_graph_plan(
+        {.cell = cell, .units = 3, .softmax = cell == Cell::gru, .bits = bits}, 2);
+    plan.ticks = 24;
+    const Datapath datapath = lower(std::move(plan));
+    const FoldedShape shape = read_shape(write_shape(fold(datapath, lanes).shape), "shape.json");
+    testing::Emitted emitted(emit_core(datapath, "net", fold(datapath, shape)));
+    emitted.top = "net_core";
+    CHECK(emitted.lint() == "");
+    CHECK(emitted.icarus(emitted.sources).output == "PASS\n");
+}
+
+TEST_CASE("An array without products or a curve refuses a net that needs them") {
+    using testing::Cell;
+    const auto graph = [](Cell cell) {
+        return lower(testing::random_graph_plan({.cell = cell}, 1));
+    };
+    const FoldedShape shape = roomier(fold(graph(Cell::lstm), 2).shape);
+    FoldedShape plain = shape;
+    plain.has_products = false;
+    CHECK_THROWS_WITH(fold(graph(Cell::lstm), plain), Contains("needs products"));
+    plain.curves.clear();
+    CHECK_THROWS_WITH(fold(graph(Cell::tanh), plain), Contains("needs a sigmoid of 15"));
+}
+
 TEST_CASE("Lanes shorten a dense net's tick, and a net that does not fit is told why") {
     std::mt19937_64 random(6);
     const auto dense = [&](std::size_t neurons, Bits bits) {
@@ -99,8 +137,8 @@ TEST_CASE("Lanes shorten a dense net's tick, and a net that does not fit is told
     };
     const Datapath datapath = dense(8, 14);
     const FoldedArray array = fold(datapath, 8);
-    // A row for the bias, and for each of 2 inputs and 8 neurons; 8 stores; 7 clocks of overhead.
-    CHECK(array.clocks_per_tick <= 11 + 8 + 7);
+    // A row for each of 2 inputs and 8 neurons; 8 stores; 9 clocks of overhead.
+    CHECK(array.clocks_per_tick <= 10 + 8 + 9);
     CHECK(fold(datapath, 1).clocks_per_tick > array.clocks_per_tick);
     CHECK(folded_needs(array.shape).dsp_blocks == 8);
 

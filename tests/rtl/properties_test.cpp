@@ -50,9 +50,11 @@ TEST_CASE("Proved: the folded array obeys each row once") {
 }
 
 TEST_CASE("Proved: the folded array's lanes keep their sums apart") {
-    const FormalModule lanes{{"rtl/satlin_folded_lanes.sv"}, "-set SUM_BITS 3"};
+    const FormalModule lanes{
+        {"rtl/satlin_folded_lanes.sv", "rtl/satlin_multiplier.sv", "rtl/satlin_delay.sv"},
+        "-set SUM_BITS 3"};
     require_proved(lanes);
-    require_refuted(lanes, "SUM_BITS+:SUM_BITS] = 0", "SUM_BITS+:SUM_BITS] = o_sum");
+    require_refuted(lanes, "if (closed) waiting", "if (closed && !i_next) waiting");
 }
 
 TEST_CASE("Proved: a folded stack passes on the carried neuron's request") {

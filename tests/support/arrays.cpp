@@ -20,7 +20,7 @@ void append(Net& whole, Datapath& wiring, Datapath part) {
         whole.inputs.push_back({prefix + input.name, input.fraction_bits});
     for (Let& let : net.lets) {
         relocate(let.form.terms);
-        whole.lets.push_back({prefix + let.name, let.form});
+        whole.lets.push_back({prefix + let.name, let.form, let.operation, let.curve});
     }
     for (Neuron& neuron : net.neurons) {
         relocate(neuron.form.terms);

@@ -26,7 +26,10 @@ public:
             : shape_.cell == Cell::tanh
                 ? gates("tanh", old)
                 : clamps("relu", [&](std::size_t) { return (dense(inputs_) + dense(old)) / 4; });
-        for (std::size_t i = 0; i < old.size(); ++i) builder_.update(old[i], sat(now[i]));
+        // A convolution's state is its last few inputs.
+        Signals kept = shape_.cell == Cell::conv ? inputs_ : now;
+        kept.insert(kept.end(), old.begin(), old.end());
+        for (std::size_t i = 0; i < old.size(); ++i) builder_.update(old[i], sat(kept[i]));
         std::vector<Form> results(shape_.outputs);
         for (Form& result : results) result = dense(now) / 8 + ratio(1, 2);
         if (shape_.softmax) normalise(results);

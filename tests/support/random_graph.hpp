@@ -4,7 +4,7 @@
 
 namespace satlin::testing {
 
-enum class Cell : std::uint8_t { relu, tanh, gru, lstm };
+enum class Cell : std::uint8_t { relu, tanh, gru, lstm, conv };
 
 struct GraphShape {
     Cell cell = Cell::gru;

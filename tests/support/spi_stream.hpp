@@ -14,16 +14,20 @@ struct Streamed {
     bool lost_a_sample = false;
 };
 
-/// Resets the board's net, and sends it rows of inputs, in the net's units, at this rate.
+/// Resets the board's net, and sends it rows of inputs, in the net's units, at this rate. If the
+/// board was built for a rate, it `overlaps` transfers with ticks, and its results lag by one more.
 inline Streamed stream_by_spi(EmulatedFpga& fpga, const Datapath& datapath, double rate,
-                              const std::vector<State>& rows) {
+                              const std::vector<State>& rows, bool overlaps = false) {
     SpiSampler sampler(fpga, datapath, rate);
     HostEngine host(*datapath.plan);
     Streamed result;
+    State earlier;
     for (const State& row : rows) {
         State expected;
         for (const std::size_t output : datapath.net().outputs)
             expected.push_back(host.value(output));
+        if (earlier.empty()) earlier = expected;
+        if (overlaps) std::swap(earlier, expected);
         result.differences += sampler.exchange(row) == expected ? 0 : 1;
         host.set_inputs(row);
         host.run(1);

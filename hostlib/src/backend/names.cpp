@@ -113,8 +113,14 @@ std::string Identifiers::claim(std::string_view text) {
 }
 
 SignalNames::SignalNames(const Net& net, Identifiers& identifiers) {
+    // Outputs choose first, since users' code depends on their names.
+    neurons.resize(net.neurons.size());
+    const auto name = [&](std::size_t i) {
+        if (neurons[i].empty()) neurons[i] = identifiers.claim(net.neurons[i].name);
+    };
+    for (const std::size_t output : net.outputs) name(output);
     for (const Input& input : net.inputs) inputs.push_back(identifiers.claim(input.name));
-    for (const Neuron& neuron : net.neurons) neurons.push_back(identifiers.claim(neuron.name));
+    for (std::size_t i = 0; i < neurons.size(); ++i) name(i);
     for (const Let& let : net.lets) lets.push_back(identifiers.claim(let.name));
 }
 

@@ -53,6 +53,11 @@ public:
         if (bits && !asked.error && !asked.input_bits) options.input_bits = exact_model_input_bits;
         if (asked.input_range.size() == 1) options.input_range = asked.input_range.front();
         if (asked.input_range.size() > 1) options.input_ranges = asked.input_range;
+        // 16-bit samples come with a function that rounds the outputs to 16 bits.
+        const bool rounds_outputs = options.input_bits == 0 && options.error > ratio(1, 2) &&
+                                    !asked.calibrate &&
+                                    asked.input_range == std::vector{Range{-32768, 32767}};
+        if (rounds_outputs) options.error -= ratio(1, 2);
         if (asked.calibrate) {
             if (bits) throw InputError("`calibrate` finds the widths, so it cannot go with `bits`");
             SignalReader data(*asked.calibrate, model.inputs, Columns::by_name_or_order);
@@ -62,6 +67,7 @@ public:
         if (options.error == 0 || options.input_bits)
             declared_bits_ = options.input_bits.value_or(exact_model_input_bits);
         made_ = calibration_ ? calibration_->made : translate(model, options);
+        made_.ports.has_room_for_integers = rounds_outputs;
         budget = made_.budget;
         budget.cells = asked.cells;
         if (bits && !asked.error) budget.error.reset();
@@ -84,7 +90,9 @@ public:
     Plan plan(const Net& net) const override {
         if (calibration_) return calibration_->plan;
         try {
-            return Program::plan(net);
+            Plan made = Program::plan(net);
+            made.is_scaled_for_ticks = true;
+            return made;
         } catch (const UnmetError& error) {
             if (net.is_first_order() || bits) throw;
             throw UnmetError(
@@ -96,6 +104,7 @@ public:
     Guarantee guarantee(const Plan& plan) const override {
         Guarantee made = guarantee_of(plan, ports());
         made.conditions.input_bits = declared_bits_;
+        if (ports()->has_room_for_integers) made.widen({ratio(1, 2)}, "rounding to 16 bits");
         if (!calibration_) return made;
         const HeldOut& held = calibration_->held_out;
         std::string evidence =

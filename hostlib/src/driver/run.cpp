@@ -278,6 +278,8 @@ private:
         if (engine.status() == Status::zero_denominator)
             note(
                 fmt::format("tick {} would divide by zero, and was not taken", engine.ticks() + 1));
+        if (engine.status() == Status::past_horizon)
+            note(fmt::format("the plan holds for {} ticks; `ticks` sets how many", engine.ticks()));
         if (engine.status() != Status::out_of_space) return;
         const bool divides =
             std::ranges::count(program_.net().lets, Operation::quotient, &Let::operation) > 0;

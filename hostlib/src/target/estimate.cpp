@@ -100,6 +100,8 @@ BoardEstimate on_chip(std::string form, const fpga::Resources& uses, const fpga:
                             {"ram_blocks", uses.ram_blocks, chip.has.ram_blocks}}};
     if (chip.has.dsp_blocks > 0)
         estimate.resources.push_back({"dsp_blocks", uses.dsp_blocks, chip.has.dsp_blocks});
+    if (uses.spram_blocks > 0)
+        estimate.resources.push_back({"spram_blocks", uses.spram_blocks, chip.has.spram_blocks});
     return estimate;
 }
 

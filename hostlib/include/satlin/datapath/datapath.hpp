@@ -117,7 +117,8 @@ struct Datapath {
 };
 
 enum class Layout : std::uint8_t {
-    windowed,  ///< Proved stacks keep a window in the neurons and the rest in tails.
+    windowed,  ///< Proved stacks keep a window in the neurons and the rest in tails,
+               ///< unless an output holds one.
     flat       ///< Every neuron is a register of its full width.
 };
 

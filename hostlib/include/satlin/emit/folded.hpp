@@ -1,12 +1,14 @@
 #pragma once
 
+#include <array>
+
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/emit/files.hpp"
 
 namespace satlin {
 
 inline constexpr std::size_t max_lanes = 256;
-/// The limits on a value or a weight, and on all the rows together.
+/// The limits on a value or a weight, and on all the memories together.
 inline constexpr Bits max_folded_bits = 200;
 inline constexpr Bits max_program_bits = Bits{1} << 28;
 
@@ -20,22 +22,43 @@ struct FoldedShape {
         bool operator==(const Stack&) const = default;
     };
 
+    struct Table {
+        Function function = Function::sigmoid;
+        std::int64_t reach = 0;
+        Bits fraction = 0;
+
+        bool operator==(const Table&) const = default;
+    };
+
     /// Multipliers, each with its own accumulator.
     std::size_t lanes = 1;
-    /// Of the program, which holds the weights.
+    /// The program's rows, those of them that use more than one lane, and its sums.
     std::size_t rows = 0;
+    std::size_t wide_rows = 0;
+    std::size_t sums = 0;
     std::size_t neurons = 0;
     std::size_t lets = 0;
     /// Every value has the one format, and every weight the other. Both are signed.
     Format value;
     Format weight;
-    /// An accumulator's integer bits, with its sign.
+    /// A sum's integer bits, with its sign.
     Bits sum_whole_bits = 2;
+    /// A sum's weights may lack up to this many of their fraction bits, to have more integer bits.
+    Bits most_shift = 0;
+    /// An accumulator's width, if that is less than a sum's with all the fraction bits.
+    Bits accumulator_bits = 0;
+    /// Whether lane 0 can multiply two values.
+    bool has_products = false;
+    std::vector<Table> curves;
     std::vector<Format> inputs;
     std::vector<Format> outputs;
     std::vector<Stack> stacks;
     /// The most neurons that can hold one stack.
     std::size_t copies = 1;
+    /// A digest of the inputs' ranges and the horizon, which are wired in.
+    std::uint32_t conditions = 0;
+    /// The rows and weights are in an iCE40's SPRAM, which is blank until the write port fills it.
+    bool uses_spram = false;
 };
 
 /// One cycle at the write port.
@@ -47,7 +70,8 @@ struct WeightWrite {
 /// A net as a program for a folded array.
 struct FoldedArray {
     FoldedShape shape;
-    std::vector<Integer> rows;
+    /// The words of the rows, of the wide rows' other weights, and of the sums' stores.
+    std::array<std::vector<Integer>, 3> memories;
     /// From the cycle in which a tick is tried to the first in which the next can be.
     std::uint64_t clocks_per_tick = 0;
     /// How long `o_loading` is high after reset.
@@ -59,6 +83,7 @@ struct FoldedArray {
 struct FoldedNeeds {
     std::size_t dsp_blocks = 0;
     std::size_t ram_blocks = 0;
+    std::size_t spram_blocks = 0;
 };
 
 /// The net in the least shape that has this many lanes. Throws LimitError past the limits above.
@@ -72,8 +97,11 @@ FoldedNeeds folded_needs(const FoldedShape& shape);
 /// What to send to the write port, in any order. Reset the array afterwards.
 std::vector<WeightWrite> weight_image(const FoldedArray& array);
 
+/// The words for the write port's addresses from 0 up, as far as they are in SPRAM.
+std::vector<std::uint16_t> spram_image(const FoldedArray& array);
+
 /// The top module, named after `name`, and then the modules that it needs. The RAM holds the
-/// array's rows at power-on. The ports are the parallel array's, under the same ArrayNames, and:
+/// array's program at power-on. The ports are the parallel array's, under the same ArrayNames, and:
 ///
 ///     output o_busy                  loading, or a tick is under way: do not peek or read outputs
 ///     input  i_write                 writes in this cycle; tie it low if the net never changes

@@ -7,9 +7,9 @@
 
 namespace satlin {
 
-enum class Status : std::uint8_t { running, halted, out_of_space, zero_denominator };
+enum class Status : std::uint8_t { running, halted, out_of_space, zero_denominator, past_horizon };
 
-/// "running", "halted", "out-of-space" or "zero-denominator".
+/// "running", "halted", "out-of-space", "zero-denominator" or "past-horizon".
 std::string_view to_string(Status status);
 
 inline constexpr std::uint64_t for_ever = std::numeric_limits<std::uint64_t>::max();
@@ -27,8 +27,9 @@ public:
     /// Throws InputError for a value that the engine cannot represent exactly.
     virtual void set_inputs(std::span<const Rational> inputs) = 0;
 
-    /// Takes up to `count` more ticks, and stops early on halting. A tick that is out of space, or
-    /// has a zero denominator, is not taken: the state and `ticks` stay as they were before it.
+    /// Takes up to `count` more ticks, and stops early on halting. A tick that is out of space, has
+    /// a zero denominator or is past the plan's horizon is not taken: the state and `ticks` stay as
+    /// they were before it.
     virtual Status run(std::uint64_t count) = 0;
 
     virtual Status status() const = 0;

@@ -44,10 +44,12 @@ public:
     /// on where a net starts, so this plans afresh. It needs an engine that was made from a net.
     void set_state(const State& state);
 
-    void reset() override { engine_->reset(); }
+    void reset() override;
     void set_inputs(std::span<const Rational> inputs) override;
-    Status run(std::uint64_t count) override { return engine_->run(count); }
-    Status status() const override { return engine_->status(); }
+    Status run(std::uint64_t count) override;
+    Status status() const override {
+        return is_past_horizon_ ? Status::past_horizon : engine_->status();
+    }
     std::uint64_t ticks() const override { return engine_->ticks(); }
     State state() const override { return engine_->state(); }
     Rational value(std::size_t neuron) const override { return engine_->value(neuron); }
@@ -64,6 +66,7 @@ private:
     Path path_ = Path::rational;
     std::unique_ptr<Engine> engine_;
     std::vector<Rational> inputs_;
+    bool is_past_horizon_ = false;
 };
 
 /// "graph", "dense", "words", "wide", "dyadic" or "rational".

@@ -43,6 +43,9 @@ struct ModelPorts {
     /// units. It covers the rounding of samples, curves, weights and values, and the conversion
     /// back. None if the plan has no bound.
     std::vector<Rational> user_errors(const Plan& plan) const;
+    /// Whether the bound leaves room for rounding the outputs to whole numbers.
+    bool has_room_for_integers = false;
+
     /// The error that the net's outputs may have, for this one in the user's units.
     Rational net_error(const Rational& error) const;
 };

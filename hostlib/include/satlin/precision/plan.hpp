@@ -93,6 +93,14 @@ struct Plan {
     /// Why the net's stack claims were not proved, if it has some and they were not.
     std::string unproved_claim;
 
+    /// Whether the net stands for a model whose values it has room for only within `ticks`.
+    bool is_scaled_for_ticks = false;
+
+    /// The ticks after which nothing is promised, so that every back end refuses the next. An exact
+    /// net needs none: it is right until it is out of space.
+    std::optional<std::uint64_t> horizon() const {
+        return exact && !is_scaled_for_ticks ? std::nullopt : ticks;
+    }
     bool has_bound() const { return output_errors.size() == net.outputs.size(); }
     /// The largest of the bounds. With none it is 1, as outputs lie in [0, 1].
     Rational error_bound() const;

@@ -248,6 +248,7 @@ private:
 bool can_follow_graph(const Datapath& datapath) {
     const TickGraph* graph = datapath.plan->graph.get();
     if (graph == nullptr || graph->stacks.size() != datapath.tails.size()) return false;
+    if (datapath.plan->horizon()) return false;
     std::size_t addends = 0, values = 0;
     for (const Sum& let : datapath.lets) addends += let.addends.size();
     for (const Register& neuron : datapath.registers) {

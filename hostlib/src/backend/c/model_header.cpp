@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "backend/c/c_model.hpp"
 #include "backend/c/layout.hpp"
 #include "frontend/text/number_text.hpp"
@@ -21,11 +24,11 @@ constexpr std::string_view model_header_text =
 enum {{ {name}_OUTPUTS = {output_count}, {name}_DELAY = {delay} }};
 // The most rows in a sequence.
 #define {name}_MAX_ROWS {rows}
+// The model has outputs for rows FIRST_ROW, FIRST_ROW + ROW_STRIDE and so on, counting from 0.
+enum {{ {name}_FIRST_ROW = {first_row}, {name}_ROW_STRIDE = {row_stride} }};
 
-// A sample is input_offset + input_step * the net's input, and lies from input_low to input_high.
-static const double {name}_input_offset = {input_offset}, {name}_input_step = {input_step};
-static const double {name}_input_low = {low}, {name}_input_high = {high};
-
+// Input i is input_offsets[i] + input_steps[i] * its code, and lies from input_lows[i] to input_highs[i].
+{input_numbers}
 // Output i is output_offset[i] + output_step[i] * output_code(s, i).
 static const double {name}_output_offset[] = {{{offsets}}};
 static const double {name}_output_step[] = {{{steps}}};
@@ -45,19 +48,21 @@ static inline void {name}_outputs(const {name}_state *s, double *outputs) {{
 // Takes a tick on a row of INPUTS samples, each rounded to the nearest step. A sample that is out
 // of range is a bad input, and so is a row too many.
 static inline satlin_status {name}_feed({name}_state *s, const double *row) {{
+    static const {name}_input first[] = {{{first}}}, last[] = {{{last}}};
     {name}_input inputs[{name}_INPUTS];
     if (s->ticks >= {name}_MAX_ROWS) return SATLIN_BAD_INPUT;
     for (uint32_t i = 0; i < {name}_INPUTS; ++i) {{
-        if (!(row[i] >= {name}_input_low && row[i] <= {name}_input_high)) return SATLIN_BAD_INPUT;
-        inputs[i] = ({name}_input)((row[i] - {name}_input_offset) / {name}_input_step + 0.5);
-{onto_grid}    }}
+        if (!(row[i] >= {name}_input_lows[i] && row[i] <= {name}_input_highs[i])) return SATLIN_BAD_INPUT;
+        const double place = (row[i] - {name}_input_offsets[i]) / {name}_input_steps[i] + 0.5;
+        // Rounding may pass an end of the range that is not on the grid.
+        inputs[i] = place < first[i] ? first[i] : place >= last[i] ? last[i] : ({name}_input)place;
+    }}
     return {name}_step(s, inputs);
 }}
 
 // After a sequence's last row, brings that row's outputs out. Call `init` before the next.
 static inline satlin_status {name}_finish({name}_state *s) {{
-    {name}_input inputs[{name}_INPUTS];
-    for (uint32_t i = 0; i < {name}_INPUTS; ++i) inputs[i] = {first}u;
+    static const {name}_input inputs[] = {{{first}}};
     return {name}_run(s, inputs, {name}_DELAY);
 }}
 
@@ -72,8 +77,25 @@ static inline satlin_status {name}_predict({name}_state *s, const double *rows, 
     if (status == SATLIN_RUNNING) {name}_outputs(s, outputs);
     return status;
 }}
-
+{process}
 #endif
+)";
+
+constexpr std::string_view process_text = R"(
+// Takes `rows` rows of INPUTS samples, going on from the last call, and writes OUTPUTS values for
+// {which}. It stops at the first row that does not give SATLIN_RUNNING.
+// {rounding}
+static inline satlin_status {name}_process_{suffix}({name}_state *s, const {type} *in, {type} *out, size_t rows) {{
+    for (size_t t = 0; t < rows; ++t) {{
+        double row[{name}_INPUTS], values[{name}_OUTPUTS];
+        for (uint32_t i = 0; i < {name}_INPUTS; ++i, ++in) row[i] = {sample};
+        const satlin_status status = {name}_feed(s, row);
+        if (status != SATLIN_RUNNING) return status;
+{skip}        {name}_outputs(s, values);
+        for (uint32_t i = 0; i < {name}_OUTPUTS; ++i) *out++ = ({type})({value});
+    }}
+    return s->status;
+}}
 )";
 
 /// The nearest double, so that a range's end is the number that the user would write for it.
@@ -81,12 +103,73 @@ std::string c_double(const Rational& value) {
     return fmt::format("{:#}", std::strtod(format_decimal(value).c_str(), nullptr));
 }
 
-/// Rounding may pass an end of the range that is not on the grid.
-std::string onto_grid(const InputGrid& grid) {
-    const auto limit = [](char relation, std::int64_t code) {
-        return fmt::format("        if (inputs[i] {0} {1}u) inputs[i] = {1}u;\n", relation, code);
+/// A list for each of the numbers, and one number too where all inputs have the same.
+std::string input_numbers(const Plan& plan, const ModelPorts& ports, const std::string& name) {
+    std::array<std::vector<std::string>, 4> lists;
+    for (std::size_t i = 0; i < plan.net.inputs.size(); ++i) {
+        const Input& input = plan.net.inputs[i];
+        const Range range = ports.inputs[i].to_user(input_range_of(input, plan.input_range));
+        const std::array<Rational, 4> numbers{ports.inputs[i].offset,
+                                              scaled(ports.inputs[i].scale, -input.fraction_bits),
+                                              range.low, range.high};
+        for (std::size_t k = 0; k < lists.size(); ++k) lists[k].push_back(c_double(numbers[k]));
+    }
+    constexpr std::array words{"offset", "step", "low", "high"};
+    std::string text;
+    for (std::size_t k = 0; k < lists.size(); ++k) {
+        text += fmt::format("static const double {}_input_{}s[] = {{{}}};\n", name, words[k],
+                            fmt::join(lists[k], ", "));
+        if (std::ranges::count(lists[k], lists[k].at(0)) == std::ssize(lists[k]))
+            text +=
+                fmt::format("static const double {}_input_{} = {};\n", name, words[k], lists[k][0]);
+    }
+    return text;
+}
+
+bool takes_16_bit_samples(const Plan& plan, const ModelPorts& ports) {
+    for (std::size_t i = 0; i < plan.net.inputs.size(); ++i) {
+        const Input& input = plan.net.inputs[i];
+        const Range range = ports.inputs[i].to_user(input_range_of(input, plan.input_range));
+        if (range.low > -32768 || range.high < 32767) return false;
+    }
+    return true;
+}
+
+std::string process_functions(const Plan& plan, const ModelPorts& ports, const std::string& name) {
+    if (ports.delay > 0) return "";
+    const std::string skip = ports.one_result ? "        if (t + 1 < rows) continue;\n"
+                             : ports.first_row == 0 && ports.row_stride == 1
+                                 ? ""
+                                 : fmt::format(
+                                       "        if (s->ticks <= {0}_FIRST_ROW || (s->ticks - 1 - "
+                                       "{0}_FIRST_ROW) % {0}_ROW_STRIDE != 0) continue;\n",
+                                       name);
+    const auto function = [&](const char* suffix, const char* type, const std::string& sample,
+                              const char* value, const char* rounding) {
+        using fmt::arg;
+        return fmt::format(process_text, arg("name", name), arg("suffix", suffix),
+                           arg("type", type),
+                           arg("which", ports.one_result ? "the last" : "each that has outputs"),
+                           arg("rounding", rounding), arg("sample", sample), arg("skip", skip),
+                           arg("value", value));
     };
-    return (grid.first > 0 ? limit('<', grid.first) : "") + limit('>', grid.last);
+    std::string text = function(
+        "f32", "float",
+        fmt::format(
+            "\n            *in == (float){0}_input_lows[i] ? {0}_input_lows[i] :\n"
+            "            *in == (float){0}_input_highs[i] ? {0}_input_highs[i] : (double)*in",
+            name),
+        "values[i]",
+        "A float has 24 bits, so it may move a value by one part in 2^24 more than the bound.");
+    if (!takes_16_bit_samples(plan, ports)) return text;
+    return text +
+           function(
+               "i16", "int16_t", "*in",
+               "\n            values[i] <= -32768 ? -32768 : values[i] >= 32767 ? 32767 : "
+               "(int32_t)(values[i] + 32768.5) - 32768",
+               ports.has_room_for_integers
+                   ? "Outputs are saturated and rounded. The bound covers that rounding."
+                   : "Outputs are saturated and rounded, which adds up to 1/2 to their error.");
 }
 
 }  // namespace
@@ -115,8 +198,12 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, cons
         steps.push_back(c_double(scaled(ports.outputs[i].scale, dropped - neuron.format.fraction)));
         widest = std::max(widest, neuron.format.width);
     }
-    const Range& range = datapath.plan->input_range;
-    const InputGrid grid = input_grid(net.inputs.at(0), range);
+    std::vector<std::string> first, last;
+    for (const Input& input : net.inputs) {
+        const InputGrid grid = input_grid(input, datapath.plan->input_range);
+        first.push_back(fmt::format("{}u", grid.first));
+        last.push_back(fmt::format("{}u", grid.last));
+    }
     using fmt::arg;
     return {
         layout.prefix + "_model.h",
@@ -125,14 +212,12 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, cons
                     arg("output_count", net.outputs.size()),
                     arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
                     arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
-                    arg("input_offset", c_double(ports.inputs[0].offset)),
-                    arg("input_step",
-                        c_double(scaled(ports.inputs[0].scale, -net.inputs[0].fraction_bits))),
-                    arg("low", c_double(ports.inputs[0].to_user(range.low))),
-                    arg("high", c_double(ports.inputs[0].to_user(range.high))),
+                    arg("first_row", ports.first_row), arg("row_stride", ports.row_stride),
+                    arg("input_numbers", input_numbers(*datapath.plan, ports, layout.prefix)),
+                    arg("process", process_functions(*datapath.plan, ports, layout.prefix)),
                     arg("offsets", fmt::join(offsets, ", ")), arg("steps", fmt::join(steps, ", ")),
                     arg("code_type", widest > 32 ? "uint64_t" : "uint32_t"), arg("cases", cases),
-                    arg("onto_grid", onto_grid(grid)), arg("first", grid.first))};
+                    arg("first", fmt::join(first, ", ")), arg("last", fmt::join(last, ", ")))};
 }
 
 }  // namespace satlin

@@ -39,6 +39,8 @@ public:
         text_ = fmt::format("satlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n",
                             layout_.prefix);
         text_ += packed_.declarations + entry_checks(datapath_);
+        if (const std::optional<std::uint64_t> horizon = datapath_.plan->horizon())
+            line("if (s->ticks == {}u) return s->status = SATLIN_PAST_HORIZON;", *horizon);
         for (std::size_t i = 0; i < net_.lets.size(); ++i) {
             comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
                                 format_let(net_, net_.lets[i])));

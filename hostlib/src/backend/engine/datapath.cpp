@@ -24,6 +24,7 @@ void DatapathEngine::set_inputs(std::span<const Rational> inputs) {
 
 Status DatapathEngine::run(std::uint64_t count) {
     for (; count > 0 && status() == Status::running; --count) {
+        if (datapath_.plan->horizon() == ticks_) return refusal_.emplace(Status::past_horizon);
         try {
             if (!step(datapath_, state_, inputs_)) refusal_ = Status::out_of_space;
         } catch (const FaultError&) {

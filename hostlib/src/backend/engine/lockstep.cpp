@@ -7,6 +7,14 @@
 namespace satlin {
 namespace {
 
+/// A plan has these limits, and the exact net has not.
+bool is_at_limit(Status status) {
+    return status == Status::out_of_space || status == Status::past_horizon;
+}
+
+}  // namespace
+namespace {
+
 constexpr std::size_t longest_number = 60;
 
 /// A stack's value can have thousands of digits, which would bury the message.
@@ -58,7 +66,7 @@ void LockstepEngine::set_inputs(std::span<const Rational> inputs) {
 
 Status LockstepEngine::run(std::uint64_t count) {
     for (; count > 0 && status() == Status::running; --count) {
-        if (engine_->run(1) != Status::out_of_space) reference_->run(1);
+        if (!is_at_limit(engine_->run(1))) reference_->run(1);
         compare();
     }
     return status();
@@ -74,9 +82,9 @@ void LockstepEngine::compare() {
     const Status status = engine_->status();
     const Status expected_status = reference_->status();
     const auto [value, wanted] = std::ranges::mismatch(values, expected);
-    if (value != values.end() && expected_status != Status::out_of_space) {
+    if (value != values.end() && !is_at_limit(expected_status)) {
         difference_ = {ticks(), value - values.begin(), *value, *wanted, status, expected_status};
-    } else if (status != expected_status && status != Status::out_of_space) {
+    } else if (status != expected_status && !is_at_limit(status)) {
         difference_ = {ticks(), std::nullopt, 0, 0, status, expected_status};
     }
 }

@@ -94,6 +94,19 @@ void HostEngine::skip_while_low(std::size_t neuron, std::uint64_t count) {
         planned->skip_while_low(neuron, count);
 }
 
+void HostEngine::reset() {
+    engine_->reset();
+    is_past_horizon_ = false;
+}
+
+Status HostEngine::run(std::uint64_t count) {
+    const std::optional<std::uint64_t> horizon = plan_ ? plan_->horizon() : std::nullopt;
+    if (!horizon) return engine_->run(count);
+    const std::uint64_t left = *horizon - std::min(*horizon, ticks());
+    is_past_horizon_ |= engine_->run(std::min(count, left)) == Status::running && count > left;
+    return status();
+}
+
 void HostEngine::set_inputs(std::span<const Rational> inputs) {
     engine_->set_inputs(inputs);
     inputs_.assign(inputs.begin(), inputs.end());

@@ -1,214 +1,189 @@
 #include "backend/verilog/folded_program.hpp"
 
 #include <algorithm>
-#include <map>
+#include <list>
+#include <set>
 
-#include "backend/verilog/verilog.hpp"
-#include "ir/datapath/operations.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::folded {
 namespace {
 
-/// From the row that stores a let to the first that can multiply it.
-constexpr std::size_t let_delay = 5;
+/// How far ahead the scheduler looks for work that can fill a wait.
+constexpr std::size_t window = 64;
+constexpr std::size_t never = SIZE_MAX;
 
-/// One sum. Its operands are numbered as the constants and then the net's slots, so lets come last.
-struct Job {
-    std::map<std::size_t, Rational> weights;
-    Store store;
+struct Group {
+    std::vector<const Job*> jobs;
+    std::vector<std::size_t> operands;
 };
 
-class Scheduler {
-public:
-    Scheduler(const Datapath& datapath, const FoldedShape& shape)
-        : datapath_(datapath),
-          net_(datapath.net()),
-          shape_(shape),
-          point_(shape.value.fraction + shape.weight.fraction),
-          lateness_(multiplies_in_pieces(shape) ? 1 : 0),
-          first_neuron_(constant_inputs + net_.inputs.size()),
-          first_let_(first_neuron_ + net_.neurons.size()),
-          ports_(net_.neurons.size()),
-          own_bits_(net_.neurons.size()) {
-        for (std::size_t i = 0; i < net_.outputs.size(); ++i)
-            ports_[net_.outputs[i]].push_back(i + 1);
-        std::vector<Bits> copies(datapath.tails.size());
-        for (std::size_t i = 0; i < own_bits_.size(); ++i) {
-            if (const auto& copy = datapath.registers[i].copy)
-                own_bits_[i] = Integer(1) << copies[copy->tail]++;
+/// Jobs of one depth read none of each other's results.
+std::vector<std::vector<const Job*>> by_depth(const std::vector<Job>& jobs, std::size_t slots) {
+    std::vector<std::vector<const Job*>> levels;
+    std::vector<std::size_t> readable_at(slots);
+    for (const Job& job : jobs) {
+        std::size_t depth = job.partner ? readable_at[*job.partner] : 0;
+        for (const auto& [source, weight] : job.weights)
+            depth = std::max(depth, readable_at[source]);
+        if (job.let) readable_at[*job.let] = depth + 1;
+        levels.resize(std::max(levels.size(), depth + 1));
+        levels[depth].push_back(&job);
+    }
+    return levels;
+}
+
+/// Gives each sum in turn the companions that share the most operands with it. Each operand that
+/// is shared saves a row.
+void add_groups(std::list<Group>& groups, const std::vector<const Job*>& jobs, std::size_t lanes) {
+    std::map<std::size_t, std::set<std::size_t>> readers;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+        if (jobs[i]->partner) continue;
+        for (const auto& [source, weight] : jobs[i]->weights) readers[source].insert(i);
+    }
+    std::vector<bool> is_taken(jobs.size());
+    for (std::size_t seed = 0; seed < jobs.size(); ++seed) {
+        if (is_taken[seed]) continue;
+        Group& group = groups.emplace_back();
+        std::map<std::size_t, std::size_t> shared;
+        for (std::size_t next = seed;;) {
+            is_taken[next] = true;
+            shared.erase(next);
+            group.jobs.push_back(jobs[next]);
+            for (const auto& [source, weight] : jobs[next]->weights) {
+                std::set<std::size_t>& others = readers[source];
+                const bool may_share = others.erase(next) != 0;
+                if (std::ranges::binary_search(group.operands, source)) continue;
+                group.operands.insert(std::ranges::lower_bound(group.operands, source), source);
+                std::size_t looks = may_share ? 4 * lanes : 0;
+                for (auto other = others.begin(); other != others.end() && looks-- > 0; ++other)
+                    ++shared[*other];
+            }
+            if (shared.empty() || group.jobs.size() == lanes) break;
+            next = std::ranges::max_element(shared, {}, [](const auto& entry) {
+                       return entry.second;
+                   })->first;
         }
     }
+}
 
-    Program run() && {
-        for (std::size_t t = 0; t < datapath_.tails.size(); ++t) load_tail(t);
-        for (std::size_t i = 0; i < net_.neurons.size(); ++i) load_neuron(i);
-        finish();
-        const std::size_t loading_rows = rows_.size();
-        first_row_ = loading_rows;
-        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-            add(job_of(datapath_.lets[i], {.slot = shape_.neurons + i, .is_let = true}));
-        }
-        for (std::size_t i = 0; i < net_.neurons.size(); ++i) update_neuron(i);
-        finish();
-        return {std::move(rows_), loading_rows};
+/// A list scheduler: the lanes take the first group that need not wait, or else the one that waits
+/// least.
+class Scheduler {
+public:
+    Scheduler(std::size_t slots, std::size_t lanes, const Latencies& latencies)
+        : lanes_(lanes), latencies_(latencies), ready_(slots) {}
+
+    Program run(const Jobs& jobs) && {
+        add(jobs.loading);
+        program_.loading_rows = program_.rows.size();
+        add(jobs.tick);
+        return std::move(program_);
     }
 
 private:
-    /// A bias may have the fraction bits of a whole sum, so it takes two weights.
-    Job job_of(const Rational& bias, Store store) const {
-        const Rational high = rounded_down(bias, shape_.weight.fraction);
-        return {{{0, high}, {1, scaled(bias - high, shape_.value.fraction)}}, std::move(store)};
-    }
-
-    Job job_of(const Sum& sum, Store store) const {
-        Job job = job_of(scaled(sum.constant, sum.constant_shift - sum.format.fraction),
-                         std::move(store));
-        for (const Addend& addend : sum.addends) {
-            job.weights[constant_inputs + net_.slot(addend.source)] +=
-                weight_of(datapath_, sum, addend);
+    void add(const std::vector<Job>& jobs) {
+        for (const Job& job : jobs) {
+            if (job.let) ready_[*job.let] = never;
         }
-        return job;
-    }
-
-    Store store_of(std::size_t neuron) const {
-        const Format& format = datapath_.registers[neuron].format;
-        return {.slot = neuron,
-                .dropped = shape_.value.fraction - format.fraction,
-                .has_integer_bit = format.width > format.fraction,
-                .halts = net_.halt == neuron};
-    }
-
-    /// Each digit is spilled from the lowest bits of a sum. Slot 0 gets its own value afterwards.
-    void load_tail(std::size_t index) {
-        const Tail& tail = datapath_.tails[index];
-        if (!tail.init.empty() && tail.init.back() == 0) {
-            throw LimitError(
-                "stack '{}' starts with a 0 at its bottom, which a folded array cannot load",
-                tail.name);
-        }
-        for (auto digit = tail.init.rbegin(); digit != tail.init.rend(); ++digit) {
-            add(job_of(scaled(*digit >> unstored_bits(tail), -point_),
-                       {.stack = index + 1, .spills = true}));
-        }
-    }
-
-    void load_neuron(std::size_t index) {
-        const Register& neuron = datapath_.registers[index];
-        Store store = store_of(index);
-        if (neuron.copy && neuron.copy->initially_live) {
-            store.stack = neuron.copy->tail + 1;
-            store.own = own_bits_[index];
-        }
-        add_neuron(job_of(neuron.init, std::move(store)));
-    }
-
-    void update_neuron(std::size_t index) {
-        const Register& neuron = datapath_.registers[index];
-        Store store = store_of(index);
-        store.checked = neuron.low_bits == LowBits::checked;
-        if (const std::optional<Copy>& copy = neuron.copy) {
-            const Tail& tail = datapath_.tails[copy->tail];
-            store.stack = copy->tail + 1;
-            store.own = own_bits_[index];
-            for (const std::size_t feeder : copy->feeders) store.feeders |= own_bits_[feeder];
-            store.spills = copy->move == TailMove::spill;
-            store.fills = copy->move == TailMove::fill;
-            store.restarts = copy->restarts;
-            if (copy->move != TailMove::none) {
-                store.place = point_ - neuron.format.fraction + unstored_bits(tail) -
-                              (store.spills ? tail.digit_bits : 0);
+        std::list<Group> waiting;
+        for (const auto& level : by_depth(jobs, ready_.size())) add_groups(waiting, level, lanes_);
+        while (!waiting.empty()) {
+            auto best = waiting.begin();
+            std::size_t soonest = never;
+            std::size_t looks = window;
+            for (auto group = best; group != waiting.end() && looks-- > 0 && soonest > now_;
+                 ++group) {
+                const std::size_t start = first_row(*group);
+                if (start < soonest) std::tie(best, soonest) = std::pair(group, start);
             }
+            place(*best, soonest);
+            waiting.erase(best);
         }
-        add_neuron(job_of(neuron.sum, std::move(store)));
+        // The tick is taken in the clock after its last row.
+        now_ = std::max(now_ + 1, all_ready_);
+        row(now_ - 1).is_last = true;
     }
 
-    /// A store reaches one output port, so a neuron that has several is worked out for each.
-    void add_neuron(Job job) {
-        const std::vector<std::size_t>& ports = ports_[job.store.slot];
-        if (ports.empty()) add(job);
-        for (const std::size_t port : ports) {
-            job.store.port = port;
-            add(job);
-        }
-    }
-
-    void add(Job job) {
-        std::erase_if(job.weights, [](const auto& weight) { return weight.second == 0; });
-        const bool needs_this_group =
-            !job.weights.empty() && job.weights.rbegin()->first >= first_let_ + let_rows_.size();
-        if (needs_this_group || group_.size() == shape_.lanes) run_group();
-        group_.push_back(std::move(job));
-    }
-
-    Source source_of(std::size_t operand) const {
-        if (operand < first_neuron_) return {true, operand};
-        if (operand < first_let_) return {false, operand - first_neuron_};
-        return {false, shape_.neurons + operand - first_let_};
-    }
-
-    /// A row for each operand that any of the group's sums needs, and then a row to store each.
-    void run_group() {
-        std::map<std::size_t, Multiply> products;
-        for (std::size_t lane = 0; lane < group_.size(); ++lane) {
-            for (const auto& [operand, weight] : group_[lane].weights) {
-                products[operand].weights.emplace_back(
-                    lane, scaled(weight, shape_.weight.fraction).get_num());
-            }
-        }
-        for (auto& [operand, product] : products) {
-            const std::size_t ready = operand < first_let_
-                                          ? first_row_ + read_ahead
-                                          : let_rows_[operand - first_let_] + let_delay + lateness_;
-            rows_.resize(std::max(rows_.size(), ready));
-            product.source = source_of(operand);
-            rows_.emplace_back(std::move(product));
-        }
-        for (Job& job : group_) {
-            if (job.store.is_let) let_rows_.push_back(rows_.size());
-            rows_.emplace_back(std::move(job.store));
-        }
-        group_.clear();
-        if (rows_.size() > max_rows) {
+    Row& row(std::size_t index) {
+        if (index >= max_rows)
             throw LimitError("the net needs more than {} rows, the folded array's limit", max_rows);
+        program_.rows.resize(std::max(program_.rows.size(), index + 1));
+        return program_.rows[index];
+    }
+
+    std::size_t lateness(const Job& job) const {
+        return job.table != nullptr ? latencies_.curve : 0;
+    }
+    std::size_t laps(const Job& job) const { return job.table != nullptr ? latencies_.laps : 0; }
+
+    /// The first row from `index` on at which the write port and the curves' multiplier will be
+    /// free.
+    std::size_t store_row(const Job& job, std::size_t index) const {
+        for (;; ++index) {
+            bool is_free = !writes_.contains(index + lateness(job));
+            for (std::size_t lap = 0; lap < laps(job); ++lap)
+                is_free = is_free && !laps_.contains(index + lap * latencies_.lap);
+            if (is_free) return index;
         }
     }
 
-    /// The last store must reach its output port before the tick is taken.
-    void finish() {
-        run_group();
-        rows_.resize(rows_.size() + 1 + lateness_);
-        rows_.emplace_back(Finish{});
+    /// Also puts the operands in the order in which they are ready.
+    std::size_t first_row(Group& group) const {
+        std::ranges::stable_sort(group.operands, {},
+                                 [&](std::size_t slot) { return ready_[slot]; });
+        const Job& first = *group.jobs.front();
+        const std::size_t last = std::max<std::size_t>(group.operands.size(), 1) - 1;
+        std::size_t closing =
+            std::max({now_ + last, queue_free_, first.partner ? ready_[*first.partner] : 0});
+        for (std::size_t i = 0; i < group.operands.size(); ++i) {
+            const std::size_t ready = ready_[group.operands[i]];
+            closing = std::max(closing, ready == never ? never : ready + last - i);
+        }
+        return closing == never ? never : store_row(first, closing) - last;
     }
 
-    const Datapath& datapath_;
-    const Net& net_;
-    const FoldedShape& shape_;
-    const Bits point_;
-    const std::size_t lateness_;
-    const std::size_t first_neuron_;
-    const std::size_t first_let_;
-    /// By neuron: its output ports, and its bit among its stack's neurons.
-    std::vector<std::vector<std::size_t>> ports_;
-    std::vector<Integer> own_bits_;
-    /// The sums that will share the lanes next.
-    std::vector<Job> group_;
-    /// Where each let so far is stored.
-    std::vector<std::size_t> let_rows_;
-    std::size_t first_row_ = 0;
-    std::vector<Row> rows_;
+    void place(const Group& group, std::size_t start) {
+        now_ = start + std::max<std::size_t>(group.operands.size(), 1);
+        for (std::size_t i = 0; start + i < now_; ++i) {
+            row(start + i).group = program_.groups.size();
+            if (i < group.operands.size()) row(start + i).operand = group.operands[i];
+        }
+        row(start).opens = row(now_ - 1).closes = true;
+        program_.groups.push_back(group.jobs);
+
+        queue_free_ = now_ - 1;
+        for (const Job* job : group.jobs) {
+            const std::size_t index = store_row(*job, queue_free_);
+            row(index).stores = true;
+            writes_.insert(index + lateness(*job));
+            for (std::size_t lap = 0; lap < laps(*job); ++lap)
+                laps_.insert(index + lap * latencies_.lap);
+            const std::size_t ready = index + latencies_.store + lateness(*job);
+            if (job->let) ready_[*job->let] = ready;
+            all_ready_ = std::max(all_ready_, ready);
+            queue_free_ = index + 1;
+        }
+    }
+
+    const std::size_t lanes_;
+    const Latencies latencies_;
+    /// By slot: the first row that may read it.
+    std::vector<std::size_t> ready_;
+    std::size_t all_ready_ = 0;
+    /// The first row in which the lanes are free, and the first that may close a group.
+    std::size_t now_ = 0, queue_free_ = 0;
+    /// When the write port and the curves' multiplier are taken, as rows of stores that have no
+    /// delay.
+    std::set<std::size_t> writes_, laps_;
+    Program program_;
 };
 
 }  // namespace
 
-bool multiplies_in_pieces(const FoldedShape& shape) {
-    // Past this, the pieces would be too many for any chip that they are cut for.
-    const Bits widest = std::max(shape.value.width, shape.weight.width);
-    return widest > block_bits && widest <= 4 * block_bits;
-}
-
-Program schedule(const Datapath& datapath, const FoldedShape& shape) {
-    return Scheduler(datapath, shape).run();
+Program schedule(const Jobs& jobs, std::size_t slots, std::size_t lanes,
+                 const Latencies& latencies) {
+    return Scheduler(slots, lanes, latencies).run(jobs);
 }
 
 }  // namespace satlin::folded

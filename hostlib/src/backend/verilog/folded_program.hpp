@@ -1,81 +1,43 @@
 #pragma once
 
-#include <variant>
-
-#include "satlin/emit/folded.hpp"
+#include "backend/verilog/folded_jobs.hpp"
 
 namespace satlin::folded {
 
 inline constexpr std::size_t max_rows = std::size_t{1} << 22;
 
-/// An array's first two inputs are constants, for biases: 1, and a value's last place.
-inline constexpr std::size_t constant_inputs = 2;
-
-struct Source {
-    bool is_input = true;
-    /// An input, or a slot: the neurons and then the lets.
-    std::size_t index = 0;
+/// One clock's work. It waits if it has no group.
+struct Row {
+    /// The jobs in the lanes, as a place in Program::groups, and the slot that they multiply.
+    std::optional<std::size_t> group;
+    std::optional<std::size_t> operand;
+    bool opens = false;
+    bool closes = false;
+    /// Whether the next of the finished sums is stored.
+    bool stores = false;
+    bool is_last = false;
 };
-
-/// Each weight is given as its lane and its integer code.
-struct Multiply {
-    Source source;
-    std::vector<std::pair<std::size_t, Integer>> weights;
-};
-
-/// What becomes of a sum. rtl/satlin_folded_array.sv has the same fields.
-struct Store {
-    std::size_t slot = 0;
-    Bits dropped = 0;
-    std::size_t port = 0;
-    bool is_let = false;
-    bool has_integer_bit = false;
-    bool checked = false;
-    bool halts = false;
-
-    std::size_t stack = 0;
-    Integer own;
-    Integer feeders;
-    Bits place = 0;
-    bool spills = false;
-    bool fills = false;
-    bool restarts = false;
-};
-
-struct Wait {};
-struct Finish {};
-using Row = std::variant<Wait, Multiply, Store, Finish>;
-
-/// A row's source is read this many rows before it.
-inline constexpr std::size_t read_ahead = 2;
 
 /// The rows that load the initial state, and then those of a tick.
 struct Program {
     std::vector<Row> rows;
     std::size_t loading_rows = 0;
+    /// Jobs that share the lanes. They are stored in this order.
+    std::vector<std::vector<const Job*>> groups;
 };
 
-/// The width of a DSP block's operands.
-inline constexpr Bits block_bits = 16;
-
-/// Whether the lanes multiply in pieces of `block_bits`, which makes every store a row later.
-bool multiplies_in_pieces(const FoldedShape& shape);
-
-/// Uses the shape's lanes, neurons and formats, which must be enough for the net.
-Program schedule(const Datapath& datapath, const FoldedShape& shape);
-
-/// The widths of a row's fields.
-struct RowLayout {
-    explicit RowLayout(const FoldedShape& shape);
-
-    Bits address = 1;
-    Bits source = 1;
-    Bits place = 1;
-    Bits port = 1;
-    Bits stack = 1;
-    Bits width = 1;
+/// In clocks. rtl/satlin_folded_array.sv and satlin_folded_curves.sv explain them.
+struct Latencies {
+    /// From the row that stores a value to the first that may read it.
+    std::size_t store = 0;
+    /// A curve adds this much, and has the multiplier once in each of its laps.
+    std::size_t curve = 0;
+    std::size_t lap = 0;
+    std::size_t laps = 0;
 };
 
-inline constexpr Bits write_bits = 16;
+/// `slots` is the net's count. The program points into `jobs`.
+Program schedule(const Jobs& jobs, std::size_t slots, std::size_t lanes,
+                 const Latencies& latencies);
 
 }  // namespace satlin::folded

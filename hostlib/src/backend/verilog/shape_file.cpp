@@ -6,6 +6,7 @@
 
 #include "frontend/text/json_tree.hpp"
 #include "frontend/text/text.hpp"
+#include "ir/curve.hpp"
 
 namespace satlin {
 namespace {
@@ -17,6 +18,11 @@ std::string format_text(const Format& format) {
 std::string stack_text(const FoldedShape::Stack& stack) {
     return fmt::format(R"({{"stored_bits": {}, "unstored_bits": {}, "capacity": {}}})",
                        stack.stored_bits, stack.unstored_bits, stack.capacity);
+}
+
+std::string curve_text(const FoldedShape::Table& curve) {
+    return fmt::format(R"({{"function": "{}", "reach": {}, "fraction_bits": {}}})",
+                       to_string(curve.function), curve.reach, curve.fraction);
 }
 
 template <typename Item>
@@ -32,15 +38,22 @@ public:
     std::size_t blamed() const { return blamed_; }
 
     FoldedShape read(const JsonValue& root) {
-        check_version(member(root, "satlin_shape").text);
+        if (count(root, "satlin_shape") != 2)
+            throw InputError("this shape is of another version's array; emit the array again");
         FoldedShape shape{.lanes = count(root, "lanes"),
                           .rows = count(root, "rows"),
+                          .wide_rows = count(root, "wide_rows"),
+                          .sums = count(root, "sums"),
                           .neurons = count(root, "neurons"),
                           .lets = count(root, "lets"),
                           .value = format(member(root, "value"), true),
                           .weight = format(member(root, "weight"), true),
                           .sum_whole_bits = count(root, "sum_integer_bits"),
-                          .copies = count(root, "copies")};
+                          .most_shift = count(root, "most_shift"),
+                          .accumulator_bits = count(root, "accumulator_bits"),
+                          .has_products = count(root, "products") != 0,
+                          .copies = count(root, "copies"),
+                          .conditions = count(root, "conditions")};
         for (const JsonValue& input : list(root, "inputs"))
             shape.inputs.push_back(format(input, false));
         for (const JsonValue& output : list(root, "outputs"))
@@ -50,7 +63,12 @@ public:
                                     count(stack, "capacity")});
             check_size(stack, 3);
         }
-        check_size(root, 12);
+        for (const JsonValue& curve : list(root, "curves")) {
+            shape.curves.push_back(
+                {function(curve), count(curve, "reach"), count(curve, "fraction_bits")});
+            check_size(curve, 3);
+        }
+        check_size(root, 19);
         return shape;
     }
 
@@ -73,6 +91,14 @@ private:
         return value.items;
     }
 
+    Function function(const JsonValue& curve) {
+        const std::string_view name = member(curve, "function").text;
+        for (const Function known : {Function::sigmoid, Function::exp, Function::reciprocal}) {
+            if (name == to_string(known)) return known;
+        }
+        throw InputError("expected sigmoid, exp or reciprocal");
+    }
+
     Format format(const JsonValue& object, bool is_signed) {
         const Format result{count(object, "bits"), count(object, "fraction_bits"), is_signed};
         check_size(object, 2);
@@ -92,24 +118,33 @@ private:
 
 std::string write_shape(const FoldedShape& shape) {
     return fmt::format(R"({{
-  "satlin_shape": 1,
+  "satlin_shape": 2,
   "lanes": {},
   "rows": {},
+  "wide_rows": {},
+  "sums": {},
   "neurons": {},
   "lets": {},
   "value": {},
   "weight": {},
   "sum_integer_bits": {},
+  "most_shift": {},
+  "accumulator_bits": {},
+  "products": {:d},
+  "curves": {},
   "copies": {},
+  "conditions": {},
   "inputs": {},
   "outputs": {},
   "stacks": {}
 }}
 )",
-                       shape.lanes, shape.rows, shape.neurons, shape.lets, format_text(shape.value),
-                       format_text(shape.weight), shape.sum_whole_bits, shape.copies,
-                       list_text(shape.inputs, format_text), list_text(shape.outputs, format_text),
-                       list_text(shape.stacks, stack_text));
+                       shape.lanes, shape.rows, shape.wide_rows, shape.sums, shape.neurons,
+                       shape.lets, format_text(shape.value), format_text(shape.weight),
+                       shape.sum_whole_bits, shape.most_shift, shape.accumulator_bits,
+                       shape.has_products, list_text(shape.curves, curve_text), shape.copies,
+                       shape.conditions, list_text(shape.inputs, format_text),
+                       list_text(shape.outputs, format_text), list_text(shape.stacks, stack_text));
 }
 
 FoldedShape read_shape(std::string_view text, const std::string& file) {

@@ -57,6 +57,9 @@ public:
                                       net_.neurons.size(), promise));
         print_ports();
         print_state();
+        const std::string conditions = verilog::conditions(datapath_, names_);
+        text_ += conditions;
+        if (!conditions.empty()) no_room_.emplace_back("breaks");
         if (logic_) {
             print("\n");
             comment(
@@ -67,7 +70,7 @@ public:
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) print_neuron(i);
         for (std::size_t i = 0; i < tails_.size(); ++i) print_tail(i);
         print_control();
-        print_peek();
+        print_peek(!conditions.empty());
         print_unused();
         print("endmodule\n\n`default_nettype wire\n");
         return std::move(text_);
@@ -340,7 +343,7 @@ module {} (
               names_.fault_port, names_.fault_bit, any_of(faults_));
     }
 
-    void print_peek() {
+    void print_peek(bool has_conditions) {
         print(R"(
     // A neuron is read in words of 32 bits, with the lowest at index 0. Each tail has two items:
     // its depth, and its digits, with the bottom one at index 0.
@@ -364,6 +367,7 @@ module {} (
             print_item(
                 fmt::format("32'({}) << {}", tails_[i].peeked, unstored_bits(datapath_.tails[i])));
         }
+        if (has_conditions) print("        32'hffffffff: o_peek_data <= 32'(broken);\n");
         print("        default: o_peek_data <= 0;\n    endcase\n");
     }
 
@@ -406,6 +410,8 @@ std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::strin
         {names.module + ".sv", TopPrinter(datapath, names).text(promise)},
         library_file("rtl/satlin_control.sv"),
         library_file("rtl/satlin_neuron.sv")};
+    if (!verilog::conditions(datapath, names).empty())
+        files.push_back(library_file("rtl/satlin_conditions.sv"));
     if (!names.fault_port.empty()) files.push_back(library_file("rtl/satlin_divider.sv"));
     if (!names.curve_modules.empty()) files.push_back(library_file("rtl/satlin_curve.sv"));
     for (const CurveTable* table : tables_of(datapath))

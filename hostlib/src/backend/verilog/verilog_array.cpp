@@ -22,6 +22,9 @@ void check_tail(const Tail& tail) {
 Identifiers fixed_names() {
     Identifiers names;
     std::istringstream words(
+        "satlin_conditions u_conditions breaks broken satlin_flash_loader "
+        "satlin_folded_cursor satlin_folded_values satlin_folded_total satlin_folded_curves "
+        "satlin_folded_stacks satlin_multiplier satlin_delay "
         "satlin_control satlin_neuron satlin_stack_neuron satlin_tail satlin_tail_loader "
         "satlin_tail_ram satlin_folded_array satlin_folded_control satlin_folded_lanes "
         "satlin_folded_stack satlin_word_port satlin_spi_port i_clk i_rst i_tick o_ready o_loading "

@@ -13,7 +13,8 @@ inline constexpr std::string_view control_ports = R"(    input  wire  i_clk,
     input  wire  i_tick,
     output logic o_ready,
     output logic o_halted,
-    // The last tick tried did not fit, and changed nothing. Stays high until reset.
+    // The last tick tried was refused, and changed nothing: it did not fit, an input was out of range,
+    // or it was past the horizon. Stays high until reset.
     output logic o_out_of_space,
 )";
 
@@ -29,6 +30,13 @@ inline constexpr std::string_view write_ports =
 
 /// The net's inputs and outputs.
 std::string signal_ports(const Datapath& datapath, const ArrayNames& names);
+
+/// An expression for whether the inputs, which have these names, are in range; empty if they must
+/// be.
+std::string in_range(const Datapath& datapath, const std::vector<std::string>& inputs);
+
+/// Declares the wires `breaks` and `broken` of a satlin_conditions. Empty if the net has none.
+std::string conditions(const Datapath& datapath, const ArrayNames& names);
 
 inline constexpr std::string_view peek_ports =
     R"(    // Hold these three for three clocks to read the state.

@@ -16,6 +16,16 @@ Bits integer_bits(const Range& range) {
     return std::max(low < 0 ? bit_length(-low - 1) : 0, high > 0 ? bit_length(high) : 0);
 }
 
+/// An output's port must have all of its digits, so none of them can go to a tail.
+bool outputs_a_stack(const Plan& plan) {
+    for (const TickGraph::Stack& stack : plan.graph->stacks) {
+        for (const TickGraph::Copy& copy : stack.copies) {
+            if (std::ranges::count(plan.net.outputs, copy.neuron) > 0) return true;
+        }
+    }
+    return false;
+}
+
 class Lowering {
 public:
     explicit Lowering(Plan plan) { datapath_.plan = std::make_shared<const Plan>(std::move(plan)); }
@@ -33,7 +43,7 @@ public:
             datapath_.registers.push_back(
                 {{width, neuron.fraction_bits}, {}, neuron.low_bits, plan.net.neurons[i].init});
         }
-        if (plan.graph && layout == Layout::windowed) {
+        if (plan.graph && layout == Layout::windowed && !outputs_a_stack(plan)) {
             for (std::size_t s = 0; s < plan.graph->stacks.size(); ++s) cut_into_window_and_tail(s);
         }
         for (const Let& let : plan.net.lets) {

@@ -6,7 +6,10 @@
 
 #include "backend/verilog/verilog.hpp"
 #include "ir/datapath/logic.hpp"
+#include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
+#include "support/cache.hpp"
+#include "support/files.hpp"
 #include "target/fpga/design.hpp"
 #include "target/fpga/flow.hpp"
 #include "target/fpga/needs.hpp"
@@ -16,6 +19,23 @@ namespace satlin {
 namespace {
 
 using namespace fpga;
+
+/// The image with these words after its bitstream, so that one file is all that goes to the flash.
+Image with_spram(Image image, const std::vector<std::uint16_t>& words) {
+    if (words.empty()) return image;
+    std::string bytes = read_bytes(image.file);
+    bytes.resize(spram_offset, '\xff');
+    for (const std::uint16_t word : words)
+        bytes += {static_cast<char>(word >> 8), static_cast<char>(word)};
+    const std::filesystem::path alone = image.file;
+    image.file = cached("flash", CacheKey().add(bytes),
+                        [&](const std::filesystem::path& folder) {
+                            write_file(folder / "net.bin", bytes);
+                            std::filesystem::copy(alone.parent_path() / "net.pcf", folder);
+                        }) /
+                 "net.bin";
+    return image;
+}
 
 /// Tries the parallel array and folded ones, and keeps the reason why each does not do.
 class Builder {
@@ -99,7 +119,7 @@ private:
             implement(board_design(datapath_, array, board_, wiring_), chip_,
                       !array.shape.empty() && chip_.has.dsp_blocks > 0,
                       [&] { note(fmt::format("placing and routing the array: {}", form)); });
-        if (outcome.clock) return image_of(outcome, form, clocks_per_tick);
+        if (outcome.clock) return with_spram(image_of(outcome, form, clocks_per_tick), array.spram);
         if (const std::string cause = lack(outcome.uses); !cause.empty())
             return refuse(form, cause);
         if (outcome.most_hertz == 0) {
@@ -132,9 +152,10 @@ private:
         if (wiring_.kind == Wiring::Kind::spi) {
             const auto hertz = static_cast<std::uint64_t>(outcome.clock->hertz);
             image.figures.emplace_back("max_sck_hz", hertz / (2 * spi_level_clocks));
-            image.figures.emplace_back(
-                "max_sample_rate",
-                hertz / spi_clocks_per_sample(wiring_.spi_bits, clocks_per_tick));
+            const std::uint64_t most = hertz / wiring_.clocks_per_sample(clocks_per_tick);
+            if (most < options_.rate.value_or(0))
+                throw LimitError("the array keeps up with `rate={}` at most", most);
+            image.figures.emplace_back("max_sample_rate", most);
         }
         return image;
     }
@@ -152,27 +173,29 @@ private:
 
     std::optional<Image> attempt_folded(const FoldedArray& array) {
         const std::size_t lanes = array.shape.lanes;
-        const std::string form = fmt::format("folded, {} lane{}", lanes, lanes == 1 ? "" : "s");
+        const std::string form = fmt::format("folded, {} lane{}", lanes, lanes == 1 ? "" : "s") +
+                                 (array.shape.uses_spram ? ", SPRAM" : "");
         if (const std::string cause = lack(folded_resources(array.shape, chip_), "needs about");
             !cause.empty()) {
             return refuse(form, cause);
         }
         return attempt(form,
-                       {emit_folded(datapath_, array, array_module),
-                        shape_words(array.shape, datapath_.plan->input_range)},
+                       {emit_folded(datapath_, array, array_module), shape_words(array.shape),
+                        spram_image(array)},
                        array.clocks_per_tick);
     }
 
     std::optional<Image> folded() {
         FoldedArray array;
         try {
-            array = options_.lanes ? fold(datapath_, *options_.lanes) : best_fold(datapath_, chip_);
+            array = options_.lanes ? fold_for(datapath_, *options_.lanes, chip_)
+                                   : best_fold(datapath_, chip_);
         } catch (const LimitError& error) {
             return refuse("folded", error.what());
         }
         std::optional<Image> image = attempt_folded(array);
         if (image || options_.lanes || array.shape.lanes == 1) return image;
-        return attempt_folded(fold(datapath_, 1));
+        return attempt_folded(fold_for(datapath_, 1, chip_));
     }
 
     const Datapath& datapath_;

@@ -17,8 +17,8 @@ constexpr unsigned least_clocks_per_bit = 12;
 constexpr double baud_tolerance = 0.015;
 
 const std::map<std::string, fpga::Resources> devices{
-    {"hx1k", {1280, 16}}, {"hx4k", {7680, 32}}, {"hx8k", {7680, 32}},    {"lp1k", {1280, 16}},
-    {"lp4k", {7680, 32}}, {"lp8k", {7680, 32}}, {"up5k", {5280, 30, 8}},
+    {"hx1k", {1280, 16}}, {"hx4k", {7680, 32}}, {"hx8k", {7680, 32}},       {"lp1k", {1280, 16}},
+    {"lp4k", {7680, 32}}, {"lp8k", {7680, 32}}, {"up5k", {5280, 30, 8, 4}},
 };
 
 /// The ranges are those of Lattice's PLL in simple feedback.
@@ -67,7 +67,7 @@ fpga::Chip::Chip(const Board& board)
       reference_hertz(board.count("clock_hz")),
       pll_on_pad(board.setting("pll") == "pad"),
       baud(board.baud) {
-    board.check({"clock", "rx", "tx", "reset", "leds", "inputs", "strobe", "outputs"},
+    board.check({"clock", "rx", "tx", "reset", "leds", "inputs", "strobe", "outputs", "flash"},
                 {"device", "package", "clock_hz", "pll"});
     if (!devices.contains(device)) {
         std::vector<std::string> known;
@@ -77,6 +77,12 @@ fpga::Chip::Chip(const Board& board)
                          fmt::join(known, ", "));
     }
     has = devices.at(device);
+    if (board.pins_for("flash").empty()) {
+        has.spram_blocks = 0;
+    } else if (board.pins_for("flash").size() != 4) {
+        throw InputError("{}: 'flash' needs four pins: select, clock, data to it and data from it",
+                         board.name);
+    }
     if (!pll_on_pad && board.setting("pll") != "core") {
         throw InputError("{}: 'pll' is '{}', and must be pad or core", board.name,
                          board.setting("pll"));

@@ -8,9 +8,13 @@ struct Resources {
     std::uint64_t logic_cells = 0;
     std::uint64_t ram_blocks = 0;
     std::uint64_t dsp_blocks = 0;
+    /// A board has them only if it names its flash's pins, through which they are filled.
+    std::uint64_t spram_blocks = 0;
 };
 
 inline constexpr std::uint64_t ram_block_bits = 4096;
+/// Where SPRAM's contents begin in the flash. A UP5K's bitstream has 104,090 bytes.
+inline constexpr std::size_t spram_offset = 0x20000;
 /// Every iCE40's block RAM is rated for this.
 inline constexpr double top_hertz = 150e6;
 

@@ -6,9 +6,7 @@
 #include <bit>
 #include <iterator>
 
-#include "backend/verilog/verilog.hpp"
-#include "backend/verilog/verilog_sum.hpp"
-#include "ir/input_grid.hpp"
+#include "backend/verilog/verilog_ports.hpp"
 #include "satlin/emit/folded.hpp"
 #include "target/link/engine.hpp"
 
@@ -51,6 +49,7 @@ public:
     std::vector<EmittedFile> files() && {
         print_link();
         print_reading();
+        print_loader();
         print_array();
         wiring_.kind == Wiring::Kind::spi ? print_spi() : print_lines();
         print_leds();
@@ -186,11 +185,30 @@ private:
         print("            default: shape_word <= 0;\n        endcase\n    end\n");
     }
 
+    /// The write port is the link's once SPRAM has been filled.
+    void print_loader() {
+        print(
+            "\n    wire filling, fill;\n    wire [31:0] fill_address;\n    wire [15:0] "
+            "fill_data;\n");
+        if (array_.spram.empty())
+            return print("    assign {{filling, fill, fill_address, fill_data}} = 0;\n");
+        print(R"(    wire flash_select, flash_sck, flash_mosi;
+    satlin_flash_loader #(.OFFSET({}), .WORDS({})) u_loader (
+        .i_clk, .i_rst(starting), .o_select(flash_select), .o_sck(flash_sck), .o_mosi(flash_mosi),
+        .i_miso({}), .o_busy(filling), .o_write(fill), .o_address(fill_address), .o_data(fill_data)
+    );
+)",
+              spram_offset, array_.spram.size(), sense("flash", 3));
+        drive("flash", 0, "flash_select");
+        drive("flash", 1, "flash_sck");
+        drive("flash", 2, "flash_mosi");
+    }
+
     void print_array() {
         const ArrayNames names(datapath_, array_module);
         print(R"(
     {} u_array (
-        .i_clk, .i_rst(reset), .i_tick(tick), .o_ready(ready), .o_halted(halted),
+        .i_clk, .i_rst(reset || filling), .i_tick(tick), .o_ready(ready), .o_halted(halted),
         .o_out_of_space(out_of_space), .i_peek(peek), .i_peek_item(32'(item)),
         .i_peek_index(32'(index)), .o_peek_data(peek_data),
 )",
@@ -203,28 +221,21 @@ private:
         }
         if (!names.fault_port.empty()) print("        .{}(faulted),\n", names.fault_port);
         print("        {}\n    );\n",
-              is_folded() ? ".o_busy(busy), .i_write(write), .i_write_address(write_address), "
-                            ".i_write_data(data[15:0])"
+              is_folded() ? ".o_busy(busy), .i_write(write || fill),\n"
+                            "        .i_write_address(filling ? fill_address : write_address),\n"
+                            "        .i_write_data(filling ? fill_data : data[15:0])"
                           : ".o_loading(busy)");
         if (names.fault_port.empty()) print("    assign faulted = 0;\n");
         if (outputs_.bits == 0) print("    assign outputs = 0;\n");
     }
 
-    /// The widths were proved for inputs in range, so the pins must not give any others.
+    /// A sample that is out of range is dropped here, since it would stop the array.
     std::string in_range() const {
-        std::vector<std::string> tests;
-        for (std::size_t i = 0; i < inputs_.fields.size(); ++i) {
-            const Field& field = inputs_.fields[i];
-            const InputGrid grid =
-                input_grid(datapath_.net().inputs[i], datapath_.plan->input_range);
-            const auto compare = [&](std::string_view relation, std::int64_t code) {
-                tests.push_back(fmt::format("{} {} {}", field.of("pin_inputs"), relation,
-                                            verilog::constant(code, field.format.width)));
-            };
-            if (grid.first > 0) compare(">=", grid.first);
-            if (grid.last + 1 < std::int64_t{1} << field.format.width) compare("<=", grid.last);
-        }
-        return verilog::joined(std::move(tests), " &&", "1'b1");
+        std::vector<std::string> inputs;
+        inputs.reserve(inputs_.fields.size());
+        for (const Field& field : inputs_.fields) inputs.push_back(field.of("pin_inputs"));
+        const std::string test = verilog::in_range(datapath_, inputs);
+        return test.empty() ? "1'b1" : test;
     }
 
     void print_sampling(std::string_view lost) {
@@ -261,26 +272,44 @@ private:
         for (std::size_t i = 0; i < outputs_.fields.size(); ++i) drive("outputs", i, is_high(i));
     }
 
+    /// What a transfer brings out, and whether it is too early to begin one.
+    std::string result_wires() const {
+        if (!wiring_.overlaps) {
+            return fmt::format(
+                "    wire [{}-1:0] result = outputs;\n    wire too_early = pin_busy;\n",
+                outputs_.width());
+        }
+        return fmt::format(R"(    logic [{}-1:0] result;
+    logic is_first;
+    wire too_early = is_first && pin_busy;
+    always_ff @(posedge i_clk) begin
+        is_first <= reset || (is_first && !sampled);
+        if (sampled || is_first) result <= outputs;
+    end
+)",
+                           outputs_.width());
+    }
+
     void print_spi() {
         const std::string select = sense("inputs", 0);
         const std::string mosi = sense("inputs", 1);
         print(R"(
     wire sampled, miso, bad_length, overrun;
     wire [{0}-1:0] sample;
-    satlin_spi_port #(.BITS({0})) u_spi (
+{5}    satlin_spi_port #(.BITS({0})) u_spi (
         .i_clk, .i_rst(reset), .i_cs_n({1}), .i_mosi({2}), .i_sck({3}), .o_miso(miso),
-        .o_valid(sampled), .i_ready(1'b1), .o_sample(sample), .i_result({0}'(outputs)),
-        .i_busy(pin_busy), .o_bad_length(bad_length), .o_overrun(overrun)
+        .o_valid(sampled), .i_ready(1'b1), .o_sample(sample), .i_result({0}'(result)),
+        .i_busy(too_early), .o_bad_length(bad_length), .o_overrun(overrun)
     );
     assign pin_inputs = sample[{4}-1:0];
 )",
-              wiring_.spi_bits, select, mosi, sense("strobe"), inputs_.width());
+              wiring_.spi_bits, select, mosi, sense("strobe"), inputs_.width(), result_wires());
         print(R"(    logic [2:0] reset_levels = 0;
     always_ff @(posedge i_clk) reset_levels <= {{reset_levels[1:0], {}}};
     assign pin_reset = reset_levels[2] && !reset_levels[1];
 )",
               sense("inputs", 2));
-        print_sampling("bad_length || overrun || ");
+        print_sampling("bad_length || overrun || (sampled && pin_busy) || ");
         drive("outputs", 0, "miso");
     }
 
@@ -314,6 +343,7 @@ std::vector<EmittedFile> board_design(const Datapath& datapath, const Array& arr
     }
     files.push_back(library_file(wiring.kind == Wiring::Kind::spi ? "rtl/satlin_spi_port.sv"
                                                                   : "rtl/boards/satlin_lines.sv"));
+    if (!array.spram.empty()) files.push_back(library_file("rtl/boards/satlin_flash_loader.sv"));
     std::ranges::copy(array.files, std::back_inserter(files));
     return files;
 }

@@ -13,6 +13,8 @@ struct Array {
     std::vector<EmittedFile> files;
     /// What the link's `shape` answers with. Empty for a parallel array.
     std::vector<std::uint32_t> shape;
+    /// What must be copied from the flash to the write port at power-on.
+    std::vector<std::uint16_t> spram;
 };
 
 /// The whole design, with the top module `board`: net.pcf, and then the sources.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
@@ -95,16 +97,64 @@ Resources used_in(const fs::path& folder) {
     return {used("ICESTORM_LC"), used("ICESTORM_RAM"), used("ICESTORM_DSP")};
 }
 
+int setting_of(const json& cell, const char* key) {
+    return std::stoi(cell.at("parameters").at(key).get<std::string>(), nullptr, 2);
+}
+
 /// Whether each of a DSP block's inputs meets a register on its way to the outputs.
 bool is_registered(const json& block) {
-    const auto setting = [&](const char* key) {
-        return std::stoi(block.at("parameters").at(key).get<std::string>(), nullptr, 2);
-    };
+    const auto setting = [&](const char* key) { return setting_of(block, key); };
     const bool product_is = setting("PIPELINE_16x16_MULT_REG2") != 0 ||
                             (setting("TOP_8x8_MULT_REG") & setting("BOT_8x8_MULT_REG") &
                              setting("PIPELINE_16x16_MULT_REG1")) != 0;
     return std::ranges::all_of(std::array{setting("TOPOUTPUT_SELECT"), setting("BOTOUTPUT_SELECT")},
                                [&](int from) { return from == 1 || (from == 3 && product_is); });
+}
+
+/// The nets that a DSP block drives, directly or through logic with no register in it.
+std::set<int> nets_after_blocks(const json& cells) {
+    std::set<int> nets;
+    for (std::size_t known = SIZE_MAX; std::exchange(known, nets.size()) != nets.size();) {
+        for (const json& cell : cells) {
+            const json& wires = cell.at("connections");
+            const auto is_reached = [&](const char* port) {
+                return wires.contains(port) && !wires[port].empty() &&
+                       nets.contains(wires[port][0].get<int>());
+            };
+            const bool is_block = cell.at("type") == "ICESTORM_DSP";
+            if (!is_block &&
+                std::ranges::none_of(std::array{"I0", "I1", "I2", "I3", "CIN"}, is_reached))
+                continue;
+            for (const auto& [port, direction] : cell.at("port_directions").items()) {
+                const bool is_register = port == "O" && setting_of(cell, "DFF_ENABLE") != 0;
+                if (direction == "output" && !is_register && !wires.at(port).empty())
+                    nets.insert(wires[port][0].get<int>());
+            }
+        }
+    }
+    return nets;
+}
+
+/// nextpnr does not time a DSP block: one path ends at it, and another starts. In icestorm's timing
+/// data no way through a block takes 11 ns, and none into its input registers takes 3. This is the
+/// longest of those paths, with that added.
+double longest_at_blocks(const json& cells, const json& report) {
+    const std::set<int> after = nets_after_blocks(cells);
+    double longest = 0;
+    for (const json& net : report.at("detailed_net_timings")) {
+        for (const json& end : net.at("endpoints")) {
+            if (net.at("event") != end.at("event") || net["event"] == "<async>") continue;
+            const json& cell = cells.at(end.at("cell").get<std::string>());
+            const int wire = cell.at("connections").at(end.at("port").get<std::string>()).at(0);
+            double more = after.contains(wire) ? 11 : 0;
+            if (cell.at("type") == "ICESTORM_DSP") {
+                more += setting_of(cell, "A_REG") + setting_of(cell, "B_REG") == 2 ? 3 : 11;
+            }
+            // Later versions give the least delay and the greatest.
+            longest = std::max(longest, 1e-9 * (end.at("delay").back().get<double>() + more));
+        }
+    }
+    return longest;
 }
 
 /// One placement of a design, routed.
@@ -114,14 +164,14 @@ struct Placement {
         const json report = read_json(folder / "report.json");
         for (const json& clock : report.at("fmax"))
             period = std::max(period, 1e-6 / clock.at("achieved").get<double>());
-        // nextpnr does not time a DSP block: one path ends at it, and another starts. In icestorm's
-        // timing data, no way through a block takes 11 ns.
         const double path = period;
-        for (const auto& [name, cell] : design.at("modules").front().at("cells").items()) {
+        const json& cells = design.at("modules").front().at("cells");
+        period = std::max(period, longest_at_blocks(cells, report));
+        for (const auto& [name, cell] : cells.items()) {
             if (name.starts_with("u_clock."))
                 places[name] = cell.at("attributes").at("NEXTPNR_BEL");
-            if (cell.at("type") != "ICESTORM_DSP") continue;
-            period = std::max(period, is_registered(cell) ? path + 11e-9 : 2 * path + 20e-9);
+            if (cell.at("type") == "ICESTORM_DSP" && !is_registered(cell))
+                period = std::max(period, 2 * path + 20e-9);
         }
     }
 
@@ -159,7 +209,8 @@ std::optional<Placement> best_placement(const fs::path& design, const Chip& chip
             run_nextpnr(design, chip,
                         {"--freq", fmt::format("{}", aim_hertz / 1e6), "--timing-allow-fail",
                          "--no-promote-globals", "--placer-heap-timingweight", "40", "--seed",
-                         std::to_string(seed), "--asc", "net.asc", "--write", "routed.json"});
+                         std::to_string(seed), "--asc", "net.asc", "--write", "routed.json",
+                         "--detailed-timing-report"});
         if (!fs::exists(routed / "report.json")) break;
         Placement tried(routed);
         if (best && tried.period >= best->period) continue;

@@ -18,7 +18,7 @@ std::uint64_t signed_digits(const Addend& addend) {
 
 bool has_room(const Chip& chip, const Resources& uses) {
     return uses.logic_cells <= chip.has.logic_cells && uses.ram_blocks <= chip.has.ram_blocks &&
-           uses.dsp_blocks <= chip.has.dsp_blocks;
+           uses.dsp_blocks <= chip.has.dsp_blocks && uses.spram_blocks <= chip.has.spram_blocks;
 }
 
 std::uint64_t adder_cells(const Datapath& datapath) {
@@ -82,16 +82,27 @@ Resources folded_resources(const FoldedShape& shape, const Chip& chip) {
     const bool has_dsp = chip.has.dsp_blocks > 0;
     const Bits lane = has_dsp ? 3 * (shape.value.width + shape.weight.width)
                               : 2 * shape.value.width * shape.weight.width;
-    return {shape.lanes * lane, needs.ram_blocks, has_dsp ? needs.dsp_blocks : 0};
+    return {shape.lanes * lane, needs.ram_blocks, has_dsp ? needs.dsp_blocks : 0,
+            needs.spram_blocks};
+}
+
+FoldedArray fold_for(const Datapath& datapath, std::size_t lanes, const Chip& chip) {
+    FoldedArray array = fold(datapath, lanes);
+    if (folded_needs(array.shape).ram_blocks <= chip.has.ram_blocks) return array;
+    array.shape.uses_spram = true;
+    array.shape.uses_spram = folded_needs(array.shape).spram_blocks <= chip.has.spram_blocks;
+    return array;
 }
 
 FoldedArray best_fold(const Datapath& datapath, const Chip& chip) {
-    FoldedArray best = fold(datapath, 1);
+    const std::uint64_t transfer_clocks = spi_clocks_per_sample(16, 0);
+    FoldedArray best = fold_for(datapath, 1, chip);
     for (std::size_t lanes = 2; lanes <= chip.has.dsp_blocks; ++lanes) {
-        FoldedArray wider = fold(datapath, lanes);
+        FoldedArray wider = fold_for(datapath, lanes, chip);
         const Resources needs = folded_resources(wider.shape, chip);
         if (needs.dsp_blocks > chip.has.dsp_blocks) break;
-        const bool is_faster = 8 * wider.clocks_per_tick < 7 * best.clocks_per_tick;
+        const bool is_faster = 24 * (wider.clocks_per_tick + transfer_clocks) <
+                               23 * (best.clocks_per_tick + transfer_clocks);
         if (has_room(chip, needs) &&
             (is_faster || !has_room(chip, folded_resources(best.shape, chip)))) {
             best = std::move(wider);

@@ -24,7 +24,10 @@ std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells = max_ce
 /// A folded array's lanes and RAM, with a multiplier's logic where the chip has no DSP blocks.
 Resources folded_resources(const FoldedShape& shape, const Chip& chip);
 
-/// The fewest lanes that are within an eighth of the best speed that the chip has room for.
+/// In block RAM if the chip has enough, and else in its SPRAM if that has room.
+FoldedArray fold_for(const Datapath& datapath, std::size_t lanes, const Chip& chip);
+
+/// The fewest lanes that come within 4% of the best rate of samples that the chip has room for.
 FoldedArray best_fold(const Datapath& datapath, const Chip& chip);
 
 }  // namespace satlin::fpga

@@ -27,14 +27,15 @@ bool is_line(const Format& format) {
     return format.width == 1 && format.fraction == 0;
 }
 
-Wiring spi_wiring(const Datapath& datapath, const Board& board) {
+Wiring spi_wiring(const Datapath& datapath, const Board& board, bool overlaps) {
     if (board.pins_for("inputs").size() < 2 || board.pins_for("outputs").empty() ||
         board.pins_for("strobe").empty()) {
         throw InputError(
             "{}: the net needs the SPI port, which takes two inputs, an output and the strobe",
             board.name);
     }
-    return {.kind = Wiring::Kind::spi, .spi_bits = spi_transfer_bits(datapath)};
+    return {
+        .kind = Wiring::Kind::spi, .spi_bits = spi_transfer_bits(datapath), .overlaps = overlaps};
 }
 
 Wiring timer_wiring(const Datapath& datapath, const Board& board, const ImageOptions& options) {
@@ -50,8 +51,17 @@ Wiring timer_wiring(const Datapath& datapath, const Board& board, const ImageOpt
 
 }  // namespace
 
+std::uint64_t Wiring::clocks_per_sample(std::uint64_t clocks_per_tick) const {
+    // A sample takes a clock to reach the array, and one more allows for the pins' synchronisers.
+    if (overlaps) return std::max(spi_clocks_per_sample(spi_bits, 1), clocks_per_tick + 2);
+    return spi_clocks_per_sample(spi_bits, clocks_per_tick);
+}
+
 std::string Wiring::describe(unsigned baud) const {
-    if (kind == Kind::spi) return fmt::format("SPI, a tick for each transfer of {} bits", spi_bits);
+    if (kind == Kind::spi) {
+        return fmt::format("SPI, a tick for each transfer of {} bits{}", spi_bits,
+                           overlaps ? ", whose result comes two transfers later" : "");
+    }
     if (kind == Kind::strobe) return "lines, a tick for each rising edge of the strobe";
     if (interval == 0) return "lines, ticking flat out";
     return fmt::format("lines, {:.7g} ticks a second", static_cast<double>(baud) / interval);
@@ -66,15 +76,15 @@ Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOp
                                  return is_line(datapath.registers[i].format);
                              });
     const bool asks_for_lines = options.tick == TickSource::strobe || options.rate;
-    if (!inputs_fit && asks_for_lines) {
+    if (!inputs_fit && options.tick == TickSource::strobe) {
         throw InputError(
             "{} has {} input lines of one bit, so this net takes its inputs and its ticks by SPI; "
-            "leave out `tick` and `rate`",
+            "leave out `tick`",
             board.name, board.pins_for("inputs").size());
     }
     const bool runs_alone = net.inputs.empty() && net.halt;
     if (!inputs_fit || !(outputs_fit || asks_for_lines || runs_alone)) {
-        return spi_wiring(datapath, board);
+        return spi_wiring(datapath, board, options.rate.has_value());
     }
     if (!outputs_fit) {
         note(fmt::format(

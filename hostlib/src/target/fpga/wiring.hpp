@@ -11,11 +11,16 @@ struct Wiring {
     /// In a few words for the user.
     std::string describe(unsigned baud) const;
 
+    /// The fewest from one SPI transfer's start to the next's.
+    std::uint64_t clocks_per_sample(std::uint64_t clocks_per_tick) const;
+
     Kind kind = Kind::timer;
     /// The UART's bit times from one of the timer's ticks to the next, or 0 for a tick a clock.
     std::uint64_t interval = 0;
     /// The length of an SPI transfer.
     Bits spi_bits = 0;
+    /// Whether a transfer may run during the last one's tick. Results then come a transfer later.
+    bool overlaps = false;
 };
 
 /// Lines if they will do, and else SPI. Throws InputError if the options ask for what cannot be.

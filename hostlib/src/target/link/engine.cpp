@@ -69,6 +69,8 @@ public:
             const std::uint64_t tried = part == 1 ? step() : run_part(part);
             ticks_ += tried - (status_ == Status::running || status_ == Status::halted ? 0 : 1);
             count -= part;
+            if (status_ == Status::out_of_space && datapath_.plan->horizon() == ticks_)
+                status_ = Status::past_horizon;
         }
         return status_;
     }

@@ -52,6 +52,7 @@ std::uint32_t net_name(const Datapath& datapath) {
         const auto [first, last] = input_grid(input, datapath.plan->input_range);
         key.add(fmt::format("{} {}", first, last));
     }
+    if (const auto horizon = datapath.plan->horizon()) key.add(fmt::format("horizon {}", *horizon));
     for (const Format& format : datapath.inputs) add_format(key, format);
     for (const Sum& sum : datapath.lets) add_sum(key, net, sum);
     for (const Register& neuron : datapath.registers) add_register(key, net, neuron);

@@ -24,13 +24,22 @@ void for_each_number(FoldedShape& shape, Visit visit) {
         items.resize(std::min<std::size_t>(length, most_shape_words));
         return items;
     };
-    for (std::size_t* count :
-         {&shape.lanes, &shape.rows, &shape.neurons, &shape.lets, &shape.copies}) {
+    for (std::size_t* count : {&shape.lanes, &shape.rows, &shape.wide_rows, &shape.sums,
+                               &shape.neurons, &shape.lets, &shape.copies}) {
         visit(*count);
     }
     format(shape.value);
     format(shape.weight);
-    visit(shape.sum_whole_bits);
+    for (Bits* bits : {&shape.sum_whole_bits, &shape.most_shift, &shape.accumulator_bits})
+        visit(*bits);
+    visit(shape.has_products);
+    visit(shape.conditions);
+    visit(shape.uses_spram);
+    for (FoldedShape::Table& curve : list(shape.curves)) {
+        visit(curve.function);
+        visit(curve.reach);
+        visit(curve.fraction);
+    }
     for (Format& each : list(shape.inputs)) format(each);
     for (Format& each : list(shape.outputs)) format(each);
     for (FoldedShape::Stack& stack : list(shape.stacks)) {
@@ -40,11 +49,12 @@ void for_each_number(FoldedShape& shape, Visit visit) {
     }
 }
 
-std::uint32_t range_name(const Range& range) {
-    return link_name(CacheKey().add(range.low.get_str()).add(range.high.get_str()));
+/// It tells this version's shapes from any other's.
+std::uint32_t shape_version() {
+    return link_name(CacheKey().add("shape 2"));
 }
 
-FoldedShape read_shape(LinkClient& client, std::uint32_t words, const Range& input_range) {
+FoldedShape read_shape(LinkClient& client, std::uint32_t words) {
     std::uint32_t index = 0;
     const auto next = [&] {
         if (++index > std::min(words, most_shape_words)) {
@@ -52,17 +62,18 @@ FoldedShape read_shape(LinkClient& client, std::uint32_t words, const Range& inp
         }
         return client.ask(Command::shape, index).data;
     };
-    if (next() != range_name(input_range)) {
-        throw LimitError("the array is for another `input_range`, or another version of satlin");
+    if (next() != shape_version()) {
+        throw LimitError("the array is for another version of satlin");
     }
     FoldedShape shape{.value = {.is_signed = true}, .weight = {.is_signed = true}};
-    for_each_number(shape, [&](auto& number) { number = next(); });
+    for_each_number(shape,
+                    [&]<typename Number>(Number& number) { number = static_cast<Number>(next()); });
     return shape;
 }
 
 FoldedArray fit(LinkClient& client, std::uint32_t words, const Datapath& datapath) {
     try {
-        const FoldedShape shape = read_shape(client, words, datapath.plan->input_range);
+        const FoldedShape shape = read_shape(client, words);
         // The link finds the tails after the last neuron.
         if (!shape.stacks.empty() && shape.neurons != datapath.registers.size()) {
             throw LimitError("the net has {} neurons beside its stacks, and the array has {}",
@@ -78,10 +89,11 @@ FoldedArray fit(LinkClient& client, std::uint32_t words, const Datapath& datapat
 
 }  // namespace
 
-std::vector<std::uint32_t> shape_words(const FoldedShape& shape, const Range& input_range) {
-    std::vector<std::uint32_t> words{0, range_name(input_range)};
+std::vector<std::uint32_t> shape_words(const FoldedShape& shape) {
+    std::vector<std::uint32_t> words{0, shape_version()};
     FoldedShape copy = shape;
-    for_each_number(copy, [&](auto number) { words.push_back(number); });
+    for_each_number(copy,
+                    [&](auto number) { words.push_back(static_cast<std::uint32_t>(number)); });
     words.front() = words.size() - 1;
     return words;
 }

@@ -69,6 +69,7 @@ public:
         print("reg started = 0, lost, out_of_space;\nwire tried;\n");
         print("wire a_loading, a_ready, a_halted, a_out_of_space;\n");
         for (std::size_t i = 0; i < net_.inputs.size(); ++i) print_input(i);
+        print_conditions();
         print_array();
         for (std::size_t i = 0; i < net_.lets.size(); ++i) print_let(i);
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) print_register(i);
@@ -114,9 +115,22 @@ private:
         const Bits width = datapath_.inputs[i].width;
         const InputGrid grid = input_grid(net_.inputs[i], datapath_.plan->input_range);
         port("input", width, fmt::format("free_{}", i));
-        trace(width, fmt::format("input_{}", i),
-              fmt::format("free_{0} >= {1} && free_{0} <= {2} ? free_{0} : {1}", i,
-                          literal(grid.first, width), literal(grid.last, width)));
+        trace(width, fmt::format("input_{}", i), fmt::format("free_{}", i));
+        refusals_.push_back(fmt::format("(input_{0} < {1} || input_{0} > {2})", i,
+                                        literal(grid.first, width), literal(grid.last, width)));
+    }
+
+    /// A tick that breaks a condition is refused, whatever the sums make of it.
+    void print_conditions() {
+        if (const std::optional<std::uint64_t> horizon = datapath_.plan->horizon()) {
+            const Bits width = bit_length(*horizon | 1);
+            print(
+                "reg [{}:0] ticks;\nalways @(posedge clock) ticks <= resets ? 0 : ticks + tried;\n",
+                width - 1);
+            // As the count stops at the horizon, it never has all of its bits before that.
+            refusals_.push_back(fmt::format("((ticks & {0}) == {0})", literal(*horizon, width)));
+        }
+        print("wire allowed = tried && !({});\n", either(refusals_));
     }
 
     /// All that the check knows of the array: its ports, its registers' wires and its tails' ports
@@ -278,7 +292,7 @@ private:
     void print_requests(std::size_t t) {
         const Requests& requests = requests_[t];
         print(R"(reg wrong_move_{0};
-always @(posedge clock) wrong_move_{0} <= !resets && (asked_take_{0} != takes || tried && (asked_keep_{0} != ({1})
+always @(posedge clock) wrong_move_{0} <= !resets && (asked_take_{0} != takes || allowed && (asked_keep_{0} != ({1})
   || asked_spill_{0} != ({2}) || asked_fill_{0} != ({3}) || asked_spill_{0} && asked_digit_{0} != ({4})));
 )",
               t, either(requests.carried), either(requests.spills), either(requests.fills),
@@ -333,7 +347,7 @@ assign takes = tried && !refuses;
 always @(posedge clock) begin
   started <= 1;
   out_of_space <= !resets && (out_of_space || tried && refuses);
-  lost <= !resets && (lost || tried && ({}));
+  lost <= !resets && (lost || allowed && ({}));
 end
 )",
               any_tail("shown_loading"), either(refusals_), either(losses_));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "satlin/board/image.hpp"
 #include "satlin/engine/engine.hpp"
@@ -17,8 +18,8 @@ class Chip;
 class EmulatedFpga final : public Transport {
 public:
     /// Every input starts at rest: the UART's high, and the others as 0. This returns once the
-    /// design has left its power-on reset. As in the real chip, block RAM is dead for a while after
-    /// configuration; about 3 microseconds have been reported.
+    /// design has left its power-on reset and filled any SPRAM. As in the real chip, block RAM is
+    /// dead for a while after configuration; about 3 microseconds have been reported.
     EmulatedFpga(Board board, const Image& image,
                  std::chrono::microseconds ram_delay = std::chrono::microseconds(15));
     ~EmulatedFpga() override;
@@ -50,6 +51,8 @@ private:
     Board board_;
     std::unique_ptr<sim::Chip> chip_;
     Port clock_, rx_, tx_;
+    /// Lets the flash follow its pins, if the design reads it.
+    std::function<void()> follow_flash_;
     double hertz_ = 0;
     double clocks_per_bit_ = 0;
 
