@@ -165,6 +165,24 @@ TEST_CASE("a run's bound covers its samples, and grows if they are off a declare
     }
 }
 
+TEST_CASE("a model has a guarantee with no plan too, and equals the net that it is saved as") {
+    const ScratchDir scratch;
+    const std::string examples_folder = testing::source_dir() / "examples/";
+    const std::string net = scratch.path() / "a.net";
+    const std::string digits = examples_folder + "pytorch/digits.onnx";
+    command_json({"compile", digits, "--input-bits", "4", "-o", net});
+    CHECK(command_json({"check", digits, net, "--input-bits", "4"})["verdict"] == "proved");
+
+    const std::string filter = examples_folder + "lowpass.sos";
+    const std::string signal = examples_folder + "square_wave.csv";
+    const auto bound = [&](const std::string& option, const std::string& value) -> double {
+        return command_json({"run", filter, "--signal", signal, "-o", scratch.path() / "out.csv",
+                             option, value})["error_bound"];
+    };
+    CHECK(bound("--on", "exact") < bound("--on", "host"));
+    CHECK(bound("--bits", "8") > 1);
+}
+
 TEST_CASE("each input may have its own range") {
     const ScratchDir scratch;
     const std::string net = scratch.path() / "a.net";

@@ -53,7 +53,12 @@ void Guarantee::widen(const std::vector<Rational>& errors, const std::string& ca
 Guarantee guarantee_of(const Plan& plan, const ModelPorts* ports) {
     const Net& net = plan.net;
     const bool promises = plan.exact || (plan.has_bound() && !net.outputs.empty());
-    State errors = ports != nullptr ? ports->user_errors(plan) : plan.output_errors;
+    // A plan that has no widths stands for values of any length.
+    Plan bounded{.net = {.outputs = net.outputs},
+                 .neurons = plan.neurons,
+                 .output_errors = plan.output_errors};
+    bounded.neurons.resize(net.neurons.size(), {.fraction_bits = max_input_bits});
+    State errors = ports != nullptr ? ports->user_errors(bounded) : plan.output_errors;
     for (std::size_t i = errors.size(); i < net.outputs.size(); ++i)
         errors.push_back(ports != nullptr ? ports->outputs[i].scale : 1);
     Guarantee made{.bound = promises || !errors.empty() ? 0 : 1};

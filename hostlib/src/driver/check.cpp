@@ -291,7 +291,21 @@ Result Compilation::check(const CheckRequest& request) {
     std::optional<Net> given;
     if (request.net) given = load_net(*request.net);
     const std::shared_ptr<Program> loaded = load(Use::check, {}, given ? &*given : nullptr);
-    return Checker(*loaded, source_, settings_, request, std::move(given)).result();
+    if (!given || loaded->ports() == nullptr)
+        return Checker(*loaded, source_, settings_, request, std::move(given)).result();
+
+    // Given weights have no units, so they are compared with the net that the model is saved as.
+    const std::string file = loaded->name + ".net";
+    const Settings unscaled{.bits = settings_.bits, .flat = settings_.flat};
+    auto [net, budget] = loaded->as_saved();
+    Program saved({file, "", unscaled, Use::check}, std::move(net));
+    saved.budget = budget;
+    // A file does not store its inputs' ranges.
+    for (std::size_t i = 0; i < std::min(given->inputs.size(), saved.net().inputs.size()); ++i)
+        given->inputs[i].range = saved.net().inputs[i].range;
+    note(fmt::format("figures are in the units of the model's net, which a replay reads from {}",
+                     file));
+    return Checker(saved, file, unscaled, request, std::move(given)).result();
 }
 
 }  // namespace satlin

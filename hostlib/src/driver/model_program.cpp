@@ -181,23 +181,35 @@ public:
         throw InputError("a model runs on `signal=IN.csv` `output=OUT.csv`");
     }
 
+    std::pair<Net, Budget> as_saved() const override {
+        PlainNet plain = plain_net(made_, has_curves() ? plan(net()) : Plan{});
+        Budget own = budget;
+        own.ticks = horizon_of(plain);
+        return {std::move(plain.net), own};
+    }
+
     std::size_t save(const std::filesystem::path& file, Json& fields) const override {
-        const bool has_curves =
-            std::ranges::count(net().lets, Operation::curve, &Let::operation) > 0;
-        const Plan widths = has_curves ? plan(net()) : Plan{};
+        const Plan widths = has_curves() ? plan(net()) : Plan{};
         const PlainNet plain = plain_net(made_, widths);
         save_net(plain.net, file);
-        if (has_curves && widths.has_bound())
+        if (has_curves() && widths.has_bound())
             fields["activation_error"] =
                 rounded_up(std::ranges::max(made_.ports.user_errors(widths)));
         fields["ticks_per_step"] = plain.ticks_per_step;
         fields["delay"] = plain.delay;
-        if (const auto steps = made_.ports.steps)
-            fields["horizon"] = (*steps + plain.delay) * plain.ticks_per_step;
+        if (const auto horizon = horizon_of(plain)) fields["horizon"] = *horizon;
         return plain.net.neurons.size();
     }
 
 private:
+    bool has_curves() const {
+        return std::ranges::count(net().lets, Operation::curve, &Let::operation) > 0;
+    }
+    std::optional<std::uint64_t> horizon_of(const PlainNet& plain) const {
+        if (!made_.ports.steps) return std::nullopt;
+        return (*made_.ports.steps + plain.delay) * plain.ticks_per_step;
+    }
+
     std::optional<Bits> declared_bits_;
     std::optional<Calibration> calibration_;
     ModelNet made_;

@@ -234,13 +234,21 @@ private:
         return make_link_engine(datapath, std::move(*client));
     }
 
-    /// An engine with no plan steps in rationals, truncated if `bits` is given.
+    /// An engine with no plan steps in rationals, truncated if `bits` is given. Its curves are
+    /// tables too, though finer than any plan's, so a plan's bound holds of it.
     Guarantee guarantee() const {
         if (plan_) return program_.guarantee(*plan_);
         const Net& net = program_.net();
+        const bool has_curves = std::ranges::count(net.lets, Operation::curve, &Let::operation) > 0;
+        try {
+            if (has_curves && !program_.bits) return program_.guarantee(program_.plan(net));
+        } catch (const UnmetError&) {
+            // It can still be run.
+        }
+        const bool is_exact = !has_curves && !program_.bits;
         return program_.guarantee({.net = net,
-                                   .exact = !program_.bits,
-                                   .output_errors = State(program_.bits ? 0 : net.outputs.size())});
+                                   .exact = is_exact,
+                                   .output_errors = State(is_exact ? net.outputs.size() : 0)});
     }
 
     Result finish(const Ending& ending, std::uint64_t ticks, const Json& answer,

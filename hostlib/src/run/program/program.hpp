@@ -103,6 +103,8 @@ public:
     /// Whether there is a source with its own interpreter, which `check` compares the net with.
     virtual bool has_source() const { return false; }
     virtual CheckResult check(const CheckLimits& /*limits*/) const { return {}; }
+    /// The net of the papers that `save` writes, with the budget in that net's ticks.
+    virtual std::pair<Net, Budget> as_saved() const { return {net(), budget}; }
     /// Returns the neurons that the file has.
     virtual std::size_t save(const std::filesystem::path& file, Json& fields) const;
 
