@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "ir/datapath/operations.hpp"
+#include "ir/layers.hpp"
 
 namespace satlin::c {
 namespace {
@@ -33,83 +35,45 @@ std::size_t plain_cost(const Sum& sum) {
     return each * std::ranges::count_if(sum.addends, is_product);
 }
 
-class Grouping {
-public:
-    Grouping(const Datapath& datapath, const std::vector<bool>& is_array)
-        : datapath_(datapath), is_array_(is_array) {}
-
-    std::vector<std::vector<DenseSum>> run() && {
-        for (std::uint32_t i = 0; i < datapath_.lets.size(); ++i) {
-            const Sum& let = datapath_.lets[i];
-            if (adds_up(let) && !is_array_[i]) consider(let_signal(i), let, kept_fraction(let));
-        }
-        for (std::uint32_t i = 0; i < datapath_.registers.size(); ++i) {
-            const Register& neuron = datapath_.registers[i];
-            if (!neuron.copy && neuron.low_bits != LowBits::checked)
-                consider({Signal::Kind::neuron, i}, neuron.sum, neuron.format.fraction);
-        }
-        return std::move(groups_);
+/// Nothing if the sum is too wide to pack, or too quick to gain by it.
+std::optional<DenseSum> dense_sum(const Datapath& datapath, const std::vector<bool>& is_array,
+                                  Signal target) {
+    const auto is_in_array = [&](Signal signal) {
+        return signal.kind == Signal::Kind::let && is_array[signal.index];
+    };
+    const Register* const neuron =
+        target.kind == Signal::Kind::neuron ? &datapath.registers[target.index] : nullptr;
+    const Sum& sum = neuron != nullptr ? neuron->sum : datapath.lets[target.index];
+    if (!adds_up(sum) || is_in_array(target)) return {};
+    if (neuron != nullptr && (neuron->copy || neuron->low_bits == LowBits::checked)) return {};
+    const Bits kept = neuron != nullptr ? neuron->format.fraction : kept_fraction(sum);
+    const Format format{sum.format.width - sum.format.fraction + kept, kept, true};
+    if (format.width > 64 || plain_cost(sum) < least_row_cost) return {};
+    DenseSum dense{{target, format, scaled(sum.constant, sum.constant_shift - sum.format.fraction)},
+                   plain_cost(sum)};
+    std::map<Signal, Rational> weights;
+    for (const Addend& addend : sum.addends) {
+        if (datapath.format(addend.source).width > most_packed_bits || is_in_array(addend.source))
+            return {};
+        Rational& weight = weights[addend.source];
+        weight += weight_of(datapath, sum, addend);
+        dense.places = std::max(dense.places, fraction_bits(weight));
     }
-
-private:
-    bool can_read(Signal source) const {
-        return datapath_.format(source).width <= most_packed_bits &&
-               !(source.kind == Signal::Kind::let && is_array_[source.index]);
+    for (const auto& [source, weight] : weights) {
+        const Integer code = scaled(weight, dense.places).get_num();
+        if (bit_length(code) > most_packed_bits) return {};
+        dense.weights[source] = code.get_si();
     }
+    return dense;
+}
 
-    void consider(Signal target, const Sum& sum, Bits kept) {
-        const Format format{sum.format.width - sum.format.fraction + kept, kept, true};
-        if (format.width > 64 || plain_cost(sum) < least_row_cost) return;
-        DenseSum dense{
-            {target, format, scaled(sum.constant, sum.constant_shift - sum.format.fraction)},
-            plain_cost(sum)};
-        std::map<Signal, Rational> weights;
-        for (const Addend& addend : sum.addends) {
-            if (!can_read(addend.source)) return;
-            Rational& weight = weights[addend.source];
-            weight += weight_of(datapath_, sum, addend);
-            dense.places = std::max(dense.places, fraction_bits(weight));
-        }
-        for (const auto& [source, weight] : weights) {
-            const Integer code = scaled(weight, dense.places).get_num();
-            if (bit_length(code) > most_packed_bits) return;
-            dense.weights[source] = code.get_si();
-        }
-        add(std::move(dense));
+std::set<Signal> columns_of(std::span<const DenseSum> sums) {
+    std::set<Signal> columns;
+    for (const DenseSum& sum : sums) {
+        for (const auto& entry : sum.weights) columns.insert(entry.first);
     }
-
-    void add(DenseSum sum) {
-        if (!suits_group(sum)) {
-            groups_.emplace_back();
-            columns_.clear();
-            weights_ = 0;
-        }
-        for (const auto& entry : sum.weights) columns_.insert(entry.first);
-        weights_ += sum.weights.size();
-        groups_.back().push_back(std::move(sum));
-    }
-
-    /// A group's columns must be ready before its first row, and its table stays a third full.
-    bool suits_group(const DenseSum& sum) const {
-        if (groups_.empty()) return false;
-        const std::vector<DenseSum>& group = groups_.back();
-        const Signal first = group.front().row.target;
-        std::size_t columns = columns_.size();
-        for (const auto& [source, weight] : sum.weights) {
-            if (first.kind == Signal::Kind::let && source >= first) return false;
-            columns += columns_.contains(source) ? 0 : 1;
-        }
-        return columns <= table_lanes * 2 ||
-               (3 * sum.weights.size() >= columns && 3 * weights_ >= group.size() * columns);
-    }
-
-    const Datapath& datapath_;
-    const std::vector<bool>& is_array_;
-    std::vector<std::vector<DenseSum>> groups_;
-    /// Of the last group.
-    std::set<Signal> columns_;
-    std::size_t weights_ = 0;
-};
+    return columns;
+}
 
 /// Cuts weights into lanes, for one way of cutting the values into planes.
 class LaneCutter {
@@ -193,7 +157,7 @@ private:
 
 /// Gives the layer its rows, and returns about the instructions that they take; 0 if some do not
 /// fit.
-std::size_t add_rows(const std::vector<DenseSum>& sums, PackedLayer& layer) {
+std::size_t add_rows(std::span<const DenseSum> sums, PackedLayer& layer) {
     const LaneCutter cutter(layer);
     std::size_t lanes = 0;
     for (const DenseSum& sum : sums) {
@@ -207,13 +171,10 @@ std::size_t add_rows(const std::vector<DenseSum>& sums, PackedLayer& layer) {
 }
 
 std::optional<PackedLayer> quickest_layer(const Datapath& datapath,
-                                          const std::vector<DenseSum>& sums) {
-    std::set<Signal> columns;
+                                          std::span<const DenseSum> sums) {
+    const std::set<Signal> columns = columns_of(sums);
     std::size_t least_cost = 0;
-    for (const DenseSum& sum : sums) {
-        for (const auto& entry : sum.weights) columns.insert(entry.first);
-        least_cost += sum.plain_cost;
-    }
+    for (const DenseSum& sum : sums) least_cost += sum.plain_cost;
     Bits fraction = 0, whole = 0;
     std::vector<Format> formats;
     for (const Signal column : columns) {
@@ -258,9 +219,21 @@ Integer PackedLayer::reach(const Format& column, std::size_t plane) const {
 
 std::vector<PackedLayer> pack(const Datapath& datapath, const std::vector<bool>& is_array) {
     std::vector<PackedLayer> layers;
-    for (const std::vector<DenseSum>& group : Grouping(datapath, is_array).run()) {
-        if (std::optional<PackedLayer> layer = quickest_layer(datapath, group))
-            layers.push_back(std::move(*layer));
+    for (const Layer& layer : layers_of(datapath.net())) {
+        std::vector<DenseSum> sums;
+        std::size_t weights = 0;
+        for (const Signal row : layer.rows) {
+            if (std::optional<DenseSum> sum = dense_sum(datapath, is_array, row))
+                weights += sums.emplace_back(std::move(*sum)).weights.size();
+        }
+        // Where rows have sources of their own, a few rows at a time make a fuller table.
+        const bool is_full = 3 * weights >= sums.size() * columns_of(sums).size();
+        for (std::span<const DenseSum> rest = sums; !rest.empty();) {
+            const std::size_t count = is_full ? rest.size() : std::min(rest.size(), table_lanes);
+            if (std::optional<PackedLayer> packed = quickest_layer(datapath, rest.first(count)))
+                layers.push_back(std::move(*packed));
+            rest = rest.subspan(count);
+        }
     }
     return layers;
 }
