@@ -3,6 +3,7 @@
 //     bench_models [MODEL.onnx SIGNAL.csv]...
 //
 // A signal has inputs in sixteenths from 0 to 1. It is both timed and calibrated on.
+// With no files it takes the corpus, and GRUs and LSTMs of many sizes with seeded weights.
 // docs/running-models.md says how to build this with ONNX Runtime.
 
 #include <algorithm>
@@ -10,7 +11,9 @@
 #include <ctime>
 #include <fstream>
 #include <functional>
+#include <map>
 #include <numbers>
+#include <numeric>
 #include <random>
 
 #include "satlin/engine/host.hpp"
@@ -66,6 +69,61 @@ std::string with_free_batch(const path& file) {
     return model.SerializeAsString();
 }
 
+/// A digit reader as PyTorch exports one, with a "GRU" or "LSTM" and seeded normal weights.
+void write_gated(const path& file, const std::string& cell, std::int64_t units) {
+    onnx::ModelProto model;
+    model.set_ir_version(8);
+    model.add_opset_import()->set_version(14);
+    onnx::GraphProto& graph = *model.mutable_graph();
+    graph.set_name(cell);
+    using Shape = std::vector<std::int64_t>;
+    using Names = std::vector<std::string>;
+    const auto port = [](onnx::ValueInfoProto& info, const char* name, const Shape& shape) {
+        info.set_name(name);
+        auto& tensor = *info.mutable_type()->mutable_tensor_type();
+        tensor.set_elem_type(onnx::TensorProto::FLOAT);
+        for (const std::int64_t size : shape)
+            tensor.mutable_shape()->add_dim()->set_dim_value(size);
+    };
+    std::mt19937_64 random(units);
+    const auto weights = [&](const char* name, const Shape& shape, double deviation) {
+        onnx::TensorProto& tensor = *graph.add_initializer();
+        tensor.set_name(name);
+        tensor.set_data_type(onnx::TensorProto::FLOAT);
+        tensor.mutable_dims()->Add(shape.begin(), shape.end());
+        for (auto i = std::reduce(shape.begin(), shape.end(), 1L, std::multiplies()); i > 0; --i)
+            tensor.add_float_data(std::normal_distribution<float>(0, deviation)(random));
+    };
+    const auto node = [&](const std::string& type, const Names& inputs, const Names& outputs,
+                          const std::map<std::string, Shape>& attributes) {
+        onnx::NodeProto& made = *graph.add_node();
+        made.set_op_type(type);
+        made.mutable_input()->Add(inputs.begin(), inputs.end());
+        made.mutable_output()->Add(outputs.begin(), outputs.end());
+        for (const auto& [name, values] : attributes) {
+            onnx::AttributeProto& attribute = *made.add_attribute();
+            attribute.set_name(name);
+            attribute.set_type(values.size() > 1 ? attribute.INTS : attribute.INT);
+            values.size() > 1 ? attribute.mutable_ints()->Add(values.begin(), values.end())
+                              : attribute.set_i(values[0]);
+        }
+    };
+    const std::int64_t rows = (cell == "GRU" ? 3 : 4) * units;
+    port(*graph.add_input(), "x", {1, 8, 8});
+    port(*graph.add_output(), "scores", {1, 10});
+    weights("W", {1, rows, 8}, 1 / std::sqrt(8));
+    weights("R", {1, rows, units}, 1 / std::sqrt(units));
+    weights("B", {1, 2 * rows}, 0.1);
+    weights("head", {units, 10}, 4 / std::sqrt(units));
+    std::map<std::string, Shape> attributes{{"hidden_size", {units}}};
+    if (cell == "GRU") attributes["linear_before_reset"] = {1};
+    node("Transpose", {"x"}, {"steps"}, {{"perm", {1, 0, 2}}});
+    node(cell, {"steps", "W", "R", "B"}, {"", "h"}, attributes);
+    node("Flatten", {"h"}, {"last"}, {{"axis", {2}}});
+    node("MatMul", {"last", "head"}, {"scores"}, {});
+    write_file(file, model.SerializeAsString());
+}
+
 /// It reads and writes the caller's arrays in place.
 Inference onnx_runtime(const path& file, bool in_batches) {
     static const Ort::Env environment(ORT_LOGGING_LEVEL_ERROR);
@@ -114,7 +172,7 @@ struct Contender {
 void race(std::vector<Contender>& contenders, Floats& samples, std::size_t count,
           std::size_t batch) {
     const std::size_t size = samples.size() / count;
-    for (int round = 0; round < 15; ++round) {
+    for (int round = 0; round < 7; ++round) {
         for (Contender& each : contenders) {
             each.results.resize(count * each.outputs);
             const double taken = least_nanoseconds(2, [&] {
@@ -138,7 +196,8 @@ double largest_difference(const Contender& ours, const Contender& theirs) {
     return largest;
 }
 
-void network(const path& file, const path& signal) {
+/// Gated models are timed only as calibrated, at an error that takes 16 bits.
+void network(const path& file, const path& signal, bool is_gated = false) {
     const Model model = load_model(file);
     if (!model.steps || !model.one_result)
         throw InputError("{}: the model must have a fixed length and one result", file.string());
@@ -149,28 +208,55 @@ void network(const path& file, const path& signal) {
         for (const Rational& value : row.values) samples.push_back(value.get_d());
     }
     SignalReader data(signal, model.inputs, Columns::by_name_or_order);
-    ModelRunner proved(model, {.input_bits = 4, .error = ratio(1, 100)});
-    ModelRunner calibrated(calibrate(model, data, {.input_bits = 4, .error = ratio(1, 20)}));
+    std::optional<ModelRunner> proved;
+    if (!is_gated) proved.emplace(model, ModelOptions{.input_bits = 4, .error = ratio(1, 100)});
+    ModelRunner calibrated(
+        calibrate(model, data, {.input_bits = 4, .error = ratio(1, is_gated ? 200 : 20)}));
     const auto entry = [rows](const char* name, ModelRunner& runner) {
         runner.set_threads(1);
         return Contender{name, runner.outputs(),
                          [&runner, rows](auto from, auto to) { runner.run(from, rows, to); }};
     };
     const std::size_t count = samples.size() / rows / model.inputs.size();
-    for (const std::size_t batch : {std::size_t{1}, std::size_t{64}, count}) {
-        std::vector contenders{entry("proved", proved), entry("calibrated", calibrated)};
-        if (Inference theirs = onnx_runtime(file, batch > 1))
-            contenders.push_back({"ONNX Runtime", proved.outputs(), std::move(theirs)});
+    for (const std::size_t batch : {std::size_t{1}, count}) {
+        std::vector contenders{entry("calibrated", calibrated)};
+        if (proved) contenders.push_back(entry("proved", *proved));
+        const Inference theirs = onnx_runtime(file, batch > 1);
+        if (theirs) contenders.push_back({"ONNX Runtime", model.outputs.size(), theirs});
         race(contenders, samples, count, batch);
         fmt::print("{}, {} at a time, ns a sequence", file.filename().string(), batch);
         for (const Contender& each : contenders) {
             fmt::print("; {} {:.0f}", each.name, each.least);
-            if (contenders.size() < 3 || &each == &contenders.back()) continue;
+            if (!theirs || &each == &contenders.back()) continue;
             fmt::print(" ({:.1f}x, within {:.2g})", contenders.back().least / each.least,
                        largest_difference(each, contenders.back()));
         }
-        fmt::print("{}\n", contenders.size() < 3 ? "; ONNX Runtime is absent" : "");
+        fmt::print("{}\n", theirs ? "" : "; ONNX Runtime is absent");
     }
+}
+
+void pedal(const path& folder) {
+    const Model model = load_model(folder / "pedal_lstm20.onnx");
+    SignalReader data(folder / "pluck_train.wav", model.inputs);
+    ModelRunner runner(
+        calibrate(model, data, {.input_range = Range{-1, 1}, .error = ratio(1, 1000)}));
+    Floats samples;
+    SignalReader reader(folder / "pluck_test.wav", model.inputs);
+    for (SignalRow row; reader.next(row);) samples.push_back(row.values[0].get_d());
+    Floats outputs(samples.size() * runner.outputs());
+    fmt::print("pedal_lstm20.onnx, ns a sample");
+    for (const std::size_t block : {64, 1}) {
+        const std::size_t count = samples.size() / block * block;
+        const double taken = least_nanoseconds(40, [&] {
+            runner.reset();
+            for (std::size_t at = 0; at < count; at += block) {
+                runner.process({&samples[at], block},
+                               {&outputs[at * runner.outputs()], block * runner.outputs()});
+            }
+        });
+        fmt::print("; blocks of {} {:.1f}", block, taken / static_cast<double>(count));
+    }
+    fmt::print("\n");
 }
 
 /// Nanoseconds a sample, or nothing if SciPy is absent.
@@ -258,6 +344,19 @@ int main(int argc, char** argv) {
         return 2;
     }
     network(models / "digits_rnn32.onnx", models / "digits_test.csv");
+    pedal(models / "gated");
+    for (const char* name : {"digits_gru32.onnx", "digits_lstm32.onnx"})
+        network(models / "gated" / name, models / "digits_test.csv", true);
+#ifdef SATLIN_ONNXRUNTIME
+    const ScratchDir scratch;
+    for (const char* cell : {"GRU", "LSTM"}) {
+        for (const int units : {8, 20, 48, 72, 100, 128}) {
+            const path file = scratch.path() / fmt::format("{}{}.onnx", cell, units);
+            write_gated(file, cell, units);
+            network(file, models / "digits_test.csv", true);
+        }
+    }
+#endif
     for (const char* name : {"butter4_lowpass.sos", "ellip8_bandpass.sos"}) {
         filter(models / name, 11, 12);
         filter(models / name, 16, 16);

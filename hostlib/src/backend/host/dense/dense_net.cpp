@@ -77,7 +77,7 @@ void DenseState<Lanes>::run(Stage stage) {
         return native.run(cells_);
     for (const Job& job : net_->schedule.jobs[std::size_t(stage)]) {
         if (job.kind != Job::Kind::exact) job.kernels[Lanes == 1 ? 0 : 1](job, cells_, 0);
-        if (job.kind == Job::Kind::exact || job.has_tables || !cells_.doubts.empty()) finish(job);
+        if (job.kind == Job::Kind::exact || !cells_.doubts.empty()) finish(job);
     }
 }
 
@@ -94,7 +94,7 @@ void DenseState<Lanes>::finish(const Job& job) {
                 exact_code(row_at(group.slot + row), doubt % Lanes);
     }
     cells_.doubts.clear();
-    if (job.kind != Job::Kind::exact && !job.has_tables) return;
+    if (job.kind != Job::Kind::exact) return;
     for (const Group& group : job.groups) {
         for (std::size_t r = 0; r < group.rows; ++r) {
             const DenseRow& row = row_at(group.slot + r);

@@ -1,6 +1,7 @@
 #include "backend/host/dense/groups.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -93,9 +94,29 @@ void fill_wide(Job& job, const GroupRows& given) {
         job.groups[0].biases[r] = row.bias;
         job.groups[0].tops[r] = row.top;
         job.certain = std::min(job.certain, 1 - row.doubt);
-        job.has_tables = job.has_tables || row.table;
         for (std::size_t i = 0; i < row.weights.size(); ++i)
             job.weights[strands.find(given.sources[r][i], r).first + r] = row.weights[i].amount;
+    }
+}
+
+void fill_curves(Job& job, std::span<const DenseRow> rows) {
+    for (const DenseRow& row : rows)
+        job.degree = std::max(job.degree, row.table ? row.table->degree : 1);
+    job.weights.resize(2 * group_rows);
+    std::map<const CurveTable*, std::size_t> starts;
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+        if (!rows[r].table) continue;
+        const CurveTable& table = *rows[r].table;
+        const auto [start, is_new] = starts.emplace(&table, job.coefficients.size());
+        for (std::int64_t segment = 0; is_new && segment < table.segments; ++segment) {
+            for (int power = 0; power <= job.degree; ++power)
+                job.coefficients.push_back(
+                    power > table.degree ? 0 : table.coefficient(segment, power));
+        }
+        job.groups[0].biases[r] = start->second;
+        job.groups[0].tops[r] = std::ldexp(1, table.fraction);
+        job.weights[r] = std::ldexp(1, -table.offset_bits);
+        job.weights[group_rows + r] = std::ldexp(1, -table.guard_bits);
     }
 }
 
@@ -139,9 +160,8 @@ void fill_narrow(Job& job, const GroupRows& given) {
         const std::size_t at = narrow_order(r);
         group.highs[at] = static_cast<std::int32_t>(sum.constant >> low_bits);
         group.lows[at] = static_cast<std::uint16_t>(sum.constant);
-        group.firsts[at] = std::min(sum.drop, low_bits);
-        group.ups[at] = low_bits - group.firsts[at];
-        group.seconds[at] = sum.drop - group.firsts[at];
+        group.drops[at] = sum.drop;
+        job.fits_word = job.fits_word && sum.fits_word;
         if (!row.table) group.kept_bits[r] = -static_cast<int>(2 * narrow_half / row.top);
         if (row.table && job.curve.empty()) job.curve.push_back(narrowed(*row.table));
         for (std::size_t i = 0; i < sum.weights.size(); ++i) {
@@ -155,50 +175,17 @@ void fill_narrow(Job& job, const GroupRows& given) {
 
 void fill_product(Job& job, const GroupRows& given) {
     job.diagonals.resize(2);
+    job.weights.resize(group_rows);
     for (std::size_t r = 0; r < given.rows.size(); ++r) {
+        if (given.sources[r].empty()) continue;
+        job.weights[r] = std::ldexp(1, -given.rows[r].drop);
+        job.groups[0].biases[r] = given.rows[r].drop > 0 ? 0.5 : 0;
         for (std::size_t i = 0; i < given.sources[r].size(); ++i)
             job.diagonals[i].cell = diagonal_of(given.sources[r][i], r);
     }
 }
 
-}  // namespace
-
-Job group_job(Job::Kind kind, const GroupRows& given) {
-    Job job{.kind = kind, .groups = std::vector<Group>(1)};
-    job.groups[0].rows = given.rows.size();
-    if (kind == Job::Kind::wide_sum) {
-        fill_wide(job, given);
-    } else if (kind == Job::Kind::narrow_product) {
-        fill_product(job, given);
-    } else if (kind != Job::Kind::exact) {
-        fill_narrow(job, given);
-    }
-    return job;
-}
-
-bool merge(Job& job, const Job& next, bool is_same_layer) {
-    const auto follows = [&](const Strand& first, const Strand& later) {
-        return moved(first.cell, job.groups.size() * group_rows) == later.cell;
-    };
-    // Narrow layers with the same columns, such as gates, cannot read each other.
-    const bool is_like_gate = !job.weight_pairs.empty() && job.diagonals.empty();
-    if (job.kind != next.kind || !(is_same_layer || is_like_gate) ||
-        !std::ranges::equal(job.columns, next.columns, {}, &Strand::cell, &Strand::cell) ||
-        !std::ranges::equal(job.diagonals, next.diagonals, follows)) {
-        return false;
-    }
-    job.groups.push_back(next.groups[0]);
-    job.weights.insert(job.weights.end(), next.weights.begin(), next.weights.end());
-    job.weight_pairs.insert(job.weight_pairs.end(), next.weight_pairs.begin(),
-                            next.weight_pairs.end());
-    job.certain = std::min(job.certain, next.certain);
-    job.has_tables = job.has_tables || next.has_tables;
-    job.row_cells.clear();
-    return true;
-}
-
 void place_carries(Job& job) {
-    if (job.weight_pairs.empty()) return;
     // By row: how large its low part may be by now.
     std::vector<std::int64_t> sizes(job.groups.size() * group_rows, 1 << low_bits);
     const auto fits_with = [&](const Strand& strand) {
@@ -219,6 +206,63 @@ void place_carries(Job& job) {
     };
     for (Strand& column : job.columns) take(column);
     for (std::size_t i = 0; i < job.diagonals.size(); i += 2) take(job.diagonals[i]);
+}
+
+}  // namespace
+
+Job group_job(Job::Kind kind, const GroupRows& given) {
+    Job job{.kind = kind, .groups = std::vector<Group>(1)};
+    job.groups[0].rows = given.rows.size();
+    if (kind == Job::Kind::wide_sum) {
+        fill_wide(job, given);
+    } else if (kind == Job::Kind::wide_curve) {
+        fill_curves(job, given.rows);
+    } else if (kind == Job::Kind::wide_product || kind == Job::Kind::narrow_product) {
+        fill_product(job, given);
+    } else if (kind != Job::Kind::exact) {
+        fill_narrow(job, given);
+    }
+    return job;
+}
+
+bool merge(Job& job, const Job& next, bool is_same_layer) {
+    const auto follows = [&](const Strand& first, const Strand& later) {
+        return moved(first.cell, job.groups.size() * group_rows) == later.cell;
+    };
+    // Narrow layers with the same columns, such as gates, cannot read each other.
+    const bool is_like_gate = !job.weight_pairs.empty() && job.diagonals.empty();
+    if (job.kind != next.kind || job.kind == Job::Kind::wide_curve ||
+        !(is_same_layer || is_like_gate) ||
+        !std::ranges::equal(job.columns, next.columns, {}, &Strand::cell, &Strand::cell) ||
+        !std::ranges::equal(job.diagonals, next.diagonals, follows)) {
+        return false;
+    }
+    job.groups.push_back(next.groups[0]);
+    job.weights.insert(job.weights.end(), next.weights.begin(), next.weights.end());
+    job.weight_pairs.insert(job.weight_pairs.end(), next.weight_pairs.begin(),
+                            next.weight_pairs.end());
+    job.certain = std::min(job.certain, next.certain);
+    job.fits_word = job.fits_word && next.fits_word;
+    job.row_cells.clear();
+    return true;
+}
+
+void complete_job(Job& job) {
+    if (job.weight_pairs.empty()) return;
+    place_carries(job);
+    // One stream of weights comes from the second cache half as fast again as four do.
+    const std::size_t side = std::min<std::size_t>(tile_groups, job.groups.size());
+    Aligned<std::int32_t> tiled((job.groups.size() + side - 1) / side * side * job.stride);
+    for (std::size_t g = 0; g < job.groups.size(); ++g) {
+        job.groups[g].weights = g / side * side * job.stride + g % side * group_rows;
+        for (std::size_t at = 0; at < job.stride; at += group_rows) {
+            std::copy_n(&job.weight_pairs[g * job.stride + at], group_rows,
+                        &tiled[job.groups[g].weights + at * side]);
+        }
+    }
+    job.weight_pairs = std::move(tiled);
+    for (Strand& column : job.columns) column.weights *= side;
+    for (Strand& diagonal : job.diagonals) diagonal.weights *= side;
 }
 
 }  // namespace satlin::host

@@ -19,13 +19,13 @@ struct GroupRows {
     std::vector<std::vector<Source>> sources;
 };
 
-/// A job of sums, or of narrow products, for one group. Its place and slot are left to fill in.
+/// A job for one group. Its place and slot are left to fill in.
 Job group_job(Job::Kind kind, const GroupRows& given);
 
 /// Adds the group of `next` to the job, if it is the same operation on the same sources.
 bool merge(Job& job, const Job& next, bool is_same_layer);
 
-/// Sets `carries` in a job of narrow sums that has all its groups.
-void place_carries(Job& job);
+/// Once a job has all its groups, sets the carries of its narrow sums and orders their weights.
+void complete_job(Job& job);
 
 }  // namespace satlin::host

@@ -38,6 +38,8 @@ inline constexpr int low_bits = 16;
 
 /// The narrow cells in the widest vector. Layers are cut into groups of this many rows.
 inline constexpr std::size_t group_rows = 32;
+/// So many narrow groups are summed at once, and their weights for a strand lie side by side.
+inline constexpr std::uint32_t tile_groups = 4;
 /// A batch runs this many sequences side by side, and has a value for each in every cell.
 inline constexpr std::size_t batch_lanes = group_rows;
 
@@ -52,16 +54,15 @@ constexpr std::size_t narrow_order(std::size_t row) {
 
 /// Consecutive rows of a layer.
 struct alignas(64) Group {
-    // A wide row is clamp(floor(bias + its terms), 0, top).
+    // A wide sum is clamp(floor(bias + its terms), 0, top). A product is floor(bias + its weight
+    // times its operands). A curve's table starts at the bias, and its two weights undo
+    // the table's offset bits and its guard bits.
     double biases[group_rows] = {};
     double tops[group_rows] = {};
     // A narrow row is a NarrowSum, clamped. These are in `narrow_order`.
     std::int32_t highs[group_rows] = {};
     std::int32_t lows[group_rows] = {};
-    // Its drop in three shifts: ((high << up) + (low >> first)) >> second.
-    std::int32_t ups[group_rows] = {};
-    std::int32_t firsts[group_rows] = {};
-    std::int32_t seconds[group_rows] = {};
+    std::int32_t drops[group_rows] = {};
     /// The bits that a narrow clamp keeps of its value.
     std::uint16_t kept_bits[group_rows] = {};
 
@@ -69,6 +70,8 @@ struct alignas(64) Group {
     std::uint32_t rows = 0;
     /// The net's slot of the first row.
     std::uint32_t slot = 0;
+    /// Where its weight pairs start.
+    std::size_t weights = 0;
 };
 
 /// A source with a weight for each row of a job. Every row reads the same cell of a column, and
@@ -101,20 +104,20 @@ using JobKernel = void (*)(const Job&, Cells&, std::size_t first);
 struct Job {
     enum class Kind : std::uint8_t {
         wide_sum,        ///< A clamp, or a curve's argument.
+        wide_curve,      ///< Of the arguments that are in its cells.
+        wide_product,    ///< Of two diagonals.
         narrow_clamp,    ///< With 15 fraction bits.
         narrow_cut,      ///< A clamp with fewer.
         narrow_curve,    ///< Through `curve`.
         narrow_product,  ///< Of two diagonals.
-        to_wide,         ///< Of one diagonal, times its weights.
-        to_narrow,       ///< Likewise.
+        to_narrow,       ///< Of one diagonal, times its weights.
+        to_wide,         ///< Likewise.
         exact            ///< Has no kernel: rows that are worked out one by one, into wide cells.
     };
 
     Kind kind = Kind::exact;
     /// For one sequence, and for a batch.
     std::array<JobKernel, 2> kernels = {};
-    /// Whether wide results are arguments, which must then go through their curves.
-    bool has_tables = false;
     /// Each reads its diagonals `group_rows` further on than the one before.
     std::vector<Group> groups;
     std::vector<Strand> columns;
@@ -125,7 +128,12 @@ struct Job {
     Aligned<std::int32_t> weight_pairs;
     /// A wide sum's floor is certain if its fraction is below this. At 1, the sums are exact.
     double certain = 1;
+    /// Whether every narrow sum fits 32 bits, constant and all.
+    bool fits_word = true;
     std::vector<NarrowCurve> curve;
+    /// The tables of wide curves, end to end, with `degree` + 1 for each segment.
+    Doubles coefficients;
+    int degree = 0;
 
     /// A lone narrow row again, as `group_rows` weights for each of these runs of cells.
     std::vector<Place> row_cells;

@@ -97,6 +97,10 @@ std::array<JobKernel, 2> kernels_for(const Job& job) {
     switch (job.kind) {
         case wide_sum:
             return wide::kernels_for(job);
+        case wide_curve:
+            return {wide::curve<1>, wide::curve<batch_lanes>};
+        case wide_product:
+            return {wide::product<1>, wide::product<batch_lanes>};
 #if HWY_TARGET != HWY_SCALAR
         case narrow_clamp:
             return narrow::kernels_for<narrow_clamp>(job);

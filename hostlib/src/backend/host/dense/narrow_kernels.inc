@@ -12,7 +12,7 @@ using Shorts = hn::Vec<decltype(d)>;
 using Ints = hn::Vec<decltype(d32)>;
 
 /// With their even and odd sums, this many vectors keep the multipliers busy.
-constexpr std::size_t tile_vectors = 4;
+constexpr std::size_t tile_vectors = tile_groups;
 
 /// Adds both products of each pair.
 HWY_INLINE void add_products(Ints left, Ints right, Ints& sum) {
@@ -32,6 +32,13 @@ HWY_INLINE void add_products(Ints left, Ints right, Ints& sum) {
 HWY_INLINE void move_up(Ints& low, Ints& high) {
     high = hn::Add(high, hn::ShiftRight<low_bits>(low));
     low = hn::And(low, hn::Set(d32, (1 << low_bits) - 1));
+}
+
+/// (high * 2^16 + low) >> drop.
+HWY_INLINE Ints dropped(Ints low, Ints high, Ints drop) {
+    const Ints all = hn::Set(d32, low_bits);
+    const Ints first = hn::Min(drop, all);
+    return hn::Add(high << hn::Sub(all, first), low >> first) >> hn::Sub(drop, first);
 }
 
 /// The low halves of `even` and the high halves of `odd`.
@@ -110,7 +117,7 @@ public:
           first_(Lanes == 1 ? first * lanes : first),
           row_(Lanes == 1 ? 0 : first % group_rows),
           groups_(&job.groups[first_ / group_rows]),
-          weights_(job.weight_pairs.data() + first_ / group_rows * job.stride),
+          weights_(job.weight_pairs.data() + groups_->weights),
           codes_(cells.narrow.data() + lane),
           pairs_(cells.column_pairs.data() + lane / 2) {
         SATLIN_UNROLLED
@@ -122,14 +129,16 @@ public:
 
     HWY_INLINE void run() {
         Ints pairs[2];
+        const std::int32_t* paired = pairs_;
         for (const Strand& column : job_.columns) {
             if constexpr (Lanes == 1) {
                 std::int32_t pair = 0;
                 std::memcpy(&pair, codes_ + column.cell[parity_], sizeof pair);
                 pairs[0] = pairs[1] = hn::Set(d32, pair);
             } else {
-                pairs[0] = hn::Load(d32, pairs_ + column.weights);
-                pairs[1] = hn::Load(d32, pairs_ + column.weights + group_rows / 2);
+                pairs[0] = hn::Load(d32, paired);
+                pairs[1] = hn::Load(d32, paired + group_rows / 2);
+                paired += batch_lanes;
             }
             if (column.carries) carry();
             SATLIN_UNROLLED
@@ -138,6 +147,7 @@ public:
         const Strand* const end = job_.diagonals.data() + job_.diagonals.size();
         for (const Strand* two = job_.diagonals.data(); two != end; two += 2) {
             if (two->carries) carry();
+            if (Lanes > 1 && is_unused(*two)) continue;
             SATLIN_UNROLLED
             for (std::size_t v = 0; v < Count; ++v) {
                 pair_up(source(two[0], v), source(two[1], v), pairs);
@@ -170,16 +180,23 @@ private:
         return codes_ + (diagonal.cell[parity_] + first_ + (Lanes == 1 ? v * lanes : v)) * Lanes;
     }
 
+    /// Rows that skip some of their sources' layer have many diagonals, with few rows on each.
+    HWY_INLINE bool is_unused(const Strand& strand) const {
+        std::int32_t any = 0;
+        SATLIN_UNROLLED
+        for (std::size_t v = 0; v < Count; ++v)
+            any |= weights_[strand.weights + row_ / 2 + narrow_order(v)];
+        return any == 0;
+    }
+
     HWY_INLINE void add(std::size_t v, const Strand& term, const Ints (&pairs)[2]) {
-        const std::int32_t* const own = weights_ + (Lanes == 1 ? v / parts * job_.stride : 0);
+        const std::int32_t* const own = weights_ + (Lanes == 1 ? v / parts * group_rows : 0);
         add_products(pairs[0], by_row(own + term.weights, 2 * v), lows_[2 * v]);
         add_products(pairs[1], by_row(own + term.weights, 2 * v + 1), lows_[2 * v + 1]);
     }
 
     HWY_INLINE Ints total(std::size_t i) const {
-        const Group& own = group(i / 2);
-        return hn::Add(highs_[i] << by_row(own.ups, i), lows_[i] >> by_row(own.firsts, i)) >>
-               by_row(own.seconds, i);
+        return dropped(lows_[i], highs_[i], by_row(group(i / 2).drops, i));
     }
 
     HWY_INLINE void carry() {
@@ -226,8 +243,7 @@ void run_row(const Job& job, Cells& cells, std::size_t /*first*/) {
     }
     low = hn::Add(hn::SumOfLanes(d32, low), hn::Set(d32, group.lows[0]));
     high = hn::Add(hn::SumOfLanes(d32, high), hn::Set(d32, group.highs[0]));
-    high = hn::Add(hn::ShiftLeftSame(high, group.ups[0]), hn::ShiftRightSame(low, group.firsts[0]));
-    high = hn::ShiftRightSame(high, group.seconds[0]);
+    high = dropped(low, high, hn::Set(d32, group.drops[0]));
     const Shorts kept_bits = hn::BitCast(d, hn::Load(unsigned_d, group.kept_bits));
     hn::Store(activated<Kind>(job, high, high, kept_bits), d, codes + group.first[cells.parity]);
 }
@@ -235,17 +251,23 @@ void run_row(const Job& job, Cells& cells, std::size_t /*first*/) {
 template <Job::Kind Kind>
 void run_batch(const Job& job, Cells& cells, std::size_t /*first*/) {
     for (std::size_t lane = 0; lane < batch_lanes; lane += lanes) {
+        std::int32_t* paired = cells.column_pairs.data() + lane / 2;
         for (const Strand& column : job.columns) {
             const std::int16_t* const codes =
                 cells.narrow.data() + column.cell[cells.parity] * batch_lanes + lane;
-            std::int32_t* const paired = cells.column_pairs.data() + column.weights + lane / 2;
             Ints pairs[2];
             pair_up(codes, codes + batch_lanes, pairs);
             hn::Store(pairs[0], d32, paired);
             hn::Store(pairs[1], d32, paired + group_rows / 2);
+            paired += batch_lanes;
         }
         for (std::size_t g = 0; g < job.groups.size(); ++g) {
-            for (std::size_t row = 0; row < job.groups[g].rows; row += tile_vectors)
+            std::size_t row = 0;
+            // With 32 registers, a longer tile hides the wait for each carry.
+            constexpr std::size_t tall = lanes == group_rows ? 2 * tile_vectors : tile_vectors;
+            for (; job.columns.size() >= tall && row + tall <= job.groups[g].rows; row += tall)
+                Sums<batch_lanes, Kind, tall>(job, cells, g * group_rows + row, lane).run();
+            for (; row < job.groups[g].rows; row += tile_vectors)
                 Sums<batch_lanes, Kind, tile_vectors>(job, cells, g * group_rows + row, lane).run();
         }
     }

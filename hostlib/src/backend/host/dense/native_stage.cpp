@@ -13,14 +13,13 @@ namespace x86 = asmjit::x86;
 using x86::zmm;
 
 /// Past this many vectors of weights, the code would not stay in the processor's cache.
-constexpr std::size_t most_native_weights = 1500;
+constexpr std::size_t most_native_weights = 3000;
 
-// Registers: the low sums, the high sums, four temporaries, three constants and the latest results.
-constexpr std::uint32_t tile_groups = 4;
+// Registers: the low sums, the high sums, four temporaries, a constant and the latest results.
 constexpr std::uint32_t first_high = 2 * tile_groups;
-constexpr std::uint32_t first_result = 23;
+constexpr std::uint32_t first_result = 21;
 constexpr auto t0 = zmm(16), t1 = zmm(17), t2 = zmm(18), t3 = zmm(19);
-constexpr auto half = zmm(20), less_half = zmm(21), low_mask = zmm(22);
+constexpr auto half = zmm(20);
 
 class StageWriter {
 public:
@@ -29,9 +28,7 @@ public:
     }
 
     void write(std::span<const Job> jobs) {
-        set(half, narrow_half * 0x10001);
-        set(less_half, static_cast<std::uint16_t>(-narrow_half) * 0x10001U);
-        set(low_mask, (1 << low_bits) - 1);
+        code_.vmovdqa64(half, all(narrow_half * 0x10001));
         code_.mov(x86::eax, 0xaaaaaaaa);
         code_.kmovd(x86::k1, x86::eax);
         for (const Job& job : jobs) {
@@ -49,12 +46,27 @@ public:
         }
         code_.vzeroupper();
         code_.ret();
+        code_.align(asmjit::AlignMode::kData, sizeof(Words));
+        code_.bind(pool_);
+        code_.embed(constants_.data(), constants_.size() * sizeof(Words));
     }
 
 private:
-    void set(const x86::Vec& vector, std::uint32_t word) {
-        code_.mov(x86::eax, word);
-        code_.vpbroadcastd(vector, x86::eax);
+    using Words = std::array<std::int32_t, group_rows / 2>;
+
+    /// A vector that is kept after the code, with `word(i)` in each lane.
+    template <typename Word>
+    x86::Mem constant(const Word& word) {
+        Words words;
+        for (std::size_t i = 0; i < words.size(); ++i)
+            words[i] = static_cast<std::int32_t>(word(i));
+        const std::size_t index = std::ranges::find(constants_, words) - constants_.begin();
+        if (index == constants_.size()) constants_.push_back(words);
+        return x86::ptr(pool_, static_cast<int>(index * sizeof(Words)));
+    }
+
+    x86::Mem all(std::int64_t word) {
+        return constant([word](std::size_t /*lane*/) { return word; });
     }
 
     /// Data of the jobs. The operand holds until the next call.
@@ -93,31 +105,47 @@ private:
 
     void move_up(const x86::Vec& low, const x86::Vec& high) {
         code_.vpsrad(t3, low, low_bits);
-        code_.vpandd(low, low, low_mask);
+        code_.vpandd(low, low, all((1 << low_bits) - 1));
         code_.vpaddd(high, high, t3);
     }
 
-    /// Leaves the total in `low`.
-    void total(const Group& group, std::size_t order, const x86::Vec& low, const x86::Vec& high) {
-        code_.vpsllvd(high, high, at(group.ups + order));
-        code_.vpsravd(low, low, at(group.firsts + order));
+    /// The low word of the even or odd rows' constants, or all of them if the sums fit it.
+    x86::Mem first_low(const Job& job, const Group& group, std::size_t order) {
+        return constant([&](std::size_t i) {
+            return group.lows[order + i] + (job.fits_word ? group.highs[order + i] << low_bits : 0);
+        });
+    }
+
+    /// Leaves the result in `low`.
+    void dropped(const Job& job, const Group& group, std::size_t order, const x86::Vec& low,
+                 const x86::Vec& high) {
+        const std::int32_t* const drops = group.drops + order;
+        const auto first = [&](std::size_t i) { return std::min(drops[i], low_bits); };
+        if (job.fits_word) {
+            if (std::ranges::max(group.drops) > 0) code_.vpsravd(low, low, at(drops));
+            return;
+        }
+        code_.vpsllvd(high, high, constant([&](std::size_t i) { return low_bits - first(i); }));
+        code_.vpsravd(low, low, constant(first));
         code_.vpaddd(low, low, high);
-        if (std::ranges::max(group.seconds) > 0) code_.vpsravd(low, low, at(group.seconds + order));
+        if (std::ranges::max(group.drops) > low_bits)
+            code_.vpsravd(low, low, constant([&](std::size_t i) { return drops[i] - first(i); }));
     }
 
     void sums(const Job& job, std::size_t first, std::uint32_t count) {
         const Group* const groups = &job.groups[first];
         const auto add = [&](std::uint32_t i, const x86::Vec& pairs, const Strand& strand) {
-            const std::size_t weights = (first + i / 2) * job.stride + strand.weights;
+            const std::size_t weights = groups[i / 2].weights + strand.weights;
             code_.vpdpwssd(zmm(i), pairs, at(&job.weight_pairs[weights + narrow_order(i % 2)]));
         };
         const auto carry = [&](const Strand& strand) {
-            for (std::uint32_t i = 0; strand.carries && i < 2 * count; ++i)
+            for (std::uint32_t i = 0; strand.carries && !job.fits_word && i < 2 * count; ++i)
                 move_up(zmm(i), zmm(first_high + i));
         };
         for (std::uint32_t i = 0; i < 2 * count; ++i) {
-            code_.vmovdqa64(zmm(i), at(groups[i / 2].lows + narrow_order(i % 2)));
-            code_.vmovdqa64(zmm(first_high + i), at(groups[i / 2].highs + narrow_order(i % 2)));
+            code_.vmovdqa64(zmm(i), first_low(job, groups[i / 2], narrow_order(i % 2)));
+            if (!job.fits_word)
+                code_.vmovdqa64(zmm(first_high + i), at(groups[i / 2].highs + narrow_order(i % 2)));
         }
         for (const Strand& column : job.columns) {
             carry(column);
@@ -128,17 +156,21 @@ private:
             carry(job.diagonals[two]);
             for (std::uint32_t v = 0; v < count; ++v) {
                 const x86::Vec low = diagonal(job, two, first + v, t0);
-                const x86::Vec high = diagonal(job, two + 1, first + v, t1);
-                code_.vpslld(t2, high, 16);
                 code_.vpsrad(t3, low, 16);
-                halves_of(t2, low, t2);
-                halves_of(t3, t3, high);
-                add(2 * v, t2, job.diagonals[two]);
+                // A diagonal with no partner stands twice, and the second has no weights.
+                const bool is_alone = job.diagonals[two].cell == job.diagonals[two + 1].cell;
+                if (!is_alone) {
+                    const x86::Vec high = diagonal(job, two + 1, first + v, t1);
+                    code_.vpslld(t2, high, 16);
+                    halves_of(t2, low, t2);
+                    halves_of(t3, t3, high);
+                }
+                add(2 * v, is_alone ? low : x86::Vec(t2), job.diagonals[two]);
                 add(2 * v + 1, t3, job.diagonals[two]);
             }
         }
         for (std::uint32_t i = 0; i < 2 * count; ++i) {
-            total(groups[i / 2], narrow_order(i % 2), zmm(i), zmm(first_high + i));
+            dropped(job, groups[i / 2], narrow_order(i % 2), zmm(i), zmm(first_high + i));
             if (i % 2 != 0) activate(job, groups[i / 2], zmm(i - 1), zmm(i));
         }
     }
@@ -160,24 +192,25 @@ private:
         for (std::size_t i = 0; i < job.row_cells.size(); ++i) {
             const x86::Vec run = cells(job.row_cells[i][parity_], t0);
             code_.vpdpwssd(low, run, at(&job.row_weights[i * group_rows]));
-            move_up(low, high);
+            if (!job.fits_word) move_up(low, high);
         }
         sum_of_lanes(low);
-        sum_of_lanes(high);
-        code_.vpaddd(low, low, at(group.lows));
-        code_.vpaddd(high, high, at(group.highs));
-        total(group, 0, low, high);
+        code_.vpaddd(low, low, first_low(job, group, 0));
+        if (!job.fits_word) {
+            sum_of_lanes(high);
+            code_.vpaddd(high, high, at(group.highs));
+        }
+        dropped(job, group, 0, low, high);
         activate(job, group, low, high);
     }
 
     void activate(const Job& job, const Group& group, const x86::Vec& even, const x86::Vec& odd) {
         constexpr int bits = NarrowCurve::offset_bits;
         const bool is_curve = job.kind == Job::Kind::narrow_curve;
-        set(t0, is_curve ? 0 : -narrow_half);
-        set(t1, is_curve ? (NarrowCurve::segments << bits) - 1 : narrow_half);
         for (const x86::Vec& each : {even, odd}) {
-            code_.vpmaxsd(each, each, t0);
-            code_.vpminsd(each, each, t1);
+            code_.vpmaxsd(each, each, all(is_curve ? 0 : -narrow_half));
+            code_.vpminsd(each, each,
+                          all(is_curve ? (NarrowCurve::segments << bits) - 1 : narrow_half));
         }
         code_.vpslld(t0, odd, 16);
         halves_of(t0, even, t0);
@@ -197,10 +230,8 @@ private:
         code_.vpsrad(even, even, bits);
         code_.vpslld(odd, odd, 16 - bits);
         halves_of(segment, even, odd);
-        set(t1, ((1 << bits) - 1) * 0x10001);
-        code_.vpandd(t0, t0, t1);
-        set(t1, 2 * group_rows * 0x10001);
-        code_.vptestmw(x86::k2, segment, t1);
+        code_.vpandd(t0, t0, all(((1 << bits) - 1) * 0x10001L));
+        code_.vptestmw(x86::k2, segment, all(2 * group_rows * 0x10001));
         const auto look_up = [&](const x86::Vec& term, std::size_t power) {
             code_.vmovdqa64(term, at(curve.coefficients[power]));
             code_.vpermt2w(term, segment, at(curve.coefficients[power] + group_rows));
@@ -215,7 +246,7 @@ private:
         code_.vpmulhrsw(t0, t0, t1);
         look_up(t2, 0);
         code_.vpaddw(t0, t0, t2);
-        code_.vpmaxsw(t0, t0, less_half);
+        code_.vpmaxsw(t0, t0, all(std::uint16_t(-narrow_half) * 0x10001L));
         code_.vpminsw(t0, t0, half);
     }
 
@@ -243,6 +274,8 @@ private:
 
     x86::Assembler& code_;
     std::size_t parity_;
+    asmjit::Label pool_ = code_.newLabel();
+    std::vector<Words> constants_;
     /// What rdx holds.
     std::intptr_t base_ = INTPTR_MIN / 2;
     /// By register: the first of the cells that it has.
@@ -255,10 +288,7 @@ private:
 NativeStage::NativeStage(std::span<const Job> jobs) {
     std::size_t weights = 0;
     for (const Job& job : jobs) {
-        if (job.kind == Job::Kind::wide_sum || job.kind == Job::Kind::exact ||
-            job.kind == Job::Kind::to_wide) {
-            return;
-        }
+        if (job.kind < Job::Kind::narrow_clamp || job.kind > Job::Kind::to_narrow) return;
         weights += 8 * job.groups.size() +
                    (job.row_cells.empty() ? job.weight_pairs.size() / 16 : job.row_cells.size());
     }

@@ -40,6 +40,7 @@ std::optional<NarrowSum> narrow_sum(const Form& form, const Rational& origin, Bi
     }
     if (((abs(constant) + reach) >> std::min<Bits>(drop, low_bits)) >= 1 << 30) return std::nullopt;
     sum.constant = constant.get_si();
+    sum.fits_word = drop < 32 && abs(constant) + reach <= INT32_MAX;
     return sum;
 }
 
@@ -103,6 +104,7 @@ private:
             row.weights.push_back({net_.slot(operand.source), 1});
         row.exact_bias = to_word<Int128>(product.constant << product.constant_shift);
         row.drop = product.format.fraction - product.result.fraction;
+        row.fits_doubles = product.format.width <= max_dense_bits + 1;
         // The kernel rounds to a narrow cell's last place.
         if (fits_narrow_cell(own) &&
             std::ranges::all_of(
@@ -123,6 +125,9 @@ private:
         Form form = without_lets(net_, form_of(net_, own));
         if (table != nullptr) form.bias -= scaled(table->first_argument(), -kept);
         row.drop = places - kept;
+        row.fits_doubles =
+            table == nullptr ||
+            table->fraction + table->guard_bits + table->offset_bits <= max_dense_bits;
         row.exact_bias = to_word<Int128>(scaled(form.bias, places).get_num());
         row.top = table != nullptr
                       ? static_cast<double>(table->last_argument() - table->first_argument())

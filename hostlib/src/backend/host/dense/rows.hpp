@@ -13,6 +13,7 @@ struct NarrowSum {
     std::vector<std::int16_t> weights;
     std::int64_t constant = 0;
     std::int32_t drop = 0;
+    bool fits_word = false;
 };
 
 /// A let or a neuron, with the lets that are plain sums written out. In doubles, a clamp or neuron
@@ -42,6 +43,8 @@ struct DenseRow {
     Int128 exact_bias = 0;
     Bits drop = 0;
 
+    /// Whether a product, or those of a curve's table, are exact in doubles.
+    bool fits_doubles = true;
     /// If the sources and the result fit narrow cells, and the weights 16 bits. A product's is
     /// empty.
     std::optional<NarrowSum> narrow;

@@ -29,11 +29,19 @@ struct Tier {
 };
 
 bool is_narrow(Job::Kind kind) {
-    return kind != wide_sum && kind != exact;
+    return kind >= narrow_clamp && kind <= narrow_product;
 }
 
 bool is_dead(const DenseRow& row) {
     return row.operation == Operation::sum && row.exact_bias == 0 && row.weights.empty();
+}
+
+bool has_table(const DenseRow& row) {
+    return row.table != nullptr;
+}
+
+bool fits_doubles(const Tier& tier) {
+    return std::ranges::all_of(tier.rows, &DenseRow::fits_doubles);
 }
 
 class Scheduler {
@@ -68,12 +76,16 @@ public:
         for (const Tier& tier : tiers_) {
             if (tier.stage == Stage::never || tier.copied) continue;
             for (std::size_t row = 0; row < tier.rows.size(); row += group_rows) {
-                add_group(tier, row);
+                add_group(tier, row, tier.kind);
                 if (made_.work > most_work) return std::nullopt;
+            }
+            if (tier.kind == wide_sum && std::ranges::any_of(tier.rows, has_table)) {
+                for (std::size_t row = 0; row < tier.size; row += group_rows)
+                    add_group(tier, row, fits_doubles(tier) ? wide_curve : exact);
             }
             if (tier.wide && tier.narrow) add_conversion(tier);
         }
-        for (std::vector<Job>& jobs : made_.jobs) std::ranges::for_each(jobs, place_carries);
+        for (std::vector<Job>& jobs : made_.jobs) std::ranges::for_each(jobs, complete_job);
         for (const Tier& tier : tiers_) {
             if (tier.is_neurons) add_neurons(tier);
         }
@@ -150,8 +162,10 @@ private:
         may_be_narrow = may_be_narrow && std::ranges::all_of(tier.rows, [](const DenseRow& row) {
                             return row.narrow || is_dead(row);
                         });
-        if (live->operation == Operation::product)
-            return may_be_narrow && has_diagonal_operands(tier) ? narrow_product : exact;
+        if (live->operation == Operation::product) {
+            if (!has_diagonal_operands(tier) || !fits_doubles(tier)) return exact;
+            return may_be_narrow ? narrow_product : wide_product;
+        }
         if (!may_be_narrow) return wide_sum;
         if (live->table) return narrow_curve;
         const auto fractions = std::span(fractions_).subspan(tier.first_slot, tier.size);
@@ -219,7 +233,7 @@ private:
         return cell;
     }
 
-    void add_group(const Tier& tier, std::size_t first) {
+    void add_group(const Tier& tier, std::size_t first, Job::Kind kind) {
         GroupRows given{tier.rows.subspan(first, std::min(group_rows, tier.size - first))};
         if (std::ranges::all_of(given.rows, is_dead)) return;
         for (const DenseRow& row : given.rows) {
@@ -227,7 +241,7 @@ private:
             for (const DenseRow::Weight& weight : row.weights)
                 sources.push_back(source_at(weight.source, is_narrow(tier.kind)));
         }
-        Job job = group_job(tier.kind, given);
+        Job job = group_job(kind, given);
         const std::size_t slot = job.groups[0].slot = tier.first_slot + first;
         job.groups[0].first = cell_of(slot, is_narrow(tier.kind));
         made_.work += std::max(job.stride, group_rows);

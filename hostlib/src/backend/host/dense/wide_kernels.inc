@@ -206,3 +206,55 @@ void run_batch(const Job& job, Cells& cells, std::size_t /*first*/) {
 std::array<JobKernel, 2> kernels_for(const Job& job) {
     return {skips_zeros(job) ? run_skipping : Tiles::kernel(job), run_batch};
 }
+
+/// What a list by row has for the vector at this index among a group's values.
+template <std::size_t Lanes>
+HWY_INLINE Vector by_row(const double* list, std::size_t index) {
+    return Lanes == 1 ? hn::Load(d, list + index) : hn::Set(d, list[index / Lanes]);
+}
+
+template <std::size_t Lanes>
+void product(const Job& job, Cells& cells, std::size_t /*first*/) {
+    double* const codes = cells.wide.data();
+    for (std::size_t g = 0; g < job.groups.size(); ++g) {
+        const Group& group = job.groups[g];
+        const double* const left =
+            codes + (job.diagonals[0].cell[cells.parity] + g * group_rows) * Lanes;
+        const double* const right =
+            codes + (job.diagonals[1].cell[cells.parity] + g * group_rows) * Lanes;
+        double* const results = codes + group.first[cells.parity] * Lanes;
+        for (std::size_t i = 0, end = group.rows * Lanes; i < end; i += lanes) {
+            const Vector scaled =
+                hn::Mul(hn::LoadU(d, left + i), by_row<Lanes>(&job.weights[g * group_rows], i));
+            const Vector total =
+                hn::MulAdd(scaled, hn::LoadU(d, right + i), by_row<Lanes>(group.biases, i));
+            hn::Store(hn::Floor(total), d, results + i);
+        }
+    }
+}
+
+/// CurveTable::code, for one group whose products all fit doubles.
+template <std::size_t Lanes>
+void curve(const Job& job, Cells& cells, std::size_t /*first*/) {
+    const hn::RebindToSigned<decltype(d)> indices;
+    // A whole number that is added to this shows in the low bits.
+    const Vector lift = hn::Set(d, 0x1p52);
+    const Group& group = job.groups.front();
+    double* const codes = cells.wide.data() + group.first[cells.parity] * Lanes;
+    for (std::size_t i = 0, end = group.rows * Lanes; i < end; i += lanes) {
+        const Vector place = hn::Mul(hn::Load(d, codes + i), by_row<Lanes>(job.weights.data(), i));
+        const Vector segment = hn::Floor(place);
+        const Vector first =
+            hn::MulAdd(segment, hn::Set(d, job.degree + 1), by_row<Lanes>(group.biases, i));
+        const auto index =
+            hn::Xor(hn::BitCast(indices, hn::Add(first, lift)), hn::BitCast(indices, lift));
+        Vector offset = hn::Sub(place, segment);
+        Vector value = hn::GatherIndex(d, &job.coefficients[job.degree], index);
+        for (int power = job.degree - 1; power >= 0; --power) {
+            if (power == 0) offset = hn::Mul(offset, by_row<Lanes>(&job.weights[group_rows], i));
+            value = hn::Add(hn::GatherIndex(d, &job.coefficients[power], index),
+                            hn::Floor(hn::MulAdd(value, offset, hn::Set(d, 0.5))));
+        }
+        store_code(d, value, by_row<Lanes>(group.tops, i), codes + i);
+    }
+}
