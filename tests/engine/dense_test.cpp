@@ -233,6 +233,8 @@ TEST_CASE("dense: step graphs of any width equal the Datapath, with or without t
             Plan plan = testing::random_graph_plan(
                 {.cell = cell, .units = std::size_t(units), .softmax = bits < 24, .bits = bits},
                 random());
+            // A proved plan's widths vary by row.
+            for (auto& [index, let] : plan.lets) let.fraction_bits -= bits == 24 ? index % 7 : 0;
             if (units < 5 || bits == 15) plan.net.layers.clear();
             require_like_datapath(plan, 3, random);
         }

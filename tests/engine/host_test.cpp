@@ -61,7 +61,7 @@ TEST_CASE("the host takes weights of any length") {
         Net net =
             read_net_text("satlin 1\ninput u\nx' = sat(x/2 - y/4 + u/2)\ny' = sat(x + y/8)", "net");
         net.neurons[0].form.terms[1].weight += scaled(1, -bits);
-        CHECK(require_exact_on_host(net, 40, random) == (bits < 128 ? Path::wide : Path::rational));
+        CHECK(require_exact_on_host(net, 40, random) == (bits < 128 ? Path::wide : Path::dyadic));
         require_same_in_every_layout(truncating_plan(net, 24), 40, random);
         CHECK(require_same_in_every_layout(make_plan(net, {.cells = 5}), 40, random) ==
               Status::out_of_space);

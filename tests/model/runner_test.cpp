@@ -11,6 +11,7 @@
 #include "satlin/model/filter.hpp"
 #include "satlin/run/signal.hpp"
 #include "support/files.hpp"
+#include "support/random_graph.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"
 
@@ -109,14 +110,15 @@ void check_runs(ModelRunner& runner, const Reals& samples, std::size_t rows) {
 
     // The first sequence again, in blocks that grow.
     const bool one_result = runner.ports().one_result;
-    Reals stream((one_result ? 1 : rows) * runner.outputs());
+    Reals stream(runner.output_rows(rows) * runner.outputs());
     runner.reset();
     for (std::size_t done = 0, count = 0; done < rows; done += count) {
         count = std::min(rows - done, 2 * done + 1);
-        runner.process({&samples[done * runner.inputs()], count * runner.inputs()},
-                       one_result
-                           ? stream
-                           : std::span(&stream[done * runner.outputs()], count * runner.outputs()));
+        const std::size_t first = one_result ? 0 : runner.output_rows(done);
+        runner.process(
+            {&samples[done * runner.inputs()], count * runner.inputs()},
+            std::span(stream).subspan(first * runner.outputs(),
+                                      runner.next_output_rows(count) * runner.outputs()));
     }
     REQUIRE(stream == Reals(values.begin(), values.begin() + stream.size()));
 }
@@ -125,10 +127,54 @@ TEST_CASE("model runner: stacked layers give the Datapath's outputs, with no del
     std::mt19937 random(1);
     for (const bool one_result : {false, true}) {
         ModelRunner runner(stacked_model(one_result, random), {.input_bits = 6});
-        REQUIRE(runner.ports().delay == 2);
         for (const auto& [count, rows] : {std::pair(1, 1), {3, 2}, {27, 1}, {35, 7}, {10, 520}})
             check_runs(runner, random_samples(2 * count * rows, random), rows);
     }
+}
+
+/// A gated cell on samples in [-1, 1], whose outputs come `delay` ticks late.
+ModelRunner late_cell(std::size_t units, ModelPorts ports) {
+    Plan plan = testing::random_graph_plan({.inputs = 2, .units = units}, 1);
+    Net& net = plan.net;
+    for (std::size_t i = 0; i < ports.delay * net.outputs.size(); ++i) {
+        const Signal copy = neuron_signal(net.neurons.size());
+        const std::size_t source = std::exchange(net.outputs[i % net.outputs.size()], copy.index);
+        net.neurons.push_back({fmt::format("late{}", i), neuron_signal(source)});
+        plan.neurons.push_back(plan.neurons[source]);
+        net.layers.push_back({net.name(copy), {copy}});
+    }
+    ports.inputs = {{-1, 2}, {-2, 4}};
+    ports.outputs.resize(net.outputs.size());
+    return {plan, ports};
+}
+
+TEST_CASE("model runner: a delay, a window and a stride give the rows that a signal gives") {
+    std::mt19937 random(10);
+    for (const ModelPorts& ports : {ModelPorts{.delay = 2},
+                                    {.delay = 1, .one_result = true},
+                                    {.first_row = 2, .row_stride = 3},
+                                    {.delay = 2, .first_row = 1}}) {
+        CAPTURE(ports.delay, ports.first_row);
+        ModelRunner runner = late_cell(2, ports);
+        for (const auto& [count, rows] : {std::pair(35, 7), {1, 530}})
+            check_runs(runner, random_samples(2 * count * rows, random), rows);
+    }
+}
+
+TEST_CASE("model runner: threads change no output, and name the first bad sample") {
+    std::mt19937 random(11);
+    constexpr std::size_t count = 333;
+    constexpr std::size_t rows = 50;
+    ModelRunner runner = late_cell(24, {});
+    Reals samples = random_samples(2 * count * rows, random);
+    Reals alone(count * rows * runner.outputs()), shared(alone.size());
+    runner.set_threads(1);
+    runner.run(samples, rows, alone);
+    runner.set_threads(3);
+    runner.run(samples, rows, shared);
+    CHECK(shared == alone);
+    samples[9000] = samples[12000] = samples.back() = 3;
+    CHECK_THROWS_WITH(runner.run(samples, rows, shared), Catch::StartsWith("sample 9000:"));
 }
 
 TEST_CASE("model runner: calibrated layers of 16 bits give the Datapath's outputs") {
@@ -251,7 +297,8 @@ TEST_CASE("model runner: a refused call names the cause and changes nothing") {
                       "the model takes sequences of 3 rows, and this one has 2");
     three.process(Reals(4), result);
     CHECK_THROWS_WITH(three.process(Reals(4), result), Catch::EndsWith("this one has 4"));
-    CHECK_THROWS_AS(ModelRunner(two_sections(), {.error = scaled(1, -60)}), LimitError);
+    CHECK_THROWS_AS(ModelRunner(two_sections(), {.input_bits = 6, .error = scaled(1, -60)}),
+                    LimitError);
 }
 
 TEST_CASE("model runner: short numbers are read and written exactly") {

@@ -4,6 +4,7 @@
 
 #include "ir/datapath/step.hpp"
 #include "satlin/net/builder.hpp"
+#include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/error_trials.hpp"
 #include "support/random_net.hpp"
@@ -153,7 +154,9 @@ TEST_CASE("a Datapath computes the truncated step") {
         for (int tick = 0; tick < 12; ++tick) {
             const std::vector<Rational> inputs = testing::random_inputs(random, net);
             REQUIRE(step(datapath, state, input_codes(datapath, inputs)));
-            expected = truncated_step(*datapath.plan, expected, inputs);
+            expected = step(datapath.net(), expected, inputs);
+            for (std::size_t j = 0; j < expected.size(); ++j)
+                expected[j] = rounded_down(expected[j], datapath.plan->neurons[j].fraction_bits);
             REQUIRE(neuron_values(datapath, state) == expected);
         }
     }

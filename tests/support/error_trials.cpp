@@ -80,7 +80,9 @@ std::string broken_format(const Plan& plan, const InputSequence& signal) {
                 return "low bits are not zero";
             }
         }
-        state = truncated_step(plan, state, inputs);
+        state = step(plan.net, state, inputs);
+        for (std::size_t i = 0; i < state.size(); ++i)
+            state[i] = rounded_down(state[i], plan.neurons[i].fraction_bits);
     }
     return {};
 }

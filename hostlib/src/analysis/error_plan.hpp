@@ -21,7 +21,4 @@ Plan make_error_plan(Net net, const Budget& budget);
 std::vector<double> sample_errors(const Net& net, const Budget& budget,
                                   const std::vector<double>& moves);
 
-/// One tick of the plan's net, with each neuron cut to its width: what a Datapath computes.
-State truncated_step(const Plan& plan, const State& state, std::span<const Rational> inputs = {});
-
 }  // namespace satlin

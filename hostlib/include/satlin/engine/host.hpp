@@ -18,11 +18,11 @@ class HostEngine final : public Engine {
 public:
     enum class Path : std::uint8_t {
         graph,    ///< Follows the plan's TickGraph: a tick costs the same at any depth of stack.
-        dense,    ///< Sums in vectors, for nets that neither halt nor run out of space.
+        dense,    ///< Layers in vectors, for nets that neither halt nor run out of space.
         words,    ///< Sums in machine words.
         wide,     ///< Likewise, with big numbers for the low bits of neurons that are not clamped.
-        dyadic,   ///< For higher-order nets: each value takes the bits that it spans.
-        rational  ///< The exact stepper, for weights that are not dyadic or are very long.
+        dyadic,   ///< For higher-order nets and long weights: a value takes the bits it spans.
+        rational  ///< A reference stepper, for weights that are not dyadic and the widest curves.
     };
 
     /// Unless the budget gives cells, storage grows as needed, up to `max_cells`. A net that is not
@@ -56,8 +56,6 @@ public:
 
 private:
     friend host::DenseEngine* host::dense_engine_of(HostEngine&);
-
-    void start(Plan plan);
 
     std::optional<Budget> budget_;
     /// Only where the plan does not hold the source net.

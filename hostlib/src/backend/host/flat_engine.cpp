@@ -373,7 +373,7 @@ FlatChoice make_flat_engine(const std::shared_ptr<const Plan>& plan) {
         heads = with_heads_of(least_head_bits + word - least, *plan);
     }
     if (heads.widest_sum() <= short_word)
-        return {std::make_unique<FlatEngine<std::int64_t>>(plan, heads), is_wide, !is_wide};
+        return {std::make_unique<FlatEngine<std::int64_t>>(plan, heads), is_wide};
     return {std::make_unique<FlatEngine<Int128>>(plan, heads), is_wide};
 }
 

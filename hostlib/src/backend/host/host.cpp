@@ -32,57 +32,50 @@ bool has_rounded_lets(const Plan& plan) {
     });
 }
 
+using Path = HostEngine::Path;
+using Choice = std::pair<Path, std::unique_ptr<Engine>>;
+
+/// The first path that can take the plan.
+Choice quickest(const std::shared_ptr<const Plan>& plan) {
+    if (plan->graph) return {Path::graph, host::make_graph_engine(plan)};
+    if (auto dense = host::make_dense_engine(*plan)) return {Path::dense, std::move(dense)};
+    if (has_rounded_lets(*plan))
+        return {Path::rational, std::make_unique<DatapathEngine>(lower(*plan))};
+    if (plan->net.is_first_order()) {
+        if (auto [flat, is_wide] = host::make_flat_engine(plan); flat)
+            return {is_wide ? Path::wide : Path::words, std::move(flat)};
+    }
+    return {Path::dyadic, host::make_dyadic_engine(plan, host::OnRemainder::out_of_space)};
+}
+
+/// For an exact net whose values may take whatever space they need.
+Choice quickest_with_no_limit(const std::shared_ptr<const Plan>& plan) {
+    if (!plan->net.is_first_order())
+        return {Path::dyadic, host::make_dyadic_engine(plan, host::OnRemainder::rationals)};
+    if (auto graph = on_guessed_stacks(*plan)) return {Path::graph, std::move(graph)};
+    return quickest(plan);
+}
+
 }  // namespace
 
 HostEngine::HostEngine(Net net, Budget budget) : budget_(budget) {
-    if (!budget.error &&
-        (net.first_non_dyadic() || std::ranges::any_of(net.lets, &Let::is_activation))) {
-        source_ = net;
+    const bool is_exact_in_binary =
+        !net.first_non_dyadic() && std::ranges::none_of(net.lets, &Let::is_activation);
+    if (budget.error || !is_exact_in_binary) source_ = net;
+    if (!budget.error && !is_exact_in_binary) {
         engine_ = std::make_unique<ExactEngine>(std::move(net));
         return;
     }
-    if (budget.error) source_ = net;
-    const bool is_free = !budget.cells && !budget.error;
-    const bool is_unbounded = is_free && !net.is_first_order();
-    if (is_unbounded) budget.error = 0;
-    if (!budget.cells) budget.cells = max_cells;
-    Plan plan = make_plan(std::move(net), budget);
-    if (is_free && !is_unbounded) engine_ = on_guessed_stacks(plan);
-    if (!is_unbounded && !engine_) {
-        start(std::move(plan));
-        return;
-    }
-    plan_ = std::make_shared<const Plan>(std::move(plan));
-    if (engine_) {
-        path_ = Path::graph;
-        return;
-    }
-    path_ = Path::dyadic;
-    engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::rationals);
+    const bool has_limit = budget.cells || budget.error;
+    // With an error of 0 the planner lets through quotients that are not exact in binary.
+    if (!has_limit && !net.is_first_order()) budget.error = 0;
+    budget.cells = budget.cells.value_or(max_cells);
+    plan_ = std::make_shared<const Plan>(make_plan(std::move(net), budget));
+    std::tie(path_, engine_) = has_limit ? quickest(plan_) : quickest_with_no_limit(plan_);
 }
 
-HostEngine::HostEngine(Plan plan) {
-    start(std::move(plan));
-}
-
-void HostEngine::start(Plan plan) {
-    plan_ = std::make_shared<const Plan>(std::move(plan));
-    if (plan_->graph) {
-        path_ = Path::graph;
-        engine_ = host::make_graph_engine(plan_);
-    } else if ((engine_ = host::make_dense_engine(*plan_))) {
-        path_ = Path::dense;
-    } else if (has_rounded_lets(*plan_)) {
-        engine_ = std::make_unique<DatapathEngine>(lower(*plan_));
-    } else if (!plan_->net.is_first_order()) {
-        path_ = Path::dyadic;
-        engine_ = host::make_dyadic_engine(plan_, host::OnRemainder::out_of_space);
-    } else if (host::FlatChoice flat = host::make_flat_engine(plan_); flat.engine) {
-        path_ = flat.is_wide ? Path::wide : Path::words;
-        engine_ = std::move(flat.engine);
-    } else {
-        engine_ = host::make_rational_engine(plan_);
-    }
+HostEngine::HostEngine(Plan plan) : plan_(std::make_shared<const Plan>(std::move(plan))) {
+    std::tie(path_, engine_) = quickest(plan_);
 }
 
 host::DenseEngine* host::dense_engine_of(HostEngine& host) {

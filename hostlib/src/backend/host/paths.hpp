@@ -31,12 +31,8 @@ struct FlatChoice {
     /// Null if the weights are too long for machine words.
     std::unique_ptr<Engine> engine;
     bool is_wide = false;
-    /// Whether each sum is one word, for which there is native code.
-    bool is_short = false;
 };
 
 FlatChoice make_flat_engine(const std::shared_ptr<const Plan>& plan);
-
-std::unique_ptr<Engine> make_rational_engine(const std::shared_ptr<const Plan>& plan);
 
 }  // namespace satlin::host

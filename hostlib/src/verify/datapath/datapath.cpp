@@ -1,6 +1,7 @@
 #include "satlin/check/datapath.hpp"
 
 #include "analysis/error_plan.hpp"
+#include "backend/engine/datapath.hpp"
 #include "ir/tick_graph.hpp"
 #include "satlin/engine/engine.hpp"
 #include "satlin/net/step.hpp"
@@ -48,10 +49,11 @@ std::string by_counting_bits(const Net& net, const Datapath& datapath) {
 
 Counterexample as_counterexample(const Net& net, const Plan& plan, MeasuredError worst) {
     State expected = net.initial_state();
-    State actual = plan.net.initial_state();
+    DatapathEngine actual(lower(plan));
     for (const std::vector<Rational>& row : worst.inputs) {
         expected = step(net, expected, row);
-        actual = truncated_step(plan, actual, row);
+        actual.set_inputs(row);
+        actual.run(1);
     }
     const std::size_t neuron = worst.halts_differ    ? net.halt.value_or(0)
                                : net.outputs.empty() ? worst.output
@@ -63,7 +65,7 @@ Counterexample as_counterexample(const Net& net, const Plan& plan, MeasuredError
             tick,
             net.neurons[neuron].name,
             expected[neuron],
-            actual[neuron]};
+            actual.value(neuron)};
 }
 
 CheckResult check_rounded(const Net& net, const Datapath& datapath) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/error_plan.hpp"
 #include "ir/datapath/operations.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/net/step.hpp"
@@ -46,15 +45,14 @@ public:
             const Row& row = signal.next();
             ++found_.tick;
             if (!row.empty()) found_.signal.push_back(row);
-            if (!planned_ && overflows(row)) break;
+            if (!has_own_results_ && overflows(row)) break;
             if (!step(datapath_, state_, input_codes(datapath_, row))) return {};
             if (planned_) {
                 step(*planned_, planned_state_, input_codes(datapath_, row));
                 expected_ = neuron_values(*planned_, planned_state_);
-                continue;
+            } else {
+                expected_ = step(net_, expected_, row);
             }
-            expected_ =
-                plan.exact ? step(net_, expected_, row) : truncated_step(plan, expected_, row);
         }
         return std::move(found_);
     }
@@ -115,6 +113,7 @@ private:
     const Datapath& datapath_;
     const Net& lowered_;
     const std::optional<Datapath>& planned_;
+    bool has_own_results_ = std::ranges::any_of(datapath_.lets, has_own_result);
     DatapathState planned_state_;
     State expected_;
     DatapathState state_;
@@ -126,9 +125,10 @@ private:
 std::optional<Counterexample> find_witness(const Net& net, const Datapath& datapath,
                                            const CheckLimits& limits) {
     const Net lowered = read_back(datapath);
-    // Only a Datapath says what a table gives, so the plan is lowered afresh to compare with.
+    // Only a Datapath says how a plan rounds, so the plan is lowered afresh to compare with.
     std::optional<Datapath> planned;
-    if (std::ranges::any_of(datapath.lets, has_own_result)) planned = lower(*datapath.plan);
+    if (!datapath.plan->exact || std::ranges::any_of(datapath.lets, has_own_result))
+        planned = lower(*datapath.plan);
     const CheckLimits search = at_most(search_time, limits);
     return first_failure(net.inputs.empty() ? 1 : signals, [&](std::size_t seed) {
         try {

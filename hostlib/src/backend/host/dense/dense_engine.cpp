@@ -6,9 +6,9 @@ namespace satlin::host {
 namespace {
 
 /// Vectors take about this many products in the time that machine words take for one.
-constexpr std::size_t vector_gain = 16;
+constexpr std::size_t vector_gain = 8;
 /// Rows of inputs in blocks save the time of about this many, in each tick.
-constexpr std::size_t block_gain = 1 << 14;
+constexpr std::size_t block_gain = 1 << 12;
 /// If more codes are in doubt, machine words are quicker.
 constexpr double max_doubt = 0.25;
 
@@ -57,7 +57,7 @@ std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {
     // Other operations than sums have no path in machine words.
     const bool has_rival = plan.net.is_first_order();
     const std::size_t weights = weights_in(plan.net);
-    if (has_rival && plan.net.inputs.empty() && weights < vector_gain * plan.neurons.size())
+    if (has_rival && plan.net.inputs.empty() && weights < 2 * vector_gain * plan.neurons.size())
         return nullptr;
     const std::size_t most_work =
         (has_rival ? 1 : vector_gain) * vector_gain * weights + block_gain;

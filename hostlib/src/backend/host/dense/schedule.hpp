@@ -40,7 +40,7 @@ struct Schedule {
     std::size_t wide_cells = 0;
     std::size_t narrow_cells = 0;
     std::size_t most_columns = 0;
-    /// The products in all jobs, with those that only pad a group.
+    /// The products in all jobs, with those that only pad a vector.
     std::size_t work = 0;
 };
 
