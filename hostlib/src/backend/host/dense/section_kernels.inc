@@ -51,7 +51,7 @@ public:
     Wave(const Section* sections, std::size_t count, double* series)
         : sections_(sections), count_(count), series_(series) {
         for (auto& taps : taps_) {
-            for (Tap& tap : taps) tap = {{hn::Zero(d), hn::Zero(d)}, series};
+            for (Tap& tap : taps) tap = {{}, series};
         }
         for (std::size_t lane = 0; lane < count; ++lane) {
             const Section& section = sections[lane];
@@ -96,7 +96,7 @@ private:
     /// In a filter, a section reads the input and one neuron of each earlier section. So many taps
     /// are written out, and any others are looped over.
     struct Tap {
-        Vector weights[2];
+        double weights[2];
         const double* codes;
     };
 
@@ -109,8 +109,7 @@ private:
         const std::size_t near = std::min(lane + 1, section.taps.size());
         for (std::size_t i = 0; i < near; ++i) {
             const Section::Tap& tap = section.taps[i];
-            taps_[lane][i] = {{hn::Set(d, tap.weights[0]), hn::Set(d, tap.weights[1])},
-                              at_step_zero(lane, tap.series)};
+            taps_[lane][i] = {{tap.weights[0], tap.weights[1]}, at_step_zero(lane, tap.series)};
         }
         more_taps_[lane] = std::span(section.taps).subspan(near);
         has_more_taps_ |= !more_taps_[lane].empty();
@@ -157,8 +156,8 @@ private:
             for (std::size_t i = 0; i <= lane; ++i) {
                 const Tap& tap = taps_[lane][i];
                 const Vector codes = hn::LoadU(d, tap.codes + step);
-                first[lane] = hn::MulAdd(codes, tap.weights[0], first[lane]);
-                second[lane] = hn::MulAdd(codes, tap.weights[1], second[lane]);
+                first[lane] = hn::MulAdd(codes, hn::Set(d, tap.weights[0]), first[lane]);
+                second[lane] = hn::MulAdd(codes, hn::Set(d, tap.weights[1]), second[lane]);
             }
         }
         if (has_more_taps_) drive_more(step, first, second);
