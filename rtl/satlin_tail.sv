@@ -108,7 +108,11 @@ module satlin_tail #(
         .i_digit(covered), .o_digit(read_digit)
     );
     logic peeks_top;
-    always_ff @(posedge i_clk) peeks_top <= last_place[PLACE_BITS-1] || i_peek_index > 32'(last_place);
+    // The top digit's index is `last_place + 1`. If that is so, the two show all the sum's carries,
+    // so no carry chain is needed to check it.
+    wire [PLACE_BITS-1:0] index = i_peek_index[PLACE_BITS-1:0];
+    wire unused_index = &{1'b0, i_peek_index};
+    always_ff @(posedge i_clk) peeks_top <= (index ^ last_place) == PLACE_BITS'({last_place & ~index, 1'b1});
     assign o_peek_digit = peeks_top ? top : read_digit;
 
     always_ff @(posedge i_clk) begin
