@@ -67,7 +67,7 @@ void stream_large_gru() {
     for (State& row : rows) {
         for (Rational& value : row) value = scaled(random() % (1 << 15), -15);
     }
-    stream("a GRU of 64 units", datapath, rows, 2'000);
+    stream("a GRU of 64 units", datapath, rows, 1'000);
 }
 
 std::vector<State> scores_from(Engine& engine, const ModelDesign& design) {

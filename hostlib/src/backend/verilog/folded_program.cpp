@@ -59,7 +59,9 @@ void add_groups(std::list<Group>& groups, const std::vector<const Job*>& jobs, s
                 for (auto other = others.begin(); other != others.end() && looks-- > 0; ++other)
                     ++shared[*other];
             }
-            if (shared.empty() || group.jobs.size() == lanes) break;
+            // Sums leave one a clock, so to have more of them than rows would gain nothing.
+            if (shared.empty() || group.jobs.size() >= std::min(lanes, group.operands.size()))
+                break;
             next = std::ranges::max_element(shared, {}, [](const auto& entry) {
                        return entry.second;
                    })->first;
