@@ -49,18 +49,36 @@ TEST_CASE_METHOD(Microbit, "a micro:bit v2 is not written to, and would refuse t
     CHECK_THROWS_WITH(flash(), Contains("begins with 9905") && Contains("9900 or 9901"));
     CHECK(command({"flash", "1RB1LB_1LA1RZ", "--board", "microbit", "--drive", drive.path()})
               .status == 2);
+    CHECK(command({"flash", "1RB1LB_1LA1RZ", "--board", "microbit", "--drive", drive.path(),
+                   "--dry-run"})
+              .status == 2);
     CHECK(!std::filesystem::exists(copy));
 
     // DAPLink's test, of the vectors 4 to 6.
     CHECK(read_bytes(image.companions.back()).substr(16, 12) == std::string(12, '\0'));
 }
 
+TEST_CASE_METHOD(Microbit, "a micro:bit's drive is not taken for another board's") {
+    options.drive = drive.path();
+    CHECK_NOTHROW(Flasher(load_board("hifive1"), options).check());
+    set_drive_id("9900");
+    CHECK_THROWS_WITH(Flasher(load_board("hifive1"), options),
+                      Contains("DAPLink board with the id 9900"));
+    CHECK(
+        command({"flash", "1RB1LB_1LA1RZ", "--board", "hifive1", "--drive", drive.path()}).status ==
+        2);
+    CHECK(!std::filesystem::exists(copy));
+}
+
 TEST_CASE_METHOD(Microbit, "a copy to a drive confirms nothing, and the drive's refusal is shown") {
     options.drive = drive.path();
     set_drive_id("9900");
-    write_file(drive.path() / "FAIL.TXT", "an earlier image's");
-    CHECK(!flash().confirmed);
+    const FlashResult kept = flash();
+    CHECK(!kept.confirmed);
+    CHECK_THAT(kept.evidence, Contains("did not take the image"));
     CHECK(read_bytes(copy) == read_bytes(image.companions.front()));
+    write_file(drive.path() / "FAIL.TXT", "error: An older one.");
+    CHECK_THROWS_WITH(flash(), Contains("did not take the image") && Contains("An older one."));
 
     std::filesystem::remove(copy);
     options.patience = 1min;
@@ -84,6 +102,11 @@ TEST_CASE_METHOD(Microbit, "flashing is confirmed only by a board that names the
     CHECK(!flash().confirmed);
     options.port = terminal.device();
     CHECK(flash().confirmed);
+
+    // The board's answer outweighs a drive that still shows the image and an old failure.
+    set_drive_id("9900");
+    write_file(drive.path() / "FAIL.TXT", "error: An older one.");
+    CHECK(Flasher(board, {drive.path(), terminal.device(), 500ms}).flash(image).confirmed);
 
     options.patience = 0ms;
     image = image_of("1RB1LA_1LA1RZ");

@@ -44,26 +44,39 @@ Flasher::Flasher(Board board, FlashOptions options)
         board_.flasher = {"cp", "coreutils"};
         board_.flash_arguments = {"{stem}.hex", fs::absolute(*drive)};
         board_.flash_advice.clear();
+        check_drive();
     }
     if (board_.flasher.program.empty())
         throw InputError("{}: the file names no program under 'flash'", board_.name);
 }
 
 void Flasher::check() const {
-    if (!options_.drive) {
+    if (options_.drive) {
+        check_drive();
+    } else {
         // The program takes whichever it finds first, so all must be right.
         for (const UsbPort& port : own_ports()) check_model(port.serial_number, port.device);
-    } else if (!board_.model_ids.empty()) {
-        const fs::path details = *options_.drive / "DETAILS.TXT";
-        const std::string text = fs::exists(details) ? read_bytes(details) : "";
-        std::smatch id;
-        if (!std::regex_search(text, id, std::regex(R"(Unique ID: *(\w+))"))) {
-            throw InputError("{}: no 'Unique ID' is there, so this is not the drive of a {}",
-                             details.string(), board_.title);
-        }
-        check_model(id[1], options_.drive->string());
     }
     find_tool(board_.flasher);
+}
+
+/// A drive has DAPLink's id if and only if the board's file lists such ids.
+void Flasher::check_drive() const {
+    const fs::path details = *options_.drive / "DETAILS.TXT";
+    const std::string text = fs::exists(details) ? read_bytes(details) : "";
+    std::smatch id;
+    const bool has_id = std::regex_search(text, id, std::regex(R"(Unique ID: *(\w+))"));
+    if (has_id && board_.model_ids.empty()) {
+        throw InputError(
+            "{}: this is the drive of a DAPLink board with the id {}, and the file of the {} lists "
+            "no such 'ids'; nothing was written",
+            options_.drive->string(), id.str(1), board_.title);
+    }
+    if (!has_id && !board_.model_ids.empty()) {
+        throw InputError("{}: no 'Unique ID' is there, so this is not the drive of a {}",
+                         details.string(), board_.title);
+    }
+    check_model(id[1], options_.drive->string());
 }
 
 void Flasher::check_model(const std::string& id, const std::string& where) const {
@@ -100,14 +113,32 @@ FlashResult Flasher::flash(const Image& image) const {
                          board_.flash_advice.empty() ? "" : "; ", board_.flash_advice,
                          result.output);
     }
-    await_drive(image);
-    return confirm(image);
+    if (!options_.drive || await_drive(image)) return confirm(image);
+
+    // The drive may only not have been mounted again, so the board's own answer comes first.
+    const fs::path failure = *options_.drive / "FAIL.TXT";
+    std::error_code away;
+    const bool has_failure = fs::exists(failure, away);
+    const std::string doubt = fmt::format(
+        "{} did not take the image and come back within {:g} seconds{}", options_.drive->string(),
+        std::chrono::duration<double>(options_.patience).count(),
+        has_failure
+            ? ". Its FAIL.TXT, which may be an earlier image's, says:\n" + read_bytes(failure)
+            : "");
+    FlashResult asked;
+    try {
+        asked = confirm(image);
+    } catch (const LimitError& error) {
+        throw LimitError("{}; {}", error.what(), doubt);
+    }
+    if (asked.confirmed) return asked;
+    if (has_failure) throw LimitError("{}", doubt);
+    return {false, fmt::format("{}; {}", doubt, asked.evidence)};
 }
 
 /// Such a drive takes the image, leaves, and comes back without it, and with FAIL.TXT if it failed.
-/// Until then, any FAIL.TXT is an earlier image's.
-void Flasher::await_drive(const Image& image) const {
-    if (!options_.drive) return;
+/// Until then, any FAIL.TXT is an earlier image's. False if it is not back in time.
+bool Flasher::await_drive(const Image& image) const {
     const fs::path& drive = *options_.drive;
     const fs::path copy = drive / image.file.filename().replace_extension(".hex");
     if (const int file = open(copy.c_str(), O_WRONLY | O_CLOEXEC); file >= 0) {
@@ -120,6 +151,7 @@ void Flasher::await_drive(const Image& image) const {
     });
     if (is_back && fs::exists(drive / "FAIL.TXT"))
         throw LimitError("the board refused the image:\n{}", read_bytes(drive / "FAIL.TXT"));
+    return is_back;
 }
 
 FlashResult Flasher::confirm(const Image& image) const {

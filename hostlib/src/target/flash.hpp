@@ -25,7 +25,7 @@ struct FlashResult {
 /// Puts images on a real board.
 class Flasher {
 public:
-    /// Throws InputError if the board has no flasher, or the drive is not there.
+    /// Throws InputError if the board has no flasher, or the drive is missing or another board's.
     explicit Flasher(Board board, FlashOptions options = {});
 
     /// Throws LimitError if the program is missing, and InputError if the board that is plugged in
@@ -41,7 +41,8 @@ public:
 
 private:
     void check_model(const std::string& id, const std::string& where) const;
-    void await_drive(const Image& image) const;
+    void check_drive() const;
+    bool await_drive(const Image& image) const;
     FlashResult confirm(const Image& image) const;
     std::vector<UsbPort> own_ports() const;
 
