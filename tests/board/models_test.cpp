@@ -183,7 +183,7 @@ TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {
     const Numbers printed = printed_by_c(reader.options(), "double x[] = {" + pixels + R"(};
         if (net_predict(&s, x + 64, 8, y) != SATLIN_RUNNING) return 1;
         for (int i = 0; i < net_OUTPUTS; ++i) printf("%.17g ", y[i]);
-        if (net_predict(&s, x, 9, y) != SATLIN_BAD_INPUT) return 2;
+        if (net_predict(&s, x, 9, y) != SATLIN_PAST_HORIZON) return 2;
         x[3] = 1.001;
         if (net_predict(&s, x, 8, y) != SATLIN_BAD_INPUT) return 3;)");
     CHECK(printed == Numbers{reader.scores("host")[1]});
@@ -191,12 +191,8 @@ TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {
 
 TEST_CASE("a filter's C header rounds samples as run does, at any width") {
     const ScratchDir dir;
-    const Words options{source_dir() / "examples/lowpass.sos",
-                        "--input-range=-0.3:0.1",
-                        "--input-bits",
-                        "6",
-                        "--error",
-                        GENERATE("2^-12", "2^-40")};
+    const Words options{source_dir() / "examples/lowpass.sos", "--input-range=-0.3:0.1", "--error",
+                        GENERATE("2^-12", "2^-24")};
     write_file(dir.path() / "x.csv", "x\n0.1\n-0.3\n0.0078125\n-0.0078125\n-0.2\n0.05\n");
     command_json(Words{"run", "--signal", dir.path() / "x.csv", "-o", dir.path() / "y.csv"} +
                  options);
@@ -204,6 +200,29 @@ TEST_CASE("a filter's C header rounds samples as run does, at any width") {
         const double x[] = {0.1, -0.3, 0.0078125, -0.0078125, -0.2, 0.05};
         net_init(&s);
         for (int t = 0; t < 6 && net_feed(&s, x + t) == SATLIN_RUNNING; ++t) {
+            net_outputs(&s, y);
+            printf("%.17g\n", y[0]);
+        })"));
+}
+
+TEST_CASE("a filter's C header takes every sample of a declared grid, and no other") {
+    const ScratchDir dir;
+    const Words options{source_dir() / "examples/lowpass.sos",
+                        "--input-range=-0.3:0.1",
+                        "--input-bits",
+                        "4",
+                        "--error",
+                        GENERATE("2^-12", "2^-40")};
+    write_file(dir.path() / "x.csv", "x\n-0.25\n-0.1875\n-0.125\n-0.0625\n0\n0.0625\n");
+    command_json(Words{"run", "--signal", dir.path() / "x.csv", "-o", dir.path() / "y.csv"} +
+                 options);
+    CHECK(numbers_in(read_text_file(dir.path() / "y.csv")) == printed_by_c(options, R"(
+        const double off[] = {0.1, -0.3, 0.03125, -0.12, 0.0625 + 1e-12, 1e-30};
+        net_init(&s);
+        for (int t = 0; t < 6; ++t) {
+            const double x = (t - 4) / 16.0;
+            if (net_feed(&s, off + t) != SATLIN_BAD_INPUT) return 1;
+            if (net_feed(&s, &x) != SATLIN_RUNNING) return 2;
             net_outputs(&s, y);
             printf("%.17g\n", y[0]);
         })"));
@@ -218,7 +237,7 @@ TEST_CASE("a filter's C stops at its horizon, and takes blocks of floats and of 
         const net_input code = 1;
         net_init(&s);
         if (net_process_f32(&s, in, out, 1) != SATLIN_RUNNING) return 1;
-        if (net_process_f32(&s, in + 1, out + 1, 3) != SATLIN_BAD_INPUT) return 2;
+        if (net_process_f32(&s, in + 1, out + 1, 3) != SATLIN_PAST_HORIZON) return 2;
         if (net_step(&s, &code) != SATLIN_PAST_HORIZON) return 3;
         net_outputs(&s, y);
         printf("%g %g %g %g %g", out[0], out[1], out[2], out[3], y[0]);)") ==
@@ -228,13 +247,17 @@ TEST_CASE("a filter's C stops at its horizon, and takes blocks of floats and of 
     CHECK(printed_by_c({dir.path() / "gain.sos", "--input-range=-32768:32767", "--input-bits", "0",
                         "--error", "0.6"},
                        R"(
-        const int16_t in[] = {3, -3, 32767, -32768};
-        int16_t out[4];
+        const int16_t in[] = {32767, 3, -32768, -3, 26213, -26214};
+        int16_t out[6];
         (void)y;
         net_init(&s);
-        if (net_process_i16(&s, in, out, 4) != SATLIN_RUNNING) return 1;
-        printf("%d %d %d %d", out[0], out[1], out[2], out[3]);)") ==
-          Numbers{{4, -4, 32767, -32768}});
+        if (net_process_i16(&s, in, out, 2) != SATLIN_OUT_OF_SPACE) return 1;
+        if (net_process_i16(&s, in + 2, out + 2, 2) != SATLIN_OUT_OF_SPACE) return 2;
+        if (s.status != SATLIN_RUNNING) return 3;
+        if (net_process_i16(&s, in + 4, out + 4, 1) != SATLIN_RUNNING) return 4;
+        if (net_process_i16(&s, in + 5, out + 5, 1) != SATLIN_RUNNING) return 5;
+        for (int t = 0; t < 5; ++t) printf("%d ", out[t]);)") ==
+          Numbers{{32767, 4, -32768, -4, 32766}});
 }
 
 TEST_CASE("a model's C header has each input's own range") {

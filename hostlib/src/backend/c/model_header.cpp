@@ -45,18 +45,18 @@ static inline void {name}_outputs(const {name}_state *s, double *outputs) {{
         outputs[i] = {name}_output_offset[i] + {name}_output_step[i] * (double){name}_output_code(s, i);
 }}
 
-// Takes a tick on a row of INPUTS samples, each rounded to the nearest step. A sample that is out
-// of range is a bad input, and so is a row too many.
+// Takes a tick on a row of INPUTS samples. {grid_rule}
+// A sample out of range gives SATLIN_BAD_INPUT, and a row past MAX_ROWS gives SATLIN_PAST_HORIZON.
 static inline satlin_status {name}_feed({name}_state *s, const double *row) {{
     static const {name}_input first[] = {{{first}}}, last[] = {{{last}}};
     {name}_input inputs[{name}_INPUTS];
-    if (s->ticks >= {name}_MAX_ROWS) return SATLIN_BAD_INPUT;
+    if (s->ticks >= {name}_MAX_ROWS) return SATLIN_PAST_HORIZON;
     for (uint32_t i = 0; i < {name}_INPUTS; ++i) {{
         if (!(row[i] >= {name}_input_lows[i] && row[i] <= {name}_input_highs[i])) return SATLIN_BAD_INPUT;
         const double place = (row[i] - {name}_input_offsets[i]) / {name}_input_steps[i] + 0.5;
         // Rounding may pass an end of the range that is not on the grid.
         inputs[i] = place < first[i] ? first[i] : place >= last[i] ? last[i] : ({name}_input)place;
-    }}
+{grid_check}    }}
     return {name}_step(s, inputs);
 }}
 
@@ -81,22 +81,38 @@ static inline satlin_status {name}_predict({name}_state *s, const double *rows, 
 #endif
 )";
 
+/// Offsets and steps are dyadic, so the test is exact. The bound has no room for a near miss.
+constexpr std::string_view grid_check_text =
+    R"(        if ({0}_input_offsets[i] + {0}_input_steps[i] * (double)inputs[i] != row[i]) return SATLIN_BAD_INPUT;
+)";
+
 constexpr std::string_view process_text = R"(
 // Takes `rows` rows of INPUTS samples, going on from the last call, and writes OUTPUTS values for
 // {which}. It stops at the first row that does not give SATLIN_RUNNING.
 // {rounding}
 static inline satlin_status {name}_process_{suffix}({name}_state *s, const {type} *in, {type} *out, size_t rows) {{
+    satlin_status result = s->status;
     for (size_t t = 0; t < rows; ++t) {{
         double row[{name}_INPUTS], values[{name}_OUTPUTS];
         for (uint32_t i = 0; i < {name}_INPUTS; ++i, ++in) row[i] = {sample};
         const satlin_status status = {name}_feed(s, row);
         if (status != SATLIN_RUNNING) return status;
 {skip}        {name}_outputs(s, values);
-        for (uint32_t i = 0; i < {name}_OUTPUTS; ++i) *out++ = ({type})({value});
+        for (uint32_t i = 0; i < {name}_OUTPUTS; ++i) {{
+{saturation}            *out++ = ({type})({value});
+        }}
     }}
-    return s->status;
+    return result;
 }}
 )";
+
+constexpr std::string_view saturation_text =
+    R"(            if (values[i] < -32768.5 || values[i] > 32767.5) result = SATLIN_OUT_OF_SPACE;
+)";
+
+constexpr std::string_view saturation_comment = R"(
+// One that does not fit is saturated, and the bound does not hold for it. The call then finishes the
+// block and returns SATLIN_OUT_OF_SPACE, while s->status stays SATLIN_RUNNING and the next goes on.)";
 
 /// The nearest double, so that a range's end is the number that the user would write for it.
 std::string c_double(const Rational& value) {
@@ -145,13 +161,14 @@ std::string process_functions(const Plan& plan, const ModelPorts& ports, const s
                                        "{0}_FIRST_ROW) % {0}_ROW_STRIDE != 0) continue;\n",
                                        name);
     const auto function = [&](const char* suffix, const char* type, const std::string& sample,
-                              const char* value, const char* rounding) {
+                              const char* value, const std::string& rounding,
+                              std::string_view saturation = "") {
         using fmt::arg;
         return fmt::format(process_text, arg("name", name), arg("suffix", suffix),
                            arg("type", type),
                            arg("which", ports.one_result ? "the last" : "each that has outputs"),
                            arg("rounding", rounding), arg("sample", sample), arg("skip", skip),
-                           arg("value", value));
+                           arg("value", value), arg("saturation", saturation));
     };
     std::string text = function(
         "f32", "float",
@@ -163,13 +180,14 @@ std::string process_functions(const Plan& plan, const ModelPorts& ports, const s
         "A float has 24 bits, so it may move a value by one part in 2^24 more than the bound.");
     if (!takes_16_bit_samples(plan, ports)) return text;
     return text +
-           function(
-               "i16", "int16_t", "*in",
-               "\n            values[i] <= -32768 ? -32768 : values[i] >= 32767 ? 32767 : "
-               "(int32_t)(values[i] + 32768.5) - 32768",
-               ports.has_room_for_integers
-                   ? "Outputs are saturated and rounded. The bound covers that rounding."
-                   : "Outputs are saturated and rounded, which adds up to 1/2 to their error.");
+           function("i16", "int16_t", "*in",
+                    "\n            values[i] <= -32768 ? -32768 : values[i] >= 32767 ? 32767 : "
+                    "(int32_t)(values[i] + 32768.5) - 32768",
+                    fmt::format("Outputs are rounded, which {}.{}",
+                                ports.has_room_for_integers ? "the bound covers"
+                                                            : "adds up to 1/2 to their error",
+                                saturation_comment),
+                    saturation_text);
 }
 
 }  // namespace
@@ -209,6 +227,11 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, cons
         layout.prefix + "_model.h",
         fmt::format(model_header_text, arg("name", layout.prefix), arg("delay", ports.delay),
                     arg("promise", promise.empty() ? "" : comment_lines(promise)),
+                    arg("grid_rule", ports.has_declared_grid
+                                         ? "One off the declared grid gives SATLIN_BAD_INPUT."
+                                         : "Each is rounded to the nearest step."),
+                    arg("grid_check",
+                        ports.has_declared_grid ? fmt::format(grid_check_text, layout.prefix) : ""),
                     arg("output_count", net.outputs.size()),
                     arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
                     arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
