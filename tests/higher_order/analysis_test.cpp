@@ -65,12 +65,23 @@ TEST_CASE("a rounded higher-order net keeps within its bound, or is refused with
 
     const Budget budget{.error = ratio(1, 1000)};
     CHECK_THROWS_WITH(make_plan(equations("x' = sat(4*x*(1 - x))\ninit x = 1/3"), budget),
-                      Contains("--ticks"));
+                      Contains("`ticks="));
     CHECK_THROWS_WITH(make_plan(equations("x' = sat(x/3 + 1/2)\ny' = sat(and(x, 1/2))"), budget),
                       Contains("AND of rounded"));
     CHECK_THROWS_WITH(
         make_plan(equations("x' = sat(x/3)\ny' = sat(y/x)\ninit x = 1\ninit y = 1/3"), budget),
         Contains("keep away from zero"));
+}
+
+TEST_CASE("the operands of a product that is itself an operand have their weights rounded") {
+    const Net net = equations(
+        "input u\nlet p = (x - 1/3)*(x - u/3)\nlet q = p/(2 + u)\nx' = sat(q/3 + 1/2)\noutput x");
+    const Plan plan = make_plan(net, {.ticks = 4, .error = ratio(1, 100)});
+    CHECK_FALSE(plan.net.first_non_dyadic());
+    Plan unrounded = plan;
+    unrounded.net = net;
+    CHECK_THROWS_WITH(lower(unrounded), Contains("not a binary fraction"));
+    CHECK_FALSE(find_worst_input(net, plan, {.effort = 0.1}).refutes(plan));
 }
 
 TEST_CASE("random higher-order plans hold against the exact net") {

@@ -89,7 +89,9 @@ private:
         for (const Let& let : net_.lets) {
             for (const Term& term : let.has_operands() ? let.form.terms : std::vector<Term>()) {
                 const std::size_t node = node_of(net_, term.source);
-                if (node < allowed.size() && std::isinf(allowed[node])) allowed[node] = 0;
+                if (node < allowed.size() && operation_of(net_, node) == Operation::sum &&
+                    std::isinf(allowed[node]))
+                    allowed[node] = 0;
             }
         }
         return allowed;

@@ -221,6 +221,10 @@ Bits Datapath::widest_sum() const {
 }
 
 Datapath lower(Plan plan, Layout layout) {
+    if (const auto signal = plan.net.first_non_dyadic()) {
+        throw InputError("the plan's '{}' has a weight that is not a binary fraction",
+                         plan.net.name(*signal));
+    }
     return Lowering(std::move(plan)).run(layout);
 }
 
