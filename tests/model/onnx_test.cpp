@@ -306,8 +306,9 @@ TEST_CASE("model: the digits RNN keeps within its bound of PyTorch's scores") {
         testing::command_json({"run", folder / "digits_rnn32.onnx", "--error", "0.01", "--signal",
                                folder / "digits_test.csv", "-o", out});
     CHECK(report["error_bound"] <= 0.01);
-    const auto widths =
-        testing::command_json({"analyze", folder / "digits_rnn32.onnx", "--error", "0.01"});
+    // The pixels are sixteenths. With no grid declared, rounding them takes part of the error.
+    const auto widths = testing::command_json(
+        {"analyze", folder / "digits_rnn32.onnx", "--error", "0.01", "--input-bits", "4"});
     for (const auto& neuron : widths["neurons"]) CHECK(neuron["bits"] <= 24);
     CHECK(distance(parse_rows(read_text_file(out)),
                    parse_rows(read_text_file(folder / "digits_rnn32_scores.csv"))) <=

@@ -21,6 +21,10 @@ constexpr double worth_ellipsoids = 4;
 constexpr double worth_long_ellipsoids = 16;
 /// Past this, a linear system's impulse response may not have been summed to its end.
 constexpr double doubtful_peak_gain = 0x1p20;
+constexpr std::size_t most_focused_neurons = 64;
+constexpr int most_focuses = 16;
+/// In bits: the most that focusing is seen to gain.
+constexpr double focus_gain = 0.7;
 constexpr int halvings = 6;
 
 }  // namespace
@@ -56,6 +60,22 @@ void Widths::consider_methods_for_neurons(Effort effort) {
         if (!amplifies(worth_long_ellipsoids * static_cast<double>(system_.size()))) return;
     }
     consider(ellipsoid_gain(system_, effort == Effort::full ? tuning_sweeps : 0));
+    if (system_.ticks && *system_.ticks <= short_horizon && effort == Effort::full)
+        focus_ellipsoids();
+}
+
+/// Ellipsoids tuned for one error alone bound it a little better, which may save a bit.
+void Widths::focus_ellipsoids() {
+    const double goal = std::ceil(uniform_bits()) - 1;
+    if (system_.size() > most_focused_neurons || uniform_bits() > goal + focus_gain) return;
+    for (int i = 0; i < most_focuses && uniform_bits() > goal; ++i) {
+        const std::size_t place = hardest();
+        ErrorSystem focused = system_;
+        std::ranges::fill(focused.tolerances, infinity);
+        focused.tolerances[place] = system_.tolerances[place];
+        consider(ellipsoid_gain(focused, tuning_sweeps));
+        if (std::log2(focused.excess(errors_)) > goal) return;
+    }
 }
 
 void Widths::consider(std::optional<Gain> gain) {

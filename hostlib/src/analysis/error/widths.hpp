@@ -36,6 +36,7 @@ public:
 private:
     void consider(std::optional<Gain> gain);
     void consider_methods_for_neurons(Effort effort);
+    void focus_ellipsoids();
     bool suffices(const std::vector<Bits>& bits) const;
     Numbers shares() const;
 
