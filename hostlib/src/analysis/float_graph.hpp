@@ -17,6 +17,8 @@ struct FloatGraph {
         Span limits = whole_line;
         /// Whether the row's doubles are the net's weights exactly.
         bool is_exact = false;
+        /// Whether each limit may be a last place further out than the true one.
+        bool has_rounded_limits = false;
 
         bool has_operands() const {
             return operation != Operation::sum && operation < Operation::clamp;

@@ -149,6 +149,10 @@ Span Intervals::sum(std::size_t slot, const Spans& values) const {
 Span Intervals::activated(std::size_t slot, const Span& sum) const {
     const FloatGraph::Node& node = graph.at(slot);
     const auto [low, high] = std::minmax({node.activated(sum.low), node.activated(sum.high)});
+    if (node.has_rounded_limits) {
+        return {std::min(low, std::nextafter(node.limits.high, -infinity)),
+                std::max(high, std::nextafter(node.limits.low, infinity))};
+    }
     if (node.operation != Operation::curve) return {low, high};
     return {low * (1 - function_error), std::min(1.0, high * (1 + function_error) + underflow)};
 }

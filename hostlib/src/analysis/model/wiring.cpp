@@ -1,6 +1,7 @@
 #include "analysis/model/wiring.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -336,8 +337,16 @@ void Wiring::restore_limits(error_bounds::FloatGraph& graph,
         const error_bounds::Span limits{
             unit.low ? below(scalings[i].to_net(*unit.low)) : -infinity,
             unit.high ? above(scalings[i].to_net(*unit.high)) : infinity};
-        graph.at(graph.slot_of(node_of(i))).limits = limits;
-        if (const auto& neuron = neurons_[i]) graph.at(graph.next_slot(*neuron)).limits = limits;
+        const auto is_rounded = [&](const std::optional<Rational>& limit, double near) {
+            return limit && (!std::isfinite(near) || scalings[i].to_net(*limit) != near);
+        };
+        const auto restore = [&](error_bounds::FloatGraph::Node& node) {
+            node.limits = limits;
+            node.has_rounded_limits =
+                is_rounded(unit.low, limits.low) || is_rounded(unit.high, limits.high);
+        };
+        restore(graph.at(graph.slot_of(node_of(i))));
+        if (const auto& neuron = neurons_[i]) restore(graph.at(graph.next_slot(*neuron)));
     }
 }
 
