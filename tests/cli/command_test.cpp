@@ -173,7 +173,7 @@ TEST_CASE("emit folds an array, and fits a second net to its shape") {
     require_refusal(emit("1RB0LD_1RC0RF_1LC1LA_0LE1RZ_1LF0RB_0RC0RE", "six", "--shape", shape), 3,
                     "and the array has");
     require_refusal(emit(beaver, "bad", "--shape",
-                         saved(dir, "a.json", "{\"satlin_shape\": 1,\n\"lanes\": -1}")),
+                         saved(dir, "a.json", "{\"satlin_shape\": 2,\n\"lanes\": -1}")),
                     2, "a.json:2:");
     require_refusal(emit(beaver, "bad", "--lanes", "0"), 2, "1 to 256 lanes");
     require_refusal({"run", beaver, "--lanes", "2"}, 2, "--lanes is for");

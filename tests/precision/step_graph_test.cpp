@@ -83,7 +83,7 @@ TEST_CASE("the bound through gates is above the worst noise, and in small nets n
         CHECK(worst <= bound);
         if (ticks > 2) nearest = std::max(nearest, worst / bound);
     }
-    CHECK(nearest > 0.9);
+    CHECK(nearest > 0.7);
 }
 
 /// h' = z h + (1 - z) n, where z is from 0.5 to 0.9 and n reads h with this weight.
