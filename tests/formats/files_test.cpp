@@ -1,7 +1,7 @@
-#include "satlin/support/error.hpp"
 #include "support/files.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/error.hpp"
 #include "support/random_net.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/testing.hpp"
