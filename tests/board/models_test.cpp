@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "onnx/onnx_file.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
 #include "support/files.hpp"
@@ -258,6 +259,32 @@ TEST_CASE("a filter's C stops at its horizon, and takes blocks of floats and of 
         if (net_process_i16(&s, in + 5, out + 5, 1) != SATLIN_RUNNING) return 5;
         for (int t = 0; t < 5; ++t) printf("%d ", out[t]);)") ==
           Numbers{{32767, 4, -32768, -4, 32766}});
+}
+
+TEST_CASE("a model's C header predicts run's last row, with a stride or with padding") {
+    const bool is_padded = GENERATE(false, true);
+    const ScratchDir dir;
+    std::mt19937 random(1);
+    model_tests::OnnxFile file({1, 1, 8});
+    std::string layer = "x";
+    for (const std::int64_t width : {1, 2}) {
+        const std::int64_t pad = is_padded ? 1 : 0, stride = is_padded ? 1 : width;
+        layer = file.op("Conv", {layer, file.weights({2, width, 3}, random)},
+                        {{"strides", {stride}}, {"pads", {pad, pad}}});
+        layer = file.op("Tanh", {layer});
+    }
+    write_file(dir.path() / "m.onnx", file.node("Identity", {layer}, {"y"}).bytes());
+    write_file(dir.path() / "x.csv", "x\n0.3\n-0.9\n0.7\n0.1\n-0.6\n0.2\n-0.4\n0.9\n");
+    const Words options{
+        dir.path() / "m.onnx", "--input-range=-1:1", "--error", "0.01", "--time-axis", "2"};
+    command_json(Words{"run", "--signal", dir.path() / "x.csv", "-o", dir.path() / "y.csv"} +
+                 options);
+    CHECK(Numbers{numbers_in(read_text_file(dir.path() / "y.csv")).back()} ==
+          printed_by_c(options, R"(
+        const double x[] = {0.3, -0.9, 0.7, 0.1, -0.6, 0.2, -0.4, 0.9};
+        if (net_predict(&s, x, 4, y) != SATLIN_BAD_INPUT) return 1;
+        if (net_predict(&s, x, 8, y) != SATLIN_RUNNING) return 2;
+        printf("%.17g %.17g", y[0], y[1]);)"));
 }
 
 TEST_CASE("a model's C header has each input's own range") {

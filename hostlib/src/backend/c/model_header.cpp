@@ -45,11 +45,10 @@ static inline void {name}_outputs(const {name}_state *s, double *outputs) {{
         outputs[i] = {name}_output_offset[i] + {name}_output_step[i] * (double){name}_output_code(s, i);
 }}
 
-// Takes a tick on a row of INPUTS samples. {grid_rule}
+// Turns the next row's samples into codes. {grid_rule}
 // A sample out of range gives SATLIN_BAD_INPUT, and a row past MAX_ROWS gives SATLIN_PAST_HORIZON.
-static inline satlin_status {name}_feed({name}_state *s, const double *row) {{
+static inline satlin_status {name}_encode_(const {name}_state *s, const double *row, {name}_input *inputs) {{
     static const {name}_input first[] = {{{first}}}, last[] = {{{last}}};
-    {name}_input inputs[{name}_INPUTS];
     if (s->ticks >= {name}_MAX_ROWS) return SATLIN_PAST_HORIZON;
     for (uint32_t i = 0; i < {name}_INPUTS; ++i) {{
         if (!(row[i] >= {name}_input_lows[i] && row[i] <= {name}_input_highs[i])) return SATLIN_BAD_INPUT;
@@ -57,7 +56,14 @@ static inline satlin_status {name}_feed({name}_state *s, const double *row) {{
         // Rounding may pass an end of the range that is not on the grid.
         inputs[i] = place < first[i] ? first[i] : place >= last[i] ? last[i] : ({name}_input)place;
 {grid_check}    }}
-    return {name}_step(s, inputs);
+    return SATLIN_RUNNING;
+}}
+
+// Takes a tick on a row of INPUTS samples, unless they are refused as above.
+static inline satlin_status {name}_feed({name}_state *s, const double *row) {{
+    {name}_input inputs[{name}_INPUTS];
+    const satlin_status status = {name}_encode_(s, row, inputs);
+    return status == SATLIN_RUNNING ? {name}_step(s, inputs) : status;
 }}
 
 // After a sequence's last row, brings that row's outputs out. Call `init` before the next.
@@ -66,16 +72,21 @@ static inline satlin_status {name}_finish({name}_state *s) {{
     return {name}_run(s, inputs, {name}_DELAY);
 }}
 
-// Runs a whole sequence of `count` rows, which lie one after another, and gives the last one's
-// outputs. All is well if it returns SATLIN_RUNNING.
+// Runs a whole sequence of `count` rows, which lie one after another, and gives the outputs of the
+// last one that has any. Too few rows are a bad input. All is well if it returns SATLIN_RUNNING.
 static inline satlin_status {name}_predict({name}_state *s, const double *rows, size_t count, double *outputs) {{
-    satlin_status status = SATLIN_RUNNING;
+    {name}_input inputs[{name}_INPUTS] = {{0}};
     {name}_init(s);
-    for (size_t t = 0; t < count && status == SATLIN_RUNNING; ++t)
-        status = {name}_feed(s, rows + t * {name}_INPUTS);
-    if (status == SATLIN_RUNNING) status = {name}_finish(s);
-    if (status == SATLIN_RUNNING) {name}_outputs(s, outputs);
-    return status;
+    if (count < {least_rows}u) return SATLIN_BAD_INPUT;
+    const size_t last = count - 1 - (count - 1 - {name}_FIRST_ROW) % {name}_ROW_STRIDE;
+    for (size_t t = 0; t < count + {name}_DELAY; ++t) {{
+        // The last row is held through the delay, as on the host.
+        satlin_status status = t < count ? {name}_encode_(s, rows + t * {name}_INPUTS, inputs) : SATLIN_RUNNING;
+        if (status == SATLIN_RUNNING) status = {name}_step(s, inputs);
+        if (status != SATLIN_RUNNING) return status;
+        if (t == last + {name}_DELAY) {name}_outputs(s, outputs);
+    }}
+    return SATLIN_RUNNING;
 }}
 {process}
 #endif
@@ -222,6 +233,9 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, cons
         first.push_back(fmt::format("{}u", grid.first));
         last.push_back(fmt::format("{}u", grid.last));
     }
+    // Padding at the end comes after the file's own length, and nowhere else.
+    const std::uint64_t least_rows =
+        ports.fixed_length && ports.delay > 0 ? ports.steps.value_or(1) : ports.first_row + 1;
     using fmt::arg;
     return {
         layout.prefix + "_model.h",
@@ -232,7 +246,7 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, cons
                                          : "Each is rounded to the nearest step."),
                     arg("grid_check",
                         ports.has_declared_grid ? fmt::format(grid_check_text, layout.prefix) : ""),
-                    arg("output_count", net.outputs.size()),
+                    arg("least_rows", least_rows), arg("output_count", net.outputs.size()),
                     arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
                     arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
                     arg("first_row", ports.first_row), arg("row_stride", ports.row_stride),
