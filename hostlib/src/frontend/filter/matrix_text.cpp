@@ -42,6 +42,7 @@ public:
         with_position([this] { return where_; },
                       [this] {
                           while (next_ < tokens_.size()) parse_statement();
+                          check_columns();
                       });
         for (NumberTable& table : tables_) table.has_section_header = has_section_header_;
         return std::move(tables_);
@@ -155,15 +156,44 @@ private:
         constexpr std::array<std::string_view, 6> order{"b0", "b1", "b2", "a0", "a1", "a2"};
         std::ranges::replace_if(
             text, [](char c) { return c == ',' || c == ';'; }, ' ');
+        std::vector<std::string> words;
         std::vector<std::ptrdiff_t> places;
         for (const std::string_view word : split_words(text)) {
-            const auto* const found = std::ranges::find(order, letters_and_digits(word));
+            std::string name = letters_and_digits(word);
+            const auto* const found = std::ranges::find(order, name);
             if (found != order.end()) places.push_back(found - order.begin());
+            if (!name.empty()) words.push_back(std::move(name));
         }
+        if (words.size() == 2 && std::ranges::all_of(words, is_label_)) pair_line_ = where_.line;
         if (places.size() < 5 || places.size() > 6) return;
         if (!std::ranges::is_sorted(places))
             throw InputError("the columns must be in the order b0, b1, b2, a0, a1, a2");
         has_section_header_ |= places.size() == 6;
+        // A 1 may stand for a0, and a formula has more words there.
+        const auto b2 = std::ranges::find(words, "b2"), a1 = std::ranges::find(words, "a1");
+        const bool has_a0 = a1 - b2 > 2 || (a1 - b2 == 2 && b2[1].starts_with('1'));
+        if (places.size() == 5 && !has_a0) five_names_line_ = where_.line;
+    }
+
+    /// Refuses numbers that would be read otherwise than a header names them.
+    void check_columns() {
+        for (const NumberTable& table : tables_) {
+            const auto has_width = [&](std::size_t width) {
+                return !table.rows.empty() && table.rows[0].size() == width;
+            };
+            if (five_names_line_ != 0 && has_width(6)) {
+                where_.line = five_names_line_;
+                throw InputError(
+                    "the header names five coefficients, but six columns must be b0, b1, b2, a0, "
+                    "a1, a2; a gain needs a label, as in g = 0.5");
+            }
+            if (pair_line_ != 0 && has_width(2) && table.label.empty() && leaves_ == 0) {
+                where_.line = pair_line_;
+                throw InputError(
+                    "the header may name columns or rows; put each label before its own numbers, "
+                    "as in b = [1 1]");
+            }
+        }
     }
 
     Rational take_number() {
@@ -301,6 +331,9 @@ private:
     NumberBudget budget_;
     std::vector<NumberTable> tables_;
     bool has_section_header_ = false;
+    /// Where a header names five of a section's six numbers, and where one is two labels; or 0.
+    std::size_t five_names_line_ = 0;
+    std::size_t pair_line_ = 0;
     // Of the last table.
     Rational factor_ = 1;
     std::size_t leaves_ = 0;

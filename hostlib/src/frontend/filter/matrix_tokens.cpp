@@ -106,7 +106,11 @@ private:
                                     (is_digit(word.end()[-2]) || word.end()[-2] == '.');
             if (has_suffix) word.remove_suffix(1);
             line_.has_point |= word.find('.') != word.npos;
-            add(TokenKind::number, word);
+            // A percent sign would pass for a comment, and leave a number 100 times too large.
+            const bool is_percent =
+                rest_[0] == '%' || (rest_.starts_with(" %") &&
+                                    std::string_view(",;\"\t\n").find(rest_[2]) != rest_.npos);
+            add(TokenKind::number, std::string(word) + (is_percent ? "%" : ""));
         } else {
             line_.has_words = true;
             add(TokenKind::word, word);
