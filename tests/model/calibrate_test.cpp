@@ -91,6 +91,18 @@ Bits widest_weight(const Net& net) {
     return widest;
 }
 
+TEST_CASE("calibrate: another length is advised only if the model can take one") {
+    const ScratchDir scratch;
+    write_file(scratch.path() / "f.fir", "0.5\n0.25\n");
+    write_file(scratch.path() / "data.csv", "x\n0\n1\n0\n");
+    Model model = load_model(scratch.path() / "f.fir");
+    model.steps = 2;
+    model.needs_all_steps = GENERATE(false, true);
+    SignalReader data(scratch.path() / "data.csv", model.inputs, Columns::by_name_or_order);
+    CHECK_THROWS_WITH(calibrate(model, data, {}),
+                      Catch::EndsWith(model.needs_all_steps ? "parts them" : "other lengths"));
+}
+
 TEST_CASE("calibrate: with 16 bits the digits RNN makes PyTorch's decisions on unseen digits") {
     if (!testing::have_shared()) return;
     const std::filesystem::path folder = testing::shared_dir() / "models";

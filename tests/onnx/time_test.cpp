@@ -2,6 +2,7 @@
 
 #include "onnx/onnx_file.hpp"
 #include "satlin/model/runner.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin::model_tests {
 namespace {
@@ -105,6 +106,48 @@ TEST_CASE("onnx: a sequence that is shorter than a window has no result") {
     Values outputs(1);
     CHECK_THROWS_WITH(ModelRunner(model).run(Values{1, 0}, 2, outputs),
                       Contains("at least 3 rows"));
+}
+
+TEST_CASE("onnx: another length than the file's must hold a window too") {
+    OnnxFile file({1, 1, 12});
+    const std::string sums = file.op("Conv", {"x", file.reals({1, 1, 3}, {1, 2, 4})});
+    const ModelNet made = translate(file.read_as(file.op("GlobalMaxPool", {sums})), {.steps = 12});
+    ExactEngine engine(made.net), other(made.net);
+    CHECK_THROWS_WITH(run_model(engine, made, {{1}, {0}}), Contains("at least 3 rows"));
+    CHECK_NOTHROW(run_model(other, made, {{1}, {0}, {1}}));
+}
+
+TEST_CASE("onnx: padding that is worked out from the length fixes it") {
+    OnnxFile file({1, 1, 12});
+    const std::string sums =
+        file.op("Conv", {"x", file.reals({1, 1, 3}, {1, 2, 4})}, {{"strides", {2}}});
+    file.attribute("auto_pad").set_s("SAME_LOWER");
+    const Model model = file.read_as(sums);
+    CHECK_THROWS_WITH(translate(model, {.steps = 15}), Contains("all 12 steps"));
+    const ModelNet made = translate(model);
+    ExactEngine engine(made.net);
+    CHECK_THROWS_WITH(run_model(engine, made, Signals(13, {0})),
+                      Contains("Unless the model depends on its length"));
+}
+
+TEST_CASE("onnx: an index from the start that is taken for the last step is noted") {
+    OnnxFile file({1, 1, 12});
+    const std::string sums = file.op("Conv", {"x", file.reals({1, 1, 3}, {1, 2, 4})});
+    const auto notes_of = [&](const std::string& result) {
+        std::string notes;
+        const Context context{.on_note = [&](const std::string& text) { notes += text; }};
+        const ContextScope scope(context);
+        file.read_as(result);
+        return notes;
+    };
+    const auto step = [&](std::int64_t index) {
+        return file.op("Gather", {sums, file.integer(index)}, {{"axis", {2}}});
+    };
+    CHECK_THAT(notes_of(step(9)), Contains("the index 9 along time"));
+    CHECK_THAT(notes_of(file.slice(sums, 2, 9, 10)), Contains("the index 9 along time"));
+    CHECK(notes_of(step(-1)).empty());
+    CHECK(notes_of(step(4)).empty());
+    CHECK(notes_of(file.slice(sums, 2, -1, INT64_MAX)).empty());
 }
 
 TEST_CASE("onnx: an open length is never taken for a number") {

@@ -250,7 +250,8 @@ private:
     [[noreturn]] void fail_length(const std::string& rows) const {
         throw InputError(
             "{}: the model takes sequences of {} rows, and this one has {}; a 'sequence' column "
-            "parts them, and `ticks` allows other lengths",
+            "parts them. Unless the model depends on its length, as a mean over time does, `ticks` "
+            "allows others",
             to_string({reader_.position().file, last_row_}), ports_.steps.value_or(0), rows);
     }
 

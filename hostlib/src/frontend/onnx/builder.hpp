@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "satlin/model/model.hpp"
 
@@ -41,6 +42,8 @@ public:
     /// What shows that the axis which is taken for time is that.
     bool recurs = false;
     bool convolves = false;
+    /// The indices along time that count from a sequence's start.
+    std::set<std::int64_t> step_indices;
 
     bool is_open() const { return steps == open_length; }
     bool has_memory() const { return has_memory_; }

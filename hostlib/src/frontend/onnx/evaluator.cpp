@@ -146,7 +146,9 @@ const Tensor* Evaluator::aligned(const Value& value, const Clock& clock) {
 /// A result of a node that read a sequence.
 Value Evaluator::output(const Tensor* tensor, Clock clock) {
     if (!builder_.is_open()) clock.end = clock.last() + 1;
-    latest_start_ = std::max(latest_start_, clock.first + builder_.steps - clock.end);
+    // The steps that an unrolled layer picks ask for no length.
+    if (builder_.is_open() || tensor->has_time())
+        latest_start_ = std::max(latest_start_, clock.first + builder_.steps - clock.end);
     if (tensor->has_time() && (clock.count() > 1 || builder_.steps == 1)) return {tensor, clock};
     if (!tensor->has_time() && tensor->is_constant()) return {tensor};
     const bool must_hold = builder_.is_open() && clock.stride > 1;

@@ -106,6 +106,9 @@ public:
         builder_.finish();
         made_.model = std::move(builder_.model);
         if (!made_.model.steps) made_.model.needs_all_steps = false;
+        // An unrolled layer picks many steps.
+        if (made_.model.steps && !made_.model.needs_all_steps && builder_.step_indices.size() == 1)
+            made_.last_index = *builder_.step_indices.begin();
         return std::move(made_);
     }
 
@@ -207,7 +210,8 @@ private:
         model.needs_all_steps = model.needs_all_steps || delay > 0;
         model.one_result = clock.count() == 1 && steps > 1;
         if (layout_.time >= 0 && !builder_.is_open() && !ports_.is_renewed) model.steps = steps;
-        if (model.one_result && builder_.is_open()) model.first_row = evaluator_.latest_start();
+        const bool may_be_shorter = builder_.is_open() || (model.steps && !model.needs_all_steps);
+        if (model.one_result && may_be_shorter) model.first_row = evaluator_.latest_start();
         if (model.one_result) return;
         if (clock.first < delay) throw InputError("it has more steps than the input");
         if (clock.end + (builder_.is_open() ? 0 : clock.stride - 1) < steps)
@@ -292,6 +296,12 @@ void note_surprises(const Interface& ports, const Imported& made) {
     for (const StateInput& state : ports.states) {
         if (state.renewal.empty())
             note(fmt::format("the initial state {} is taken to be 0", in_quotes(state.port.name)));
+    }
+    if (made.last_index) {
+        note(
+            fmt::format("the index {} along time is taken to mean the last step, even if `ticks` "
+                        "gives another length",
+                        *made.last_index));
     }
     const auto is_long = [](const Axis& axis) { return axis.stored() > 1; };
     if (std::ranges::count_if(made.input, is_long) > 1) {

@@ -27,6 +27,8 @@ Tensor picked(Call& call, const Tensor& source, std::size_t place, Ints indices)
     for (std::int64_t& index : indices) {
         if (index < -axis.length || index >= axis.length)
             throw InputError("the index {} is outside an axis of length {}", index, axis.length);
+        if (index >= 0 && axis.role == Role::time && axis.length > 1)
+            call.builder.step_indices.insert(index);
         if (index < 0) index += axis.length;
     }
     if (axis.role == Role::time && indices.size() != 1)
@@ -65,6 +67,7 @@ Tensor sliced(Call& call, const Tensor& source, std::size_t place, std::int64_t 
     const auto placed = [&](std::int64_t index, std::int64_t least) {
         return std::max(least, std::min(index < 0 ? index + length : index, length - (step < 0)));
     };
+    const std::int64_t origin = start < 0 ? length : 0;
     start = placed(start, 0);
     end = placed(end, step < 0 ? -1 : 0);
     step = std::clamp(step, -length - 1, length + 1);
@@ -83,7 +86,7 @@ Tensor sliced(Call& call, const Tensor& source, std::size_t place, std::int64_t 
     if (role == Role::batch) throw InputError("it picks rows of a batch");
     Ints indices;
     for (std::int64_t i = start; length > 0 && (step > 0 ? i < end : i > end); i += step)
-        indices.push_back(i);
+        indices.push_back(i - origin);
     return picked(call, source, place, indices);
 }
 

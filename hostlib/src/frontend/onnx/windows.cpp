@@ -90,7 +90,11 @@ Tensor sliding_windows(Call& call, const Ints& sizes, bool pads_with_zeros) {
             std::max({sizes[i], dilations[i], strides[i], pads[i], pads[rank + i]}) > max_elements)
             throw InputError("a kernel, stride, dilation or pad is out of range");
         if (rule == "SAME_UPPER" || rule == "SAME_LOWER") {
-            if (window.stride > 1 && axis.role == Role::time) call.require_fixed();
+            if (window.stride > 1 && axis.role == Role::time) {
+                // The padding depends on the length.
+                call.require_fixed();
+                if (window.reach() > 0) call.builder.model.needs_all_steps = true;
+            }
             const std::int64_t total =
                 std::max<std::int64_t>(0, window.reach() - (axis.length - 1) % window.stride);
             window.before = rule == "SAME_UPPER" ? total / 2 : total - total / 2;

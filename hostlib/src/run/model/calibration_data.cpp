@@ -58,9 +58,9 @@ void CalibrationData::read(SignalReader& reader, const Wiring& wiring, bool has_
         if (wiring.steps && (length > wiring.steps || (is_short && length < wiring.steps))) {
             throw InputError(
                 "{}: the model takes sequences of {} rows, and this one has {}; a 'sequence' "
-                "column "
-                "parts them, and `ticks` allows other lengths",
-                to_string(last_row), *wiring.steps, is_whole ? std::to_string(length) : "more");
+                "column parts them{}",
+                to_string(last_row), *wiring.steps, is_whole ? std::to_string(length) : "more",
+                wiring.model.needs_all_steps ? "" : ", and `ticks` allows other lengths");
         }
     };
     for (SampleRow row; reader.next(row); ++rows) {
