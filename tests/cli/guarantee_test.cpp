@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "satlin/engine/host.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/satlin.hpp"
 #include "support/command.hpp"
@@ -143,6 +144,50 @@ TEST_CASE("a net whose exact values grow gets a design that lasts, or advice tha
     const auto refused = command_json(emit, 1);
     emit.insert(emit.end(), {"--cells", refused["advice"]["cells"]});
     CHECK(command_json(emit)["conditions"]["ticks"] == default_cells);
+}
+
+TEST_CASE("a guarantee promises no more ticks than fit") {
+    const ScratchDir scratch;
+    const std::string net = testing::source_dir() / "examples/higher_order/logistic.net";
+    CHECK_THAT(testing::command({"analyze", net}).output, Catch::Contains("after 7 ticks"));
+
+    Strings emit{"emit", net, "--to", "c", "-o", scratch.path(), "--ticks", "50"};
+    const auto rounded = command_json(emit);
+    CHECK(rounded["guarantee"] == "proved");
+    CHECK(rounded["conditions"] == nlohmann::json{{"ticks", 50}});
+
+    emit.insert(emit.end(), {"--error", "0"});
+    const auto refused = command_json(emit, 1);
+    CHECK(refused["advice"].contains("error"));
+    emit.insert(emit.end(), {"--cells", refused["advice"]["cells"]});
+    CHECK(command_json(emit)["conditions"] == nlohmann::json{{"ticks", 7}, {"cells", 256}});
+    CHECK(command_json({"run", net, "--cells", "256"}, 3)["ticks"] == 7);
+}
+
+TEST_CASE("a source with no bound for ever is advised to take a horizon") {
+    const ScratchDir scratch;
+    const std::string integrator = scratch.path() / "sum.sos";
+    const std::string tent = testing::source_dir() / "examples/real/tent.net";
+    write_file(integrator, "1 0 0 1 -1 0\n");
+    for (const std::string& source : {integrator, tent}) {
+        Strings emit{"emit", source, "--to", "c", "-o", scratch.path()};
+        CHECK(command_json(emit, 1)["advice"] == nlohmann::json{{"ticks", nullptr}});
+        emit.insert(emit.end(), {"--ticks", "20"});
+        CHECK(command_json(emit)["error_bound"] <= 1.0 / 65536);
+    }
+}
+
+TEST_CASE("a design with real weights refuses the tick past its digits") {
+    for (const char* name : {"tent.net", "retrieval.net"}) {
+        Compilation real(testing::source_dir() / "examples/real" / name, {.ticks = 20});
+        HostEngine engine(*real.datapath().plan);
+        CHECK(engine.run(200) == Status::past_horizon);
+        CHECK(engine.ticks() == 20);
+        const ScratchDir scratch;
+        const std::string source =
+            real.emit({.to = "c", .output = scratch.path()}).fields["files"][1];
+        CHECK_THAT(read_text_file(source), Catch::Contains("SATLIN_PAST_HORIZON"));
+    }
 }
 
 TEST_CASE("a run's bound covers its samples, and grows if they are off a declared grid") {

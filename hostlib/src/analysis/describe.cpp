@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/higher_order.hpp"
+
 namespace satlin {
 
 std::string growth_text(const NeuronPlan& neuron) {
@@ -25,6 +27,8 @@ Conditions conditions_of(const Plan& plan) {
     Conditions conditions{.ticks = plan.ticks};
     if (some_grow(plan, Growth::per_tick))
         conditions.ticks = std::min(plan.cells, plan.ticks.value_or(plan.cells));
+    if (plan.ticks && !plan.net.halt && some_grow(plan, Growth::capped))
+        conditions.ticks = std::min(*plan.ticks, ticks_that_fit(plan));
     if (some_grow(plan, Growth::per_cell) || some_grow(plan, Growth::capped))
         conditions.cells = plan.cells;
     return conditions;

@@ -11,4 +11,8 @@ inline constexpr Bits default_capped_bits = 256;
 /// that short seeded runs show to repeat.
 std::optional<Signal> first_inexact(const Net& net, const Range& input_range = {});
 
+/// The ticks in which no neuron of an exact higher-order plan can outgrow its width, by counting
+/// places. A run may last longer.
+std::uint64_t ticks_that_fit(const Plan& plan);
+
 }  // namespace satlin

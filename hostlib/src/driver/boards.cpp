@@ -94,6 +94,12 @@ Datapath fitted(Datapath datapath, const Board& board, const Budget& budget) {
 void require_lasting(Program& program) {
     const Plan& plan = *program.datapath().plan;
     if (program.machine() != nullptr || !stops_unasked(plan, program.budget)) return;
+    if (const auto& ticks = program.budget.ticks) {
+        throw UnmetError(
+            "exact values may not fit for {} ticks; round them with a larger `error`, give fewer "
+            "`ticks`, or let the design run out of space with `cells={}`",
+            *ticks, plan.cells);
+    }
     throw UnmetError(
         "exact values gain bits as this net runs, and no rounding is proved to last for ever, so "
         "its design must stop; say when with `ticks`, or take the usual size with `cells={}`",

@@ -235,3 +235,17 @@ void size_truncated_quotients(Plan& plan, Bits bits) {
 }
 
 }  // namespace satlin::higher_order
+
+std::uint64_t satlin::ticks_that_fit(const Plan& plan) {
+    const auto sets = signal_sets(plan.net, plan.input_range);
+    higher_order::PlaceCounter counter(plan.net, sets);
+    std::vector<Bits> places = higher_order::initial_places(plan.net);
+    std::uint64_t ticks = 0;
+    for (; ticks < counter.affordable_ticks(); ++ticks) {
+        higher_order::cover_tick(counter, places, false);
+        if (!std::ranges::equal(places, plan.neurons, std::less_equal(), {},
+                                &NeuronPlan::fraction_bits))
+            break;
+    }
+    return ticks;
+}

@@ -107,8 +107,10 @@ Wiring::Wiring(const Model& source, const ModelOptions& options)
         throw InputError("the model works on all {} steps of a sequence, so `ticks` cannot differ",
                          source.steps.value_or(0));
     if (model.outputs.empty()) throw InputError("the model has no outputs");
-    if (!steps && !model.instability.empty())
-        throw UnmetError("{}, so no bound holds for ever", model.instability);
+    if (!steps && !model.instability.empty()) {
+        throw UnmetError("{}, so no bound holds for ever; give a horizon with `ticks`",
+                         model.instability);
+    }
     if (!options.input_ranges.empty() && options.input_ranges.size() != model.inputs.size()) {
         throw InputError("{} ranges were given for the model's {} inputs",
                          options.input_ranges.size(), model.inputs.size());

@@ -78,6 +78,12 @@ Plan Program::plan(const Net& net) const {
                          default_error_bits));
         return lasting;
     } catch (const UnmetError&) {
+        if (some_grow(made, Growth::capped)) {
+            note(
+                fmt::format("exact values may outgrow {} cells after {} ticks; `error` with "
+                            "{}`ticks` allows rounding",
+                            made.cells, ticks_that_fit(made), budget.ticks ? "fewer " : ""));
+        }
         return made;
     }
 }
@@ -141,8 +147,10 @@ void add_snapshot(Json& fields, const Snapshot* end, bool has_steps) {
 }
 
 bool stops_unasked(const Plan& plan, const Budget& budget) {
-    return !budget.ticks && !budget.cells && !plan.net.halt &&
-           (some_grow(plan, Growth::per_tick) || some_grow(plan, Growth::capped));
+    // A horizon sizes a neuron that grows by the tick, but a capped one is too short for it.
+    return !budget.cells && !plan.net.halt &&
+           ((!budget.ticks && some_grow(plan, Growth::per_tick)) ||
+            some_grow(plan, Growth::capped));
 }
 
 void note_unproved_claim(const Plan& plan) {

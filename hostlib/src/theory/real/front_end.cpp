@@ -43,6 +43,16 @@ public:
     const Net& net() const override { return truncation_.net; }
     bool has_source() const override { return true; }
 
+    /// Even an exact design must stop where the digits do.
+    Plan plan(const Net& net) const override {
+        Plan made = Program::plan(net);
+        if (!bits && truncation_.ticks > 0U) {
+            made.ticks = std::min(made.ticks.value_or(for_ever), truncation_.ticks.value_or(0));
+            made.is_scaled_for_ticks = true;
+        }
+        return made;
+    }
+
     Guarantee guarantee(const Plan& plan) const override {
         Guarantee made = Program::guarantee(plan);
         std::vector<std::string> counts;

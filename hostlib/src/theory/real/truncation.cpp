@@ -169,10 +169,9 @@ Truncation truncate(const RealNet& net, const Horizon& horizon, const Tolerance&
             "count of digits is known to cover every run; run this net on a signal, or for `ticks` "
             "if it has no inputs, or choose the count with `digits`");
     }
-    throw UnmetError(
-        "no count of digits was found to keep the error {}, or choose one with `digits`",
-        horizon.ticks ? "for so long; give fewer `ticks`"
-                      : "for ever; give a horizon with `ticks`");
+    throw UnmetError("no count of digits was found to keep the error {}",
+                     horizon.ticks ? "for so long; give fewer `ticks`"
+                                   : "for ever; give a horizon with `ticks`");
 }
 
 }  // namespace satlin
