@@ -64,6 +64,8 @@ public:
     Result flash(const FlashRequest& request);
     /// Writes one HTML page.
     Result report(const ReportRequest& request);
+    /// Emulates a microcontroller whose firmware feeds words to a machine's simulated array, and
+    /// gives the answers. The source must be a machine.
     Result simulate(const SystemRequest& request);
 
 private:

@@ -21,7 +21,9 @@ inline constexpr Bits default_error_bits = 16;
 struct Settings {
     /// How far each output may be from the source's.
     std::optional<Rational> error;
-    /// The horizon, in a model's steps or a net's ticks. A run stops there.
+    /// The horizon, in a model's steps or a net's ticks. A run stops there. A design that is
+    /// rounded, or is of a model or real weights, refuses later ticks; an exact net's runs until
+    /// out of space.
     std::optional<std::uint64_t> ticks;
     /// Each stack's capacity.
     std::optional<std::uint64_t> cells;
@@ -29,7 +31,8 @@ struct Settings {
     std::vector<Range> input_range;
     /// Declares that samples are multiples of 2^-input_bits.
     std::optional<Bits> input_bits;
-    /// Truncates every neuron to this many fraction bits, in place of deriving widths.
+    /// Truncates every neuron to this many fraction bits, in place of deriving widths. It is only
+    /// for `run` and `check`.
     std::optional<Bits> bits;
     /// Keeps stacks in full-width registers, with no tails in RAM.
     bool flat = false;

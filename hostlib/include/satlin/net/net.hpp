@@ -12,7 +12,8 @@
 
 namespace satlin {
 
-/// Something that a linear form can read: an index into one of the net's three lists.
+/// One input, neuron or let, which a linear form can read; not a time series. It is an index into
+/// one of the net's three lists.
 struct Signal {
     enum class Kind : std::uint8_t { input, neuron, let };
 

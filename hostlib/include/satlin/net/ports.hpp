@@ -43,7 +43,8 @@ struct ModelPorts {
     /// units. It covers the rounding of samples, curves, weights and values, and the conversion
     /// back. None if the plan has no bound.
     std::vector<Rational> user_errors(const Plan& plan) const;
-    /// Whether the bound leaves room for rounding the outputs to whole numbers.
+    /// Whether the guarantee's bound includes 1/2 for `process_i16`, which rounds outputs to
+    /// integers.
     bool has_room_for_integers = false;
 
     /// The error that the net's outputs may have, for this one in the user's units.

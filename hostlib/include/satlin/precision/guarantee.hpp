@@ -27,8 +27,9 @@ struct Guarantee {
     struct Conditions {
         /// One for all inputs, or one each. None if there are no inputs.
         std::vector<Range> input_range;
-        /// Samples are multiples of 2^-input_bits. If there is none, the bound covers their
-        /// rounding, or each input has its own grid, as a net's file declares it.
+        /// Samples are multiples of 2^-input_bits. If empty, a model takes any samples in range,
+        /// and its bound covers their rounding; a net takes those on the grids that its file
+        /// declares.
         std::optional<Bits> input_bits;
         /// The horizon, in a model's steps or a net's ticks. None means for ever.
         std::optional<std::uint64_t> ticks;

@@ -19,7 +19,7 @@ struct Budget {
     std::optional<std::uint64_t> cells;
     /// The horizon. The default is for ever.
     std::optional<std::uint64_t> ticks;
-    /// The error allowed on each output. The default is none: every neuron is exact.
+    /// The error allowed on each output. If empty, the plan must be exact.
     std::optional<Rational> error;
     /// Of every input; within [0, 1].
     Range input_range;
@@ -93,7 +93,8 @@ struct Plan {
     /// Why the net's stack claims were not proved, if it has some and they were not.
     std::string unproved_claim;
 
-    /// Whether the net stands for a model whose values it has room for only within `ticks`.
+    /// Whether the net stands for its source only within `ticks`: a model whose values it has room
+    /// for that long, or real weights whose digits last that long.
     bool is_scaled_for_ticks = false;
 
     /// The ticks after which nothing is promised, so that every back end refuses the next. An exact

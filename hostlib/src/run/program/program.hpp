@@ -139,8 +139,8 @@ void report_ticks(std::uint64_t ticks);
 /// Adds where a machine's run ended. `end` is null if the neurons stand for no configuration.
 void add_snapshot(Json& fields, const Snapshot* end, bool has_steps = true);
 
-/// Whether an exact plan's values gain bits as it runs, so that it must stop, where the user has
-/// named no horizon or capacity. A stack that is proved to be one does not count.
+/// Whether an exact plan's values gain bits as it runs, so that it may stop at a tick or capacity
+/// that the user did not name. A stack that is proved to be one does not count.
 bool stops_unasked(const Plan& plan, const Budget& budget);
 
 /// Tells the user if the net's stack claims were not proved.
