@@ -120,6 +120,15 @@ TEST_CASE("model: the proved ranges hold the sums at every corner of the input r
     CHECK(escapes == 0);
 }
 
+TEST_CASE("model: a grid for the samples is advised only if one is enough") {
+    const Model model = load_filter(testing::source_dir() / "examples/lowpass.sos");
+    const Rational fine = scaled(1, -100);
+    CHECK_THROWS_WITH(translate(model, {.error = fine}), Contains("`input_bits`"));
+    const ModelNet made = translate(model, {.input_bits = 8, .error = fine});
+    CHECK(make_plan(made.net, made.budget).has_bound());
+    CHECK_THROWS_WITH(translate(model, {.error = scaled(1, -600)}), !Contains("`input_bits`"));
+}
+
 TEST_CASE("model: the command works in the user's units") {
     const ScratchDir scratch;
     const std::string filter = testing::source_dir() / "examples/lowpass.sos";

@@ -81,6 +81,17 @@ std::vector<Rational> in_user_units(const ModelNet& made, const std::vector<doub
     return scaled_errors;
 }
 
+/// Whether the error can be met if no sample needs rounding.
+bool has_plan_on_grid(const ModelNet& made, const Rational& error) {
+    Budget budget = made.budget;
+    budget.error = made.ports.net_error(error);
+    try {
+        return budget.error > 0 && make_plan(made.net, budget).has_bound();
+    } catch (const UnmetError&) {
+        return false;
+    }
+}
+
 /// Refines the inputs' grid until rounding onto it takes only its share of the error. A move that
 /// is half as long gives half the bound.
 void pick_grid(ModelNet& made, const Rational& error) {
@@ -92,16 +103,13 @@ void pick_grid(ModelNet& made, const Rational& error) {
     Bits coarse = 0;
     for (const Input& input : made.net.inputs) coarse = std::max(coarse, input.fraction_bits);
     if (!(std::log2(excess) <= static_cast<double>(max_input_bits - coarse))) {
-        const bool is_linear = std::ranges::all_of(
-            made.net.lets, [](const Let& let) { return let.operation == Operation::clamp; });
         throw UnmetError(
             "no grid of up to {} bits for the samples is proved to keep the error within {:.3g} "
-            "{}; "
-            "{}",
+            "{}; {}",
             max_input_bits, error.get_d(),
             made.budget.ticks ? fmt::format("over {} steps", *made.budget.ticks) : "for ever",
-            is_linear ? "declare the samples' grid with `input_bits`, or limit the `ticks`"
-                      : "`calibrate` tests on data in place of proving");
+            has_plan_on_grid(made, error) ? "declare the samples' grid with `input_bits`"
+                                          : "`calibrate` tests on data in place of proving");
     }
     const int finer = static_cast<int>(std::ceil(std::log2(excess)));
     for (Input& input : made.net.inputs) input.fraction_bits += finer;
