@@ -327,7 +327,9 @@ TEST_CASE("a folded array trades samples by SPI, and takes a new net over the li
 
 TEST_CASE("a bitstream waits for its block RAM after power-on, with no link to reset it") {
     const Board board = load_board("icebreaker");
-    const Image image = build_image(lower(make_plan(mixer("5/8"))), board, {.lanes = 1});
+    Net net = mixer("5/8");
+    net.neurons[0].init = ratio(1, 2);
+    const Image image = build_image(lower(make_plan(net)), board, {.lanes = 1});
     const auto first_output = [&](std::chrono::microseconds ram_delay) {
         EmulatedFpga fpga(board, image, ram_delay);
         fpga.set("inputs", 0, true);
@@ -338,8 +340,9 @@ TEST_CASE("a bitstream waits for its block RAM after power-on, with no link to r
     const unsigned right = first_output(0us);
     CHECK(right != 0);
     CHECK(first_output(25us) == right);
-    // RAM that outsleeps the wait does spoil the program.
-    CHECK(first_output(1ms) != right);
+    // RAM that outsleeps the wait loses the initial state, unless it wakes as loading starts over.
+    CHECK(std::ranges::any_of(std::array{1000us, 1001us, 1002us, 1003us},
+                              [&](auto delay) { return first_output(delay) != right; }));
 }
 
 TEST_CASE("no bitstream that misses timing is written") {

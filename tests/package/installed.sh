@@ -29,7 +29,7 @@ add_executable(testbench testbench.cpp)
 target_link_libraries(testbench PRIVATE stack)
 satlin_add_verilated_library(folded SOURCE stack.net CORE OPTIONS --cells 8 --lanes 1)
 satlin_add_c_library(low-pass SOURCE lowpass.sos OPTIONS --error 2^-12)
-satlin_add_c_library(keyword SOURCE stack.net NAME int)
+satlin_add_c_library(keyword SOURCE stack.net NAME int OPTIONS --cells 8)
 END
 refuses 'sudo apt' cmake -B build -DPARTS=sim -DCMAKE_DISABLE_FIND_PACKAGE_asmjit=ON
 cmake -B build -DPARTS=command
