@@ -61,7 +61,7 @@ TEST_CASE("an array with clamps, curves and products is lint-clean and passes it
     const Bits bits = GENERATE(4, 15, 48);
     const Datapath datapath =
         lower(random_graph_plan({.units = 2, .softmax = true, .bits = bits}, 1));
-    CHECK(Emitted(emit_verilog(datapath, "array")).lint() == "");
+    CHECK(Emitted(emit_verilog(datapath, "array")).lint().empty());
     const Emitted emitted(emit_core(datapath, "net"));
     CHECK_THAT(emitted.icarus(emitted.sources).output, Catch::Contains("PASS"));
 }

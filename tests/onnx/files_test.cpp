@@ -59,7 +59,7 @@ bool check_case(onnx::ModelProto proto, const fs::path& data, int output) {
         std::ranges::copy(flattened(stepper.run(rows)), std::back_inserter(found));
     for (const Signals& rows : sequences_of(tensor_in(data, "output", output), made.outputs[0]))
         std::ranges::copy(flattened(rows), std::back_inserter(expected));
-    CHECK_THAT(found, Catch::Approx(expected).epsilon(1e-4).margin(1e-5));
+    CHECK_THAT(found, Catch::Matchers::Approx(expected).epsilon(1e-4).margin(1e-5));
     return true;
 }
 

@@ -111,7 +111,7 @@ TEST_CASE("A folded array with clamps, curves and products passes its testbench"
     const FoldedShape shape = read_shape(write_shape(fold(datapath, lanes).shape), "shape.json");
     testing::Emitted emitted(emit_core(datapath, "net", fold(datapath, shape)));
     emitted.top = "net_core";
-    CHECK(emitted.lint() == "");
+    CHECK(emitted.lint().empty());
     CHECK(emitted.icarus(emitted.sources).output == "PASS\n");
 }
 

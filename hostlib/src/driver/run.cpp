@@ -83,7 +83,7 @@ private:
             throw InputError(
                 "`bits` can follow n only where a machine or recogniser runs on a word");
         }
-        const Position where{fmt::format("`bits`, with n = {}", *length)};
+        Position where{fmt::format("`bits`, with n = {}", *length)};
         program_.bits = with_position([&] { return where; },
                                       [&] {
                                           const Integer bits = space_bound(formula, *length);

@@ -136,7 +136,9 @@ std::optional<FaithfulWidth> faithful_width(const Survey& survey, const std::vec
         return FaithfulWidth{-exponent, noise, 0.999 * std::min(assumptions.error, place) - noise};
     };
     const int exponent = std::ilogb(assumptions.error);
-    return std::ranges::max({at(exponent), at(exponent + 1)}, {}, &FaithfulWidth::room);
+    const FaithfulWidth fine = at(exponent);
+    const FaithfulWidth coarse = at(exponent + 1);
+    return coarse.room > fine.room ? coarse : fine;
 }
 
 ErrorSystem make_system(const Survey& survey, const std::vector<Role>& roles,

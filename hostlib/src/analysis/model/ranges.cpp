@@ -189,7 +189,7 @@ Scaling scaling_for(const Unit& unit, Range sum, Scales scales, bool margin,
     }
     // A gate's mix of values in [-1, 1] or [0, 1] keeps their scaling, and so has short weights.
     for (const Rational& share : {ratio(1, 2), ratio(0, 1)}) {
-        const Scaling round{-share * scale_for(width), scale_for(width)};
+        Scaling round{-share * scale_for(width), scale_for(width)};
         if (!margin && round.offset <= sum.low && sum.high <= round.to_user(1)) return round;
     }
     const Rational scale = scale_for(width * 17 / 16);

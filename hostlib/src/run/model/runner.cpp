@@ -275,7 +275,6 @@ private:
             runs->state.reset();
             const Rows<Value> rows{all.samples, first * all.count * net->inputs(), all.count,
                                    all.outputs + first * results};
-            first += lanes;
             return runs->run(rows, lanes);
         };
         std::uint64_t off_grid = 0;
@@ -286,10 +285,10 @@ private:
             off_grid += worker.filter->run(start, all.samples, first * all.count, lanes, all.count,
                                            all.outputs + first * all.count);
         }
-        while (first < end) {
-            off_grid += streams || end - first < least_batch
-                            ? run_on(worker.single, 1)
-                            : run_on(worker.batch, std::min(end - first, host::batch_lanes));
+        for (std::size_t lanes = 0; first < end; first += lanes) {
+            const bool is_alone = streams || end - first < least_batch;
+            lanes = is_alone ? 1 : std::min(end - first, host::batch_lanes);
+            off_grid += is_alone ? run_on(worker.single, lanes) : run_on(worker.batch, lanes);
         }
         return off_grid;
     }
