@@ -138,7 +138,7 @@ initial begin
     transfer(16, 0, 400);
     transfer(16, 0, 400);
     $display(" %b%b, %0d errors", bad_length, overrun, errors);
-    $finish;
+    $finish(0);
 end
 endmodule
 )";

@@ -87,7 +87,7 @@ module {testbench};
         waited = 0;
 {checks}        if ({{o_halted, o_out_of_space, o_out_valid}} !== 3'b{halted:d}00) $fatal(1, "FAIL: wrong status");
         $display("PASS");
-        $finish;
+        $finish(0);
     end
 endmodule
 
