@@ -33,11 +33,10 @@ catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
 
 # Those that take seconds and load no simulator, for the sanitizers.
 file(GLOB quick CONFIGURE_DEPENDS main.cpp formats/*_test.cpp fuzz/*_test.cpp machine/*_test.cpp
-     net/*_test.cpp run/*_test.cpp cli/guarantee_test.cpp)
+     net/*_test.cpp run/*_test.cpp)
 add_executable(satlin_quick_tests EXCLUDE_FROM_ALL ${quick})
 satlin_group_by_folder(satlin_quick_tests)
 target_link_libraries(satlin_quick_tests PRIVATE satlin_test_support)
-add_dependencies(satlin_quick_tests satlin_cli)
 
 add_executable(satlin_core_alone package/core_alone.cpp)
 target_link_libraries(satlin_core_alone PRIVATE -Wl,--whole-archive $<TARGET_FILE:satlin_core>

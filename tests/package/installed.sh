@@ -4,7 +4,9 @@
 
 cmake --install "$BUILD" --prefix first >/dev/null
 mv first prefix
-! grep -rF "$CHECKOUT" prefix/include prefix/lib*/cmake || fail "the package names the checkout"
+# A checkout at /satlin must not be mistaken for the end of a path in the package.
+! grep -rP "(-I|(?<![\w}]))\Q$CHECKOUT\E" prefix/include prefix/lib*/cmake ||
+    fail "the package names the checkout"
 export CMAKE_PREFIX_PATH=$scratch/prefix CMAKE_GENERATOR=Ninja
 examples=$scratch/prefix/share/doc/satlin/examples
 
