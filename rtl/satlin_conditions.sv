@@ -18,7 +18,7 @@ module satlin_conditions #(
     output logic [1:0] o_broken
 );
     wire at_horizon;
-    if (BITS > 0) begin : g_horizon
+    generate if (BITS > 0) begin : g_horizon
         logic [BITS-1:0] ticks;
         always_ff @(posedge i_clk) begin
             if (i_rst) ticks <= 0;
@@ -28,7 +28,7 @@ module satlin_conditions #(
         assign at_horizon = &(ticks | ~HORIZON[BITS-1:0]);
     end else begin : g_for_ever
         assign at_horizon = 1'b0;
-    end
+    end endgenerate
 
     assign o_breaks = at_horizon || !i_in_range;
     always_ff @(posedge i_clk) o_broken <= i_rst ? 0 : o_broken | (i_tried ? {!i_in_range, at_horizon} : 0);

@@ -12,14 +12,14 @@ module satlin_delay #(
     input  wire  [WIDTH-1:0] i_data,
     output logic [WIDTH-1:0] o_data
 );
-    if (CLOCKS == 0) begin : g_wire
+    generate if (CLOCKS == 0) begin : g_wire
         assign o_data = i_data;
         wire unused = &{1'b0, i_clk, i_clear};
     end else begin : g_registers
         logic [CLOCKS*WIDTH-1:0] stages;
         always_ff @(posedge i_clk) stages <= i_clear ? 0 : (CLOCKS * WIDTH)'({stages, i_data});
         assign o_data = stages[(CLOCKS-1)*WIDTH+:WIDTH];
-    end
+    end endgenerate
 endmodule
 
 `default_nettype wire

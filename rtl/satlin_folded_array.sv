@@ -140,7 +140,7 @@ module satlin_folded_array #(
         .i_clk, .i_write(writing), .i_write_address(target), .i_word(new_word), .i_inputs(inputs), .i_bank(bank),
         .i_source(peeks ? {i_peek_item[ADDRESS_BITS-1:0], 1'b0} : i_source), .o_word(word), .o_negated(first)
     );
-    if (PRODUCTS) begin : g_products
+    generate if (PRODUCTS) begin : g_products
         wire [VALUE_BITS-1:0] unused_word;
         satlin_folded_values #(
             .WORDS(WORDS), .ADDRESS_BITS(ADDRESS_BITS), .VALUE_BITS(VALUE_BITS), .WORD_BITS(VALUE_BITS), .INPUTS(INPUTS)
@@ -150,7 +150,7 @@ module satlin_folded_array #(
         );
     end else begin : g_no_products
         assign second = 0;
-    end
+    end endgenerate
     satlin_folded_cursor #(.BITS(WIDE_BITS)) u_weights (
         .i_clk, .i_rst(i_rst || finishing), .i_loading(1'b0), .i_finishing(1'b0), .i_next(obey && i_kind == WIDE),
         .o_address(o_weights_address)
@@ -205,7 +205,7 @@ module satlin_folded_array #(
     wire has_curve;
     wire [VALUE_BITS-1:0] curve_value;
     wire [TAG_BITS-1:0] curve_tag;
-    if (CURVES > 0) begin : g_curves
+    generate if (CURVES > 0) begin : g_curves
         satlin_folded_curves #(
             .CURVES(CURVES), .CURVE_BITS(CURVE_BITS), .SHAPES(CURVE_SHAPES), .TOTAL_BITS(TOTAL_BITS),
             .POINT(FRACTION + WEIGHT_FRACTION), .VALUE_BITS(VALUE_BITS), .FRACTION(FRACTION), .DEGREE(DEGREE),
@@ -218,12 +218,12 @@ module satlin_folded_array #(
     end else begin : g_no_curves
         assign {has_curve, curve_value, curve_tag, o_coefficients_address} = 0;
         wire unused = &{1'b0, i_coefficient, CURVE_SHAPES, OFFSET_BITS, PARTIAL_BITS, CURVE_PIECE_BITS};
-    end
+    end endgenerate
 
     wire is_live;
     wire [TOTAL_BITS-1:0] filled;
     wire [31:0] peeked_tail;
-    if (STACKS > 0) begin : g_stacks
+    generate if (STACKS > 0) begin : g_stacks
         wire [STACK_BITS-1:0] stack;
         wire [PLACE_BITS-1:0] place;
         wire [COPIES-1:0] own, feeders;
@@ -244,7 +244,7 @@ module satlin_folded_array #(
     end else begin : g_no_stacks
         assign {is_live, filled, peeked_tail, stack_is_full} = 0;
         wire unused = &{1'b0, i_stack, i_place, i_own, i_feeders, i_spills, i_fills, i_restarts, STACK_SHAPES};
-    end
+    end endgenerate
 
     // Clock 7, and the end of the tick.
     logic [PORT_BITS-1:0] port;
@@ -262,14 +262,15 @@ module satlin_folded_array #(
     end
 
     assign o_outputs[OUTPUTS*VALUE_BITS] = 1'b0;
-    for (genvar i = 0; i < OUTPUTS; i++) begin : g_output
+    genvar i;
+    generate for (i = 0; i < OUTPUTS; i++) begin : g_output
         logic [VALUE_BITS-1:0] next, shown;
         always_ff @(posedge i_clk) begin
             if (writing && port == PORT_BITS'(i + 1)) next <= new_word[VALUE_BITS-1:0];
             if (take) shown <= next;
         end
         assign o_outputs[i*VALUE_BITS+:VALUE_BITS] = shown;
-    end
+    end endgenerate
 
     // A neuron's live bit goes just above its register.
     wire [1:0] live_mark = 2'(word[WORD_BITS-1]) << word[WORD_BITS-2];

@@ -51,7 +51,8 @@ module satlin_folded_curves #(
 
     wire [CURVES*ENTRY_BITS-1:0] entries;
     wire [CURVES*VALUE_BITS-1:0] values;
-    for (genvar k = 0; k < CURVES; k++) begin : g_curve
+    genvar k;
+    generate for (k = 0; k < CURVES; k++) begin : g_curve
         localparam int BASE = SHAPES[k*224+192+:32], SEGMENTS = SHAPES[k*224+160+:32];
         localparam int FIRST = SHAPES[k*224+128+:32], ARGUMENT = SHAPES[k*224+96+:32];
         localparam int OFFSET = SHAPES[k*224+64+:32], GUARD = SHAPES[k*224+32+:32], KEPT = SHAPES[k*224+:32];
@@ -74,15 +75,15 @@ module satlin_folded_curves #(
         assign values[k*VALUE_BITS+:VALUE_BITS] = result[WIDTH-1] ? 0
             : |result[WIDTH-2:GUARD+KEPT] ? VALUE_BITS'(1) << FRACTION
             : VALUE_BITS'(result[GUARD+:KEPT]) << (FRACTION - KEPT);
-    end
+    end endgenerate
 
     logic [ENTRY_BITS-1:0] entry;
     always @* begin
         entry = entries[ENTRY_BITS-1:0];
         o_value = values[VALUE_BITS-1:0];
-        for (int k = 1; k < CURVES; k++) begin
-            if (entering == CURVE_BITS'(k + 1)) entry = entries[k*ENTRY_BITS+:ENTRY_BITS];
-            if (finished == CURVE_BITS'(k + 1)) o_value = values[k*VALUE_BITS+:VALUE_BITS];
+        for (int c = 1; c < CURVES; c++) begin
+            if (entering == CURVE_BITS'(c + 1)) entry = entries[c*ENTRY_BITS+:ENTRY_BITS];
+            if (finished == CURVE_BITS'(c + 1)) o_value = values[c*VALUE_BITS+:VALUE_BITS];
         end
     end
 

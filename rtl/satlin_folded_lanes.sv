@@ -35,7 +35,8 @@ module satlin_folded_lanes #(
     wire [LANES*SUM_BITS-1:0] queue;
     assign o_sum = queue[SUM_BITS-1:0];
 
-    for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+    genvar lane;
+    generate for (lane = 0; lane < LANES; lane++) begin : g_lane
         wire signed [VALUE_BITS+WEIGHT_BITS-1:0] product;
         satlin_multiplier #(.LEFT_BITS(VALUE_BITS), .RIGHT_BITS(WEIGHT_BITS), .PIECE_BITS(PIECE_BITS)) u_multiplier (
             .i_clk, .i_left(i_operand), .i_right(i_weights[lane*WEIGHT_BITS+:WEIGHT_BITS]), .o_product(product)
@@ -49,7 +50,7 @@ module satlin_folded_lanes #(
         end
         assign queue[lane*SUM_BITS+:SUM_BITS] = waiting;
         wire unused = &{1'b0, product};
-    end
+    end endgenerate
 
 `ifdef FORMAL
     // One of the sums, followed from its lane to the head of the queue.

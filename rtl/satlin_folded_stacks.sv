@@ -38,7 +38,8 @@ module satlin_folded_stacks #(
 );
     wire [STACKS-1:0] lives, no_room;
     wire [STACKS*32-1:0] tops, peeks;
-    for (genvar s = 0; s < STACKS; s++) begin : g_stack
+    genvar s;
+    generate for (s = 0; s < STACKS; s++) begin : g_stack
         localparam int WIDTH = SHAPES[s*96+32+:32];
         wire carried, tail_take, keep, spill, fill, unused_loading;
         wire [WIDTH-1:0] digit, top, peeked;
@@ -57,14 +58,14 @@ module satlin_folded_stacks #(
         assign tops[s*32+:32] = carried && i_fills ? 32'(top) : 0;
         assign peeks[s*32+:32] = i_peek_item == FIRST_ITEM + 2 * s ? depth
             : i_peek_item == FIRST_ITEM + 2 * s + 1 ? 32'(peeked) << SHAPES[s*96+:32] : 0;
-    end
+    end endgenerate
 
     logic [31:0] any_top;
     always @* begin
         {any_top, o_peek_data} = 0;
-        for (int s = 0; s < STACKS; s++) begin
-            any_top = any_top | tops[s*32+:32];
-            o_peek_data = o_peek_data | peeks[s*32+:32];
+        for (int t = 0; t < STACKS; t++) begin
+            any_top = any_top | tops[t*32+:32];
+            o_peek_data = o_peek_data | peeks[t*32+:32];
         end
     end
     assign o_live = |lives;

@@ -27,13 +27,14 @@ module satlin_multiplier #(
         first_bit = piece == 0 ? 0 : piece == pieces(bits) ? bits : bits - 1 - (pieces(bits) - piece) * STEP;
     endfunction
 
-    if (PIECE_BITS == 0) begin : g_whole
+    genvar i;
+    generate if (PIECE_BITS == 0) begin : g_whole
         always_ff @(posedge i_clk) o_product <= $signed(i_left) * $signed(i_right);
     end else begin : g_pieces
         localparam int ACROSS = pieces(LEFT_BITS);
         localparam int COUNT = ACROSS * pieces(RIGHT_BITS);
         wire [COUNT*PRODUCT_BITS-1:0] parts;
-        for (genvar i = 0; i < COUNT; i++) begin : g_piece
+        for (i = 0; i < COUNT; i++) begin : g_piece
             localparam int A_FROM = first_bit(LEFT_BITS, i % ACROSS);
             localparam int A_TO = first_bit(LEFT_BITS, i % ACROSS + 1);
             localparam int B_FROM = first_bit(RIGHT_BITS, i / ACROSS);
@@ -69,10 +70,10 @@ module satlin_multiplier #(
         logic [PRODUCT_BITS-1:0] total;
         always @* begin
             total = 0;
-            for (int i = 0; i < COUNT; i++) total = total + parts[i*PRODUCT_BITS+:PRODUCT_BITS];
+            for (int k = 0; k < COUNT; k++) total = total + parts[k*PRODUCT_BITS+:PRODUCT_BITS];
         end
         always_ff @(posedge i_clk) o_product <= total;
-    end
+    end endgenerate
 endmodule
 
 `default_nettype wire

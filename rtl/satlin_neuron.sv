@@ -28,24 +28,24 @@ module satlin_neuron #(
     wire reaches_one = WIDTH > FRACTION && |i_sum[SUM_WIDTH-2:SUM_FRACTION];
 
     wire [WIDTH-1:0] clamped;
-    if (FRACTION == 0) begin : g_binary
+    generate if (FRACTION == 0) begin : g_binary
         assign clamped = WIDTH'(!negative && reaches_one);
     end else begin : g_fractional
         localparam int LAST_PLACE = SUM_FRACTION - FRACTION;
         localparam logic [WIDTH-1:0] ONE = WIDTH'(1) << FRACTION;
         assign clamped = negative ? 0 : reaches_one ? ONE : i_sum[LAST_PLACE+:WIDTH];
-    end
+    end endgenerate
 
     always_ff @(posedge i_clk) begin
         if (i_rst) o_value <= INIT;
         else if (i_take) o_value <= clamped;
     end
 
-    if (CHECKED > 0) begin : g_checked
+    generate if (CHECKED > 0) begin : g_checked
         assign o_no_room = !negative && !reaches_one && |i_sum[CHECKED-1:0];
     end else begin : g_unchecked
         assign o_no_room = 1'b0;
-    end
+    end endgenerate
 
     // Whatever lies below the last place and is not checked is zero, or is meant to be dropped.
     wire unused = &{1'b0, i_sum};

@@ -48,11 +48,11 @@ module satlin_stack_neuron #(
         else if (i_take) o_live <= o_carried || (RESTARTS && !negative && |i_sum);
     end
 
-    if (SPILLS) begin : g_spills
+    generate if (SPILLS) begin : g_spills
         assign o_spilled = o_carried ? i_sum[LAST_PLACE-1-:STORED_BITS] : 0;
     end else begin : g_keeps
         assign o_spilled = 0;
-    end
+    end endgenerate
 
     // The sum leaves the last digit 0, so the RAM's output passes through no adder.
     wire [SUM_WIDTH-1:0] filled = FILLS && i_fed ? SUM_WIDTH'(i_top) << (LAST_PLACE + ZERO_BITS) : 0;

@@ -46,14 +46,14 @@ module satlin_tail #(
 
     wire loaded;
     wire [WIDTH-1:0] loaded_digit;
-    if (INIT_DIGITS > 0) begin : g_loader
+    generate if (INIT_DIGITS > 0) begin : g_loader
         satlin_tail_loader #(.WIDTH(WIDTH), .DIGITS(INIT_DIGITS), .INIT(INIT)) u_loader (
             .i_clk, .i_rst, .o_busy(o_loading), .o_valid(loaded), .o_digit(loaded_digit)
         );
     end else begin : g_starts_empty
         assign {o_loading, loaded, loaded_digit} = 0;
         wire unused = &{1'b0, INIT};
-    end
+    end endgenerate
 
     logic empty;
     logic full;

@@ -32,7 +32,7 @@ module satlin_tail_ram #(
         else read_word <= words[i_address[ADDRESS_BITS-1:PAIRED]];
     end
 
-    if (PAIRED == 1) begin : g_pairs
+    generate if (PAIRED == 1) begin : g_pairs
         // The last cycle's access.
         logic was_odd, was_write, written;
         always_ff @(posedge i_clk) begin
@@ -45,7 +45,7 @@ module satlin_tail_ram #(
     end else begin : g_singles
         assign o_digit = read_word;
         assign new_word = i_digit;
-    end
+    end endgenerate
 endmodule
 
 `default_nettype wire

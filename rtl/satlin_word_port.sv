@@ -19,7 +19,7 @@ module satlin_word_port (
 );
     // A tick was tried, and its word has not gone.
     logic owed;
-    assign o_out_valid = owed && !i_busy && !i_out_of_space;
+    assign o_out_valid = owed && !i_busy && !i_out_of_space && !i_rst;
 
     wire free = !owed || (o_out_valid && i_out_ready);
     assign o_in_ready = free && i_ready && !i_rst;
@@ -36,6 +36,8 @@ module satlin_word_port (
         f_started <= 1;
         if (!f_started) assume (i_rst);
         f_inside <= i_rst ? 0 : f_inside + f_in - f_out;
+        // No word passes during reset.
+        if (i_rst) assert (!o_in_ready && !o_out_valid);
         if (f_started && !i_rst) begin
             // The array tries a tick exactly when a word goes in.
             assert (f_in == (o_tick && i_ready));

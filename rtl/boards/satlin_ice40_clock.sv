@@ -20,13 +20,14 @@ module satlin_ice40_clock #(
 
     wire [PERIOD_BITS:0] settings;
     assign {o_period, bypass} = settings;
-    for (genvar i = 0; i <= PERIOD_BITS; i++) begin : g_setting
+    genvar i;
+    generate for (i = 0; i <= PERIOD_BITS; i++) begin : g_setting
         (* keep *) SB_LUT4 #(.LUT_INIT(16'h6996)) u_table (
             .I0(1'b0), .I1(1'b0), .I2(1'b0), .I3(1'b0), .O(settings[i])
         );
-    end
+    end endgenerate
 
-    if (ON_PAD) begin : g_pad
+    generate if (ON_PAD) begin : g_pad
         SB_PLL40_PAD #(.DIVR(4'd0), .DIVF(7'd63), .DIVQ(3'd4), .FILTER_RANGE(3'd1)) u_pll (
             .PACKAGEPIN(i_reference), .PLLOUTGLOBAL(o_clk), .LOCK(locked), .RESETB(1'b1), .BYPASS(bypass)
         );
@@ -34,7 +35,7 @@ module satlin_ice40_clock #(
         SB_PLL40_CORE #(.DIVR(4'd0), .DIVF(7'd63), .DIVQ(3'd4), .FILTER_RANGE(3'd1)) u_pll (
             .REFERENCECLK(i_reference), .PLLOUTGLOBAL(o_clk), .LOCK(locked), .RESETB(1'b1), .BYPASS(bypass)
         );
-    end
+    end endgenerate
 endmodule
 
 `default_nettype wire

@@ -67,6 +67,7 @@ TEST_CASE("Proved: the word port neither loses nor makes up a word") {
     const FormalModule port{{"rtl/satlin_word_port.sv"}};
     require_proved(port);
     require_refuted(port, "o_tick = free && i_in_valid", "o_tick = i_in_valid");
+    require_refuted(port, "!i_out_of_space && !i_rst;", "!i_out_of_space;");
 }
 
 TEST_CASE("Proved: the SPI port offers whole transfers only") {

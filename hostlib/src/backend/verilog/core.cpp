@@ -54,6 +54,14 @@ std::string image_text(const FoldedArray& array) {
     return text;
 }
 
+/// The modules among `files`, one a line, as simulators and synthesis tools take them.
+std::string file_list(std::span<const EmittedFile> files) {
+    std::string text;
+    for (const EmittedFile& file : files)
+        if (file.name.ends_with(".sv")) text += file.name + '\n';
+    return text;
+}
+
 }  // namespace
 
 std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& name,
@@ -72,6 +80,7 @@ std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& 
     if (std::ranges::any_of(datapath.inputs, is_wide))
         files.push_back(library_file("rtl/satlin_spi_port.sv"));
     files.push_back({core.module + ".sv", core_text(datapath, names, core)});
+    files.push_back({names.module + ".f", file_list(files)});
     files.push_back({core.testbench + ".sv", verilog::testbench_text(datapath, names, core)});
     if (!folded) return files;
     files.push_back({names.module + ".weights", image_text(*folded)});
