@@ -95,3 +95,16 @@ TEST_CASE("wide quotients co-simulate on Verilator and in firmware") {
     CHECK(result["agrees"] == true);
     CHECK(result["ticks"] == 7);
 }
+
+TEST_CASE("wide quotients, in series and side by side, run on an FPGA board") {
+    const ScratchDir folder;
+    const std::string net = folder.path() / "f.net", signal = folder.path() / "u.csv";
+    write_file(net,
+               "satlin 1\ninput u:4\nlet a = u/(1 + y)\nlet b = (1/2 - y)/(1 + a)\n"
+               "let c = y/(2 - u)\ny' = sat(1/2 + b/2 + c/4)\noutput y\n");
+    write_file(signal, "u\n1\n0.3125\n0\n0.875\n0.5\n0.0625\n");
+    const auto result = command_json({"run", net, "--bits", "12", "--on", "icestick", "--cosim",
+                                      "--signal", signal, "-o", folder.path() / "y.csv"});
+    CHECK(result["agrees"] == true);
+    CHECK(result["ticks"] == 6);
+}

@@ -63,6 +63,14 @@ TEST_CASE("Proved: a folded stack passes on the carried neuron's request") {
     require_refuted(stack, "if (o_carried && i_spills) o_digit", "if (i_store) o_digit");
 }
 
+TEST_CASE("Proved: the divider divides, at once or in steps") {
+    const std::string sizes = "-set NUMERATOR 4 -set DENOMINATOR 3 -set QUOTIENT 5";
+    const FormalModule stepped{{"rtl/satlin_divider.sv"}, sizes + " -set STEPPED 1"};
+    require_proved(stepped);
+    require_proved({stepped.files, sizes});
+    require_refuted(stepped, "if (!o_done) begin", "begin");
+}
+
 TEST_CASE("Proved: the word port neither loses nor makes up a word") {
     const FormalModule port{{"rtl/satlin_word_port.sv"}};
     require_proved(port);

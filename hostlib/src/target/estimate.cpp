@@ -4,6 +4,7 @@
 
 #include "backend/c/c.hpp"
 #include "backend/c/layout.hpp"
+#include "backend/verilog/dividers.hpp"
 #include "ir/curve.hpp"
 #include "ir/datapath/operations.hpp"
 #include "ir/tick_graph.hpp"
@@ -109,6 +110,7 @@ BoardEstimate estimate_bitstream(const Datapath& datapath, const Board& board) {
     const fpga::Chip chip(board);
     const Parts parts(datapath);
     BoardEstimate parallel = on_chip("parallel", parallel_resources(datapath, parts), chip);
+    parallel.tick_cost = stepped_clocks(datapath);
     const bool folds_first = fpga::is_heavy_in_multipliers(datapath, chip);
     if (parallel.fits() && !folds_first) return parallel;
     std::uint64_t clocks = 0;

@@ -43,18 +43,22 @@ struct TailWires {
 /// Prints the top module: ports, state, shared forms, neurons, tails, control and the peek port.
 class TopPrinter {
 public:
-    TopPrinter(const Datapath& datapath, ArrayNames names)
+    TopPrinter(const Datapath& datapath, ArrayNames names, Dividers dividers)
         : datapath_(datapath),
           net_(datapath.net()),
           names_(std::move(names)),
           logic_(reduce_to_logic(datapath)),
-          is_read_(net_.slots()) {}
+          is_read_(net_.slots()) {
+        if (dividers == Dividers::stepped) depths_ = division_depths(datapath);
+    }
 
     std::string text(const std::string& promise) && {
-        text_ =
-            comment_lines(fmt::format("A net of {} neurons as a parallel array, which takes one "
-                                      "tick a clock. Written by satlin. {}",
-                                      net_.neurons.size(), promise));
+        const std::uint64_t divided_clocks = depths_.empty() ? 1 : stepped_clocks(datapath_);
+        text_ = comment_lines(fmt::format(
+            "A net of {} neurons as a parallel array, which takes one "
+            "tick {}. Written by satlin. {}",
+            net_.neurons.size(),
+            divided_clocks > 1 ? fmt::format("in {} clocks", divided_clocks) : "a clock", promise));
         print_ports();
         print_state();
         const std::string conditions = verilog::conditions(datapath_, names_);
@@ -154,7 +158,7 @@ module {} (
         if (logic_) return;
         comment("It has {}.", describe(datapath_.lets[index].result));
         if (let.operation == Operation::quotient) {
-            print_quotient(names_.lets[index], datapath_.lets[index]);
+            print_quotient(index);
         } else if (has_own_result(datapath_.lets[index])) {
             print_result(names_.lets[index], datapath_.lets[index]);
         } else {
@@ -187,26 +191,45 @@ module {} (
               dropped, let.result.width);
     }
 
-    void print_quotient(const std::string& name, const Sum& let) {
-        const auto operand = [&](const Addend& addend) {
-            const Format& format = datapath_.format(addend.source);
-            const Bits width = format.width + addend.shift + (format.is_signed ? 0 : 1);
-            return std::pair(width, verilog::operand_expression(name_of(addend.source), format,
-                                                                addend.shift, width));
+    /// What a stepped divider waits for: a tick that is asked for, and the dividers before it.
+    std::string may_divide(std::size_t index) const {
+        std::vector<std::string> signals{"i_tick", "!o_ready", "!i_rst"};
+        for (const auto& [let, done] : divided_) {
+            if (depths_[let] + 1 == depths_[index]) signals.push_back(done);
+        }
+        return joined(std::move(signals), " &", "");
+    }
+
+    void print_quotient(std::size_t index) {
+        const std::string& name = names_.lets[index];
+        const Sum& let = datapath_.lets[index];
+        // Yosys 0.23 fails on a signed cast in a port's connection.
+        const auto operand = [&](const std::string& role, const Addend& addend) {
+            const Bits width = operand_bits(datapath_, addend);
+            const std::string named = wire(role, name, width);
+            print(
+                "    assign {} = {};\n", named,
+                verilog::operand_expression(name_of(addend.source), datapath_.format(addend.source),
+                                            addend.shift, width));
+            return std::pair(width, named);
         };
-        const auto [top_width, top] = operand(let.addends.front());
-        const auto [bottom_width, bottom] = operand(let.addends.back());
+        const auto [top_width, top] = operand("numerator", let.addends.front());
+        const auto [bottom_width, bottom] = operand("denominator", let.addends.back());
         print("    wire {}{};\n", range(let.format.width), name);
         const std::string zero = wire("zero", name);
         const std::string remainder =
             let.low_bits == LowBits::checked ? wire("remainder", name) : "";
-        print(R"(    satlin_divider #(.NUMERATOR({}), .DENOMINATOR({}), .QUOTIENT({})) {} (
+        const bool steps = !depths_.empty();
+        const std::string done = steps ? divided_[index] = wire("done", name) : "";
+        print(
+            R"(    satlin_divider #(.NUMERATOR({}), .DENOMINATOR({}), .QUOTIENT({}), .STEPPED({:d})) {} (
+        .i_clk, .i_run({}), .o_done({}),
         .i_numerator({}), .i_denominator({}),
         .o_quotient({}), .o_zero_denominator({}), .o_has_remainder({})
     );
 )",
-              top_width, bottom_width, let.format.width, names_.identifiers.claim("u_" + name), top,
-              bottom, name, zero, remainder);
+            top_width, bottom_width, let.format.width, steps, names_.identifiers.claim("u_" + name),
+            steps ? may_divide(index) : "1'b1", done, top, bottom, name, zero, remainder);
         // Only lets have asked for room so far. After one that fails, a denominator means nothing.
         faults_.push_back(no_room_.empty() ? zero
                                            : fmt::format("({} & ~{})", zero, no_room_.back()));
@@ -325,16 +348,18 @@ module {} (
     }
 
     void print_control() {
+        std::string dividing;
+        for (const auto& [let, done] : divided_) dividing += " || !" + done;
         print(R"(
     assign o_halted = {};
     assign o_loading = {};
     satlin_control u_control (
-        .i_clk, .i_rst, .i_tick, .o_ready, .i_hold(o_halted || o_loading || i_peek),
+        .i_clk, .i_rst, .i_tick, .o_ready, .i_hold(o_halted || o_loading || i_peek{}),
         .i_no_room({}),
         .o_take(take), .o_out_of_space
     );
 )",
-              halted(), any_of(loading_), any_of(no_room_));
+              halted(), any_of(loading_), dividing, any_of(no_room_));
         if (faults_.empty()) return;
         print(R"(    logic {1};
     assign {0} = {1};
@@ -393,6 +418,9 @@ module {} (
     std::vector<std::string> loading_;
     std::vector<std::string> no_room_;
     std::vector<std::string> faults_;
+    /// Only with stepped dividers: each let's depth, and each quotient's `o_done`.
+    std::vector<std::size_t> depths_;
+    std::map<std::size_t, std::string> divided_;
     /// Those of which a let's result reads only a part.
     std::vector<std::string> totals_;
     /// By slot: whether some sum reads all of the signal's bits.
@@ -403,11 +431,11 @@ module {} (
 }  // namespace
 
 std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name,
-                                      const std::string& promise) {
+                                      const std::string& promise, Dividers dividers) {
     array_size(datapath);
     const ArrayNames names(datapath, name);
     std::vector<EmittedFile> files{
-        {names.module + ".sv", TopPrinter(datapath, names).text(promise)},
+        {names.module + ".sv", TopPrinter(datapath, names, dividers).text(promise)},
         library_file("rtl/satlin_control.sv"),
         library_file("rtl/satlin_neuron.sv")};
     if (!verilog::conditions(datapath, names).empty())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/names.hpp"
+#include "backend/verilog/dividers.hpp"
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/emit/files.hpp"
 
@@ -56,7 +57,8 @@ inline Bits stored_bits(const Tail& tail) {
 /// after `name`. Then come the modules that it needs, and `emit_systemc`'s files.
 /// The top's comment ends with `promise`, which is a Guarantee's text.
 std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name,
-                                      const std::string& promise = {});
+                                      const std::string& promise = {},
+                                      Dividers dividers = Dividers::at_once);
 
 /// A header that makes the array a SystemC module, and a CMake file that builds it.
 std::vector<EmittedFile> emit_systemc(const Datapath& datapath, const ArrayNames& names,

@@ -168,7 +168,8 @@ private:
         if (estimate > chip_.has.logic_cells && !reduce_to_logic(datapath_)) {
             return refuse(form, lack({estimate}, "needs about"));
         }
-        return attempt(form, {emit_verilog(datapath_, array_module)}, 1);
+        return attempt(form, {emit_verilog(datapath_, array_module, {}, Dividers::stepped)},
+                       stepped_clocks(datapath_));
     }
 
     std::optional<Image> attempt_folded(const FoldedArray& array) {
@@ -213,7 +214,9 @@ Image build_bitstream(const Datapath& datapath, const Board& board, const ImageO
 }
 
 std::uint64_t array_logic_cells(const Datapath& datapath, const Board& board) {
-    return pack_array(emit_verilog(datapath, array_module), array_module, Chip(board)).logic_cells;
+    return pack_array(emit_verilog(datapath, array_module, {}, Dividers::stepped), array_module,
+                      Chip(board))
+        .logic_cells;
 }
 
 }  // namespace satlin

@@ -25,10 +25,8 @@ std::uint64_t adder_cells(const Datapath& datapath) {
     std::uint64_t cells = 0;
     const auto count = [&](const Sum& sum) {
         if (sum.operation == Operation::quotient) {
-            const auto width = [&](const Addend& operand) {
-                return datapath.format(operand.source).width + operand.shift;
-            };
-            cells += width(sum.addends.front()) * width(sum.addends.back());
+            cells += operand_bits(datapath, sum.addends.front()) +
+                     2 * operand_bits(datapath, sum.addends.back());
         } else if (sum.operation == Operation::product) {
             // A DSP block may take the place of many cells, so this is the least it could be.
             const auto blocks = [&](const Addend& operand) {
