@@ -134,6 +134,17 @@ TEST_CASE("a product that nothing reads changes no plan") {
         CHECK(gated.neurons[i].fraction_bits == plain.neurons[i].fraction_bits);
 }
 
+TEST_CASE("a let that nothing reads costs an exact net none of its widths") {
+    const std::string stack = "satlin 1\ninput u\nq' = sat(q/4 + u/2 + 1/4)\noutput q\n";
+    const Budget budget{.cells = 20};
+    const Plan plain = make_plan(read_net_text(stack, "f"), budget);
+    const Plan gated = make_plan(read_net_text(stack + "let g = (1 - u)*q\n", "f"), budget);
+    CHECK(gated.net.is_first_order());
+    CHECK(gated.neurons[0].fraction_bits == plain.neurons[0].fraction_bits);
+    CHECK_FALSE(
+        make_plan(read_net_text(stack + "let g = u/q\n", "f"), budget).net.is_first_order());
+}
+
 TEST_CASE("the effect of moving the samples is the peak gain of a linear net") {
     const Net leak = read_net_text(
         "satlin 1\ninput u:4\ny' = sat(9/10*y + u/20 + 1/40)\ninit y = 1/2\noutput y", "f");

@@ -15,9 +15,8 @@ struct GrowthBound {
     Bits per_tick = 0;
 };
 
-/// Bounds each neuron's fraction bits in a dyadic net by counting them: a product has those of
-/// both factors, a sum those of its longest term, and a clamp adds none. `ceilings` are bounds
-/// already proved, by neuron.
+/// Bounds each neuron's fraction bits in a dyadic net of the first order by counting them.
+/// `ceilings` are bounds already proved, by neuron.
 std::vector<GrowthBound> bound_growth(const Net& net, std::uint64_t ticks,
                                       const std::vector<Bits>& ceilings);
 

@@ -11,6 +11,7 @@
 #include "ir/curve.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/tick_graph.hpp"
+#include "ir/unread.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -174,6 +175,7 @@ Plan make_plan(Net net, const Budget& budget) {
     if (budget.cells > max_cells) throw LimitError("a stack may have at most {} cells", max_cells);
     net = with_input_bits(std::move(net), budget.input_bits);
     if (budget.error.value_or(0) < 0) throw InputError("the error allowed cannot be negative");
+    empty_unread_lets(net);
     if (!net.is_first_order()) return higher_order::make_plan(net, budget);
     if (budget.error.value_or(0) == 0) return exact_plan(std::move(net), budget);
     return bounded_plan(std::move(net), budget);

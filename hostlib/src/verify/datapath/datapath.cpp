@@ -3,6 +3,7 @@
 #include "analysis/error_plan.hpp"
 #include "backend/engine/datapath.hpp"
 #include "ir/tick_graph.hpp"
+#include "ir/unread.hpp"
 #include "satlin/engine/engine.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/precision/worst_input.hpp"
@@ -103,6 +104,7 @@ CheckResult check_datapath(const Net& source, const Datapath& datapath, const Ch
         can_run = true;
         Net net = source;
         net.inputs = datapath.net().inputs;
+        empty_unread_lets(net);
         return prove(net, datapath, limits);
     } catch (const Gap& gap) {
         if (limits.expired()) return out_of_time();
