@@ -49,7 +49,7 @@ double measure(std::string_view name, const Board& board, const Datapath& datapa
     const std::uint64_t before = chip.instructions;
     const Status status = engine->run(ticks);
     const double cost = static_cast<double>(chip.instructions - before) / engine->ticks();
-    fmt::print("{:9}{:34}{:8}{:12.1f}{:10} {:13}{:7}{:7}\n", board.name, name,
+    fmt::print("{:10}{:34}{:8}{:12.1f}{:10} {:13}{:7}{:7}\n", board.name, name,
                datapath.registers.size(), cost, engine->ticks(), to_string(status),
                figure(image, 0), figure(image, 1));
     return cost;
@@ -65,8 +65,8 @@ void measure_on_pins(std::string_view name, const Datapath& datapath) {
     // Each refresh of the lights writes the pins too, but moves on to another row.
     constexpr std::uint32_t row_pins = 0xE000;
     std::uint64_t passes = 0;
-    std::uint32_t row = 0;
-    chip.write_pins = [&](std::uint32_t levels) {
+    sim::Pins row = 0;
+    chip.write_pins = [&](sim::Pins levels) {
         if (std::exchange(row, levels & row_pins) == (levels & row_pins)) ++passes;
     };
     constexpr std::uint64_t instructions = 4'000'000;
@@ -90,9 +90,9 @@ int main(int argc, char** argv) {
     measure_on_pins(
         "the same on lines, at rest",
         lower(make_plan(compile(read_bbchallenge(beaver, "machine"), {}, {.lines = true}).net)));
-    fmt::print("{:9}{:34}{:>8}{:>12}{:>10} {:13}{:>7}{:>7}\n", "board", "net", "neurons",
+    fmt::print("{:10}{:34}{:>8}{:>12}{:>10} {:13}{:>7}{:>7}\n", "board", "net", "neurons",
                "instr/tick", "ticks", "status", "flash", "RAM");
-    for (const char* name : {"microbit", "hifive1"}) {
+    for (const char* name : {"microbit", "microbit2", "pico", "hifive1"}) {
         Board board = load_board(name);
         const double fast = measure("five-state beaver", board, machine(beaver, default_cells),
                                     whole ? for_ever : sample);

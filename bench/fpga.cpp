@@ -63,9 +63,11 @@ std::string figure(const Image& image, const std::string& key) {
 void measure(const Design& design) {
     const Board board = load_board(design.board);
     const Datapath datapath = lower(make_plan(design.net, {.cells = design.cells}));
+    const ImageOptions options{datapath.inputs.empty() && datapath.net().halt ? TickSource::clock
+                                                                              : TickSource::timer};
     Image image;
     const double cpu_before = tools_cpu_seconds();
-    const double wall = bench::seconds([&] { image = build_image(datapath, board); });
+    const double wall = bench::seconds([&] { image = build_image(datapath, board, options); });
     const double cpu = tools_cpu_seconds() - cpu_before;
     const bool is_parallel = figure(image, "form") == "parallel";
     fmt::print("{:>7} {:>5} {:>5} {:>4} {:>6} {:>7} {:>6} {:>5.1f} {:>6.1f}  {}\n",

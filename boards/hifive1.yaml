@@ -4,6 +4,7 @@ baud: 115200
 settings:
   toolchain: riscv64-unknown-elf
   flags: -march=rv32imac -mabi=ilp32
+  cpu: rv32
   sources: start/riscv.S boards/hifive1.cpp
   # The boot loader has the first 64 KiB of the 4 MiB.
   flash_start: 0x20010000
@@ -19,6 +20,7 @@ settings:
   qemu: qemu-system-riscv32
   qemu_machine: sifive_e,revb=true
   chip: fe310
+  lights: green=/19,blue=/21,red=/22
 pins:
   inputs: [D8, D9, D10, D7]
   strobe: D2
@@ -28,3 +30,5 @@ flash:
   package: openocd
   arguments: [-f, board/sifive-hifive1-revb.cfg, -c, "program {{image}} verify reset exit"]
   advice: plug the HiFive1 in by USB, or give `drive` with the folder of its HiFive drive
+  # The drive is that of the board's J-Link.
+  drive_file: Segger.html

@@ -12,6 +12,8 @@ pins:
   tx: 9
   reset: not 10
   leds: [26, 27, 25, 23, 21]
+  # On the part that can be snapped off: a 0, a 1, and the end of the word
+  buttons: [20, 19, 18]
   # Chip select, clock, data to the flash and data from it
   flash: [not 16, 15, 14, 17]
   # PMOD 1A

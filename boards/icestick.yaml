@@ -11,6 +11,7 @@ pins:
   rx: 9
   tx: 8
   leds: [95, 99, 98, 97, 96]
+  buttons: []
   # The PMOD
   inputs: [78, 79, 80]
   strobe: 81

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "keyboard.hpp"
 #include "support/tools.hpp"
 
 namespace satlin::cli {
@@ -159,13 +160,27 @@ Action build_command(Options& options, Console& console) {
 Action flash_command(Options& options, Console& console) {
     auto& request = options.make<FlashRequest>();
     options.add("--dry-run", request.dry_run, "Build, and print the command without running it");
-    options.add("--drive", "DIR", request.drive, "Copy the .hex to a microcontroller's USB drive");
+    options.add("--drive", "DIR", request.drive, "Copy the image to a microcontroller's USB drive");
     options.add("--port", "DEVICE", request.port, "The serial port on which to confirm the result");
     declare_build(options, request);
     auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
     options.examples({"satlin flash busy_beaver_4.bb --board icebreaker",
                       "satlin flash even_ones.txt --lines --board microbit --dry-run"});
     return [&] { return source.compile(console).flash(request); };
+}
+
+Action try_command(Options& options, Console& console) {
+    auto& request = options.make<TrialRequest>();
+    declare_build(options, request);
+    auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    options.examples({"satlin try busy_beaver_4.bb --board microbit2",
+                      "satlin try even_ones.txt --lines --board pico"});
+    return [&] {
+        Keyboard keyboard;
+        request.show = std::bind_front(&Keyboard::show, &keyboard);
+        request.next_key = std::bind_front(&Keyboard::next_key, &keyboard);
+        return source.compile(console).try_by_hand(request);
+    };
 }
 
 Action report_command(Options& options, Console& console) {
@@ -194,7 +209,8 @@ Action report_command(Options& options, Console& console) {
 
 Action system_command(Options& options, Console& console) {
     auto& request = options.make<SystemRequest>();
-    options.add("--board", "BOARD", request.board, "The feeder: microbit or hifive1")->required();
+    options.add("--board", "BOARD", request.board, "The feeder, which is a microcontroller")
+        ->required();
     options.add("--words", "A,B,...", request.words, "Words to send in turn, in place of --input");
     options.writes(options.add("--vcd", "FILE", request.vcd,
                                "Write a waveform of the chip, the wires and the array"));
@@ -254,6 +270,7 @@ const std::vector<Command> commands{
     {"emit", "Write a net as SystemVerilog or C", emit_command},
     {"build", "Build a bitstream or firmware for a board", build_command},
     {"flash", "Build for a board, and program it", flash_command},
+    {"try", "Work an emulated board by hand, with its lights and buttons", try_command},
     {"report", "Write one HTML page on a net: its graph, widths, run, proofs and boards",
      report_command},
     {"system", "Simulate a microcontroller that feeds words to the array", system_command},

@@ -69,8 +69,8 @@ SourceOptions& SourceOptions::with_layout(Options& options) {
 
 void declare_board_setup(Options& options, BoardSetup& setup) {
     options.add("--pins", "FILE", setup.pins, "Move lines to other pins");
-    options.add("--tick", "timer|strobe", setup.tick,
-                "What makes the board tick on its own (default timer)");
+    options.add("--tick", "SOURCE", setup.tick,
+                "What makes the board tick: timer (default), strobe, or an FPGA's clock");
     options.add("--rate", "N", setup.rate, "The timer's ticks a second");
 }
 

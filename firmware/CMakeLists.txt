@@ -9,6 +9,8 @@ add_library(satlin_firmware_host STATIC ${core} boards/host.cpp)
 target_include_directories(satlin_firmware_host PUBLIC .)
 
 # The chips' layers cannot run here. They are compiled so that warnings and clang-tidy reach them.
-add_library(satlin_firmware_chips OBJECT boards/hifive1.cpp boards/microbit.cpp core/optional.cpp)
+file(GLOB layers CONFIGURE_DEPENDS boards/*.cpp)
+list(FILTER layers EXCLUDE REGEX host.cpp)
+add_library(satlin_firmware_chips OBJECT ${layers} core/optional.cpp)
 target_include_directories(satlin_firmware_chips PRIVATE .)
 target_compile_definitions(satlin_firmware_chips PRIVATE SATLIN_BAUD=115200)

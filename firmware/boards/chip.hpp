@@ -13,6 +13,31 @@ inline void set_bits(uintptr_t address, uint32_t mask, uint32_t levels = UINT32_
     reg(address) = (reg(address) & ~mask) | (levels & mask);
 }
 
+/// Writing a bit here enables that interrupt on any Cortex-M.
+inline constexpr uintptr_t enable_interrupts = 0xE000'E100;
+
+/// Five rows of lights, lit when high, that cross five columns, lit when low.
+struct Matrix {
+    uint8_t rows[5];
+    uint8_t columns[5];
+
+    constexpr uint32_t pins() const {
+        uint32_t mask = 0;
+        for (uint32_t i = 0; i < 5; ++i) mask |= 1U << rows[i] | 1U << columns[i];
+        return mask;
+    }
+
+    /// Lights the row after `row`, which it then becomes.
+    void scan(const Picture& picture, uint8_t& row) const {
+        row = row == 4 ? 0 : row + 1;
+        uint32_t levels = 1U << rows[row];
+        for (uint32_t x = 0; x < 5; ++x) {
+            if ((picture.rows[row] << x & 0x10) == 0) levels |= 1U << columns[x];
+        }
+        board::write_pins(pins(), levels);
+    }
+};
+
 /// Bytes that a UART's interrupt has received. A link's frame is longer than the chips' own queues,
 /// and can come in the middle of a long tick.
 class ReceivedBytes {

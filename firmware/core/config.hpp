@@ -66,6 +66,8 @@ struct Pace {
     uint32_t period = 1;
     uint32_t remainder = 0;
     uint32_t ticks = 1;
+    /// The most times that the net ticks, if it is due to, between two looks at the link.
+    uint32_t in_a_row = 1;
 };
 
 struct Config {

@@ -39,14 +39,6 @@ void Panel::forget_word() {
     has_word_ = false;
 }
 
-void Panel::watch(bool data, bool valid) {
-    if (valid) {
-        show_bit(data, !was_valid_);
-        answered_ = true;
-    }
-    was_valid_ = valid;
-}
-
 void Panel::show_bit(bool bit, bool is_first) {
     uint8_t& row = picture.rows[Picture::word];
     row = ((is_first ? 0 : row << 1) | bit) & 0x1F;

@@ -20,7 +20,13 @@ public:
     void forget_word();
 
     /// Follows the lines data and valid, to show the last answer.
-    void watch(bool data, bool valid);
+    void watch(bool data, bool valid) {
+        if (valid) {
+            show_bit(data, !was_valid_);
+            answered_ = true;
+        }
+        was_valid_ = valid;
+    }
     /// Sets the lamps that the panel does not keep itself.
     void set_lamps(uint8_t lamps);
 
@@ -33,12 +39,12 @@ private:
     uint32_t period_;
     uint32_t last_refresh_ = 0;
     uint32_t refreshes_ = 0;
-    BitWord word_;
     /// The buttons that have been down since all were last up.
     uint8_t held_ = 0;
     bool has_word_ = false;
     bool was_valid_ = false;
     bool answered_ = false;
+    BitWord word_;
 };
 
 }  // namespace satlin::firmware

@@ -1,8 +1,5 @@
 #include "core/runner.hpp"
 
-#include "core/lines.hpp"
-#include "core/net.hpp"
-
 namespace satlin::firmware {
 namespace {
 
@@ -12,9 +9,13 @@ constexpr uint8_t leftmost = 1 << (columns - 1);
 }  // namespace
 
 Runner::Runner(const Config& config)
-    : config_(config), ticker_(config), link_(config), panel_(config.refresh_period) {
+    : config_(config), panel_(config.refresh_period), link_(config) {
     net::reset();
-    claim_pins(config_);
+    uint32_t inputs = config.strobe.mask(), outputs = 0;
+    for (const InputLine& input : config.inputs) inputs |= input.wire.mask();
+    for (const OutputLine& output : config.outputs) outputs |= output.wire.mask();
+    drive_outputs(config);
+    board::use_pins(inputs, outputs);
     restart();
 }
 
@@ -22,18 +23,10 @@ void Runner::restart() {
     drive_outputs(config_);
     panel_ = Panel(config_.refresh_period);
     played_ = 0;
-    ticker_.restart();
+    ticker_.restart(config_);
 }
 
-void Runner::poll() {
-    if (link_.serve(ticker_.has_missed())) restart();
-    uint32_t levels = 0;
-    if (link_.is_linked()) {
-        link_.advance();
-    } else if (net::status() == SATLIN_RUNNING && ticker_.is_due(levels)) {
-        tick(levels);
-    }
-    if (!panel_.refresh()) return;
+void Runner::follow_panel() {
     draw();
     if (!panel_.has_word() || link_.is_linked()) return;
     if (panel_.word().length() == 0) {
@@ -43,16 +36,6 @@ void Runner::poll() {
                net::status() != SATLIN_RUNNING) {
         panel_.forget_word();
     }
-}
-
-void Runner::tick(uint32_t levels) {
-    sample_inputs(config_, levels);
-    if (panel_.has_word()) play_word();
-    net::run(config_.pace.ticks);
-    drive_outputs(config_);
-    ticker_.finish_tick();
-    if (config_.outputs.count > valid_line)
-        panel_.watch(is_on(config_.outputs[data_line]), is_on(config_.outputs[valid_line]));
 }
 
 void Runner::play_word() {

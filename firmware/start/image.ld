@@ -4,6 +4,7 @@ ENTRY(satlin_reset)
 
 SECTIONS {
     .text satlin_flash_start : {
+        KEEP(*(.boot))
         KEEP(*(.vectors))
         *(.text .text.*)
         . = ALIGN(8);

@@ -49,8 +49,8 @@ uint32_t tail_digit(uint32_t tail, uint32_t place) {
 
 }  // namespace satlin::firmware::net
 
-extern "C" void satlin_main() {
+extern "C" [[gnu::flatten]] void satlin_main() {
     using namespace satlin::firmware;
     board::start();
-    for (Runner runner(config);;) runner.poll();
+    for (Runner runner(config);;) runner.poll(config);
 }

@@ -18,7 +18,9 @@ module satlin_panel #(
     output logic o_starting,
     // High then too, and from the button's first touch until it has been still for a while.
     output logic o_reset,
-    output logic o_blink
+    output logic o_blink,
+    // High for a cycle in each 2^BOUNCE_BITS pulses, when other buttons may be read.
+    output logic o_look
 );
     logic [1:0] locked = 0;
     logic [WAIT_BITS:0] waited = 0;
@@ -35,10 +37,11 @@ module satlin_panel #(
         if (i_pulse) pulses <= pulses + 1'b1;
         was_high <= pulses[BOUNCE_BITS-1];
         if (pressed[1]) shaking <= 2'b11;
-        else if (was_high && !pulses[BOUNCE_BITS-1]) shaking <= shaking << 1;
+        else if (o_look) shaking <= shaking << 1;
     end
     assign o_starting = !waited[WAIT_BITS];
     assign o_reset = o_starting || shaking[1];
+    assign o_look = was_high && !pulses[BOUNCE_BITS-1];
     assign o_blink = pulses[BLINK_BITS];
 
 `ifdef FORMAL

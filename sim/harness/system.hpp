@@ -7,18 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace satlin::sim {
+#include "running_chip.hpp"
 
-/// A microcontroller with an image in it.
-struct LoadedChip {
-    /// nrf51 or fe310.
-    std::string name;
-    std::string flash;
-    std::uint32_t flash_start = 0;
-    std::uint32_t ram_start = 0;
-    std::uint32_t ram_bytes = 0;
-    std::uint32_t baud = 115'200;
-};
+namespace satlin::sim {
 
 /// The array's lines.
 enum Line : std::uint8_t { line_d, line_v, line_strobe, line_data, line_valid, line_count };
@@ -31,9 +22,9 @@ using Levels = std::array<bool, line_count>;
 struct System {
     LoadedChip chip;
     /// For each of the array's lines, the mask of the chip's pin; 0 if its wire is cut.
-    std::array<std::uint32_t, line_count> pins{};
+    std::array<Pins, line_count> pins{};
     /// The pins whose wires pass through an inverter.
-    std::uint32_t inverted = 0;
+    Pins inverted = 0;
     /// The trace's path less its ending, or empty.
     std::string vcd_stem;
     /// A name for each of the library's probes.

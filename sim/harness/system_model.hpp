@@ -2,6 +2,7 @@
 #pragma once
 
 #include "microcontroller.hpp"
+#include "system.hpp"
 #include "systemc_model.hpp"
 
 namespace satlin::sim {
@@ -15,7 +16,7 @@ public:
     ChipModule(const sc_core::sc_module_name& name, System& system, Wires& wires)
         : sc_module(name), system_(system), wires_(wires), chip_(system.chip) {
         chip_.read_pins = [this] { return read_pins(); };
-        chip_.write_pins = [this](std::uint32_t levels) { write_pins(levels); };
+        chip_.write_pins = [this](Pins levels) { write_pins(levels); };
         SC_THREAD(run);
         set_stack_size(1 << 20);
     }
@@ -55,17 +56,17 @@ private:
         waited_ = chip_.cycles();
     }
 
-    std::uint32_t read_pins() {
+    Pins read_pins() {
         catch_up();
         pins_in_ = 0;
         for (const Line line : {line_data, line_valid}) {
-            const std::uint32_t pin = system_.pins[line];
+            const Pins pin = system_.pins[line];
             pins_in_ |= ((wires_[line].read() ? pin : 0) ^ system_.inverted) & pin;
         }
         return pins_in_;
     }
 
-    void write_pins(std::uint32_t levels) {
+    void write_pins(Pins levels) {
         catch_up();
         pins_out_ = levels;
         for (const Line line : {line_d, line_v, line_strobe})
@@ -75,9 +76,9 @@ private:
     System& system_;
     Wires& wires_;
     Microcontroller chip_;
-    const sc_core::sc_time cycle_{1e9 / Microcontroller::hz, sc_core::SC_NS};
+    const sc_core::sc_time cycle_{1e9 / chip_.hz, sc_core::SC_NS};
     std::uint64_t waited_ = 0;
-    std::uint32_t pins_out_ = 0, pins_in_ = 0;
+    Pins pins_out_ = 0, pins_in_ = 0;
     unsigned char printed_ = 0;
 };
 

@@ -57,6 +57,9 @@ struct Recipe {
 const Arguments common_flags = words(
     "-std=c++17 -w -pipe -fPIC -fvisibility=hidden -fcf-protection=none -fno-stack-protector");
 
+const Arguments microcontroller_parts =
+    words("microcontroller.hpp running_chip.hpp peripherals.hpp fe310.hpp nrf.hpp rp2040.hpp");
+
 Recipe recipe_for(Simulator simulator) {
     // Inlining every module gives each variable a place in one object. Wide arithmetic stays in
     // loops, and functions stay small, to keep the C++ compiler's time linear.
@@ -82,7 +85,7 @@ Recipe recipe_for(Simulator simulator) {
     if (simulator == Simulator::system) {
         recipe.link = recipe.link + settings_of(tools::unicorn, "--libs");
         recipe.harness = "system_model.hpp";
-        recipe.harness_parts = {"microcontroller.hpp", "system.hpp", "systemc_model.hpp"};
+        recipe.harness_parts = microcontroller_parts + Arguments{"system.hpp", "systemc_model.hpp"};
     }
     return recipe;
 }
@@ -292,6 +295,25 @@ fs::path build_netlist(std::vector<EmittedFile> files, const std::function<void(
     recipe.harness = "chip_model.hpp";
     files.push_back(probe_settings({}));
     return cached_library(std::move(files), recipe, on_build);
+}
+
+fs::path build_microcontroller() {
+    const std::string source = "microcontroller_model.hpp";
+    const Arguments command = common_flags + words("-O1 -shared -s -o model.so -x c++ " + source) +
+                              settings_of(tools::unicorn, "--cflags") +
+                              settings_of(tools::unicorn, "--libs");
+    CacheKey key;
+    key.add_tool(compiler).add(tools::library_setting(tools::unicorn, "--modversion"));
+    for (const std::string& argument : command) key.add(argument);
+    std::vector<EmittedFile> files;
+    for (const std::string& name : microcontroller_parts + Arguments{source})
+        key.add(files.emplace_back(library_file("sim/harness/" + name)).text);
+    return cached("microcontroller", key,
+                  [&](const fs::path& folder) {
+                      write_files(folder, files);
+                      run_checked(compiler, command, {folder});
+                  }) /
+           "model.so";
 }
 
 void* load_symbol(const fs::path& library, const char* name) {

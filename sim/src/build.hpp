@@ -27,6 +27,9 @@ std::filesystem::path build_model(const Datapath& datapath, const FoldedShape& s
 std::filesystem::path build_netlist(std::vector<EmittedFile> files,
                                     const std::function<void()>& on_build);
 
+/// The same for a RunningChip, which serves every chip and image.
+std::filesystem::path build_microcontroller();
+
 /// A function in such a library. The library stays loaded, since SystemC and thread-local
 /// destructors may point into it.
 void* load_symbol(const std::filesystem::path& library, const char* name);

@@ -27,15 +27,14 @@ EmulatedFpga::EmulatedFpga(Board board, const Image& image, std::chrono::microse
     clock_ = port("clock");
     rx_ = port("rx");
     tx_ = port("tx");
-    for (const char* role : {"reset", "inputs", "strobe"}) {
+    for (const char* role : {"reset", "buttons", "inputs", "strobe"}) {
         for (const Pin& pin : board_.pins_for(role)) {
             const Port input{chip_->port(pin.name.c_str()), pin.inverted};
             if (input.level != nullptr) input.set(false);
         }
     }
     rx_.set(true);
-    const std::vector<Pin>& flash_pins = board_.pins_for("flash");
-    if (!flash_pins.empty() && chip_->port(flash_pins[0].name.c_str()) != nullptr) {
+    if (uses("flash", 0)) {
         follow_flash_ = [flash = sim::SpiFlash(read_bytes(image.file)), select = port("flash", 0),
                          clock = port("flash", 1), to = port("flash", 2),
                          from = port("flash", 3)]() mutable {
@@ -60,11 +59,14 @@ EmulatedFpga::EmulatedFpga(Board board, const Image& image, std::chrono::microse
 EmulatedFpga::~EmulatedFpga() = default;
 
 EmulatedFpga::Port EmulatedFpga::port(const std::string& role, std::size_t index) const {
+    if (!uses(role, index)) throw InputError("the design does not use pin {} of '{}'", index, role);
+    const Pin& pin = board_.pins_for(role)[index];
+    return {chip_->port(pin.name.c_str()), pin.inverted};
+}
+
+bool EmulatedFpga::uses(const std::string& role, std::size_t index) const {
     const std::vector<Pin>& pins = board_.pins_for(role);
-    std::uint8_t* const level =
-        index < pins.size() ? chip_->port(pins[index].name.c_str()) : nullptr;
-    if (level == nullptr) throw InputError("the design does not use pin {} of '{}'", index, role);
-    return {level, pins[index].inverted};
+    return index < pins.size() && chip_->port(pins[index].name.c_str()) != nullptr;
 }
 
 void EmulatedFpga::set(const std::string& role, std::size_t index, bool level) {

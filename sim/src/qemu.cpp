@@ -54,7 +54,8 @@ Qemu::Qemu(const Board& board, const std::filesystem::path& image)
       monitor_(std::make_unique<Socket>()),
       lifeline_(std::make_unique<Socket>()) {
     if (!board.settings.contains("qemu"))
-        throw InputError("{}: the file names no 'qemu', so the board needs `port`", board.name);
+        throw InputError("{}: the file names no 'qemu' or 'chip', so the board needs `port`",
+                         board.name);
     std::vector<std::string> arguments{"-nodefaults", "-no-user-config"};
     const std::initializer_list<std::pair<const char*, std::string>> options{
         {"-machine", board.setting("qemu_machine")},

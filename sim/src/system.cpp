@@ -11,6 +11,7 @@
 #include "support/files.hpp"
 #include "target/mcu/firmware.hpp"
 #include "target/mcu/firmware_tables.hpp"
+#include "target/mcu/settings.hpp"
 
 namespace satlin {
 namespace {
@@ -19,7 +20,6 @@ using namespace sim;
 
 /// Quicker than a real feeder's default, since every microsecond must be simulated.
 constexpr std::uint64_t simulated_rate = 30'000;
-constexpr std::uint64_t instructions_a_second = 16'000'000;
 
 std::string text_of(const Bitstring& bits) {
     std::string text;
@@ -132,23 +132,20 @@ void check_fits_lines(const Datapath& datapath, const std::vector<Bitstring>& wo
     }
 }
 
-void wire_up(System& system, const firmware::Config& feeder, const SystemOptions& options) {
+void wire_up(System& system, const Board& board, const firmware::Config& feeder,
+             const SystemOptions& options) {
     const std::array wires{feeder.outputs[0].wire, feeder.outputs[1].wire, feeder.strobe,
                            feeder.inputs[0].wire, feeder.inputs[1].wire};
+    const auto pin_of = [&](const firmware::Wire& wire) {
+        return Pins{1} << chip_pin(board, wire.pin);
+    };
     for (std::size_t line = 0; line < line_count; ++line) {
-        if (options.wiring[line]) system.pins[line] = wires.at(*options.wiring[line]).mask();
-        system.inverted |= wires[line].levels(false);
+        if (options.wiring[line]) system.pins[line] = pin_of(wires.at(*options.wiring[line]));
+        if (wires[line].inverted) system.inverted |= pin_of(wires[line]);
     }
 }
 
 }  // namespace
-
-LoadedChip chip_with(const Board& board, const Image& image) {
-    const auto word = [&](const char* key) { return static_cast<std::uint32_t>(board.count(key)); };
-    return {board.setting("chip"), read_bytes(image.companions.back()),
-            word("flash_start"),   word("ram_start"),
-            word("ram_bytes"),     board.baud};
-}
 
 SystemResult simulate_system(const Datapath& datapath, const Board& board,
                              const std::vector<Bitstring>& words, const SystemOptions& options) {
@@ -156,14 +153,14 @@ SystemResult simulate_system(const Datapath& datapath, const Board& board,
     ImageOptions feeder = options.feeder;
     feeder.rate = feeder.rate.value_or(simulated_rate);
     System system;
-    wire_up(system, FirmwareTables(board, feeder, options.patience).config(), options);
+    wire_up(system, board, FirmwareTables(board, feeder, options.patience).config(), options);
     system.chip = chip_with(board, build_feeder(board, feeder, options.patience));
     system.probe_names = ArrayNames(datapath, top_module).neurons;
 
     // Longer than the longest word takes to type, and a tick to follow it.
     const std::uint64_t quiet_limit =
-        2 * instructions_a_second / *feeder.rate +
-        12 * firmware::BitWord::capacity * instructions_a_second / board.baud;
+        2 * system.chip.hz() / *feeder.rate +
+        12 * firmware::BitWord::capacity * system.chip.hz() / board.baud;
     Judge judge(words, Expected(datapath.net(), words, options.patience), quiet_limit);
     system.on_tick = [&](const Levels& levels) {
         if (!system.out_of_space) judge.on_tick(levels);

@@ -3,6 +3,7 @@
 #include "satlin/board/image.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 #include "sim/harness/system.hpp"
+#include "sim/src/unicorn.hpp"
 
 namespace satlin {
 
@@ -35,8 +36,5 @@ struct SystemResult {
 SystemResult simulate_system(const Datapath& datapath, const Board& board,
                              const std::vector<Bitstring>& words,
                              const SystemOptions& options = {});
-
-/// The board's chip with this image in its flash.
-sim::LoadedChip chip_with(const Board& board, const Image& image);
 
 }  // namespace satlin

@@ -5,6 +5,7 @@
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "sim/src/qemu.hpp"
+#include "sim/src/unicorn.hpp"
 #include "support/command.hpp"
 #include "support/engines.hpp"
 #include "support/files.hpp"
@@ -54,12 +55,18 @@ TEST_CASE_METHOD(Microbit, "a micro:bit v2 is not written to, and would refuse t
               .status == 2);
     CHECK(!std::filesystem::exists(copy));
 
+    CHECK_NOTHROW(Flasher(load_board("microbit2"), options).check());
+    set_drive_id("9901");
+    CHECK_THROWS_WITH(Flasher(load_board("microbit2"), options), Contains("begins with 9901"));
+
     // DAPLink's test, of the vectors 4 to 6.
     CHECK(read_bytes(image.companions.back()).substr(16, 12) == std::string(12, '\0'));
 }
 
 TEST_CASE_METHOD(Microbit, "a micro:bit's drive is not taken for another board's") {
     options.drive = drive.path();
+    CHECK_THROWS_WITH(Flasher(load_board("hifive1"), options), Contains("no Segger.html is there"));
+    write_file(drive.path() / "Segger.html", "");
     CHECK_NOTHROW(Flasher(load_board("hifive1"), options).check());
     set_drive_id("9900");
     CHECK_THROWS_WITH(Flasher(load_board("hifive1"), options),
@@ -68,6 +75,30 @@ TEST_CASE_METHOD(Microbit, "a micro:bit's drive is not taken for another board's
         command({"flash", "1RB1LB_1LA1RZ", "--board", "hifive1", "--drive", drive.path()}).status ==
         2);
     CHECK(!std::filesystem::exists(copy));
+}
+
+TEST_CASE_METHOD(Microbit, "a Pico's drive is found, and its UF2 file is copied there") {
+    board = load_board("pico");
+    image = image_of("1RB1LB_1LA1RZ");
+    copy.replace_extension(".uf2");
+    const ScratchDir stick;
+    options.drives = [&] { return std::vector{stick.path(), drive.path()}; };
+    write_file(drive.path() / "INFO_UF2.TXT", "Model: Raspberry Pi RP2350\nBoard-ID: RP2350\n");
+    CHECK_THROWS_WITH(flash(), Contains("hold BOOTSEL"));
+    CHECK_THROWS_WITH(Flasher(board, {drive.path()}), Contains("not the drive of a Raspberry Pi"));
+
+    write_file(drive.path() / "INFO_UF2.TXT", "Model: Raspberry Pi RP2\nBoard-ID: RPI-RP2\n");
+    CHECK_THAT(flash().evidence, Contains("did not take the image"));
+    CHECK(read_bytes(copy) == read_bytes(image.file));
+    CHECK(std::filesystem::is_empty(stick.path()));
+
+    UnicornBoard pico(board, image);
+    const Terminal terminal(pico);
+    plugged_in = {{terminal.device(), "2e8a:000a"}};
+    CHECK(flash().confirmed);
+
+    write_file(stick.path() / "INFO_UF2.TXT", "Board-ID: RPI-RP2\r\n");
+    CHECK_THROWS_WITH(flash(), Contains("are both such boards"));
 }
 
 TEST_CASE_METHOD(Microbit, "a copy to a drive confirms nothing, and the drive's refusal is shown") {

@@ -17,6 +17,7 @@
 #include "support/scratch_dir.hpp"
 #include "support/terminal.hpp"
 #include "support/tools.hpp"
+#include "target/fpga/wiring.hpp"
 #include "target/link/engine.hpp"
 #include "target/link/weights.hpp"
 
@@ -249,8 +250,12 @@ TEST_CASE("an FPGA ticks on its timer, and run takes it over through a serial de
 
 TEST_CASE("build, flash and run share a bitstream that runs on its own") {
     const ScratchDir dir;
-    const json built =
-        command_json({"build", small_beaver, "--board", "icestick", "-o", dir.path()});
+    const json built = command_json(
+        {"build", small_beaver, "--board", "icestick", "--tick", "clock", "-o", dir.path()});
+    CHECK(built["wires"] == "halt on 87");
+    CHECK(
+        fpga::choose_wiring(lower(make_plan(machine_net(small_beaver))), load_board("icestick"), {})
+            .describe(1'000'000) == "lines, 4 ticks a second");
     CHECK(built["form"] == "parallel");
     CHECK(built["clocks_per_tick"] == 1);
     CHECK(built["logic_cells"] <= 1000);
@@ -263,14 +268,15 @@ TEST_CASE("build, flash and run share a bitstream that runs on its own") {
     CHECK(fpga.get("leds", 0));
     CHECK(fpga.get("outputs", 0));
 
-    json result = command_json({"run", small_beaver, "--on", "icestick", "--dump"});
+    json result =
+        command_json({"run", small_beaver, "--on", "icestick", "--tick", "clock", "--dump"});
     CHECK(result["emulated"] == true);
     result.erase("emulated");
     result.erase("board");
     CHECK(result == command_json({"run", small_beaver, "--on", "exact", "--dump"}));
 
-    const std::string flash =
-        command_json({"flash", small_beaver, "--board", "icestick", "--dry-run"})["command"];
+    const std::string flash = command_json(
+        {"flash", small_beaver, "--board", "icestick", "--tick", "clock", "--dry-run"})["command"];
     REQUIRE(flash.starts_with("iceprog "));
     CHECK(read_bytes(flash.substr(8)) == read_bytes(built["image"].get<std::string>()));
 

@@ -35,5 +35,11 @@ TEST_CASE("Proved: a button that bounces gives one reset, and power-on a long on
     require_refuted(panel, "!waited[WAIT_BITS]", "!locked[1]");
 }
 
+TEST_CASE("Proved: each press of a button is one tick, and nothing else ticks within a word") {
+    const FormalModule buttons{{"rtl/boards/satlin_buttons.sv"}};
+    require_proved(buttons);
+    require_refuted(buttons, "(i_tick && !entering)", "i_tick");
+}
+
 }  // namespace
 }  // namespace satlin

@@ -54,7 +54,7 @@ public:
         runner_.emplace(tables_.config());
     }
 
-    void poll() { runner_->poll(); }
+    void poll() { runner_->poll(tables_.config()); }
     void wait(std::uint32_t milliseconds) {
         for (std::uint32_t i = 0; i < milliseconds; ++i) {
             host_board.time += millisecond;

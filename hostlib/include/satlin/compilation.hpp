@@ -62,6 +62,8 @@ public:
     /// Writes a bitstream or firmware in `folder`.
     Result build(const BuildRequest& request, const std::filesystem::path& folder);
     Result flash(const FlashRequest& request);
+    /// Runs the image on an emulated board, whose buttons and pins are worked by keys.
+    Result try_by_hand(const TrialRequest& request);
     /// Writes one HTML page.
     Result report(const ReportRequest& request);
     /// Emulates a microcontroller whose firmware feeds words to a machine's simulated array, and

@@ -66,7 +66,7 @@ struct Settings {
 struct BoardSetup {
     /// A file that moves lines to other pins.
     std::optional<std::string> pins;
-    /// "timer", which is the default, or "strobe".
+    /// "timer", which is the default, "strobe", or for an FPGA "clock".
     std::optional<std::string> tick;
     /// The timer's ticks a second.
     std::optional<std::uint64_t> rate;
@@ -170,6 +170,13 @@ struct FlashRequest : BuildRequest {
     std::optional<std::string> drive;
     /// The serial port on which to confirm the result. By default it is found.
     std::optional<std::string> port;
+};
+
+struct TrialRequest : BuildRequest {
+    /// Is given the board as lines of text, and the seconds since it started, many times a second.
+    std::function<void(const std::string&, double)> show;
+    /// Gives the next key, or nothing if there is none yet. The trial ends at 'q'.
+    std::function<std::optional<char>()> next_key;
 };
 
 struct ReportRequest {

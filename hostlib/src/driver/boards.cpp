@@ -1,13 +1,18 @@
 #include "driver/boards.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
 
 #include "backend/names.hpp"
 #include "satlin/compilation.hpp"
+#include "satlin/construct/lines.hpp"
 #include "satlin/emit/files.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "sim/src/system.hpp"
+#include "sim/src/trial.hpp"
 #include "support/tools.hpp"
 #include "target/flash.hpp"
 #include "target/mcu/firmware.hpp"
@@ -15,6 +20,19 @@
 
 namespace satlin {
 namespace {
+
+/// The bits by which the lines carry a machine's symbols, each way.
+void add_codes(Json& fields, const Machine& machine) {
+    const std::vector<std::string>& symbols = symbols_of(machine);
+    std::vector<std::string> word, answer{"1 is accepted", "0 is rejected"};
+    for (const Symbol symbol : input_symbols_of(machine))
+        word.push_back(fmt::format("{:d} is '{}'", fmt::join(word_bits(machine, {symbol}), ""),
+                                   symbols[symbol]));
+    if (!is_recogniser(machine)) answer.clear();
+    for (std::size_t i = 0; i < symbols.size() && !is_recogniser(machine); ++i)
+        answer.push_back(fmt::format("{:0{}b} is '{}'", i, index_bits(symbols.size()), symbols[i]));
+    fields.update({{"word_codes", word}, {"answer_codes", answer}});
+}
 
 /// Adds the image's figures and its guarantee to `fields`.
 Image build_for(Program& program, const BuildRequest& request, Json& fields) {
@@ -28,6 +46,8 @@ Image build_for(Program& program, const BuildRequest& request, Json& fields) {
     fields["board"] = board.title;
     for (const auto& [key, figure] : image.figures)
         fields[key] = std::visit([](const auto& value) { return Json(value); }, figure);
+    if (program.machine() != nullptr && !program.net().inputs.empty())
+        add_codes(fields, program.machine()->machine);
     add_guarantee(fields, program.guarantee(*datapath.plan));
     program.describe(fields, &datapath);
     return image;
@@ -73,13 +93,14 @@ Board board_for(const std::string& name, const BoardSetup& setup, const Net& net
 }
 
 ImageOptions image_options(const BoardSetup& setup, std::optional<std::uint64_t> lanes) {
-    const bool has_timer = setup.tick.value_or("timer") == "timer";
-    if (!has_timer && setup.tick != "strobe") throw InputError("`tick` is timer or strobe");
-    if (setup.rate && !has_timer) throw InputError("`rate` is for `tick=timer`");
+    static const std::map<std::string, TickSource> sources{
+        {"timer", TickSource::timer}, {"strobe", TickSource::strobe}, {"clock", TickSource::clock}};
+    const auto source = sources.find(setup.tick.value_or("timer"));
+    if (source == sources.end()) throw InputError("`tick` is timer, strobe or clock");
+    if (setup.rate && source->second != TickSource::timer)
+        throw InputError("`rate` is for `tick=timer`");
     if (setup.rate == 0U) throw InputError("`rate` must be at least 1");
-    return {.tick = has_timer ? TickSource::timer : TickSource::strobe,
-            .rate = setup.rate,
-            .lanes = lanes};
+    return {.tick = source->second, .rate = setup.rate, .lanes = lanes};
 }
 
 Datapath fitted(Datapath datapath, const Board& board, const Budget& budget) {
@@ -132,6 +153,31 @@ Result Compilation::flash(const FlashRequest& request) {
                           {"written", !request.dry_run},
                           {"flashed", flashed.confirmed}});
     if (!request.dry_run) result.fields["confirmation"] = flashed.evidence;
+    return result;
+}
+
+Result Compilation::try_by_hand(const TrialRequest& request) {
+    const ContextScope scope(context_);
+    if (request.feeder)
+        throw InputError("a feeder needs a net to feed, which `satlin system` gives it");
+    Result result;
+    const Image image = build_for(program(), request, result.fields);
+    const Board board = board_for(request.board, request.setup, program().net());
+    for (const char* key : {"pins", "word_codes", "answer_codes"}) {
+        if (!result.fields.contains(key)) continue;
+        const Json& value = result.fields[key];
+        std::string label = key;
+        std::ranges::replace(label, '_', ' ');
+        note(fmt::format("{}: {}", label,
+                         fmt::join(value.is_array() ? value.get<std::vector<std::string>>()
+                                                    : std::vector{value.get<std::string>()},
+                                   ", ")));
+    }
+    const TrialEnding ending = try_board(board, image, program().net(), request);
+    result.fields = {{"board", board.title + ", emulated"},
+                     {"seconds", ending.seconds},
+                     {"lights", ending.lights},
+                     {"lines", ending.lines}};
     return result;
 }
 

@@ -88,13 +88,18 @@ void read_flash(Board& board, const std::string& key, const YAML::Node& value) {
             refuse(value, "'usb' must be a vendor and a product, such as 0403:6010");
     } else if (key == "ids") {
         for (const YAML::Node& item : items_of(value)) board.model_ids.push_back(text_of(item));
+    } else if (key == "drive_file") {
+        board.drive_file = text_of(value);
+    } else if (key == "drive_line") {
+        board.drive_line = text_of(value);
     } else if (key == "arguments") {
         for (const YAML::Node& item : items_of(value)) {
             board.flash_arguments.push_back(text_of(item));
         }
     } else {
-        refuse(value, fmt::format(
-                          "'{}' is not one of program, package, arguments, advice, usb, ids", key));
+        refuse(value, fmt::format("'{}' is not one of program, package, arguments, advice, usb, "
+                                  "ids, drive_file, drive_line",
+                                  key));
     }
 }
 

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <mntent.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <regex>
+#include <sstream>
 #include <thread>
 
 #include "satlin/formats/text_file.hpp"
@@ -32,25 +34,53 @@ bool succeeds_within(std::chrono::milliseconds patience, const std::function<boo
 
 }  // namespace
 
+std::vector<fs::path> list_drives() {
+    std::vector<fs::path> drives;
+    std::FILE* const table = setmntent("/proc/self/mounts", "r");
+    if (table == nullptr) return drives;
+    while (const mntent* entry = getmntent(table)) {
+        const std::string_view type = entry->mnt_type;
+        if (type == "vfat" || type == "msdos") drives.emplace_back(entry->mnt_dir);
+    }
+    endmntent(table);
+    return drives;
+}
+
 Flasher::Flasher(Board board, FlashOptions options)
     : board_(std::move(board)), options_(std::move(options)) {
-    if (const std::optional<fs::path>& drive = options_.drive) {
-        if (board_.kind != Board::Kind::microcontroller)
-            throw InputError("`drive` is for a microcontroller");
-        if (!fs::is_directory(*drive)) {
-            throw InputError("{}: no such folder; plug the board in, and mount its drive",
-                             drive->string());
+    if (board_.flasher.program.empty() && !options_.drive) {
+        if (board_.drive_file.empty())
+            throw InputError("{}: the file names no program under 'flash'", board_.name);
+        std::vector<fs::path> found = options_.drives();
+        std::erase_if(found, [&](const fs::path& drive) { return !is_own_drive(drive); });
+        if (found.size() == 1) {
+            options_.drive = found.front();
+        } else if (found.empty()) {
+            lack_ =
+                fmt::format("no drive of a {} is mounted; {}", board_.title, board_.flash_advice);
+        } else {
+            lack_ = fmt::format("{} and {} are both such boards; choose one with `drive`",
+                                found[0].string(), found[1].string());
         }
-        board_.flasher = {"cp", "coreutils"};
-        board_.flash_arguments = {"{stem}.hex", fs::absolute(*drive)};
-        board_.flash_advice.clear();
-        check_drive();
     }
-    if (board_.flasher.program.empty())
-        throw InputError("{}: the file names no program under 'flash'", board_.name);
+    const std::optional<fs::path>& drive = options_.drive;
+    if (!drive && lack_.empty()) return;
+    if (board_.kind != Board::Kind::microcontroller)
+        throw InputError("`drive` is for a microcontroller");
+    board_.flasher = {"cp", "coreutils"};
+    board_.flash_arguments = {takes_uf2() ? "{stem}.uf2" : "{stem}.hex",
+                              drive ? fs::absolute(*drive) : "DRIVE"};
+    board_.flash_advice.clear();
+    if (!drive) return;
+    if (!fs::is_directory(*drive)) {
+        throw InputError("{}: no such folder; plug the board in, and mount its drive",
+                         drive->string());
+    }
+    check_drive();
 }
 
 void Flasher::check() const {
+    if (!lack_.empty()) throw LimitError("{}", lack_);
     if (options_.drive) {
         check_drive();
     } else {
@@ -58,6 +88,17 @@ void Flasher::check() const {
         for (const UsbPort& port : own_ports()) check_model(port.serial_number, port.device);
     }
     find_tool(board_.flasher);
+}
+
+bool Flasher::is_own_drive(const fs::path& drive) const {
+    std::error_code away;
+    if (!fs::is_regular_file(drive / board_.drive_file, away)) return false;
+    if (board_.drive_line.empty()) return true;
+    std::istringstream lines(read_bytes(drive / board_.drive_file));
+    for (std::string line; std::getline(lines, line);) {
+        if (line == board_.drive_line || line == board_.drive_line + '\r') return true;
+    }
+    return false;
 }
 
 /// A drive has DAPLink's id if and only if the board's file lists such ids.
@@ -77,6 +118,11 @@ void Flasher::check_drive() const {
                          details.string(), board_.title);
     }
     check_model(id[1], options_.drive->string());
+    if (board_.drive_file.empty() || is_own_drive(*options_.drive)) return;
+    throw InputError("{}: no {}{} is there, so this is not the drive of a {}; nothing was written",
+                     options_.drive->string(), board_.drive_file,
+                     board_.drive_line.empty() ? "" : " with '" + board_.drive_line + "'",
+                     board_.title);
 }
 
 void Flasher::check_model(const std::string& id, const std::string& where) const {
@@ -120,7 +166,8 @@ FlashResult Flasher::flash(const Image& image) const {
     std::error_code away;
     const bool has_failure = fs::exists(failure, away);
     const std::string doubt = fmt::format(
-        "{} did not take the image and come back within {:g} seconds{}", options_.drive->string(),
+        "{} did not take the image{} within {:g} seconds{}", options_.drive->string(),
+        takes_uf2() ? "" : " and come back",
         std::chrono::duration<double>(options_.patience).count(),
         has_failure
             ? ". Its FAIL.TXT, which may be an earlier image's, says:\n" + read_bytes(failure)
@@ -137,14 +184,21 @@ FlashResult Flasher::flash(const Image& image) const {
 }
 
 /// Such a drive takes the image, leaves, and comes back without it, and with FAIL.TXT if it failed.
-/// Until then, any FAIL.TXT is an earlier image's. False if it is not back in time.
+/// Until then, any FAIL.TXT is an earlier image's. A UF2 boot loader leaves for good. False if
+/// that does not happen in time.
 bool Flasher::await_drive(const Image& image) const {
     const fs::path& drive = *options_.drive;
-    const fs::path copy = drive / image.file.filename().replace_extension(".hex");
+    const fs::path copy =
+        drive / image.file.filename().replace_extension(takes_uf2() ? ".uf2" : ".hex");
     if (const int file = open(copy.c_str(), O_WRONLY | O_CLOEXEC); file >= 0) {
         fsync(file);
         close(file);
     }
+    if (takes_uf2())
+        return succeeds_within(options_.patience, [&] {
+            std::error_code away;
+            return !fs::exists(copy, away);
+        });
     const bool is_back = succeeds_within(options_.patience, [&] {
         std::error_code away;
         return !fs::exists(copy, away) && !away && !fs::is_empty(drive, away) && !away;
@@ -158,6 +212,9 @@ FlashResult Flasher::confirm(const Image& image) const {
     if (image.net_name == 0) return {false, "a feeder does not answer on the link"};
     std::string device = options_.port.value_or("");
     if (device.empty()) {
+        // Such a board's port is the image's own, and so comes only once that has started.
+        if (takes_uf2() && !board_.usb_id.empty())
+            succeeds_within(options_.patience, [&] { return !own_ports().empty(); });
         const std::vector<UsbPort> ports = own_ports();
         const auto is_another = [&](const UsbPort& port) { return port.place != ports[0].place; };
         if (ports.empty() || std::ranges::any_of(ports, is_another))

@@ -5,14 +5,19 @@
 
 namespace satlin {
 
+/// Where FAT file systems are mounted.
+std::vector<std::filesystem::path> list_drives();
+
 struct FlashOptions {
-    /// Copy the image to a microcontroller's USB drive, which is mounted here.
+    /// Copy the image to a microcontroller's USB drive, which is mounted here. For a board with no
+    /// program, it is found by default.
     std::optional<std::filesystem::path> drive;
     /// The board's serial port. By default it is found by the USB id in the board's file.
     std::optional<std::string> port;
     /// How long to wait for the drive to come back, and then for the board to answer.
     std::chrono::milliseconds patience = std::chrono::seconds(10);
     std::function<std::vector<UsbPort>()> usb_ports = list_usb_ports;
+    std::function<std::vector<std::filesystem::path>()> drives = list_drives;
 };
 
 struct FlashResult {
@@ -41,13 +46,17 @@ public:
 
 private:
     void check_model(const std::string& id, const std::string& where) const;
+    bool is_own_drive(const std::filesystem::path& drive) const;
     void check_drive() const;
+    bool takes_uf2() const { return board_.settings.contains("uf2_family"); }
     bool await_drive(const Image& image) const;
     FlashResult confirm(const Image& image) const;
     std::vector<UsbPort> own_ports() const;
 
     Board board_;
     FlashOptions options_;
+    /// Why the drive that the board needs was not found; or empty.
+    std::string lack_;
 };
 
 }  // namespace satlin

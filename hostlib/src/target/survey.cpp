@@ -74,7 +74,7 @@ void survey_simulators(Survey& survey) {
         survey.add(*tool, "simulating RTL and bitstreams");
     survey.add(tools::pkg_config, "finding SystemC and Unicorn");
     survey.add(tools::systemc, "run `on=systemc`, system");
-    survey.add(tools::unicorn, "system");
+    survey.add(tools::unicorn, "system, try");
 }
 
 void survey_fpga_flow(Survey& survey) {
@@ -101,6 +101,8 @@ void survey_board(Survey& survey, const Board& board) {
         }
         if (board.settings.contains("qemu"))
             survey.add(tools::qemu(board.setting("qemu")), "emulating " + board.name);
+        if (board.settings.contains("chip") && !board.settings.contains("qemu"))
+            survey.add(tools::unicorn, "emulating " + board.name);
     }
     if (!board.flasher.program.empty()) survey.add(board.flasher, "flashing " + board.name);
 }

@@ -49,6 +49,9 @@ struct Board {
     std::string usb_id;
     /// How its DAPLink's unique id may begin, where other models have the same USB id.
     std::vector<std::string> model_ids;
+    /// A file that is always on its USB drive, and a line of that file. Either may be empty.
+    std::string drive_file;
+    std::string drive_line;
 };
 
 /// The names of the files in boards/.

@@ -8,8 +8,8 @@
 
 namespace satlin {
 
-/// What makes a board tick while no computer has taken it over.
-enum class TickSource : std::uint8_t { timer, strobe };
+/// What makes a board tick while no computer has taken it over. `clock` is an FPGA's own.
+enum class TickSource : std::uint8_t { timer, strobe, clock };
 
 struct ImageOptions {
     TickSource tick = TickSource::timer;
@@ -23,7 +23,7 @@ struct ImageOptions {
 struct Image {
     using Figure = std::variant<std::uint64_t, double, std::string>;
 
-    /// The bitstream or the ELF file.
+    /// The bitstream, the ELF file, or the UF2 file of a board that takes one.
     std::filesystem::path file;
     /// What else the user gets a copy of.
     std::vector<std::filesystem::path> companions;

@@ -149,6 +149,15 @@ private:
                      {"fmax_mhz", std::round(outcome.most_hertz / 1e4) / 100},
                      {"clock_mhz", outcome.clock->hertz / 1e6},
                      {"clocks_per_tick", clocks_per_tick}}};
+        if (const std::string wires = wiring_.pin_list(datapath_.net(), board_); !wires.empty())
+            image.figures.emplace_back("wires", wires);
+        if (wiring_.has_buttons) {
+            image.figures.emplace_back(
+                "buttons",
+                fmt::format(
+                    "1 enters a 0, 2 enters a 1, and {} the word",
+                    board_.pins_for("buttons").size() > 2 ? "3 sends" : "both together send"));
+        }
         if (wiring_.kind == Wiring::Kind::spi) {
             const auto hertz = static_cast<std::uint64_t>(outcome.clock->hertz);
             image.figures.emplace_back("max_sck_hz", hertz / (2 * spi_level_clocks));

@@ -67,8 +67,11 @@ fpga::Chip::Chip(const Board& board)
       reference_hertz(board.count("clock_hz")),
       pll_on_pad(board.setting("pll") == "pad"),
       baud(board.baud) {
-    board.check({"clock", "rx", "tx", "reset", "leds", "inputs", "strobe", "outputs", "flash"},
-                {"device", "package", "clock_hz", "pll"});
+    board.check(
+        {"clock", "rx", "tx", "reset", "leds", "buttons", "inputs", "strobe", "outputs", "flash"},
+        {"device", "package", "clock_hz", "pll"});
+    if (const std::size_t count = board.pins_for("buttons").size(); count == 1 || count > 3)
+        throw InputError("{}: 'buttons' must have two or three pins, or none", board.name);
     if (!devices.contains(device)) {
         std::vector<std::string> known;
         known.reserve(devices.size());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <iterator>
 
@@ -97,14 +98,14 @@ private:
         const std::string clock = sense("clock");
         const std::string button = sense("reset");
         const std::string rx = sense("rx");
-        print(R"(    wire i_clk, locked, starting, restart, blink, pulse, tx;
+        print(R"(    wire i_clk, locked, starting, restart, blink, look, pulse, tx;
     wire [{period}-1:0] period;
     satlin_ice40_clock #(.ON_PAD({pad:d}), .PERIOD_BITS({period})) u_clock (
         .i_reference({clock}), .o_clk(i_clk), .o_locked(locked), .o_period(period)
     );
     satlin_panel #(.BLINK_BITS({blink}), .BOUNCE_BITS({bounce})) u_panel (
         .i_clk, .i_pulse(pulse), .i_locked(locked), .i_pressed({button}),
-        .o_starting(starting), .o_reset(restart), .o_blink(blink)
+        .o_starting(starting), .o_reset(restart), .o_blink(blink), .o_look(look)
     );
 
     wire execute, answering, waits, reply_bit;
@@ -254,20 +255,37 @@ private:
                            std::max<Bits>(0, field.format.fraction - 1));
     }
 
+    void print_buttons() {
+        const std::array buttons{sense("buttons", 0), sense("buttons", 1), sense("buttons", 2)};
+        print(R"(    wire [1:0] shown;
+    satlin_buttons #(.LINES({0})) u_buttons (
+        .i_clk, .i_rst(restart), .i_look(look), .i_down({{{2}, {1}}} | {{2{{{3}}}}}),
+        .i_tick(lines_tick), .i_lines(lines), .o_tick(sampled), .o_lines(pin_inputs),
+        .o_reset(pin_reset), .i_data({4}), .i_valid({5}), .o_shown(shown)
+    );
+)",
+              inputs_.width(), buttons[0], buttons[1], buttons[2], is_high(0), is_high(1));
+    }
+
     void print_lines() {
         std::vector<std::string> lines{"1'b0"};
         for (std::size_t i = inputs_.fields.size(); i-- > 0;) lines.push_back(sense("inputs", i));
         const bool strobed = wiring_.kind == Wiring::Kind::strobe;
         print(R"(
-    wire sampled;
+    wire sampled, lines_tick;
+    wire [{0}-1:0] lines;
     satlin_lines #(.LINES({0}), .STROBED({1:d}), .INTERVAL({2})) u_lines (
         .i_clk, .i_pulse(pulse), .i_strobe({3}), .i_lines({0}'({{{4}}})),
-        .o_tick(sampled), .o_lines(pin_inputs)
+        .o_tick(lines_tick), .o_lines(lines)
     );
 )",
               inputs_.width(), strobed, wiring_.interval, strobed ? sense("strobe") : "1'b0",
               fmt::join(lines, ", "));
-        print("    assign pin_reset = 0;\n");
+        if (wiring_.has_buttons) {
+            print_buttons();
+        } else {
+            print("    assign {{pin_reset, sampled, pin_inputs}} = {{1'b0, lines_tick, lines}};\n");
+        }
         print_sampling("");
         for (std::size_t i = 0; i < outputs_.fields.size(); ++i) drive("outputs", i, is_high(i));
     }
@@ -314,8 +332,14 @@ private:
     }
 
     void print_leds() {
-        const std::vector<std::string> levels{"halted || (blink && !out_of_space)", "out_of_space",
-                                              "missed", is_high(0), is_high(1)};
+        // A net that can be watched shows each of its ticks.
+        const bool is_slow = inputs_.bits == 0 && wiring_.interval >= chip_.baud / 20;
+        if (is_slow)
+            print("    logic beat = 0;\n    always_ff @(posedge i_clk) beat <= beat ^ pin_tick;\n");
+        const std::vector<std::string> levels{
+            fmt::format("halted || ({} && !out_of_space)", is_slow ? "beat" : "blink"),
+            "out_of_space", "missed", wiring_.has_buttons ? "shown[0]" : is_high(0),
+            wiring_.has_buttons ? "shown[1]" : is_high(1)};
         for (std::size_t i = 0; i < board_.pins_for("leds").size(); ++i) {
             drive("leds", i, i < levels.size() ? levels[i] : is_high(i - 3));
         }
@@ -343,6 +367,7 @@ std::vector<EmittedFile> board_design(const Datapath& datapath, const Array& arr
     }
     files.push_back(library_file(wiring.kind == Wiring::Kind::spi ? "rtl/satlin_spi_port.sv"
                                                                   : "rtl/boards/satlin_lines.sv"));
+    if (wiring.has_buttons) files.push_back(library_file("rtl/boards/satlin_buttons.sv"));
     if (!array.spram.empty()) files.push_back(library_file("rtl/boards/satlin_flash_loader.sv"));
     std::ranges::copy(array.files, std::back_inserter(files));
     return files;

@@ -1,5 +1,7 @@
 #include "target/fpga/wiring.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -20,8 +22,8 @@ Bits spi_transfer_bits(const Datapath& datapath) {
 namespace satlin::fpga {
 namespace {
 
-/// For a net with inputs. One without runs flat out.
-constexpr std::uint64_t default_rate = 1000;
+/// A net with no inputs is there to be watched.
+constexpr std::uint64_t watching_rate = 4, sampling_rate = 1000;
 
 bool is_line(const Format& format) {
     return format.width == 1 && format.fraction == 0;
@@ -39,14 +41,17 @@ Wiring spi_wiring(const Datapath& datapath, const Board& board, bool overlaps) {
 }
 
 Wiring timer_wiring(const Datapath& datapath, const Board& board, const ImageOptions& options) {
-    if (!options.rate && datapath.inputs.empty()) return {};
-    const std::uint64_t rate =
-        options.rate.value_or(std::min<std::uint64_t>(default_rate, board.baud));
+    if (options.tick == TickSource::clock) return {};
+    const std::uint64_t rate = options.rate.value_or(std::min<std::uint64_t>(
+        datapath.inputs.empty() ? watching_rate : sampling_rate, board.baud));
     if (rate > board.baud) {
-        throw InputError("{}'s timer goes up to {} ticks a second; use `tick=strobe` for more",
-                         board.name, board.baud);
+        throw InputError(
+            "{}'s timer goes up to {} ticks a second; use `tick=clock` or `tick=strobe` for more",
+            board.name, board.baud);
     }
-    return {.interval = (board.baud + rate / 2) / rate};
+    return {.interval = (board.baud + rate / 2) / rate,
+            .has_buttons = !board.pins_for("buttons").empty() && datapath.inputs.size() >= 2 &&
+                           datapath.net().outputs.size() >= 2};
 }
 
 }  // namespace
@@ -67,6 +72,27 @@ std::string Wiring::describe(unsigned baud) const {
     return fmt::format("lines, {:.7g} ticks a second", static_cast<double>(baud) / interval);
 }
 
+std::string Wiring::pin_list(const Net& net, const Board& board) const {
+    std::vector<std::string> pins;
+    const auto add = [&](const std::string& line, const std::string& role, std::size_t index) {
+        if (index < board.pins_for(role).size())
+            pins.push_back(fmt::format("{} on {}", line, board.pins_for(role)[index].name));
+    };
+    if (kind == Kind::spi) {
+        add("CS", "inputs", 0);
+        add("MOSI", "inputs", 1);
+        add("SCK", "strobe", 0);
+        add("MISO", "outputs", 0);
+        add("reset", "inputs", 2);
+    } else {
+        for (std::size_t i = 0; i < net.inputs.size(); ++i) add(net.inputs[i].name, "inputs", i);
+        for (std::size_t i = 0; i < net.outputs.size(); ++i)
+            add(net.neurons[net.outputs[i]].name, "outputs", i);
+        if (kind == Kind::strobe) add("strobe", "strobe", 0);
+    }
+    return fmt::format("{}", fmt::join(pins, ", "));
+}
+
 Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOptions& options) {
     const Net& net = datapath.net();
     const bool inputs_fit = std::ranges::all_of(datapath.inputs, is_line) &&
@@ -75,8 +101,8 @@ Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOp
                              std::ranges::all_of(net.outputs, [&](std::size_t i) {
                                  return is_line(datapath.registers[i].format);
                              });
-    const bool asks_for_lines = options.tick == TickSource::strobe || options.rate;
-    if (!inputs_fit && options.tick == TickSource::strobe) {
+    const bool asks_for_lines = options.tick != TickSource::timer || options.rate;
+    if (!inputs_fit && options.tick != TickSource::timer) {
         throw InputError(
             "{} has {} input lines of one bit, so this net takes its inputs and its ticks by SPI; "
             "leave out `tick`",
@@ -92,7 +118,7 @@ Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOp
             "reads them in full",
             std::min(net.outputs.size(), board.pins_for("outputs").size())));
     }
-    if (options.tick == TickSource::timer) return timer_wiring(datapath, board, options);
+    if (options.tick != TickSource::strobe) return timer_wiring(datapath, board, options);
     if (board.pins_for("strobe").empty()) throw InputError("{} has no strobe pin", board.name);
     return {.kind = Wiring::Kind::strobe};
 }

@@ -10,6 +10,8 @@ struct Wiring {
 
     /// In a few words for the user.
     std::string describe(unsigned baud) const;
+    /// Which line is on which of the chip's pins.
+    std::string pin_list(const Net& net, const Board& board) const;
 
     /// The fewest from one SPI transfer's start to the next's.
     std::uint64_t clocks_per_sample(std::uint64_t clocks_per_tick) const;
@@ -21,6 +23,8 @@ struct Wiring {
     Bits spi_bits = 0;
     /// Whether a transfer may run during the last one's tick. Results then come a transfer later.
     bool overlaps = false;
+    /// Whether the board's buttons can put a word on the first two inputs.
+    bool has_buttons = false;
 };
 
 /// Lines if they will do, and else SPI. Throws InputError if the options ask for what cannot be.

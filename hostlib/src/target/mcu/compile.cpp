@@ -12,6 +12,7 @@
 #include "support/files.hpp"
 #include "support/tools.hpp"
 #include "target/mcu/settings.hpp"
+#include "target/mcu/uf2.hpp"
 
 namespace satlin {
 namespace {
@@ -55,11 +56,12 @@ public:
     }
 
     /// Returns the objects. Each has the sizes of its frames in a .su file beside it.
-    Arguments compile(const fs::path& folder, const Arguments& sources,
-                      const fs::path& headers) const {
+    Arguments compile(const fs::path& folder, const Arguments& sources, const fs::path& headers,
+                      const Arguments& cpp_level) const {
         Arguments objects;
         for (const std::string& source : sources) {
             Arguments arguments = source.ends_with(".cpp") ? cpp_flags_ : c_flags_;
+            if (source.ends_with(".cpp")) append(arguments, cpp_level);
             objects.push_back(
                 fmt::format("part{}{}.o", objects.size(), fs::path(source).extension().string()));
             append(arguments,
@@ -72,8 +74,7 @@ public:
 private:
     std::string prefix_;
     Arguments flags_;
-    Arguments cpp_flags_{"-std=c++20", "-Os", "-fno-exceptions", "-fno-rtti",
-                         "-fno-threadsafe-statics"};
+    Arguments cpp_flags_{"-std=c++20", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"};
     /// The net is where the time goes.
     Arguments c_flags_{"-std=c99", "-O2"};
 };
@@ -115,7 +116,7 @@ fs::path platform(const Board& board, const Toolchain& toolchain) {
     for (const std::string& source : sources) key.add(source);
     return cached("firmware-platform", key, [&](const fs::path& folder) {
         write_files(folder, files);
-        Arguments arguments = toolchain.compile(folder, sources, ".");
+        Arguments arguments = toolchain.compile(folder, sources, ".", {"-Os"});
         append(arguments, {"-r", "-o", "platform.o"});
         toolchain.run(folder, arguments);
     });
@@ -163,6 +164,8 @@ CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedF
     CacheKey key = toolchain.key(program).add(shared.filename().string());
     for (const std::string& setting : settings) key.add(setting);
     for (const std::string& choice : choices) key.add(choice);
+    const bool has_uf2 = board.settings.contains("uf2_family");
+    if (has_uf2) key.add(board.setting("uf2_family"));
 
     const fs::path built = cached("firmware", key, [&](const fs::path& folder) {
         write_files(folder, program);
@@ -171,7 +174,8 @@ CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedF
             if (file.name.ends_with(".c") || file.name.ends_with(".cpp"))
                 sources.push_back(file.name);
         }
-        Arguments arguments = toolchain.compile(folder, sources, shared);
+        // A tick's loops are over constant tables, and vanish if they are unrolled.
+        Arguments arguments = toolchain.compile(folder, sources, shared, {"-O2", "-fpeel-loops"});
         arguments.push_back(shared / "platform.o");
         append(arguments, settings);
         append(arguments, {"-T", shared / "start/image.ld"});
@@ -184,6 +188,10 @@ CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedF
         }
         run_checked(toolchain.tool("objcopy"), {"-Oihex", "net.elf", "net.hex"}, {folder});
         run_checked(toolchain.tool("objcopy"), {"-Obinary", "net.elf", "net.bin"}, {folder});
+        if (!has_uf2) return;
+        write_file(folder / "net.uf2",
+                   uf2_of(read_bytes(folder / "net.bin"), board.count("flash_start"),
+                          board.count("uf2_family")));
     });
     return measure(built, shared);
 }

@@ -6,7 +6,7 @@
 namespace satlin {
 
 struct CompiledFirmware {
-    /// In the cache, with net.elf, net.hex and net.bin.
+    /// In the cache, with net.elf, net.hex, net.bin and, for a board that takes one, net.uf2.
     std::filesystem::path folder;
     std::uint64_t flash_bytes = 0;
     std::uint64_t static_bytes = 0;

@@ -7,7 +7,8 @@ namespace satlin {
 /// The ticks for which a feeder waits for an answer, unless it is told otherwise.
 inline constexpr std::uint64_t default_patience = 100'000;
 
-/// The ELF file that runs the net, with a .hex and a .bin as its companions. Throws LimitError,
+/// The ELF file that runs the net, with a .hex and a .bin as its companions; or for a
+/// board that takes a .uf2, that with the ELF file and the .bin. Throws LimitError,
 /// with the most cells that fit, if it needs more flash or RAM than the board has.
 Image build_firmware(const Datapath& datapath, const Board& board,
                      const ImageOptions& options = {});

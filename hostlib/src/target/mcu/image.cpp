@@ -1,11 +1,13 @@
 #include "target/mcu/firmware.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/c/c.hpp"
 #include "satlin/support/error.hpp"
 #include "target/mcu/compile.hpp"
 #include "target/mcu/firmware_tables.hpp"
+#include "target/mcu/settings.hpp"
 
 namespace satlin {
 namespace {
@@ -93,14 +95,26 @@ void check_flash(const CompiledFirmware& compiled, const Board& board) {
                      compiled.flash_bytes, board.name, board.count("flash_bytes"));
 }
 
-Image image_of(const CompiledFirmware& compiled, const FirmwareTables& tables, bool has_rate) {
+Image image_of(const CompiledFirmware& compiled, const Board& board, const FirmwareTables& tables,
+               bool has_rate) {
     Image image{compiled.folder / "net.elf",
                 {compiled.folder / "net.hex", compiled.folder / "net.bin"},
                 {{"flash_bytes", compiled.flash_bytes},
                  {"ram_bytes", compiled.ram_bytes()},
                  {"stack_bytes", compiled.stack_bytes}}};
+    if (board.settings.contains("uf2_family"))
+        image.companions.front() = std::exchange(image.file, compiled.folder / "net.uf2");
     if (has_rate) image.figures.emplace_back("rate", std::uint64_t{tables.config().pace.rate});
     if (!tables.pin_list().empty()) image.figures.emplace_back("pins", tables.pin_list());
+    if (const std::vector<Button> buttons = buttons_of(board); !buttons.empty()) {
+        image.figures.emplace_back(
+            "buttons",
+            tables.config().inputs.count > firmware::valid_line
+                ? fmt::format("{} enters a 0, {} enters a 1, and both together send the word",
+                              buttons[0].name, buttons[1].name)
+                : fmt::format("{} and {} together reset the net", buttons[0].name,
+                              buttons[1].name));
+    }
     return image;
 }
 
@@ -115,7 +129,8 @@ Image build_firmware(const Datapath& datapath, const Board& board, const ImageOp
         const CompiledFirmware compiled = compile_net(datapath, board, tables);
         check_flash(compiled, board);
         needed = compiled.ram_bytes();
-        if (needed <= ram) return image_of(compiled, tables, options.tick == TickSource::timer);
+        if (needed <= ram)
+            return image_of(compiled, board, tables, options.tick == TickSource::timer);
     }
     const std::uint64_t cells = CellSearch(datapath, board, options).most_cells();
     throw LimitError("the image needs {}{} bytes of RAM with its stack, and {} has {}; {}",
@@ -153,7 +168,7 @@ Image build_feeder(const Board& board, const ImageOptions& options, std::uint64_
         throw LimitError("a feeder needs {} bytes of RAM, and {} has {}", compiled.ram_bytes(),
                          board.name, board.count("ram_bytes"));
     }
-    return image_of(compiled, tables, true);
+    return image_of(compiled, board, tables, true);
 }
 
 }  // namespace satlin

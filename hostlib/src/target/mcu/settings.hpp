@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "satlin/board/board.hpp"
 
 namespace satlin {
@@ -12,5 +14,24 @@ std::vector<std::string> setting_words(const Board& board, const std::string& ke
 
 /// The pin's bit in the board layer's masks. Throws InputError if `gpio` does not list it.
 std::uint8_t gpio_number(const Board& board, const Pin& pin);
+
+/// The chip's own number for the pin that has this bit.
+std::uint8_t chip_pin(const Board& board, std::uint8_t bit);
+
+/// It grounds its pin.
+struct Button {
+    std::string name;
+    std::uint8_t pin = 0;
+};
+
+/// Lit while its anode is high and its cathode low. An end with no pin is on the supply or ground.
+struct Light {
+    std::string name;
+    std::optional<std::uint8_t> anode, cathode;
+};
+
+std::vector<Button> buttons_of(const Board& board);
+/// In rows, from the top left.
+std::vector<std::vector<Light>> lights_of(const Board& board);
 
 }  // namespace satlin

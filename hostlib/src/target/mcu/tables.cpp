@@ -21,6 +21,8 @@ constexpr std::uint64_t watching_rate = 4, sampling_rate = 1'000, feeding_rate =
 constexpr std::uint64_t refreshes_a_second = 500;
 /// Enough that the loop around a burst costs little, and few enough to keep the lights steady.
 constexpr std::uint32_t graph_burst = 512, sums_burst = 4;
+/// The same for ticks that each use the pins.
+constexpr std::uint32_t most_in_a_row = 8;
 
 std::uint32_t narrow(std::uint64_t value) {
     return static_cast<std::uint32_t>(value);
@@ -74,6 +76,8 @@ std::string define(std::string& text, std::string_view type, std::string_view na
 FirmwareTables::FirmwareTables(const Datapath& datapath, const Board& board,
                                const ImageOptions& options) {
     check_microcontroller(board);
+    if (options.tick == TickSource::clock)
+        throw InputError("`tick=clock` is for an FPGA; give {} a `rate`", board.name);
     add_lines(datapath, board);
     add_stacks(datapath);
     config_.name = net_name(datapath);
@@ -91,13 +95,14 @@ FirmwareTables::FirmwareTables(const Datapath& datapath, const Board& board,
     const auto is_halt = [&](std::size_t output) { return output == datapath.net().halt; };
     if (inputs_.empty() && std::ranges::all_of(datapath.net().outputs, is_halt))
         config_.pace.ticks = std::clamp<std::uint64_t>(rate / sampling_rate, 1, config_.burst);
+    if (config_.pace.ticks == 1) config_.pace.in_a_row = std::min(config_.burst, most_in_a_row);
     finish(board, rate);
 }
 
 FirmwareTables::FirmwareTables(const Board& board, const ImageOptions& options,
                                std::uint64_t patience) {
     check_microcontroller(board);
-    if (options.tick == TickSource::strobe)
+    if (options.tick != TickSource::timer)
         throw InputError("a feeder drives the strobe itself, at its `rate`");
     if (options.lanes) throw InputError("`lanes` is for an FPGA, and a feeder has no net");
     if (patience > UINT32_MAX)
@@ -181,7 +186,9 @@ void FirmwareTables::finish(const Board& board, std::uint64_t rate) {
     const std::uint64_t most = std::min<std::uint64_t>(counts, INT32_MAX);
     if (rate == 0 || rate > most)
         throw InputError("{}: its timer allows a `rate` from 1 to {}", board.name, most);
-    config_.pace = {narrow(rate), narrow(counts / rate), narrow(counts % rate), config_.pace.ticks};
+    config_.pace.rate = narrow(rate);
+    config_.pace.period = narrow(counts / rate);
+    config_.pace.remainder = narrow(counts % rate);
     config_.refresh_period = narrow(hz / refreshes_a_second);
     config_.inputs = list_of(inputs_);
     config_.outputs = list_of(outputs_);
@@ -201,10 +208,11 @@ std::string FirmwareTables::source() const {
     return text + fmt::format(
                       "uint32_t packed_inputs[{}];\n"
                       "constexpr Config config{{{}u, {}, {}, packed_inputs, {}, {},\n"
-                      "                        {{{}, {}, {}, {}}}, {}, {}, {}u}};\n\n}}\n",
+                      "                        {{{}, {}, {}, {}, {}}}, {}, {}, {}u}};\n\n}}\n",
                       packed_inputs_.size(), c.name, c.neurons, fmt::join(lists, ", "),
                       c.packed_words, text_of(c.strobe), c.pace.rate, c.pace.period,
-                      c.pace.remainder, c.pace.ticks, c.refresh_period, c.burst, c.patience);
+                      c.pace.remainder, c.pace.ticks, c.pace.in_a_row, c.refresh_period, c.burst,
+                      c.patience);
 }
 
 std::string FirmwareTables::pin_list() const {

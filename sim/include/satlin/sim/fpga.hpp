@@ -32,6 +32,7 @@ public:
     /// Throws InputError if the design does not use the pin.
     void set(const std::string& role, std::size_t index, bool level);
     bool get(const std::string& role, std::size_t index) const;
+    bool uses(const std::string& role, std::size_t index) const;
     void wait(std::uint64_t clocks);
 
     double clock_hertz() const { return hertz_; }
