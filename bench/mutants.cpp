@@ -22,7 +22,7 @@ constexpr std::array constructions{"compact", "four-level", "two-level", "real-t
 
 struct Tally {
     /// By Verdict.
-    std::array<std::size_t, 4> verdicts{};
+    std::array<std::size_t, 5> verdicts{};
     /// Seen to misbehave, but neither refuted nor proved.
     std::size_t missed = 0;
     std::size_t wrongly_proved = 0;
@@ -63,9 +63,9 @@ int main(int argc, char** argv) {
             const CompileOptions options{.method = static_cast<Method>(method), .streamed = false};
             try_mutant(compile(all[i % all.size()], {}, options), random, tally);
         }
-        const auto& [refuted, unknown, tested, proved] = tally.verdicts;
+        const auto& [refuted, unknown, tested, bounded, proved] = tally.verdicts;
         fmt::print("{:<13} {:>7} {:>7} {:>7} {:>7} {:>7} {:>15} {:>13}\n", constructions[method],
-                   refuted, unknown, tested, proved, tally.missed, tally.wrongly_proved,
+                   refuted, unknown, tested + bounded, proved, tally.missed, tally.wrongly_proved,
                    tally.not_replayed);
         std::fflush(stdout);
         wrong += tally.wrongly_proved + tally.not_replayed;

@@ -104,6 +104,8 @@ Action check_command(Options& options, Console& console) {
                 "How many digits a tail in RAM may gain (default 8)");
     options.add("--time-limit", "SECONDS", request.time_limit,
                 "Give up with 'unknown' after this long (default 300)");
+    options.add("--keep", "DIR", request.keep,
+                "Keep the solvers' problems there, as SMT-LIB and AIGER files");
     auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
     options.add("--bits", "N", source.settings.bits,
                 "Truncate every neuron to N fraction bits in all, with no tails");

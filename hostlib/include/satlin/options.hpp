@@ -137,6 +137,8 @@ struct CheckRequest {
     std::optional<std::uint64_t> rtl_depth;
     /// For the whole chain.
     std::chrono::milliseconds time_limit{300'000};
+    /// A folder for the SMT-LIB and AIGER files that the solvers are given.
+    std::optional<std::string> keep;
     /// Files for a counterexample's signal and waveform.
     std::optional<std::string> output;
     std::optional<std::string> vcd;

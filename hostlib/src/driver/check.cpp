@@ -61,6 +61,7 @@ public:
     }
 
     Result result() && {
+        if (request_.keep) chain_.keep_problems(*request_.keep);
         check_source();
         if (program_.bits) check_truncation(*program_.bits);
         if (chain_.verdict() != Verdict::refuted) check_design();
@@ -68,6 +69,7 @@ public:
         Json fields{{"links", chain_.links()}};
         fields.update(found_);
         if (guarantee_ && verdict != Verdict::refuted) add_guarantee(fields, *guarantee_);
+        if (verdict == Verdict::bounded) fields["bounded_by"] = chain_.conditions();
         fields["verdict"] = to_string(verdict);
         return {fields, verdict == Verdict::proved    ? Outcome::done
                         : verdict == Verdict::refuted ? Outcome::refuted

@@ -1,6 +1,7 @@
 #include "verify/chain.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <nlohmann/json.hpp>
 
 #include "backend/verilog/verilog.hpp"
@@ -10,6 +11,14 @@ namespace satlin {
 
 Chain::Chain(std::chrono::milliseconds time, bool each_link)
     : time_(time), each_link_(each_link), whole_(CheckLimits::within(time)) {}
+
+void Chain::keep_problems(const std::filesystem::path& folder) {
+    whole_.keep = [folder, count = std::make_shared<std::atomic<std::uint64_t>>()](
+                      std::string_view name, std::string_view text) {
+        const EmittedFile file{fmt::format("{:04}-{}", ++*count, name), std::string(text)};
+        write_files(folder, {&file, 1});
+    };
+}
 
 bool Chain::add(const std::string& name,
                 const std::function<CheckResult(const CheckLimits&)>& check, int time_factor) {
@@ -85,8 +94,18 @@ Json Chain::links() const {
     for (const auto& [name, result] : links_) {
         list.push_back(
             {{"link", name}, {"verdict", to_string(result.verdict)}, {"method", result.method}});
+        for (const auto& [key, limit] : result.conditions) {
+            Json& field = list.back()["conditions"][key];
+            std::visit([&](const auto& value) { field = value; }, limit);
+        }
     }
     return list;
+}
+
+Json Chain::conditions() const {
+    Json all = Json::object();
+    for (const Json& link : links()) all.update(link.value("conditions", Json::object()));
+    return all;
 }
 
 }  // namespace satlin

@@ -15,6 +15,9 @@ public:
     /// With `each_link`, every link has `time` to itself, and an Error only makes it `unknown`.
     Chain(std::chrono::milliseconds time, bool each_link);
 
+    /// The solvers' problems will be written in `folder`, numbered in order.
+    void keep_problems(const std::filesystem::path& folder);
+
     /// These return whether they found a counterexample.
     bool add(const std::string& name, const std::function<CheckResult(const CheckLimits&)>& check,
              int time_factor = 1);
@@ -30,8 +33,10 @@ public:
     Verdict verdict() const;
     /// Of the link that was refuted, if it has one.
     const Counterexample* counterexample() const;
-    /// Each one's `link`, `verdict` and `method`.
+    /// Each one's `link`, `verdict` and `method`, and its `conditions` if it is bounded.
     Json links() const;
+    /// Those of all the bounded links.
+    Json conditions() const;
 
 private:
     std::chrono::milliseconds time_;

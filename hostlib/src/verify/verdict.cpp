@@ -5,7 +5,7 @@
 namespace satlin {
 
 std::string_view to_string(Verdict verdict) {
-    constexpr std::array names{"refuted", "unknown", "tested", "proved"};
+    constexpr std::array names{"refuted", "unknown", "tested", "bounded", "proved"};
     return names.at(static_cast<std::size_t>(verdict));
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "satlin/support/context.hpp"
@@ -15,7 +18,8 @@ enum class Verdict : std::uint8_t {
     refuted,  ///< The two sides differ.
     unknown,  ///< A limit was reached, or no method applies.
     tested,   ///< They agreed on the inputs that were tried, which were not all.
-    proved    ///< They agree on every input, under the conditions that the method states.
+    bounded,  ///< Proved, but for less than was asked or emitted. The conditions say for what.
+    proved    ///< They agree on every input, in all that was asked or emitted.
 };
 
 std::string_view to_string(Verdict verdict);
@@ -41,6 +45,9 @@ struct CheckResult {
     std::string method;
     /// Only with `refuted`.
     std::optional<Counterexample> counterexample;
+    /// Only with `bounded`: what the proof is limited to, such as {"ticks", 32U}, or the names of
+    /// what it leaves out.
+    std::map<std::string, std::variant<std::uint64_t, std::vector<std::string>>> conditions;
 };
 
 /// A check that reaches a limit gives `unknown`.
@@ -49,6 +56,9 @@ struct CheckLimits {
 
     /// The default is none.
     std::optional<Clock::time_point> deadline;
+    /// If set, it is given each problem that goes to a solver, with a name such as "step.smt2".
+    /// It may be called from any thread.
+    std::function<void(std::string_view name, std::string_view text)> keep;
 
     /// With a deadline this long from now.
     static CheckLimits within(std::chrono::milliseconds time) { return {Clock::now() + time}; }

@@ -1,6 +1,6 @@
 // The headline figures.
 
-const verdictTones = { proved: "good", tested: "fair", unknown: "fair", refuted: "bad" };
+const verdictTones = { proved: "good", bounded: "fair", tested: "fair", unknown: "fair", refuted: "bad" };
 
 function tile(label, figure, detail, tone = "") {
   return html("div", { class: "tile" },
