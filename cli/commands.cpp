@@ -135,7 +135,7 @@ Action check_command(Options& options, Console& console) {
 
 Action emit_command(Options& options, Console& console) {
     auto& request = options.make<EmitRequest>();
-    options.add("--to", "verilog|c", request.to, "What to write")->required();
+    options.add("--to", "verilog|c|arduino", request.to, "What to write")->required();
     options.writes(
         options.add("-o,--output", "DIR", request.output, "The folder to write in")->required());
     options.add("--name", "NAME", request.name,
@@ -269,7 +269,7 @@ const std::vector<Command> commands{
     {"analyze", "Derive the widths and the guarantee from the weights", analyze_command},
     {"check", "Prove that a net, its fixed-point form and its RTL do what the source does",
      check_command},
-    {"emit", "Write a net as SystemVerilog or C", emit_command},
+    {"emit", "Write a net as SystemVerilog, C or an Arduino library", emit_command},
     {"build", "Build a bitstream or firmware for a board", build_command},
     {"flash", "Build for a board, and program it", flash_command},
     {"try", "Work an emulated board by hand, with its lights and buttons", try_command},

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "onnx/onnx_file.hpp"
+#include "board/small_gru.hpp"
 #include "satlin/compilation.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
@@ -152,13 +152,8 @@ void check_link(const Rig& rig, const Datapath& datapath, const std::string& por
 }
 
 Datapath small_gru() {
-    model_tests::OnnxFile file({4, 1, 3});
-    std::mt19937 random(1);
-    file.node("GRU", {"x", file.weights({1, 12, 3}, random), file.weights({1, 12, 4}, random)},
-              {"", "y"});
     const ScratchDir dir;
-    write_file(dir.path() / "gru.onnx", file.bytes());
-    return Compilation(dir.path() / "gru.onnx", {.error = ratio(1, 100), .input_bits = 4})
+    return Compilation(write_small_gru(dir.path()), {.error = ratio(1, 100), .input_bits = 4})
         .datapath();
 }
 

@@ -145,7 +145,7 @@ struct CheckRequest {
 };
 
 struct EmitRequest {
-    /// "verilog" or "c".
+    /// "verilog", "c" or "arduino".
     std::string to;
     /// The folder to write in.
     std::string output;

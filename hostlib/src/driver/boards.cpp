@@ -104,9 +104,14 @@ ImageOptions image_options(const BoardSetup& setup, std::optional<std::uint64_t>
 }
 
 Datapath fitted(Datapath datapath, const Board& board, const Budget& budget) {
-    if (board.kind != Board::Kind::microcontroller || budget.cells || budget.ticks) return datapath;
+    if (board.kind != Board::Kind::microcontroller) return datapath;
+    return fitted(std::move(datapath), room_for_state(board), budget);
+}
+
+Datapath fitted(Datapath datapath, std::uint64_t state_bytes, const Budget& budget) {
+    if (budget.cells || budget.ticks) return datapath;
     const std::uint64_t cells = datapath.plan->cells;
-    datapath = with_cells_that_fit(std::move(datapath), board);
+    datapath = with_cells_that_fit(std::move(datapath), state_bytes);
     if (datapath.plan->cells != cells)
         note(fmt::format("using `cells={}`, to fit the board's RAM", datapath.plan->cells));
     return datapath;

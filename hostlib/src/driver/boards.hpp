@@ -11,6 +11,7 @@ ImageOptions image_options(const BoardSetup& setup, std::optional<std::uint64_t>
 
 /// With no cells or ticks given, a microcontroller gets no more cells than it has room for.
 Datapath fitted(Datapath datapath, const Board& board, const Budget& budget);
+Datapath fitted(Datapath datapath, std::uint64_t state_bytes, const Budget& budget);
 
 /// Throws UnmetError if the program's design would stop at a tick that the user did not choose.
 void require_lasting(Program& program);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/arduino/arduino.hpp"
 #include "backend/c/c_model.hpp"
 #include "backend/verilog/core.hpp"
 #include "backend/verilog/shape_file.hpp"
@@ -84,24 +85,28 @@ Result Compilation::save(const std::filesystem::path& file) {
 
 Result Compilation::emit(const EmitRequest& request) {
     const ContextScope scope(context_);
-    const bool is_c = request.to == "c";
-    if (!is_c && request.to != "verilog") throw InputError("`to` is verilog or c");
+    const bool is_arduino = request.to == "arduino", is_c = is_arduino || request.to == "c";
+    if (!is_c && request.to != "verilog") throw InputError("`to` is verilog, c or arduino");
     if (is_c && (request.lanes || request.shape))
         throw InputError("`lanes` and `shape` are for `to=verilog`");
     if (request.lanes && request.shape)
         throw InputError("a shape has its own lanes, so leave out `lanes`");
-    const Datapath& design = datapath();
+    std::optional<Datapath> smaller;
+    if (is_arduino) smaller = fitted(datapath(), arduino_state_bytes, program().budget);
+    const Datapath& design = smaller ? *smaller : datapath();
     require_lasting(program());
     const std::string name = request.name.value_or(program().name);
     std::optional<FoldedArray> folded;
     if (request.lanes) folded = fold(design, *request.lanes);
     if (const auto& shape = request.shape)
         folded = fold(design, read_shape(read_text_file(*shape), *shape));
-    const std::string promise = to_string(guarantee());
+    const Guarantee guaranteed = program().guarantee(*design.plan);
+    const std::string promise = to_string(guaranteed);
     std::vector<EmittedFile> files =
         is_c ? emit_c(design, name, promise) : emit_core(design, name, folded, promise);
     if (is_c && program().ports() != nullptr)
         files.push_back(emit_c_model(design, ports(), name, promise));
+    if (is_arduino) files = arduino_library(std::move(files), design, program().ports());
 
     Result result;
     if (folded) {
@@ -110,7 +115,7 @@ Result Compilation::emit(const EmitRequest& request) {
                          {"dsp_blocks", needs.dsp_blocks},
                          {"ram_blocks", needs.ram_blocks}};
     }
-    add_guarantee(result.fields, guarantee());
+    add_guarantee(result.fields, guaranteed);
     program().describe(result.fields, &design);
     result.fields["files"] = write_files(request.output, files);
     return result;

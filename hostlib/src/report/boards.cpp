@@ -28,7 +28,7 @@ Json board_card(const Datapath& design, const Budget& budget, const Board& board
     const bool is_fpga = board.kind == Board::Kind::fpga;
     std::optional<Datapath> smaller;
     if (!is_fpga && !budget.cells && !budget.ticks && can_resize)
-        smaller = with_cells_that_fit(design, board);
+        smaller = with_cells_that_fit(design, room_for_state(board));
     const Datapath& datapath = smaller ? *smaller : design;
     const BoardEstimate estimate = estimate_fit(datapath, board);
     Json card{{"fits", estimate.fits()},

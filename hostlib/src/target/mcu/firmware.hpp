@@ -13,9 +13,13 @@ inline constexpr std::uint64_t default_patience = 100'000;
 Image build_firmware(const Datapath& datapath, const Board& board,
                      const ImageOptions& options = {});
 
+/// The RAM that the rest of the firmware leaves, roughly. It needs no compiler, so a host and a
+/// board always agree on it.
+std::uint64_t room_for_state(const Board& board);
+
 /// For when the user names no number of cells: the Datapath with its cells halved until its state
-/// leaves room in RAM for the rest. It needs no compiler, so a host and a board always agree on it.
-Datapath with_cells_that_fit(Datapath datapath, const Board& board);
+/// fits in this many bytes.
+Datapath with_cells_that_fit(Datapath datapath, std::uint64_t state_bytes);
 
 /// An image, like `build_firmware`'s, of the firmware that puts words to a net on another chip.
 Image build_feeder(const Board& board, const ImageOptions& options = {},

@@ -139,13 +139,17 @@ Image build_firmware(const Datapath& datapath, const Board& board, const ImageOp
                                 : fmt::format("the most that fits is `cells={}`", cells));
 }
 
-Datapath with_cells_that_fit(Datapath datapath, const Board& board) {
+std::uint64_t room_for_state(const Board& board) {
     constexpr std::uint64_t room_for_the_rest = 2'200;
+    return std::max(board.count("ram_bytes"), room_for_the_rest) - room_for_the_rest;
+}
+
+Datapath with_cells_that_fit(Datapath datapath, std::uint64_t state_bytes) {
     const auto grows = [](const NeuronPlan& neuron) { return neuron.growth != Growth::none; };
     if (!datapath.plan->exact || std::ranges::none_of(datapath.plan->neurons, grows))
         return datapath;
     const auto fits = [&](const Datapath& candidate) {
-        return c_state_bytes(candidate) + room_for_the_rest <= board.count("ram_bytes");
+        return c_state_bytes(candidate) <= state_bytes;
     };
     if (fits(datapath)) return datapath;
     try {
