@@ -1,9 +1,5 @@
-#include "satlin/page/page.hpp"
-
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include "frontend/text/number_text.hpp"
+#include "page/browser.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/source.hpp"
@@ -17,76 +13,8 @@
 using namespace satlin;
 using namespace satlin::testing;
 using Catch::Contains;
-using nlohmann::json;
 
 namespace {
-
-json element_json(const std::string& html, const std::string& id) {
-    const std::string opening = fmt::format("id=\"{}\">", id);
-    const std::size_t found = html.find(opening);
-    REQUIRE(found != std::string::npos);
-    const std::size_t start = found + opening.size();
-    return json::parse(html.substr(start, html.find("</script>", start) - start));
-}
-
-std::string page_by_command(std::vector<std::string> arguments) {
-    const ScratchDir scratch;
-    const std::string page = scratch.path() / "page.html";
-    arguments.insert(arguments.begin(), {"report", "-o", page, "--time-limit", "60"});
-    CHECK(command_json(arguments)["files"] == json{page});
-    return read_bytes(page);
-}
-
-json data_by_command(const std::vector<std::string>& arguments) {
-    return element_json(page_by_command(arguments), "data");
-}
-
-Page page_of(const Net& net, const Plan& plan, const Budget& budget = {}) {
-    return make_page({"net", net, lower(plan), budget}, {.time_limit = std::chrono::minutes(1)});
-}
-
-std::string example_file(const std::string& name) {
-    return source_dir() / "examples" / name;
-}
-
-/// Opens the page in Chromium, runs the body of a function there, and returns its result.
-json in_browser(std::string html, const std::string& body) {
-    html.insert(html.find("<style>"),
-                "<script>const faults = []; onerror = (text) => faults.push(text);</script>");
-    html.insert(html.rfind("</body>"), R"(<script>
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const texts = (selector) => all(selector).map((element) => element.textContent);
-        function enter(id, value) {
-          document.getElementById(id).value = value;
-          document.getElementById(id).dispatchEvent(new Event("input"));
-        }
-        let found = null;
-        try { found = (() => {)" + body + R"(})(); } catch (error) { faults.push(error.stack); }
-        const result = Object.assign(document.createElement("script"), { type: "text/plain" });
-        result.id = "result";
-        result.textContent = JSON.stringify({ faults, found }).replaceAll("<", "\\u003c");
-        document.head.append(result);
-        </script>)");
-    const ScratchDir scratch;
-    write_file(scratch.path() / "page.html", html);
-    std::vector<std::string> arguments{"--headless",
-                                       "--disable-gpu",
-                                       "--disable-quic",
-                                       "--no-first-run",
-                                       "--disable-background-networking",
-                                       "--disable-component-update",
-                                       "--disable-sync",
-                                       "--user-data-dir=" + (scratch.path() / "profile").string(),
-                                       "--log-level=3",
-                                       "--dump-dom",
-                                       "file://" + (scratch.path() / "page.html").string()};
-    if (geteuid() == 0) arguments.emplace_back("--no-sandbox");
-    const json result = element_json(
-        run_checked({"chromium", "chromium"}, arguments, {.time_limit = std::chrono::minutes(2)}),
-        "result");
-    CHECK(result["faults"] == json::array());
-    return result["found"];
-}
 
 /// A strip's rows, with a digit for each column and the head's in brackets.
 std::vector<std::string> rows_of(const json& strip) {
@@ -120,7 +48,7 @@ TEST_CASE("the page's slider shows the exact net's values", "[page]") {
         }
         all(".node").find((node) => node.firstChild.textContent === "left_pushed").dispatchEvent(new Event("click"));
         return { ticks, equation: texts(".equation")[0], verdicts: texts("#checks .badge"),
-                 boards: all(".board").length, lines: all("#precision polyline").length };)");
+                 boards: all(".board").length, lines: all("#precision .chart polyline").length };)");
     const Net net = machine_net(machine);
     ExactEngine exact(net);
     REQUIRE(shown["ticks"].size() == 108);

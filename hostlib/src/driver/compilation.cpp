@@ -134,18 +134,27 @@ Result Compilation::report(const ReportRequest& request) {
                         .checks_rtl = request.rtl,
                         .builds = request.build};
     if (request.board) options.boards = {load_board(*request.board)};
+    Json findings = Json::object();
     if (const auto& signal = request.signal) {
-        options.stimulus = {std::filesystem::path(*signal).filename(), [&](const auto& start) {
-                                SignalFeed feed(*shown, *signal);
-                                std::ostream nowhere(nullptr);
-                                feed.run(*start(feed.net), nowhere);
-                            }};
+        const auto drive = [&](const EngineFactory& start) {
+            SignalFeed feed(*shown, *signal);
+            std::ostream nowhere(nullptr);
+            const SignalResult fed = feed.run(*start(feed.net), nowhere);
+            findings["rounded_samples"] = fed.rounded_samples;
+            Guarantee wider = promise;
+            if (fed.rounded_samples > 0) shown->cover_rounded_samples(wider, fed.furthest_off_grid);
+            if (wider.bound != promise.bound)
+                findings["error_bound_with_those"] = rounded_up(wider.bound.value_or(0));
+        };
+        options.stimulus = {std::filesystem::path(*signal).filename(), drive, &findings};
     } else if (shown->machine() == nullptr && shown->word_length() > 0U) {
-        options.stimulus = {fmt::format("a word of length {}", *shown->word_length()),
+        const std::string word = settings_.input ? fmt::format("the word “{}”", *settings_.input)
+                                                 : "the source's own word";
+        options.stimulus = {word,
                             [&](const auto& start) {
-                                Json unused;
-                                shown->run({{}, start}, unused);
-                            }};
+                                shown->run({{}, start}, findings);
+                            },
+                            &findings};
     }
     Budget budget = shown->budget;
     if (!design.plan->exact) budget.error = shown->error_allowed();

@@ -88,6 +88,10 @@ public:
 
     const Net& net() const override { return made_.net; }
     const ModelPorts* ports() const override { return &made_.ports; }
+    const ModelNet* model_net() const override { return &made_; }
+    const Calibration* calibration() const override {
+        return calibration_ ? &*calibration_ : nullptr;
+    }
 
     Plan plan(const Net& net) const override {
         if (calibration_) return calibration_->plan;

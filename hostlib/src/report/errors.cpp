@@ -1,11 +1,14 @@
 // The proved error bounds, beside the errors that runs show.
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "report/float_engine.hpp"
 #include "report/sections.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/model/calibrate.hpp"
 
 namespace satlin::page {
 namespace {
@@ -16,21 +19,8 @@ constexpr std::uint64_t weights_applied = 600'000;
 /// A rounded net's reference keeps this many more places, so that its numbers stay short.
 constexpr Bits reference_extra_bits = 200;
 
-/// Some neurons' values, by time from 0.
-using Trace = std::vector<State>;
-
-/// The trace is shorter if the time runs out.
-Trace trace_of(Engine& engine, const Recording& recording, const std::vector<std::size_t>& neurons,
-               std::uint64_t ticks, const CheckLimits& limits = {}) {
-    Playback playback(recording, engine);
-    Trace trace;
-    for (std::uint64_t time = 0; time <= ticks && (time < 2 || !limits.expired()); ++time) {
-        playback.run_to(time);
-        State& values = trace.emplace_back(neurons.size());
-        std::ranges::transform(neurons, values.begin(), [&](auto i) { return engine.value(i); });
-    }
-    return trace;
-}
+/// A calibrated net is compared with its model in doubles, for up to this many values.
+constexpr std::uint64_t values_compared = 1'000'000;
 
 /// The plan's weights, with every neuron rounded to nearest at `bits` in place of its own width.
 Plan with_uniform_bits(const Plan& plan, Bits bits) {
@@ -52,26 +42,24 @@ public:
           ports_(study.ports()),
           engine_(engine),
           source_(study.subject.net),
-          watched_(plan_.net.outputs) {
+          watched_(study.outputs()) {
         source_.inputs = plan_.net.inputs;
         if (plan_.exact || watched_.empty()) {
             watched_.resize(source_.neurons.size());
             std::iota(watched_.begin(), watched_.end(), 0);
             ports_.outputs.assign(watched_.size(), {});
         }
-        // The last output of a calibrated net is its flag.
-        if (!study.guarantee.bound && !plan_.exact) watched_.pop_back();
         reference_ = reference(study.recording);
     }
 
     Accuracy accuracy() && {
-        const std::vector<Rational> observed =
-            compare(study_.recording, reference_, "This run", "measured");
+        const Differences run = compare(study_.recording, reference_, "This run", "measured");
+        const std::vector<Rational>& observed = run.largest;
         json errors{{"ticks", reference_.size() - 1},
-                    {"observed", std::ranges::max(observed).get_d()}};
-        if (plan_.exact) {
-            return {errors, {}, std::ranges::max(observed) > 0};
-        }
+                    {"observed", std::ranges::max(observed).get_d()},
+                    {"observedAt", run.worst_time}};
+        if (plan_.exact) return {errors, {}, std::ranges::max(observed) > 0};
+        if (study_.calibration() != nullptr) errors["saturated"] = saturated_rows();
         const std::vector<Rational> bounds = proved_bounds();
         const std::vector<Rational> found = search();
         bool breaks_bound = false;
@@ -88,20 +76,41 @@ public:
         }
         if (!bounds.empty()) add_bound_line(rounded_up(study_.guarantee.bound.value_or(0)));
         errors["chart"] = chart_;
-        return {errors, bits_needed(), breaks_bound};
+        return {errors, bits_needed(), breaks_bound, run.by_time};
     }
 
 private:
+    /// In the user's units.
+    struct Differences {
+        /// By output.
+        std::vector<Rational> largest;
+        std::uint64_t worst_time = 0;
+        std::vector<std::vector<double>> by_time;
+    };
+
     Trace reference(const Recording& recording) const {
+        // A calibrated net saturates where its model does not, and that is part of its error.
+        if (const Calibration* calibration = study_.calibration()) {
+            FloatEngine model(*calibration->reference);
+            return trace_of(model, recording, study_.model, watched_,
+                            values_compared / (source_.inputs.size() + watched_.size()),
+                            study_.measuring_time());
+        }
         const std::uint64_t affordable =
             weights_applied / (count_weights(source_) + source_.slots());
         ExactEngine exact(source_, plan_.exact ? std::nullopt
                                                : std::optional(widest_fraction_bits(plan_) +
                                                                reference_extra_bits));
-        return trace_of(exact, recording, watched_,
-                        std::min(recording.length,
-                                 std::clamp<std::uint64_t>(affordable, 1, most_compared_ticks)),
+        return trace_of(exact, recording, study_.model, watched_,
+                        std::clamp<std::uint64_t>(affordable, 1, most_compared_ticks),
                         study_.measuring_time());
+    }
+
+    std::size_t saturated_rows() const {
+        const Trace flags = trace_of(engine_, study_.recording, study_.model,
+                                     {plan_.net.outputs.back()}, values_compared);
+        return std::ranges::count_if(
+            flags, [](const Moment& now) { return now.has_result && now.values[0] != 0; });
     }
 
     /// Far more than the reference's own error, and far less than any of the plan's.
@@ -110,24 +119,33 @@ private:
                       -widest_fraction_bits(plan_) - reference_extra_bits / 2);
     }
 
-    /// Charts the largest error at each tick, and returns each output's own.
-    std::vector<Rational> compare(const Recording& recording, const Trace& expected,
-                                  const std::string& name, const std::string& kind) {
-        const Trace actual = trace_of(engine_, recording, watched_, expected.size() - 1);
-        std::vector<Rational> largest(watched_.size());
+    /// Also charts the largest error at each of the first ticks.
+    Differences compare(const Recording& recording, const Trace& expected, const std::string& name,
+                        const std::string& kind) {
+        const Trace actual =
+            trace_of(engine_, recording, study_.model, watched_, expected.size() - 1);
+        Differences found{State(watched_.size())};
         Series& series = chart_.series.emplace_back(Series{name, kind});
+        double worst = 0;
         for (std::size_t time = 0; time < expected.size(); ++time) {
-            Rational worst = 0;
+            std::vector<double>& errors = found.by_time.emplace_back(watched_.size());
+            // A bound holds of the net at every tick, but a test speaks only of the model's
+            // results.
+            if (study_.calibration() != nullptr && !actual[time].has_result) continue;
+            double largest = 0;
             for (std::size_t i = 0; i < watched_.size(); ++i) {
-                if (expected[time][i] == actual[time][i]) continue;
+                if (expected[time].values[i] == actual[time].values[i]) continue;
                 const Rational error =
-                    abs(expected[time][i] - actual[time][i]) * ports_.outputs[i].scale;
-                largest[i] = std::max(largest[i], error);
-                worst = std::max(worst, error);
+                    (actual[time].values[i] - expected[time].values[i]) * ports_.outputs[i].scale;
+                errors[i] = error.get_d();
+                found.largest[i] = std::max<Rational>(found.largest[i], abs(error));
+                largest = std::max(largest, std::abs(errors[i]));
             }
-            series.points.emplace_back(time, worst.get_d());
+            if (largest > std::exchange(worst, std::max(worst, largest))) found.worst_time = time;
+            if (series.points.size() <= most_compared_ticks)
+                series.points.emplace_back(time, largest);
         }
-        return largest;
+        return found;
     }
 
     /// In the user's units, like the other errors.
@@ -166,8 +184,9 @@ private:
         Playback playback(study_.recording, engine);
         for (std::size_t time = 0; time < most; ++time) {
             playback.run_to(time);
-            for (std::size_t i = 0; i < watched_.size(); ++i) {
-                if (abs(engine.value(watched_[i]) - reference_[time][i]) > allowed) return time;
+            for (std::size_t i = 0; i < watched_.size() && reference_[time].has_result; ++i) {
+                if (abs(engine.value(watched_[i]) - reference_[time].values[i]) > allowed)
+                    return time;
             }
         }
         return most;
@@ -184,7 +203,9 @@ private:
         for (Bits bits = widest_fraction_bits(plan_) + 4; bits >= 0 && times > 1; --bits) {
             if (limits.expired()) return {};
             times = times_within_error(bits, *allowed, times);
-            for (std::size_t time = 1; time < times; ++time) needed[time] = bits;
+            for (std::size_t time = 1; time < times; ++time) {
+                if (reference_[time].has_result) needed[time] = bits;
+            }
         }
         return needed;
     }

@@ -65,6 +65,12 @@ json summary(const Study& study, const Stimulus& stimulus) {
                {"outOfTime", study.recording.is_out_of_time},
                {"lacksWord", study.machine != nullptr && study.machine->input.word.empty() &&
                                  !study.options.stimulus}};
+    // A list keeps their order.
+    facts["findings"] = Json::array();
+    if (stimulus.findings != nullptr) {
+        for (const auto& [name, value] : stimulus.findings->items())
+            facts["findings"].push_back({name, value});
+    }
     add_guarantee(facts, study.guarantee);
     return facts;
 }
@@ -115,7 +121,9 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
                 program ? program->guarantee(plan) : guarantee_of(plan),
                 program ? program->machine() : nullptr,
                 program ? program->ports() : nullptr};
-    const Stimulus stimulus = options.stimulus ? *options.stimulus : default_stimulus(study);
+    Json findings;
+    const Stimulus stimulus =
+        options.stimulus ? *options.stimulus : default_stimulus(study, findings);
     HostEngine engine(plan);
     study.recording = record(engine, plan, stimulus, plan.ticks.value_or(default_page_ticks),
                              CheckLimits::within(options.time_limit / 2));
@@ -123,18 +131,21 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
     Timeline timeline;
     Accuracy accuracy;
     Chain chain(options.time_limit, true);
-    json checks, errors, precision, signals, graph, boards;
+    json checks, errors, precision, signals, graph, boards, waveforms, response, layers;
     const std::vector<std::function<void()>> jobs{
         [&] { checks = checks_section(study, chain); },
         [&] {
             timeline = timeline_section(study, engine);
             errors =
                 section_or_cause([&] { return (accuracy = errors_section(study, engine)).errors; });
+            waveforms = waveforms_section(study, engine, accuracy);
             precision =
                 precision_section(study, plan.exact ? timeline.bits_in_use : accuracy.bits_needed);
         },
         [&] { graph = section_or_cause([&] { return graph_section(study); }); },
         [&] { signals = signals_section(study); },
+        [&] { response = response_section(study); },
+        [&] { layers = section_or_cause([&] { return layers_section(study); }); },
         [&] {
             boards =
                 board_estimates(subject.datapath, subject.budget, options.boards, options.builds);
@@ -148,6 +159,10 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
     return {fill_template({{"facts", std::move(facts)},
                            {"frames", std::move(timeline.frames)},
                            {"pictures", std::move(timeline.pictures)},
+                           {"spans", std::move(timeline.spans)},
+                           {"waveforms", std::move(waveforms)},
+                           {"response", std::move(response)},
+                           {"layers", std::move(layers)},
                            {"signals", std::move(signals)},
                            {"graph", std::move(graph)},
                            {"precision", std::move(precision)},

@@ -97,6 +97,14 @@ Playback::Playback(const Recording& recording, Engine& engine)
     engine_.reset();
 }
 
+bool Playback::ends_sequence() const {
+    const std::vector<Recording::Event>& events = recording_.events;
+    for (std::size_t i = next_event_; i < events.size() && events[i].time == time_; ++i) {
+        if (!events[i].inputs) return true;
+    }
+    return time_ == recording_.length && !recording_.is_out_of_time;
+}
+
 void Playback::run_to(std::uint64_t time) {
     const std::vector<Recording::Event>& events = recording_.events;
     while (time_ < time) {

@@ -33,6 +33,9 @@ public:
     /// Stops after the tick that ends at `time`, before any reset that follows it.
     void run_to(std::uint64_t time);
 
+    /// Whether a reset or the end of the recording comes before the next tick.
+    bool ends_sequence() const;
+
     /// Those of the last tick taken.
     const std::vector<Rational>& inputs() const { return inputs_; }
     std::size_t resets() const { return resets_; }

@@ -5,6 +5,7 @@
 #include "analysis/describe.hpp"
 #include "report/sections.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/model/translate.hpp"
 
 namespace satlin::page {
 namespace {
@@ -97,7 +98,15 @@ json signals_section(const Study& study) {
             full[i].format.width, full[i].format.fraction, built.lets[i].format.width,
             quotient != plan.lets.end() ? quotient->second.reason : "holds any value of its terms");
     }
-    return std::move(table).columns();
+    json columns = std::move(table).columns();
+    columns["outputs"] = study.outputs();
+    if (const ModelNet* model = study.model_net()) {
+        for (const auto* scalings : {&model->ports.inputs, &model->neurons}) {
+            for (const Scaling& own : *scalings)
+                columns["units"].push_back({own.offset.get_d(), own.scale.get_d()});
+        }
+    }
+    return columns;
 }
 
 }  // namespace satlin::page

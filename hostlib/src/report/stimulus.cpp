@@ -44,17 +44,21 @@ bool can_run_on_word(const CompiledMachine& compiled) {
 
 }  // namespace
 
-Stimulus default_stimulus(const Study& study) {
+Stimulus default_stimulus(const Study& study, Json& findings) {
     const Plan& plan = study.plan;
     if (const CompiledMachine* compiled = study.machine;
         compiled != nullptr && can_run_on_word(*compiled)) {
         const char* guesses = compiled->guess ? ", with the guesses of a search," : "";
         return {word_description(*compiled) + guesses,
-                [compiled, &plan](const EngineFactory& make_engine) {
+                [compiled, &plan, &findings](const EngineFactory& make_engine) {
                     constexpr std::size_t search_states = 20'000;
-                    run_machine(*compiled, make_engine,
-                                {.ticks = plan.ticks, .search_states = search_states});
-                }};
+                    const RunResult result =
+                        run_machine(*compiled, make_engine,
+                                    {.ticks = plan.ticks, .search_states = search_states});
+                    if (!result.is_lost)
+                        add_snapshot(findings, &result.end, compiled->feed != Feed::lines);
+                },
+                &findings};
     }
     if (plan.net.inputs.empty()) {
         return {"no input", [&plan](const EngineFactory& make_engine) {

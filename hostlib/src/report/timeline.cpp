@@ -129,7 +129,9 @@ Timeline timeline_section(const Study& study, Engine& engine) {
                                    {"neurons", sparse_values(state)}});
     }
     const auto add_picture = [&](const std::string& title, const auto& times) {
-        const json picture = pictures.draw(title, sampling.frames_of(times));
+        const std::vector<std::size_t> frames = sampling.frames_of(times);
+        if (!frames.empty()) timeline.spans.push_back(frames);
+        const json picture = pictures.draw(title, frames);
         if (!picture.is_null()) timeline.pictures.push_back(picture);
     };
     add_picture("Whole run", sampling.whole);

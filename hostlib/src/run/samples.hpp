@@ -44,6 +44,12 @@ private:
     std::optional<Lattice> lattice_;
 };
 
+/// After so many of a model's ticks, how many more give no outputs before one does.
+inline std::uint64_t ticks_to_wait(const ModelPorts& ports, std::uint64_t taken) {
+    const std::uint64_t first = ports.first_row + ports.delay, stride = ports.row_stride;
+    return taken <= first ? first - taken : stride - 1 - (taken - first - 1) % stride;
+}
+
 /// An output in the user's units is (offset + gain * code) * 2^-places.
 struct OutputRule {
     std::int64_t offset = 0;

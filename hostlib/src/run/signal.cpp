@@ -42,7 +42,7 @@ public:
         if (!codes.empty()) engine_.set_inputs(inputs_);
         const Status status = engine_.run(1);
         if (status != Status::running && status != Status::halted) return false;
-        if (ticks_to_wait(engine_.ticks() - 1) == 0 && !ports_.one_result) write_outputs();
+        if (ticks_to_wait(ports_, engine_.ticks() - 1) == 0 && !ports_.one_result) write_outputs();
         return true;
     }
 
@@ -60,12 +60,6 @@ public:
     }
 
 protected:
-    /// After so many ticks, how many more give no outputs before one does.
-    std::uint64_t ticks_to_wait(std::uint64_t taken) const {
-        const std::uint64_t first = ports_.first_row + ports_.delay, stride = ports_.row_stride;
-        return taken <= first ? first - taken : stride - 1 - (taken - first - 1) % stride;
-    }
-
     Engine& engine_;
     const Net& net_;
     const ModelPorts& ports_;
@@ -107,7 +101,7 @@ public:
     }
 
     void flush() override {
-        const std::uint64_t early = ticks_to_wait(dense_.ticks());
+        const std::uint64_t early = ticks_to_wait(ports_, dense_.ticks());
         const std::size_t rows = std::exchange(queued_, 0);
         dense_.run_rows(queue_.data(), rows, ports_.one_result ? nullptr : codes_.data());
         if (!ports_.one_result && early < rows) write_rows(early, rows);

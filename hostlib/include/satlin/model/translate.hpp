@@ -31,6 +31,10 @@ struct ModelNet {
     ModelPorts ports;
     /// The net's horizon, and the error that is left for its plan.
     Budget budget;
+    /// By neuron: its value in the model's units.
+    std::vector<Scaling> neurons;
+    /// Whether the model is linear and has memory.
+    bool is_filter = false;
 };
 
 /// A step graph that computes what the model does, for every input in range. Each unit's range is

@@ -3,6 +3,7 @@
 #include "satlin/board/board.hpp"
 #include "satlin/check/verdict.hpp"
 #include "satlin/datapath/datapath.hpp"
+#include "satlin/precision/guarantee.hpp"
 #include "satlin/space/curve.hpp"
 
 namespace satlin {
@@ -30,6 +31,8 @@ struct Stimulus {
     std::string description;
     /// Makes one engine and runs it. The engine throws to end a run that has gone on long enough.
     std::function<void(const EngineFactory&)> drive;
+    /// Where `drive` leaves what the run found, as `run` names it. It may be null.
+    const Json* findings = nullptr;
 };
 
 struct PageOptions {

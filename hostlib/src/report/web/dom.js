@@ -25,6 +25,13 @@ const badge = (text, tone) => html("span", { class: `badge ${tone}` }, text);
 const key = (style, text) => html("span", {}, html("i", style), text);
 const legend = (...keys) => html("div", { class: "legend" }, ...keys);
 
+/** The first column names the rows, and the others are numbers. */
+function numberTable(titles, rows) {
+  const row = (tag, cells) =>
+    html("tr", {}, cells.map((text, i) => html(tag, { class: i > 0 ? "number" : tag === "td" ? "code" : "" }, text)));
+  return html("table", {}, row("th", titles), rows.map((cells) => row("td", cells)));
+}
+
 /** Buttons of which one is pressed, at first the first. */
 function tabs(titles, choose) {
   const buttons = titles.map((title, index) =>
@@ -64,6 +71,13 @@ const grouped = (number) => number.toLocaleString("en-US");
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 const sevenDigits = (number) => Number(number.toPrecision(7));
+
+/** To seven digits, and nothing for no number. */
+function readable(number) {
+  if (number === undefined) return "";
+  if (Number.isInteger(number)) return grouped(number);
+  return Math.abs(number) < 1e-3 ? sevenDigits(number).toExponential() : String(sevenDigits(number));
+}
 
 /** To three digits. */
 function rough(number) {

@@ -5,12 +5,8 @@ const mostOutputsListed = 100;
 function errorTable(outputs) {
   const columns = [["bound", "Proved", roughBound], ["found", "Worst found", rough], ["observed", "This run", rough]]
     .filter(([field]) => field in outputs[0]);
-  const cell = (tag, text) => html(tag, { class: "number" }, text);
-  return html("div", { class: "scroller short" }, html("table", {},
-    html("tr", {}, html("th", {}, "Output"), columns.map(([, title]) => cell("th", title))),
-    outputs.slice(0, mostOutputsListed).map((output) => html("tr", {},
-      html("td", { class: "code" }, output.name),
-      columns.map(([field, , text]) => cell("td", text(output[field])))))));
+  return html("div", { class: "scroller short", tabindex: 0 }, numberTable(["Output", ...columns.map(([, title]) => title)],
+    outputs.slice(0, mostOutputsListed).map((output) => [output.name, ...columns.map(([field, , text]) => text(output[field]))])));
 }
 
 function showErrors() {
@@ -30,10 +26,11 @@ function showErrors() {
       note("The net rounds nothing: a tick that needs more bits than there are is not taken. Every neuron was ",
         "compared with the reference stepper, which works in rationals."));
   } else {
-    showChart(section, errors.chart, false);
+    showChart(section, errors.chart);
     section.append(errorTable(errors.outputs),
-      note(`Against the unrounded net at 200 more binary places, over ${compared} of the run`,
-        facts.model ? ", in the model's units." : ".",
+      note(facts.guarantee === "tested" ? "Against the model in double precision" : "Against the unrounded net at 200 more fraction bits",
+        `, over ${compared} of the run.`,
+        errors.observed > 0 && ` The run's largest error is at tick ${grouped(errors.observedAt)}.`,
         errors.outputs.length > mostOutputsListed && ` The table has the first ${mostOutputsListed} outputs.`,
         facts.guarantee === "tested" && " Calibration proves no bound."));
   }

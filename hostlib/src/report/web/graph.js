@@ -45,7 +45,7 @@ function drawGraph(graph) {
   const [width, height] = graph.size.map((length) => length + 12);
   const drawing = svg("svg", {
     viewBox: `-6 -6 ${width} ${height}`,
-    style: `width: ${width}px; min-width: ${0.7 * width}px`,
+    style: `width: ${width}px; --legible: ${0.7 * width}px`,
   }, svg("defs", {}, ["positive", "negative", "mixed"].map(arrowhead)), edges, nodes);
 
   /** Dims all but the node's own edges, or with null none. */
@@ -57,12 +57,17 @@ function drawGraph(graph) {
   graph.nodes.forEach((node, index) => {
     function choose() {
       chosenGroup.set(node.slots.length > 1 ? node : null);
-      chosenSlot.set(node.slots[0]);
+      reveal(node.slots[0]);
+    }
+    function chooseByKey(event) {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      choose();
     }
     fill(nodes[index], {
       onpointerenter: () => stress(index), onfocus: () => stress(index),
       onpointerleave: () => stress(null), onblur: () => stress(null),
-      onclick: choose, onkeydown: (event) => event.key === "Enter" && choose(),
+      onclick: choose, onkeydown: chooseByKey,
     }, []);
   });
   shownFrame.follow(() => graph.nodes.forEach(({ slots }, i) => {
@@ -94,5 +99,8 @@ function showGraph() {
       ? `Signals are grouped ${graph.method}, and shaded by their mean value. Click a group to list it below.`
       : "Shaded by value at the tick shown. Point at a node to pick out its weights, and click for its equation."),
     html("div", { class: "scroller" }, drawGraph(graph)),
+    html("label", { class: "note" },
+      html("input", { type: "checkbox", onchange: ({ target }) => byId("graph").classList.toggle("enlarged", target.checked) }),
+      " Keep the names legible, and scroll sideways if need be"),
     graphLegend(graph));
 }

@@ -1,9 +1,12 @@
 showSummary();
 showTimeline();
+showWaveforms();
+showResponse();
+showLayers();
 showPictures();
 showGraph();
 showSignals();
-for (const chart of data.precision) showChart(byId("precision"), chart, true);
+for (const chart of data.precision) showChart(byId("precision"), chart, { mayBeLog: true });
 showErrors();
 showChecks();
 showBoards();

@@ -26,6 +26,19 @@ const chosenSlot = observable(facts.inputs);
 /** One of the graph's groups, to which the table is narrowed. */
 const chosenGroup = observable(null);
 
+/** Chooses a signal, and takes the reader to its equation. */
+function reveal(slot) {
+  chosenSlot.set(slot);
+  byId("detail").scrollIntoView({ block: "nearest" });
+  byId("detail").focus({ preventScroll: true });
+}
+
+/** A model's value, from the one in [0, 1] that its net holds. */
+function inUserUnits(slot, level) {
+  const [offset, scale] = signals.units?.[slot] ?? [0, 1];
+  return offset + scale * level;
+}
+
 /** Calls `visit` with the slot and the text of each value in the frame that is not 0. */
 function forEachValue(frame, visit) {
   for (let [slot, list] of [[0, frame.inputs], [facts.inputs, frame.neurons]]) {
@@ -49,19 +62,22 @@ function numberOf(text = "0") {
   return parseFloat(numerator) / denominator;
 }
 
-function describeValue(text = "0") {
-  const number = numberOf(text);
+/** `level` is from 0 to 1, and the others are in the user's units. */
+function describeValue(slot, text = "0") {
+  const level = numberOf(text);
+  const number = inUserUnits(slot, level);
+  if (signals.units) return { level, number, short: readable(number), full: String(number) };
   const [nearby, bits] = text.split(" ");
-  if (!bits && text.length <= 9) return { number, short: text, full: text };
+  if (!bits && text.length <= 9) return { level, number, short: text, full: text };
   const short = `≈ ${sevenDigits(number) || nearby}`;
   const full = bits ? `≈ ${nearby}, with ${counted(Number(bits), "fraction bit")}` : `${text} ${short}`;
-  return { number, short, full };
+  return { level, number, short, full };
 }
 
 /** Null for a let, and for an input that no tick has read yet. */
 function valueOf(slot) {
   const isUnread = slot < facts.inputs && shownFrame.get() === 0;
-  return slot >= firstLet || isUnread ? null : describeValue(values.get(slot));
+  return slot >= firstLet || isUnread ? null : describeValue(slot, values.get(slot));
 }
 
 function tickName(frame) {

@@ -3,12 +3,36 @@
 const pictureHeight = 400;
 const tallestRow = 24;
 const widestTapeCell = 56;
-const narrowestNamedColumn = 44;
+const narrowestLevelName = 60;
+const narrowestNamedColumn = 8;
 
-function valuePicture() {
-  const strips = [valueStrip("Neurons", facts.inputs, facts.neurons, "var(--symbol-1)")];
-  if (facts.inputs > 0) strips.unshift(valueStrip("Inputs", 0, facts.inputs, "var(--symbol-2)"));
-  return { title: "Values", frames: [...frames.keys()], strips };
+/** `span` lists frames with an even step. A model's outputs share a scale, so that they can be compared. */
+function valuePicture(title, span) {
+  const slots = (first, count) => Array.from({ length: count }, (_, i) => first + i);
+  const outputs = facts.model ? signals.outputs.map((neuron) => facts.inputs + neuron) : [];
+  const isOutput = new Set(outputs);
+  const strips = [
+    valueStrip("Inputs", slots(0, facts.inputs), "var(--symbol-2)"),
+    valueStrip("Neurons", slots(facts.inputs, facts.neurons).filter((slot) => !isOutput.has(slot)), "var(--symbol-1)"),
+    valueStrip("Outputs", outputs, "var(--symbol-3)", true),
+  ].filter((strip) => strip.columns > 0).map((strip) =>
+    ({ ...strip, paint: (context, row, ...size) => strip.paint(context, span[row], ...size) }));
+  return { title, frames: span, strips };
+}
+
+/** Each column's name, upright if it is narrow. If that will not fit either, the first and the last. */
+function columnNames(holder, { columns, nameAt }, cellWidth) {
+  const areAll = cellWidth >= narrowestNamedColumn;
+  holder.classList.toggle("upright", cellWidth < narrowestLevelName);
+  holder.classList.toggle("ends", !areAll);
+  if (areAll) holder.style.fontSize = `${Math.min(11, cellWidth)}px`;
+  const named = areAll ? [...Array(columns).keys()] : [...new Set([0, columns - 1])];
+  holder.append(...named.map((column) => html("span", {}, nameAt(column))));
+}
+
+function stepText(rows) {
+  const step = frames[rows[Math.min(2, rows.length - 1)]].time - frames[rows[Math.min(1, rows.length - 1)]].time;
+  return step > 1 && note(`The rows are ${grouped(step)} ticks apart, but for the last.`);
 }
 
 /** Draws these of the strip's rows, and returns the width of a column. */
@@ -52,7 +76,7 @@ function drawPicture(holder, { frames: rows, strips }) {
   const canvases = strips.map((strip) => html("canvas", {
     role: "img",
     "aria-label": `${strip.title} against time`,
-    onpointerdown: ({ offsetY }) => shownFrame.set(rows[Math.floor(offsetY / rowHeight)] ?? rows.at(-1)),
+    onclick: ({ offsetY }) => shownFrame.set(rows[Math.floor(offsetY / rowHeight)] ?? rows.at(-1)),
     onpointermove: ({ target, offsetX }) =>
       (target.title = strip.nameAt?.(Math.floor((offsetX / target.clientWidth) * strip.columns)) ?? ""),
   }));
@@ -63,11 +87,11 @@ function drawPicture(holder, { frames: rows, strips }) {
   holder.replaceChildren(
     band(tickLabels(rows, rowHeight), canvases, cursor),
     hasCloseUp || strips[0].nameAt ? band(hasCloseUp && html("span", { style: "top: 50%" }, "now"), footers) : "",
-    ...strips.map((strip) => legend(html("b", {}, strip.title), strip.keys, html("span", {}, strip.caption))));
+    ...strips.map((strip) => legend(html("b", {}, strip.title), strip.keys, html("span", {}, strip.caption))),
+    stepText(rows) || "");
   strips.forEach((strip, i) => {
     const cellWidth = paintRows(canvases[i], strip, [...rows.keys()], rowHeight);
-    if (!strip.nameAt || cellWidth < narrowestNamedColumn) return;
-    footers[i].append(...Array.from({ length: strip.columns }, (_, column) => html("span", {}, strip.nameAt(column))));
+    if (strip.nameAt) columnNames(footers[i], strip, cellWidth);
   });
   const width = canvases.at(-1).getBoundingClientRect().right - canvases[0].getBoundingClientRect().left;
 
@@ -83,7 +107,7 @@ function drawPicture(holder, { frames: rows, strips }) {
 
 function showPictures() {
   const pictures = data.pictures.map((picture) => ({ ...picture, strips: picture.strips.map(tapeStrip) }));
-  pictures.push(valuePicture());
+  pictures.push(...data.spans.map((span, i) => valuePicture(i === 0 ? "Values" : "First values", span)));
   const holder = html("div");
   const sampling = frames.length <= facts.length && ` The slider has ${grouped(frames.length)} of the ticks.`;
   const hint = facts.lacksWord && frames.length < 30 && " --input gives the machine a word.";

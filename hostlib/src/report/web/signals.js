@@ -25,26 +25,69 @@ function shortEquation(slot) {
   return inDecimals(exact) === exact ? exact : `≈ ${inDecimals(exact)}`;
 }
 
-function tableRow(slot, place) {
-  const value = valueOf(slot);
-  const cell = (kind, text, more = {}) => html("span", { class: kind, role: "cell", title: text, ...more }, text);
-  return html("div", {
-    class: slot === chosenSlot.get() ? "row chosen" : "row",
-    role: "row",
-    style: `top: ${place * tableRowHeight}px`,
-    onclick: () => chosenSlot.set(slot),
-  },
-  cell("code name", signals.name[slot]),
-  cell("code value", value?.short ?? "", { title: value?.full ?? "", style: `--level: ${100 * (value?.number ?? 0)}%` }),
-  cell("number", grouped(signals.bits[slot])),
-  cell("number wide", grouped(signals.built[slot])),
-  cell("wide", asFlags(signals.why[slot])),
-  cell("code wide", slot < facts.inputs ? "input" : shortEquation(slot)));
+/** Each column's title, classes, and what it sorts by. */
+const tableColumns = [
+  ["Name", "name", (slot) => signals.name[slot]],
+  ["Value", "", (slot) => valueOf(slot)?.number ?? -Infinity],
+  ["Bits", "number", (slot) => signals.bits[slot]],
+  ["As built", "number wide", (slot) => signals.built[slot]],
+  ["Why", "wide", (slot) => signals.why[slot]],
+  ["Equation", "wide", (slot) => signals.equation[slot]],
+];
+
+/** Has `refresh`, which changes it in place, so that a click on it survives a tick. */
+function tableRow(slot) {
+  const cell = (kind, text) => html("span", { class: kind, role: "cell", title: text }, text);
+  const valueCell = cell("code value", "");
+  const row = html("div", { class: "row", role: "row", onclick: () => chosenSlot.set(slot) },
+    cell("code name", signals.name[slot]),
+    valueCell,
+    cell("number", grouped(signals.bits[slot])),
+    cell("number wide", grouped(signals.built[slot])),
+    cell("wide", asFlags(signals.why[slot])),
+    cell("code wide", slot < facts.inputs ? "input" : shortEquation(slot)));
+  function refresh(place) {
+    const value = valueOf(slot);
+    row.classList.toggle("chosen", slot === chosenSlot.get());
+    row.style.top = `${place * tableRowHeight}px`;
+    valueCell.textContent = value?.short ?? "";
+    fill(valueCell, { title: value?.full ?? "", style: `--level: ${100 * (value?.level ?? 0)}%` }, []);
+  }
+  return { row, refresh };
+}
+
+/** A click on a title sorts by it, largest number first; a second reverses that, and a third undoes it. */
+function tableHead(order) {
+  const cells = tableColumns.map(([title, kind, keyOf]) => {
+    const usual = typeof keyOf(facts.inputs) === "number" ? -1 : 1;
+    function sort() {
+      const direction = order.get()?.keyOf === keyOf ? order.get().direction : 0;
+      order.set(direction === -usual ? null : { keyOf, direction: direction === 0 ? usual : -usual });
+    }
+    const cell = html("span", { class: kind, role: "columnheader" }, html("button", { type: "button", onclick: sort }, title));
+    order.follow((now) => cell.setAttribute("aria-sort", now?.keyOf !== keyOf ? "none" : now.direction > 0 ? "ascending" : "descending"));
+    return cell;
+  });
+  return html("div", { class: "row head", role: "row" }, cells);
+}
+
+function sorted(slots, order) {
+  if (!order) return slots;
+  const collator = new Intl.Collator("en", { numeric: true });
+  const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : Number(a > b) - Number(a < b));
+  return slots.map((slot) => [order.keyOf(slot), slot])
+    .sort(([a], [b]) => order.direction * compare(a, b)).map(([, slot]) => slot);
+}
+
+function scalingText(slot) {
+  const [offset, scale] = signals.units?.[slot] ?? [0, 1];
+  return (offset !== 0 || scale !== 1) && note(`Its value is ${readable(offset)} + ${readable(scale)} times `,
+    "the number from 0 to 1 that the net holds, and that the equations are about.");
 }
 
 function neighbours(title, slots) {
   const chips = slots.slice(0, mostNeighbours).map((slot) =>
-    html("button", { type: "button", class: "code", onclick: () => chosenSlot.set(slot) }, signals.name[slot]));
+    html("button", { type: "button", class: "code", onclick: () => reveal(slot) }, signals.name[slot]));
   const more = slots.length > mostNeighbours && `and ${grouped(slots.length - mostNeighbours)} more`;
   return slots.length > 0 && html("div", { class: "chips note" }, html("span", {}, title), chips, more);
 }
@@ -64,6 +107,7 @@ function showDetail() {
       inDecimals(exact) !== exact && html("p", { class: "code equation note" }, `≈ ${inDecimals(exact)}`),
       note(`${counted(signals.bits[slot], "bit")}, ${grouped(signals.fraction[slot])} after the point: `,
         `${asFlags(signals.why[slot])}.${built} `, value),
+      scalingText(slot),
       neighbours("Reads", signals.reads[slot]),
       neighbours("Read by", readers)));
     showValue();
@@ -73,15 +117,27 @@ function showDetail() {
 
 function showTable() {
   const [table, rows, search, active] = ["table", "rows", "search", "active"].map(byId);
-  const groupButton = html("button", { type: "button", onclick: () => chosenGroup.set(null) });
+  function leaveGroup() {
+    search.focus();
+    chosenGroup.set(null);
+  }
+  const groupButton = html("button", { type: "button", onclick: leaveGroup });
   search.after(groupButton);
+  const order = observable(null);
+  table.prepend(tableHead(order));
+  let inView = new Map();
   let texts = null;
   let listed = [];
 
   function drawRows() {
     rows.style.height = `${listed.length * tableRowHeight}px`;
     const first = Math.max(0, Math.floor(table.scrollTop / tableRowHeight) - 4);
-    rows.replaceChildren(...listed.slice(first, first + tableRowsInView + 10).map((slot, i) => tableRow(slot, first + i)));
+    const slots = listed.slice(first, first + tableRowsInView + 10);
+    if (slots.join() !== [...inView.keys()].join()) {
+      inView = new Map(slots.map((slot) => [slot, inView.get(slot) ?? tableRow(slot)]));
+      rows.replaceChildren(...slots.map((slot) => inView.get(slot).row));
+    }
+    slots.forEach((slot, i) => inView.get(slot).refresh(first + i));
   }
 
   /** Names that match come before equations and reasons that do. */
@@ -97,7 +153,8 @@ function showTable() {
 
   function list() {
     const slots = chosenGroup.get()?.slots ?? [...signals.name.keys()];
-    listed = matching(slots.filter((slot) => !active.checked || values.has(slot)), search.value.trim().toLowerCase());
+    const isListed = (slot) => !active.checked || (signals.units ? valueOf(slot)?.number : values.has(slot));
+    listed = sorted(matching(slots.filter(isListed), search.value.trim().toLowerCase()), order.get());
     byId("matches").textContent = `${grouped(listed.length)} of ${counted(signals.name.length, "signal")}`;
     drawRows();
   }
@@ -125,7 +182,8 @@ function showTable() {
     groupButton.textContent = `Group ${group?.label} ✕`;
     listFromTop();
   });
-  shownFrame.follow(() => (active.checked ? list() : drawRows()));
+  order.follow(listFromTop);
+  shownFrame.follow(() => (active.checked || order.get()?.keyOf === tableColumns[1][2] ? list() : drawRows()));
   chosenSlot.follow((slot) => {
     const top = listed.indexOf(slot) * tableRowHeight;
     const lowest = top - (tableRowsInView - 1) * tableRowHeight;
@@ -140,7 +198,7 @@ function showSignals() {
     facts.tails > 0 && "As built, a neuron keeps only the top of its stack, and the rest is in RAM.",
     facts.unprovedClaim && `The net's stacks are not proved: ${facts.unprovedClaim}.`,
     facts.rounds && "The equations have the rounded weights.",
-    facts.model && "Values are in the net's units, from 0 to 1.",
+    facts.model && "Values are in the model's units.",
   ].filter(Boolean).join(" ");
   showTable();
   showDetail();

@@ -52,32 +52,38 @@ function tapeStrip(strip) {
 }
 
 /**
- * By frame and column, from 0 to 1 over the column's own range. The initial state, which is often
- * far off, does not count towards that. A column that is constant keeps its value.
+ * By frame and column, from 0 to 1 over the column's own range or, with `sharesScale`, over that of
+ * them all. The initial state, which is often far off, does not count towards that. A column that is
+ * constant keeps its value.
  */
-function columnLevels(first, count, inColumn) {
+function columnLevels(slots, inColumn, sharesScale) {
+  const places = new Map(slots.map((slot, i) => [slot, i]));
   const rows = frames.map((frame) => {
-    const sums = new Float64Array(Math.ceil(count / inColumn));
-    forEachValue(frame, (slot, text) => {
-      if (slot >= first && slot < first + count)
-        sums[Math.floor((slot - first) / inColumn)] += numberOf(text) / inColumn;
-    });
+    const levels = new Float64Array(slots.length);
+    forEachValue(frame, (slot, text) => places.has(slot) && (levels[places.get(slot)] = numberOf(text)));
+    const sums = new Float64Array(Math.ceil(slots.length / inColumn));
+    levels.forEach((level, i) => (sums[Math.floor(i / inColumn)] += (sharesScale ? inUserUnits(slots[i], level) : level) / inColumn));
     return sums;
   });
-  for (const column of rows[0].keys()) {
+  const ranges = [...rows[0].keys()].map((column) => {
     const levels = rows.slice(1).map((row) => row[column]);
-    const [low, high] = [Math.min(...levels), Math.max(...levels)];
+    return [Math.min(...levels), Math.max(...levels)];
+  });
+  const shared = [Math.min(...ranges.flat()), Math.max(...ranges.flat())];
+  ranges.forEach((own, column) => {
+    const [low, high] = sharesScale ? shared : own;
     if (low < high) rows.forEach((row) => (row[column] = Math.min(1, Math.max(0, row[column] - low) / (high - low))));
-  }
+  });
   return rows;
 }
 
-function valueStrip(title, first, count, colour) {
-  const inColumn = Math.ceil(count / mostValueColumns);
+/** Its rows are the frames. */
+function valueStrip(title, slots, colour, sharesScale = false) {
+  const inColumn = Math.max(1, Math.ceil(slots.length / mostValueColumns));
   let levels = null;
 
   function paint(context, row, width, height) {
-    levels ??= columnLevels(first, count, inColumn);
+    levels ??= columnLevels(slots, inColumn, sharesScale);
     context.fillStyle = resolvedColour(colour);
     levels[row].forEach((level, column) => {
       context.globalAlpha = width < narrowestBar ? level : 1;
@@ -88,10 +94,11 @@ function valueStrip(title, first, count, colour) {
 
   return {
     title,
-    columns: Math.ceil(count / inColumn),
-    caption: `${inColumn > 1 ? `the mean of each ${inColumn}` : "a column each"}, from its least to its most in this run`,
+    columns: Math.ceil(slots.length / inColumn),
+    caption: `${inColumn > 1 ? `the mean of each ${inColumn}` : "a column each"}, `
+      + (sharesScale ? "all on one scale" : "from its own least to its most in this run"),
     keys: [key({ style: `background: ${colour}` }, "value")],
-    nameAt: (column) => signals.name[first + column * inColumn],
+    nameAt: (column) => signals.name[slots[column * inColumn]],
     paint,
   };
 }

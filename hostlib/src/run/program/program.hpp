@@ -12,6 +12,9 @@
 
 namespace satlin {
 
+struct Calibration;
+struct ModelNet;
+
 /// What a source's net is wanted for.
 enum class Use : std::uint8_t {
     implement,  ///< To be planned and lowered, with any word in its initial state.
@@ -78,6 +81,8 @@ public:
     /// Null unless the source is of that kind.
     virtual const CompiledMachine* machine() const { return nullptr; }
     virtual const ModelPorts* ports() const { return nullptr; }
+    virtual const ModelNet* model_net() const { return nullptr; }
+    virtual const Calibration* calibration() const { return nullptr; }
     /// The length of the word that a run is on, if it is on one.
     virtual std::optional<std::size_t> word_length() const { return std::nullopt; }
     /// The names of the letters, if the net takes a word on lines and they are not just numbered.

@@ -225,6 +225,10 @@ public:
             throw InputError("this net takes its words on lines, so it cannot hold `input`");
     }
 
+    std::optional<std::size_t> word_length() const override {
+        return word_ ? std::optional(word_->size()) : std::nullopt;
+    }
+
     Ending run(const Bench& bench, Json& fields) override {
         if (!word_) throw InputError("a language runs on `input=WORD`, or on `signal`");
         adopt(for_any_run());
