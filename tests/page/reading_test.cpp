@@ -105,9 +105,9 @@ TEST_CASE("the page gives a run's word and result", "[page]") {
 }
 
 TEST_CASE("the page's table sorts, and its nodes and charts work by keyboard", "[page]") {
-    const json shown = in_browser(page_by_command({example_file("space/anbn.stack"), "--input",
-                                                   "aabb", "--longest", "16"}),
-                                  R"(
+    const std::string page =
+        page_by_command({example_file("space/anbn.stack"), "--input", "aabb", "--longest", "16"});
+    const json shown = in_browser(page, R"js(
         const isInView = (element) => {
           const { top, bottom } = element.getBoundingClientRect();
           return top >= all("#clock")[0].getBoundingClientRect().bottom - 1 && bottom <= innerHeight;
@@ -122,18 +122,16 @@ TEST_CASE("the page's table sorts, and its nodes and charts work by keyboard", "
         all(".chips button")[0].click();
         found.focus = document.activeElement.id;
         all(".head button")[2].click();
-        found.bits = texts("#rows .number:not(.wide)")
-                           .map((text) = > Number(text.replaceAll(",", "")));
-    const node = all(".node").at(-1);
-    press(node, " ");
-    found.chosen = node.classList.contains("chosen");
-    found.marks =
-        [... all("#precision .chart")[1].querySelectorAll("text")].map((text) = > text.textContent);
-    found.strokes = [... all("#precision .chart")[1].querySelectorAll("polyline")]
-                        .map(getComputedStyle)
-                        .map((style) = > style.strokeWidth + style.strokeDasharray);
-    found.speeds = all("#speed option").length;
-    return found;)");
+        found.bits = texts("#rows .number:not(.wide)").map((text) => Number(text.replaceAll(",", "")));
+        const node = all(".node").at(-1);
+        press(node, " ");
+        found.chosen = node.classList.contains("chosen");
+        const byLength = all("#precision .chart")[1];
+        found.marks = [...byLength.querySelectorAll("text")].map((text) => text.textContent);
+        found.strokes = [...byLength.querySelectorAll("polyline")].map((line) => getComputedStyle(line))
+          .map((style) => style.strokeWidth + style.strokeDasharray);
+        found.speeds = all("#speed option").length;
+        return found;)js");
     CHECK(shown["rowSurvives"] == true);
     CHECK_THAT(shown["widest"], Catch::StartsWith(shown["widestName"].get<std::string>() + "' = "));
     CHECK(shown["inView"] == true);
