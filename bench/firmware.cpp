@@ -56,18 +56,23 @@ double measure(std::string_view name, const Board& board, const Datapath& datapa
 }
 
 /// With the timer always due, each pass samples the pins, takes its ticks and writes the pins.
-void measure_on_pins(std::string_view name, const Datapath& datapath) {
+/// If `is_asked`, V is high for the first ticks, which starts a machine on lines on a word of
+/// blanks.
+void measure_on_pins(std::string_view name, const Datapath& datapath, bool is_asked = false) {
     const Board board = load_board("microbit");
     const ImageOptions options{.rate = board.count("timer_hz")};
     const std::uint64_t ticks_a_pass = FirmwareTables(datapath, board, options).config().pace.ticks;
     sim::Microcontroller chip(chip_with(board, build_firmware(datapath, board, options)));
     chip.run(100'000);
+    constexpr sim::Pins v_pin = 1 << 2;
+    chip.read_pins = [&] { return is_asked ? v_pin : 0; };
     // Each refresh of the lights writes the pins too, but moves on to another row.
     constexpr std::uint32_t row_pins = 0xE000;
     std::uint64_t passes = 0;
     sim::Pins row = 0;
     chip.write_pins = [&](sim::Pins levels) {
         if (std::exchange(row, levels & row_pins) == (levels & row_pins)) ++passes;
+        if (passes > 1) is_asked = false;
     };
     constexpr std::uint64_t instructions = 4'000'000;
     chip.run(instructions);
@@ -87,9 +92,10 @@ int main(int argc, char** argv) {
     const std::string_view beaver = testing::five_state_beaver;
     const bool whole = argc > 1 && argv[1] == std::string_view("whole");
     measure_on_pins("five-state beaver", machine(beaver, default_cells));
-    measure_on_pins(
-        "the same on lines, at rest",
-        lower(make_plan(compile(read_bbchallenge(beaver, "machine"), {}, {.lines = true}).net)));
+    const Datapath on_lines =
+        lower(make_plan(compile(read_bbchallenge(beaver, "machine"), {}, {.lines = true}).net));
+    measure_on_pins("the same on lines, at rest", on_lines);
+    measure_on_pins("the same on lines, at work", on_lines, true);
     fmt::print("{:10}{:34}{:>8}{:>12}{:>10} {:13}{:>7}{:>7}\n", "board", "net", "neurons",
                "instr/tick", "ticks", "status", "flash", "RAM");
     for (const char* name : {"microbit", "microbit2", "pico", "hifive1"}) {

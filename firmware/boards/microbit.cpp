@@ -1,6 +1,6 @@
 // The BBC micro:bit v1: an nRF51822 at 16 MHz.
 
-#include "boards/nrf.hpp"
+#include "boards/nrf.inc"
 
 namespace satlin::firmware::board {
 namespace {

@@ -1,6 +1,6 @@
 // The BBC micro:bit v2: an nRF52833 at 64 MHz.
 
-#include "boards/nrf.hpp"
+#include "boards/nrf.inc"
 
 namespace satlin::firmware::board {
 namespace {

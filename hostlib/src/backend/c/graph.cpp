@@ -76,12 +76,13 @@ public:
 
     std::string run() && {
         text_ = fmt::format(
-            "satlin_status {0}_run({0}_state *s, const {0}_input *inputs, uint32_t count) {{\n{1}",
+            "// Takes the ticks, and leaves the neurons as they were.\n"
+            "static inline satlin_status {0}_walk_({0}_state *s, const {0}_input *inputs,\n"
+            "    uint32_t count) {{\n{1}",
             layout_.prefix, entry_checks(datapath_));
         line("uint32_t left = count, node = s->node, choice = 0;");
         for (std::size_t t = 0; t < graph_.stacks.size(); ++t)
             line("uint32_t height{0} = {1}.height, top{0} = {1}.top;", t, stack(t));
-        line("{}_show_(s, 0);", layout_.prefix);
         line("switch (node) {{");
         for (std::size_t n = 1; n < graph_.nodes.size(); ++n) line("case {0}: goto node{0};", n);
         line("default: goto node0;");
@@ -94,10 +95,13 @@ public:
         line("s->ticks += count - left;");
         for (std::size_t t = 0; t < graph_.stacks.size(); ++t)
             line("{1}.height = height{0}, {1}.top = top{0};", t, stack(t));
-        line("{}_show_(s, UINT32_MAX);", layout_.prefix);
         line("return s->status;");
         return std::move(text_) +
                fmt::format(
+                   "}}\n\nsatlin_status {0}_run({0}_state *s, const {0}_input *inputs, "
+                   "uint32_t count) {{\n    {0}_show_(s, 0);\n"
+                   "    const satlin_status status = {0}_walk_(s, inputs, count);\n"
+                   "    {0}_show_(s, UINT32_MAX);\n    return status;\n"
                    "}}\n\nsatlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n"
                    "    return {0}_run(s, inputs, 1);\n}}\n",
                    layout_.prefix);

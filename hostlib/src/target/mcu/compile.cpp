@@ -175,7 +175,9 @@ CompiledFirmware compile_firmware(const Board& board, const std::vector<EmittedF
                 sources.push_back(file.name);
         }
         // A tick's loops are over constant tables, and vanish if they are unrolled.
-        Arguments arguments = toolchain.compile(folder, sources, shared, {"-O2", "-fpeel-loops"});
+        Arguments arguments =
+            toolchain.compile(folder, sources, shared,
+                              {"-O2", "-fpeel-loops", "--param=max-completely-peeled-insns=2000"});
         arguments.push_back(shared / "platform.o");
         append(arguments, settings);
         append(arguments, {"-T", shared / "start/image.ld"});

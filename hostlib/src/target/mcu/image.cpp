@@ -1,9 +1,13 @@
 #include "target/mcu/firmware.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "backend/c/c.hpp"
+#include "ir/tick_graph.hpp"
 #include "satlin/support/error.hpp"
 #include "target/mcu/compile.hpp"
 #include "target/mcu/firmware_tables.hpp"
@@ -12,9 +16,45 @@
 namespace satlin {
 namespace {
 
+/// For a net that follows its tick graph: the value in each node of each output that has a pin.
+std::string node_tables(const Datapath& datapath, const firmware::Config& config,
+                        bool follows_graph) {
+    std::map<std::uint32_t, std::vector<Integer>> tables;
+    for (const firmware::OutputLine& output : config.outputs) {
+        if (!follows_graph || output.wire.kind == firmware::Wire::absent || output.width > 8 ||
+            datapath.registers[output.neuron].copy || tables.contains(output.neuron))
+            continue;
+        for (const TickGraph::Node& node : datapath.plan->graph->nodes) {
+            Integer& code = tables[output.neuron].emplace_back();
+            for (const auto& [neuron, value] : node.values) {
+                if (neuron == output.neuron)
+                    code = scaled(to_rational(value), output.fraction).get_num();
+            }
+        }
+    }
+    std::string cases;
+    for (const auto& [neuron, codes] : tables) {
+        cases += fmt::format("    static constexpr uint8_t codes{0}[] = {{", neuron);
+        for (const Integer& code : codes) cases += code.get_str() + ",";
+        cases += fmt::format(
+            "}};\n    if (neuron == {0}) return value = codes{0}[state.node], true;\n", neuron);
+    }
+    return fmt::format(
+        "constexpr bool follows_graph = {};\n\n"
+        "inline bool read_from_node(const net_state& state, uint32_t neuron, uint32_t& value) {{\n"
+        "{}    return false;\n}}\n",
+        follows_graph, cases);
+}
+
 CompiledFirmware compile_net(const Datapath& datapath, const Board& board,
                              const FirmwareTables& tables) {
     std::vector<EmittedFile> files = emit_c(datapath, "net");
+    const bool follows_graph = c_follows_graph(datapath);
+    if (follows_graph) {
+        std::ranges::find(files, "net.c", &EmittedFile::name)->name = "net.inc";
+        files.push_back(library_file("firmware/start/graph_net.c"));
+    }
+    files.push_back({"nodes.hpp", node_tables(datapath, tables.config(), follows_graph)});
     files.push_back(library_file("firmware/start/run_net.cpp"));
     files.push_back({"tables.hpp", tables.source()});
     return compile_firmware(board, files);

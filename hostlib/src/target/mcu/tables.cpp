@@ -22,7 +22,7 @@ constexpr std::uint64_t refreshes_a_second = 500;
 /// Enough that the loop around a burst costs little, and few enough to keep the lights steady.
 constexpr std::uint32_t graph_burst = 512, sums_burst = 4;
 /// The same for ticks that each use the pins.
-constexpr std::uint32_t most_in_a_row = 8;
+constexpr std::uint32_t most_in_a_row = 32;
 
 std::uint32_t narrow(std::uint64_t value) {
     return static_cast<std::uint32_t>(value);
