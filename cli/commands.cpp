@@ -53,7 +53,8 @@ Action compile_command(Options& options, Console& console) {
 Action run_command(Options& options, Console& console) {
     auto& request = options.make<RunRequest>();
     auto& traces = options.make<bool>();
-    options.add("--signal", "IN", request.signal, "Feed the inputs from a file, a row a step");
+    options.add("--signal", "IN", request.signal,
+                "Read the inputs from a CSV, .wav or .npy file, one row for each step");
     options.writes(
         options.add("-o,--output", "OUT", request.output, "Where --signal writes the outputs"));
     options.add("--sample-rate", "N", request.sample_rate,
@@ -68,21 +69,24 @@ Action run_command(Options& options, Console& console) {
     declare_target(options, request, source);
     options.examples({"satlin run 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --on verilator",
                       "satlin run adder.yaml --input 101+11 --trace",
-                      "satlin run stack_top.net --signal stack_top.csv -o out.csv"});
+                      "satlin run lowpass.sos --signal square_wave.csv -o out.csv"});
     return [&] { return source.compile(console).run(traced(request, traces, console)); };
 }
 
 Action analyze_command(Options& options, Console& console) {
     auto& request = options.make<AnalyzeRequest>();
     auto& lists = options.make<bool>();
-    options.add("--neurons", lists, "Also list each output, neuron and let, as --json always does");
+    options.add("--neurons", lists,
+                "Also list the width of each output, register and intermediate value, as --json "
+                "always does");
     auto& source = SourceOptions::declare(options).with_precision(options);
     options.writes(options.add("--worst-input", "FILE.csv", request.worst_input,
                                "Save the signal with the largest error found, for run --signal"));
     declare_word_sample(options, request.words);
-    options.examples({"satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289 --neurons",
-                      "satlin analyze space/anbn.stack --longest 4096",
-                      "satlin analyze filter.net --input-bits 12 --error 2^-12"});
+    options.examples({"satlin analyze pytorch/digits.onnx --input-range 0:1 --error 0.01",
+                      "satlin analyze lowpass.sos --error 2^-15",
+                      "satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289 --neurons",
+                      "satlin analyze space/anbn.stack --longest 4096"});
     return [&] {
         console.hidden = {"cells", "ticks", "horizon"};
         if (!lists) {
@@ -264,9 +268,11 @@ Action doctor_command(Options& options, Console& /*console*/) {
 }  // namespace
 
 const std::vector<Command> commands{
-    {"compile", "Write a source's exact weights", compile_command},
-    {"run", "Run a net on the host, in simulated hardware or on a board", run_command},
-    {"analyze", "Derive the widths and the guarantee from the weights", analyze_command},
+    {"compile", "Turn a model, a filter or a machine into a net with exact weights",
+     compile_command},
+    {"run", "Run it in fixed point: on this computer, in simulated RTL or on a board", run_command},
+    {"analyze", "Say how many bits a model, a filter or a machine needs, and its error bound",
+     analyze_command},
     {"check", "Prove that a net, its fixed-point form and its RTL do what the source does",
      check_command},
     {"emit", "Write a net as SystemVerilog, C or an Arduino library", emit_command},

@@ -88,7 +88,9 @@ void print_text(std::FILE* out, const Json& fields) {
                 tables[key].push_back({{"name", name}, {"value", item}});
         } else if (value.is_array() && !value.empty() && value[0].is_object()) {
             tables[key] = value;
-        } else if (key != "exact") {
+        } else if (key == "status" && fields.contains("stopped_at")) {
+            print_field(out, key, "finished at " + text_of(fields["stopped_at"]));
+        } else if (key != "exact" && key != "stopped_at") {
             print_field(out, key, text_of(value));
         }
     }

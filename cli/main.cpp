@@ -12,7 +12,7 @@ Outcome dispatch(CLI::App& app, int argc, char** argv) {
     app.get_formatter()->column_width(28);
     app.require_subcommand(0, 1);
     app.footer(
-        "'satlin COMMAND --help' lists a command's options.\n"
+        "'satlin COMMAND --help' lists a command's options, with examples.\n"
         "Exit status: 0 done; 1 refuted, or the bound cannot be met; 2 bad input or usage;\n"
         "3 a limit, a missing tool, or undecided.");
     Console console(app);
@@ -53,7 +53,9 @@ Outcome dispatch(CLI::App& app, int argc, char** argv) {
 
 int main(int argc, char** argv) {
     satlin::remove_drafts_on_signals();
-    CLI::App app("Runs recurrent nets in fixed point, and proves how many bits they need.",
-                 "satlin");
+    CLI::App app(
+        "Quantizes trained recurrent networks (ONNX), filters and machines for microcontrollers "
+        "and FPGAs, and proves how many bits they need.",
+        "satlin");
     return static_cast<int>(satlin::cli::dispatch(app, argc, argv));
 }

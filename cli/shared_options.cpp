@@ -10,11 +10,14 @@ SourceOptions& SourceOptions::declare(Options& options) {
     Settings& settings = self.settings;
     options
         .add("SRC", "", self.source,
-             "A net, model or machine file, or a machine in bbchallenge notation")
+             "A trained network (.onnx); a filter (.sos, .ba, .fir, .ss, .eq); a machine (.yaml, "
+             ".jff, "
+             ".stack, .txt, or bbchallenge notation); or a net (.net, .json)")
         ->required();
-    options.heading("Models");
+    options.heading("Trained networks and filters");
     options.add("--calibrate", "DATA", settings.calibrate,
-                "Test ranges and widths on this signal, in place of proving them");
+                "Choose ranges and widths by calibration on this signal (CSV, .wav or .npy). The "
+                "error is then tested, not proved");
     options.add("--coefficients", "sos|cmsis|ba|fir", settings.coefficients,
                 "What a filter's numbers are, where its file does not say");
     options.add("--outputs", "NAME,...", settings.outputs,
@@ -43,7 +46,8 @@ SourceOptions& SourceOptions::declare(Options& options) {
 SourceOptions& SourceOptions::with_inputs(Options& options, const std::string& ticks_help) {
     options.heading("Precision");
     options.add("--error", "E", settings.error,
-                "Round, keeping each output within E of the source's");
+                "Quantize so that each output is within E of the source's, in the source's units "
+                "(default exact, or else 2^-16)");
     options.add("--ticks", "N", settings.ticks, ticks_help);
     options.add("--input-range", "LO:HI,...", settings.input_range,
                 "One range for all inputs, or one each (default 0:1; a filter's -1:1)");

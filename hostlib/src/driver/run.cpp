@@ -259,6 +259,10 @@ private:
         const Status status = differs ? Status::running : ending.status.value_or(engine.status());
         Json fields{
             {"status", to_string(status)}, {"ticks", ticks}, {"neurons", net.neurons.size()}};
+        if (status == Status::running && !differs && !ending.is_undecided) {
+            fields["stopped_at"] =
+                request_.signal ? "the end of the signal" : "the limit that was set";
+        }
         fields.update(answer);
         fields.update(target_);
         add_bound(fields, promise);
