@@ -113,7 +113,11 @@ private:
         if (mark != text.end() && *mark != decimal_mark_) adopt_decimal_mark(*mark, text);
         if (mark != text.end() && *mark == ',') text = with_point(text);
         if (const auto decimal = parse_short_decimal(text)) {
-            sample = *decimal;
+            // Copying it whole would stall on the stores that have just made it.
+            ShortDecimal& own = sample.emplace<ShortDecimal>();
+            own.unit = decimal->unit;
+            own.digits = decimal->digits;
+            own.is_negative = decimal->is_negative;
         } else {
             sample = parse_rational(text);
         }

@@ -23,6 +23,7 @@ void CsvRows::feed(std::string_view block) {
     if (open_bytes_ > max_row_bytes)
         throw LimitError("a row may have at most {} bytes", max_row_bytes);
     open_bytes_ += block.size();
+    has_quotes_ = has_quotes_ || block.find('"') != block.npos;
     if (block.empty()) {
         csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
         has_open_quote_ = csv_fini(&parser_, on_field, on_row, this) != 0;
@@ -30,12 +31,6 @@ void CsvRows::feed(std::string_view block) {
                block.size()) {
         throw std::bad_alloc();
     }
-}
-
-CsvRows::Row CsvRows::operator[](std::size_t index) const {
-    const Extent& row = rows_[index];
-    return {row.line, std::span(fields_).subspan(row.first, row.size),
-            row.size == 0 && row.cells == 1};
 }
 
 void CsvRows::clear() {
@@ -52,7 +47,7 @@ void CsvRows::end_field(std::string_view text) {
     if (fields_.size() <= open_.first + column) fields_.resize(open_.first + column + 1);
     while (open_.size < column) fields_[open_.first + open_.size++].clear();
     fields_[open_.first + open_.size++] = text;
-    lines_in_quotes_ += std::ranges::count(text, '\n');
+    if (has_quotes_) lines_in_quotes_ += std::ranges::count(text, '\n');
 }
 
 void CsvRows::end_row(int terminator) {

@@ -32,7 +32,11 @@ public:
     void feed(std::string_view block);
     /// The rows that are complete. Each lasts until the next call that is not const.
     std::size_t size() const { return rows_.size(); }
-    Row operator[](std::size_t index) const;
+    Row operator[](std::size_t index) const {
+        const Extent& row = rows_[index];
+        return {row.line, std::span(fields_).subspan(row.first, row.size),
+                row.size == 0 && row.cells == 1};
+    }
     /// Forgets the rows that are complete.
     void clear();
 
@@ -61,6 +65,7 @@ private:
     Extent open_;
     std::size_t open_bytes_ = 0;
     std::size_t lines_in_quotes_ = 0;
+    bool has_quotes_ = false;
     bool follows_return_ = false;
     bool has_open_quote_ = false;
 };
