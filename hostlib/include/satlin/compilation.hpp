@@ -11,7 +11,9 @@
 
 namespace satlin {
 
+class ModelRunner;
 class Program;
+class ScratchDir;
 enum class Use : std::uint8_t;
 
 /// How a piece of work ended. The numbers are the command's exit statuses.
@@ -28,6 +30,20 @@ struct Result {
     Outcome outcome = Outcome::done;
 };
 
+/// A run on arrays. Its outputs are exact, and in the source's own units.
+struct ArrayResult : Result {
+    /// For each sequence, its rows one after another.
+    std::vector<std::vector<Rational>> outputs;
+    /// The values in a row. A calibrated model's last is `saturated`.
+    std::size_t columns = 0;
+};
+
+/// What a file of this name would hold. The suffix says what it is, where the content cannot.
+struct SourceBytes {
+    std::string name;
+    std::string content;
+};
+
 /// One source on its way to a net, its widths and a datapath, with the one Guarantee that every
 /// result carries.
 ///
@@ -42,6 +58,15 @@ class Compilation {
 public:
     /// `source` is a file of any kind that satlin reads, or a machine in bbchallenge notation.
     explicit Compilation(std::string source, Settings settings = {}, Context context = {});
+    explicit Compilation(const SourceBytes& source, Settings settings = {}, Context context = {});
+
+    /// The same source. If the settings are the same too, the two share the stages made so far, and
+    /// serve one thread between them.
+    Compilation with(Settings settings, Context context) const;
+    const std::string& source() const { return source_; }
+    const Settings& settings() const { return settings_; }
+    /// Whether the source is a filter or a trained network.
+    bool is_model();
 
     /// In exact rationals, with a machine's word in its initial state.
     const Net& net();
@@ -56,6 +81,14 @@ public:
     Result analyze(const AnalyzeRequest& request = {});
     /// Its guarantee is that of the engine that ran, and covers samples that were off the grid.
     Result run(const RunRequest& request = {});
+    /// The same with no files, on any target. Each sequence starts from the initial state.
+    ArrayResult run_array(const SignalArray& signal, const RunRequest& request = {});
+    /// Starts the target. Each call of the result takes the next rows of one sequence there, and
+    /// reports to the caller's ContextScope.
+    std::function<ArrayResult(const SignalArray&)> stream(const RunRequest& request = {});
+    /// The quickest way to run a model on the host. Throws LimitError if it is past that class's
+    /// limits, or if doubles cannot hold its outputs within the bound.
+    ModelRunner runner();
     /// Follows the chain of proofs from the source down, and stops at a link that is refuted.
     Result check(const CheckRequest& request = {});
     Result emit(const EmitRequest& request);
@@ -76,6 +109,8 @@ private:
                                   const Net* like = nullptr);
     Program& program();
 
+    /// Holds a source that came from memory, since some readers open theirs again.
+    std::shared_ptr<const ScratchDir> folder_;
     std::string source_;
     Settings settings_;
     Context context_;

@@ -6,10 +6,12 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "satlin/formats/signal_array.hpp"
 #include "satlin/support/numbers.hpp"
 
 namespace satlin {
@@ -39,6 +41,8 @@ struct Settings {
 
     /// For a model: the signal file on which its widths are tested, in place of being proved.
     std::optional<std::string> calibrate;
+    /// The same from memory.
+    std::shared_ptr<const SignalArray> calibration_array;
     /// For a filter: "sos", "cmsis", "ba" or "fir", where its file could mean two of them.
     std::optional<std::string> coefficients;
     /// For ONNX: the values to give as outputs, each state as "INPUT=OUTPUT", and the axis of time.
@@ -60,6 +64,8 @@ struct Settings {
     std::optional<std::uint64_t> digits;
     /// For a vector program: every register's length.
     std::optional<std::uint64_t> register_bits;
+
+    bool operator==(const Settings&) const = default;
 };
 
 /// How a net sits on a board.

@@ -11,14 +11,17 @@
 #include "satlin/check/bits.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/model/model.hpp"
+#include "satlin/model/runner.hpp"
 #include "satlin/page/page.hpp"
 #include "support/files.hpp"
+#include "support/scratch_dir.hpp"
 #include "theory/front_ends.hpp"
 
 namespace satlin {
 
 Compilation::Compilation(std::string source, Settings settings, Context context)
     : source_(std::move(source)), settings_(std::move(settings)), context_(std::move(context)) {
+    if (const auto& array = settings_.calibration_array) settings_.calibrate = array->name;
     if (settings_.error < 0 && settings_.error) throw InputError("`error` cannot be negative");
     for (const Range& range : settings_.input_range)
         if (range.low > range.high) throw InputError("in `input_range`, LO is above HI");
@@ -26,6 +29,22 @@ Compilation::Compilation(std::string source, Settings settings, Context context)
         throw InputError("`bits` can be at most {}", max_truncation_bits);
     if (settings_.input_bits > max_input_bits)
         throw InputError("`input_bits` can be at most {}", max_input_bits);
+}
+
+Compilation::Compilation(const SourceBytes& source, Settings settings, Context context)
+    : Compilation(source.name, std::move(settings), std::move(context)) {
+    if (std::filesystem::path(source.name).has_parent_path())
+        throw InputError("the name '{}' must have no folder", source.name);
+    folder_ = std::make_shared<ScratchDir>();
+    source_ = folder_->path() / source.name;
+    write_file(source_, source.content);
+}
+
+Compilation Compilation::with(Settings settings, Context context) const {
+    Compilation other(source_, std::move(settings), std::move(context));
+    other.folder_ = folder_;
+    if (other.settings_ == settings_) other.program_ = program_;
+    return other;
 }
 
 std::shared_ptr<Program> Compilation::load(Use use, const std::optional<std::string>& signal,
@@ -55,6 +74,19 @@ Program& Compilation::program() {
 const Net& Compilation::net() {
     const ContextScope scope(context_);
     return program().net();
+}
+
+bool Compilation::is_model() {
+    const ContextScope scope(context_);
+    return program().ports() != nullptr;
+}
+
+ModelRunner Compilation::runner() {
+    if (!is_model()) throw InputError("{}: this is no filter or trained network", source_);
+    const Plan& plan = *datapath().plan;
+    if (!ports().fits_doubles)
+        throw LimitError("the outputs' range is so wide that doubles cannot keep within `error`");
+    return {plan, ports()};
 }
 
 ModelPorts Compilation::ports() {

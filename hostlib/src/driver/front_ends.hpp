@@ -23,6 +23,7 @@ void write_signal(std::ostream& out, const Net& net, std::vector<State> signal,
 class SignalFeed {
 public:
     SignalFeed(const Program& program, const std::string& file);
+    SignalFeed(const Program& program, const SignalArray& array);
 
     /// Tells the user of rows that were not run.
     SignalResult run(Engine& engine, std::ostream& output, SignalOptions options = {});

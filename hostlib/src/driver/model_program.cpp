@@ -62,7 +62,10 @@ public:
         if (rounds_outputs) options.error -= ratio(1, 2);
         if (asked.calibrate) {
             if (bits) throw InputError("`calibrate` finds the widths, so it cannot go with `bits`");
-            SignalReader data(*asked.calibrate, model.inputs, Columns::by_name_or_order);
+            SignalReader data =
+                asked.calibration_array
+                    ? SignalReader(*asked.calibration_array, model.inputs.size())
+                    : SignalReader(*asked.calibrate, model.inputs, Columns::by_name_or_order);
             std::ranges::for_each(data.notes(), note);
             calibration_ = calibrate(model, data, options);
         }

@@ -55,12 +55,43 @@ public:
             throw InputError("the net has no outputs to write");
         SignalFeed feed(program_, signal);
         OutputFile file(output);
-        const Ending ending{start(feed.net)};
+        ending_.engine = start(feed.net);
+        return on_feed(feed, &file, {.output_file = output, .sample_rate = request_.sample_rate});
+    }
+
+    /// Goes on from the last call.
+    ArrayResult on_array(const SignalArray& signal, bool goes_on) {
+        if (request_.signal || request_.output || request_.steps || request_.trace || request_.net)
+            throw InputError(
+                "an array cannot go with `signal`, `output`, `steps`, `trace` or `net`");
+        if (program_.net().outputs.empty()) throw InputError("the net has no outputs");
+        SignalFeed feed(program_, signal);
+        if (!ending_.engine) ending_.engine = start(feed.net);
+        const ModelPorts* const ports = program_.ports();
+        for (const std::size_t length : signal.lengths) {
+            const std::uint64_t rows = length + (goes_on ? ending_.engine->ticks() : 0);
+            if (ports == nullptr || rows <= ports->steps.value_or(for_ever)) continue;
+            throw InputError("the model takes sequences of {} rows, and this one has {}",
+                             ports->steps.value_or(0), rows);
+        }
+        std::vector<std::vector<Rational>> outputs;
+        const auto keep = [&](std::span<const Rational> row) {
+            outputs.back().insert(outputs.back().end(), row.begin(), row.end());
+        };
+        Result result = on_feed(feed, nullptr,
+                                {.on_outputs = keep,
+                                 .on_sequence = [&] { outputs.emplace_back(); },
+                                 .goes_on = goes_on});
+        return {std::move(result), std::move(outputs), feed.net.outputs.size()};
+    }
+
+private:
+    Result on_feed(SignalFeed& feed, OutputFile* file, SignalOptions options) {
         Guarantee promise = guarantee();
-        const bool has_flag = promise.kind == Guarantee::Kind::tested;
+        const bool has_flag = options.has_flag = promise.kind == Guarantee::Kind::tested;
+        std::ostream nowhere(nullptr);
         const SignalResult fed = feed.run(
-            *ending.engine, file.stream(),
-            {.output_file = output, .sample_rate = request_.sample_rate, .has_flag = has_flag});
+            *ending_.engine, file != nullptr ? file->stream() : nowhere, std::move(options));
         Json answer{{"rounded_samples", fed.rounded_samples}};
         if (fed.rounded_samples > 0) program_.cover_rounded_samples(promise, fed.furthest_off_grid);
         if (fed.output_rounding > 0) promise.widen({fed.output_rounding}, "the file's floats");
@@ -68,15 +99,14 @@ public:
         program_.describe(answer, nullptr);
         for (const char* key : {"delay", "net_input_range", "input_scaling", "output_scaling"})
             answer.erase(key);
-        Result result = finish(ending, fed.ticks, answer, promise);
+        Result result = finish(ending_, fed.ticks, answer, promise);
         if (result.outcome != Outcome::done) return result;
-        file.commit();
+        if (file != nullptr) file->commit();
         if (!has_flag || fed.flagged_rows == 0) return result;
         note("the signal left the calibrated ranges, so the rows marked 'saturated' may be wrong");
         return {result.fields, Outcome::refuted};
     }
 
-private:
     void set_bits(const std::string& formula) {
         const std::optional<std::size_t> length = program_.word_length();
         if (!length || request_.signal) {
@@ -313,6 +343,8 @@ private:
     Json target_ = Json::object();
     const LockstepEngine* lockstep_ = nullptr;
     std::optional<OutputFile> vcd_;
+    /// Of a run on a signal.
+    Ending ending_;
 };
 
 }  // namespace
@@ -324,6 +356,11 @@ SignalFeed::SignalFeed(const Program& program, const std::string& file)
               program.ports() != nullptr ? Columns::by_name_or_order : Columns::by_name) {
     std::ranges::for_each(reader_.notes(), note);
 }
+
+SignalFeed::SignalFeed(const Program& program, const SignalArray& array)
+    : net(with_input_bits(program.net(), program.budget.input_bits)),
+      program_(program),
+      reader_(array, net.inputs.size()) {}
 
 SignalResult SignalFeed::run(Engine& engine, std::ostream& output, SignalOptions options) {
     options.input_range = program_.budget.input_range;
@@ -348,6 +385,33 @@ Result Compilation::run(const RunRequest& request) {
     Run run(*loaded, request);
     return request.signal && request.output ? run.on_signal(*request.signal, *request.output)
                                             : run.on_its_word();
+}
+
+ArrayResult Compilation::run_array(const SignalArray& signal, const RunRequest& request) {
+    const ContextScope scope(context_);
+    const std::shared_ptr<Program> loaded = load(Use::signal);
+    return Run(*loaded, request).on_array(signal, false);
+}
+
+std::function<ArrayResult(const SignalArray&)> Compilation::stream(const RunRequest& request) {
+    const ContextScope scope(context_);
+    struct Stream {
+        Stream(std::shared_ptr<Program> loaded, RunRequest asked)
+            : program(std::move(loaded)), request(std::move(asked)), run(*program, request) {}
+        std::shared_ptr<Program> program;
+        RunRequest request;
+        Run run;
+    };
+    const auto kept = std::make_shared<Stream>(load(Use::signal), request);
+    if (request.vcd) throw InputError("a stream cannot go with `vcd`");
+    if (const ModelPorts* const ports = kept->program->ports();
+        ports != nullptr && ports->delay > 0)
+        throw InputError("this model looks ahead, so this target takes only whole sequences");
+    kept->run.on_array({}, true);
+    return [kept](const SignalArray& rows) {
+        if (rows.lengths.size() > 1) throw InputError("a stream is one sequence");
+        return kept->run.on_array(rows, true);
+    };
 }
 
 }  // namespace satlin

@@ -192,6 +192,7 @@ private:
                 if (!end_sequence()) return;
                 engine_.reset();
             }
+            if (row.starts_sequence && options_.on_sequence) options_.on_sequence();
             if (row.starts_sequence && reader_.has_sequences())
                 writer_.start_sequence(reader_.sequence());
             last_row_ = row.line;
@@ -225,7 +226,7 @@ private:
 
     /// Lets the last row reach the outputs. False if a tick could not be taken.
     bool end_sequence() {
-        if (ports_.fixed_length && (ports_.one_result || ports_.delay > 0) &&
+        if (ports_.fixed_length && !options_.goes_on && (ports_.one_result || ports_.delay > 0) &&
             feeder_->ticks() != ports_.steps)
             fail_length(std::to_string(feeder_->ticks()));
         if (ports_.one_result && feeder_->ticks() <= ports_.first_row) {

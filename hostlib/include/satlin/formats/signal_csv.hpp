@@ -67,6 +67,7 @@ struct SampleRow {
 /// columns, `sequence` and time aside.
 enum class Columns : std::uint8_t { by_name, by_name_or_order };
 
+struct SignalArray;
 class SignalSource;
 class SignalSink;
 
@@ -80,6 +81,8 @@ public:
     /// The file must have a column for each of `names`.
     SignalReader(const std::filesystem::path& path, const std::vector<std::string>& names,
                  Columns columns = Columns::by_name);
+    /// The array must live as long as this.
+    SignalReader(const SignalArray& array, std::size_t inputs);
     SignalReader(SignalReader&&) noexcept;
     SignalReader& operator=(SignalReader&&) noexcept;
     ~SignalReader();

@@ -20,6 +20,10 @@ struct SignalOptions {
     std::optional<ModelPorts> model;
     /// Called with each row that is written. It needs big numbers, and so slows the host down.
     std::function<void(std::span<const Rational>)> on_outputs;
+    /// Called before the rows of each sequence.
+    std::function<void()> on_sequence;
+    /// Whether more rows of the last sequence may follow in another call.
+    bool goes_on = false;
     /// The output's name, whose suffix chooses CSV, WAV or .npy.
     std::string output_file;
     /// Of a WAV output, in place of the input's.

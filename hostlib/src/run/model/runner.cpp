@@ -7,6 +7,7 @@
 #include "backend/host/dense/stream.hpp"
 #include "run/converter.hpp"
 #include "run/model/filter_batch.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 
 /// Arrays are converted in pieces of about this many values, which stay in the cache.
 constexpr std::size_t piece_values = 1024;
+constexpr std::size_t pieces_per_report = 64;
 /// Fewer sequences are quicker one by one than in a batch with idle lanes.
 constexpr std::size_t least_batch = 20;
 constexpr std::size_t least_filter_batch = 10;
@@ -85,6 +87,7 @@ public:
         std::size_t count = 0;
         for (std::size_t done = 0; done < rows.count; done += count) {
             count = std::min(rows.count - done, piece_rows_);
+            if (++pieces_ % pieces_per_report == 0) report_progress("running");
             const std::size_t together = count == rows.count ? lanes : 1;
             for (std::size_t lane = 0; lane < lanes; lane += together) {
                 rounded += converter_.admit(
@@ -152,6 +155,7 @@ private:
     std::size_t inputs_;
     std::size_t outputs_;
     std::size_t piece_rows_;
+    std::size_t pieces_ = 0;
     /// Idle lanes read whatever codes were here last.
     host::Doubles codes_;
     host::Doubles results_;
@@ -200,7 +204,7 @@ public:
         require_size(outputs.size(), output_rows(rows, stream_rows));
         require_length(stream_rows + rows);
         if (rows == 0) return;
-        // A later piece may be refused when an earlier one has been run.
+        // A later piece may be refused or cancelled when an earlier one has been run.
         if (!stream_.is_one_piece(rows)) before_ = stream_.state;
         try {
             std::uint64_t off_grid = 0;
@@ -210,7 +214,7 @@ public:
             const Rows<Value> rest{samples.data(), done, rows - done, outputs.data() + done,
                                    stream_rows + done};
             rounded += off_grid + stream_.run(rest, 1);
-        } catch (const InputError&) {
+        } catch (...) {
             if (!stream_.is_one_piece(rows)) stream_.state = before_;
             throw;
         }
