@@ -1,11 +1,16 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(satlin_cli ${sources})
-satlin_group_by_folder(satlin_cli)
+# The Python module takes its keywords from the same declarations.
+add_library(satlin_commands OBJECT ${sources})
+satlin_group_by_folder(satlin_commands)
+set_target_properties(satlin_commands PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Nothing here is worth the time that optimising it would add to the build.
+target_compile_options(satlin_commands PRIVATE -Og)
+target_compile_definitions(satlin_commands PRIVATE SATLIN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(satlin_commands PRIVATE satlin::satlin satlin_private CLI11::CLI11)
+
+add_executable(satlin_cli)
 add_executable(satlin::command ALIAS satlin_cli)
 set_target_properties(satlin_cli PROPERTIES OUTPUT_NAME satlin EXPORT_NAME command)
-# Nothing here is worth the time that optimising it would add to the build.
-target_compile_options(satlin_cli PRIVATE -Og)
-target_compile_definitions(satlin_cli PRIVATE SATLIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(satlin_cli PRIVATE satlin::satlin satlin_private CLI11::CLI11)
+target_link_libraries(satlin_cli PRIVATE satlin_commands)

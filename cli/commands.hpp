@@ -29,7 +29,8 @@ public:
     SourceOptions& with_layout(Options& options);
 
     Compilation compile(Console& console) const {
-        return Compilation(source, settings, console.context());
+        return console.open ? console.open(settings)
+                            : Compilation(source, settings, console.context());
     }
 
     std::string source;

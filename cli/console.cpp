@@ -118,12 +118,16 @@ void Console::trace(const std::string& line) {
     fmt::print(out, "{}\n", line);
 }
 
+void Console::add_trace(Json& fields) {
+    if (!trace_.is_null()) fields["trace"] = std::move(trace_);
+}
+
 Outcome Console::print(Result result) {
     erase_progress();
     Json& fields = result.fields;
     spell_fields(fields);
     if (is_json) {
-        if (!trace_.is_null()) fields["trace"] = std::move(trace_);
+        add_trace(fields);
         fmt::print(out, "{}\n", fields.dump(-1, ' ', false, Json::error_handler_t::replace));
     } else {
         for (const std::string& key : hidden) fields.erase(key);

@@ -16,11 +16,14 @@ public:
     Context context();
     /// One step of a run: a line, or an item of the list `trace`.
     void trace(const std::string& line);
+    void add_trace(Json& fields);
     Outcome print(Result result);
     /// A bound that cannot be met is an answer, not a fault, so a script gets its object.
     Outcome fail(const Error& error);
 
     bool is_json = false;
+    /// If set, this gives a command its Compilation.
+    std::function<Compilation(const Settings&)> open;
     /// Where results go.
     std::FILE* out = stdout;
     /// Fields that text leaves out.

@@ -1,0 +1,64 @@
+"""Training in PyTorch so that satlin can prove a model's error bound in few bits."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from typing import Any
+
+import torch
+
+from ._bounds import Bounds
+from ._example import Example, evaluating, example_for
+from ._recurrence import Recurrence
+from ._signal import Signal, found_in
+
+__all__ = ["gain_bits"]
+
+# The horizon that stands for ever. A state that does not contract gains at least 16 bits over it.
+_FOR_EVER = 2**16
+_UNPROVED_BITS = 32.0
+# Widths are whole and scales are powers of two, and the samples take a share of the error.
+_ROUNDING_UP_BITS = 1.0
+
+_examples: weakref.WeakKeyDictionary[torch.nn.Module, Example] = weakref.WeakKeyDictionary()
+
+
+def gain_bits(
+    module: torch.nn.Module, input_range: Any, steps: int | None, *, example: Any = None
+) -> torch.Tensor:
+    """An estimate of the bits that `module` loses to rounding, as a differentiable scalar.
+
+    A proof that the outputs are within `error` takes about `gain_bits - log2(error)` fraction bits.
+    The estimate only guides training, and proves nothing.
+
+    `input_range` is `(low, high)` for all features, or a sequence of such pairs, one for each.
+    `steps` is the longest sequence, or None for ever. A model that does not contract has no gain for
+    ever, and then gets a figure above 32 that falls as it comes nearer to contracting.
+    `example` is an input, or a tuple of the signal and the states, where none can be guessed.
+    """
+    if steps is not None and steps < 1:
+        raise ValueError(f"steps must be at least 1, or None for ever, not {steps}")
+    if example is not None or module not in _examples:
+        _examples[module] = example_for(module, steps, example)
+    (signal, *states), _, feature_axis = _examples[module]
+    like = next(module.parameters())
+    ends = torch.as_tensor(input_range, dtype=torch.float64, device=like.device)
+    shapes = ((2,), (1, 2), (signal.shape[feature_axis], 2))
+    if ends.shape not in shapes or not (ends[..., 0] <= ends[..., 1]).all():
+        raise ValueError("input_range must be (low, high), or one such pair for each feature")
+    rows = signal.movedim(feature_axis, -1).shape
+    low, high = (end.expand(rows).movedim(-1, feature_axis).contiguous() for end in ends.unbind(-1))
+
+    recurrence = Recurrence(steps or _FOR_EVER)
+    signal = Signal.carrying(Bounds(low, high, torch.zeros_like(low)), like, recurrence)
+    with evaluating(module):
+        outputs = found_in(module(signal, *states))
+    # The other results of a streaming model or a bare layer are its states.
+    if states or isinstance(module, torch.nn.RNNBase):
+        del outputs[1:]
+    worst = torch.stack([output.bounds.rounded().error.max() for output in outputs]).max()
+    bits = worst.log2() + recurrence.dropped_bits + _ROUNDING_UP_BITS
+    if steps is None and bits > _UNPROVED_BITS:
+        bits = _UNPROVED_BITS * (1 + bits.log() - math.log(_UNPROVED_BITS))
+    return bits.float()

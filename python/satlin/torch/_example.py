@@ -1,0 +1,69 @@
+"""Finds an input that a module takes, since a module does not declare one."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+# Long enough for most windows, and unlikely to be a layer's width.
+ANY_LENGTH = 67
+
+
+class Example(NamedTuple):
+    arguments: tuple[Any, ...]
+    # Of the first argument, which is the signal. The time axis is None if it is not known.
+    time_axis: int | None = None
+    feature_axis: int = -1
+
+
+@contextlib.contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    training = [layer for layer in module.modules() if layer.training]
+    for layer in training:
+        layer.training = False
+    try:
+        yield
+    finally:
+        for layer in training:
+            layer.training = True
+
+
+def takes_one_sequence(module: nn.Module, signal: torch.Tensor) -> bool:
+    """Whether it runs, with no recurrent layer taking the steps for a batch."""
+    batches = [1]
+
+    def count(layer: nn.RNNBase, arguments: tuple[torch.Tensor, ...]) -> None:
+        batches.append(arguments[0].shape[0 if layer.batch_first else 1])
+
+    with contextlib.ExitStack() as stack:
+        for layer in module.modules():
+            if isinstance(layer, nn.RNNBase):
+                stack.enter_context(layer.register_forward_pre_hook(count))
+        with torch.no_grad(), evaluating(module):
+            module(signal)
+    return max(batches) == 1
+
+
+def example_for(module: nn.Module, steps: int | None, given: Any = None) -> Example:
+    if given is not None:
+        return Example(given if isinstance(given, tuple) else (given,))
+    names = ("input_size", "in_features", "in_channels")
+    widths = [getattr(each, name) for each in module.modules() for name in names if hasattr(each, name)]
+    failures: list[Exception] = []
+    for width in dict.fromkeys(widths):
+        for time_axis, feature_axis in ((1, 2), (0, 2), (2, 1)):
+            shape = [1, 1, 1]
+            shape[time_axis], shape[feature_axis] = steps or ANY_LENGTH, width
+            signal = next(module.parameters()).new_zeros(shape)
+            try:
+                if takes_one_sequence(module, signal):
+                    return Example((signal,), time_axis, feature_axis)
+            except (RuntimeError, ValueError, TypeError, IndexError, AssertionError) as failure:
+                failures.append(failure)
+    raise ValueError(
+        f"cannot tell what {type(module).__name__} takes; give an input, or a tuple of them, as example="
+    ) from next(iter(failures), None)

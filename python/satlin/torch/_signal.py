@@ -1,0 +1,143 @@
+"""A tensor that carries bounds, so that a module's own `forward` takes them through its layers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _bounds as bounds
+from ._bounds import Bounds
+from ._recurrence import Recurrence
+
+# Each result is one of the inputs, their largest, or a sum of them with no negative weight. So the
+# operation itself gives both ends of the interval, and the error.
+MONOTONE = {
+    *"adaptive_avg_pool1d adaptive_max_pool1d amax avg_pool1d cat chunk clone concat".split(),
+    *"contiguous dropout dropout1d expand flatten getitem max max_pool1d mean movedim".split(),
+    *"narrow pad permute reshape select split squeeze stack sum swapaxes transpose".split(),
+    *"unbind unsqueeze view".split(),
+}
+TOTALS = {"adaptive_avg_pool1d", "mean", "sum"}
+RAMPS = {"relu", "relu6", "leaky_relu", "hardtanh", "hardsigmoid", "clamp", "clip"}
+CURVES = {"tanh": bounds.tanh, "sigmoid": bounds.sigmoid}
+ARITHMETIC = {
+    "add": bounds.add,
+    "sub": bounds.subtract,
+    "mul": bounds.product,
+    "div": bounds.divide,
+    "truediv": bounds.divide,
+}
+CELLS = {"rnn_tanh", "rnn_relu", "gru", "lstm"}
+CASTS = {"float", "double", "to", "type_as"}
+CONSTANTS = {"new_zeros", "zeros_like"}
+
+
+class Signal(Tensor):
+    """Its own values are never read."""
+
+    bounds: Bounds
+    recurrence: Recurrence
+
+    @staticmethod
+    def carrying(carried: Bounds, like: Tensor, recurrence: Recurrence) -> Signal:
+        blank = torch.empty(carried.low.shape, dtype=like.dtype, device=like.device)
+        signal: Signal = blank.as_subclass(Signal)
+        signal.bounds, signal.recurrence = carried, recurrence
+        return signal
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        keywords = kwargs or {}
+        # In-place forms differ by a suffix, or by a prefix within double underscores.
+        name = function.__name__.removeprefix("__i").strip("_")
+        first = found_in((args, list(keywords.values())))[0]
+        with torch._C.DisableTorchFunction():
+            if name in CASTS:
+                return first
+            result = apply(name, function, args, keywords, first)
+            if result is not None:
+                return wrapped(result, first)
+            result = function(*args, **keywords)
+        if isinstance(result, Tensor) and name not in CONSTANTS:
+            raise ValueError(f"gain_bits cannot bound the operation '{name}'")
+        return result
+
+
+def found_in(value: object) -> list[Signal]:
+    if isinstance(value, (tuple, list)):
+        return [found for part in value for found in found_in(part)]
+    return [value] if isinstance(value, Signal) else []
+
+
+def wrapped(result: Any, like: Signal) -> Any:
+    if isinstance(result, Bounds):
+        return Signal.carrying(result, like, like.recurrence)
+    if isinstance(result, Tensor):
+        return result
+    return type(result)([wrapped(part, like) for part in result])
+
+
+def bounds_of(value: Tensor | float, like: Signal) -> Bounds:
+    if isinstance(value, Signal):
+        return value.bounds
+    constant = torch.as_tensor(value).to(like.bounds.low)
+    return Bounds(constant, constant, torch.zeros_like(constant))
+
+
+def each_part(call: Callable[[Any], Any], operand: Any, like: Signal) -> Any:
+    """`operand` is a tensor, or a sequence of them."""
+    parts: Any = like.bounds
+    if not isinstance(operand, Tensor):
+        parts = zip(*(bounds_of(each, like) for each in operand))
+    low, high, error = map(call, parts)
+    if isinstance(low, Tensor):
+        return Bounds(low, high, error)
+    return type(low)([Bounds(*p) if p[0].is_floating_point() else p[0] for p in zip(low, high, error)])
+
+
+def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: Signal) -> Any:
+    """The result's bounds, or None for an operation that has no rule."""
+    x = first.bounds
+    if name in MONOTONE:
+        result = each_part(lambda part: function(part, *args[1:], **keywords), args[0], first)
+        # A running total is rounded at every step.
+        return result.rounded(x.low.numel() // result.low.numel()) if name in TOTALS else result
+    if name in RAMPS:
+        return bounds.ramp(x, lambda ends: function(ends.clone(), *args[1:], **keywords))
+    if name in CURVES:
+        return CURVES[name](x)
+    if name == "softmax":
+        return bounds.softmax(x)
+    if name == "neg":
+        return bounds.subtract(bounds_of(0, first), x)
+    if name in ARITHMETIC or name[1:] in ARITHMETIC:
+        left, right = (bounds_of(operand, first) for operand in args)
+        return ARITHMETIC[name](left, right) if name in ARITHMETIC else ARITHMETIC[name[1:]](right, left)
+    if name in ("linear", "conv1d", "matmul") and not found_in(args[1:]):
+        weight, bias = args[1], args[2] if len(args) > 2 else keywords.get("bias")
+        result = bounds.linear(x, weight, lambda part, each: function(part, each, *[None, *args[3:]][: len(args) - 2]))
+        if bias is None:
+            return result
+        return bounds.add(result, bounds_of(bias[:, None] if name == "conv1d" else bias, first))
+    if name == "batch_norm":
+        return batch_norm(first, *args[1:3], **keywords)
+    if name in CELLS:
+        _, _, weights, has_bias, _, _, _, is_bidirectional, batch_first = args
+        if is_bidirectional:
+            raise ValueError("a bidirectional layer cannot stream, so satlin does not take it")
+        return first.recurrence.layers(name, x, weights, has_bias, time_axis=int(batch_first))
+    return None
+
+
+def batch_norm(x: Signal, mean: Tensor, variance: Tensor, **given: Any) -> Bounds:
+    scale = (variance + given["eps"]).rsqrt()
+    scale = scale if given["weight"] is None else scale * given["weight"]
+    shift = (0 if given["bias"] is None else given["bias"]) - scale * mean
+    shape = (-1,) + (1,) * (x.dim() - 2)
+    scaled = bounds.product(x.bounds, bounds_of(scale.view(shape), x))
+    return bounds.add(scaled, bounds_of(shift.view(shape), x))

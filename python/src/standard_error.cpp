@@ -1,0 +1,11 @@
+// Debian's AsmJit is a static library that was compiled for programs, and it expects `stderr` to be
+// in the same image. The linker's --wrap points it at this copy.
+
+#include <cstdio>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
+extern "C" {
+extern std::FILE* __real_stderr;
+std::FILE* __wrap_stderr = __real_stderr;
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

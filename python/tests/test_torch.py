@@ -1,0 +1,158 @@
+import copy
+import math
+import runpy
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+import torch
+from places import EXAMPLES
+from torch import Tensor, nn
+
+import satlin
+from satlin.torch import gain_bits
+
+ERROR = 0.01
+
+
+class Reader(nn.Module):
+    def __init__(self, cell: Callable[..., nn.Module], scale: float = 1, **options: Any) -> None:
+        super().__init__()
+        torch.manual_seed(0)
+        self.head = nn.Linear(8, 3)
+        self.layer = cell(4, 8, batch_first=True, **options)
+        for name, weight in self.layer.named_parameters():
+            weight.data *= scale if "weight_hh" in name else 1
+
+    def forward(self, rows: Tensor) -> Tensor:
+        states, _ = self.layer(rows)
+        return self.head(states[:, -1])
+
+
+class Convolved(nn.Module):
+    """Its recurrent layer takes time first, though the module does not."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        torch.manual_seed(0)
+        self.front = nn.Sequential(nn.Conv1d(4, 6, 3, groups=2), nn.BatchNorm1d(6), nn.ReLU(True))
+        self.layer = nn.LSTM(6, 8)
+        self.layer.weight_hh_l0.data *= 0.2
+        self.head = nn.Sequential(nn.Dropout(), nn.Linear(8, 5), nn.Tanh(), nn.Linear(5, 2))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        features = self.front(((rows - 0.25) / 2).transpose(1, 2))
+        _, (last, _) = self.layer(features.permute(2, 0, 1))
+        return self.head(last[-1])
+
+
+class Streaming(Reader):
+    def forward(self, rows: Tensor, state: Tensor) -> Any:  # type: ignore[override]
+        states, state = self.layer(rows, state)
+        return self.head(states), state
+
+
+def test_gain_bits_predicts_the_proved_width_within_3_bits() -> None:
+    cases: list[tuple[nn.Module, int | None]] = [
+        (Reader(nn.GRU), 8),
+        (Reader(nn.LSTM), 6),
+        (Reader(nn.RNN), 20),
+        (Reader(nn.RNN, nonlinearity="relu", bias=False), 8),
+        (Reader(nn.GRU, 0.2, num_layers=2), 100),
+        (Reader(nn.LSTM, 0.05), 100),
+        (Reader(nn.GRU, 0.2), None),
+        (Reader(nn.RNN, 0.5, num_layers=2), None),
+        (Convolved(), 12),
+    ]
+    for model, steps in cases:
+        predicted = float(gain_bits(model, (-1, 1), steps).detach()) - math.log2(ERROR)
+        proved = satlin.compile(model, error=ERROR, input_range=(-1, 1), ticks=steps)
+        print(predicted, proved.widest_fraction_bits)
+        assert abs(predicted - proved.widest_fraction_bits) <= 3, (model, steps)
+        assert all(layer.training for layer in model.modules())
+        rows = 2 * torch.rand(5, steps or 300, 4) - 1
+        expected = model.eval().double()(rows.double()).detach().numpy()
+        assert proved.guarantee == "proved" and proved(rows).shape == expected.shape
+        assert abs(proved(rows) - expected).max() <= proved.error_bound
+
+
+def test_its_gradient_is_that_of_its_value() -> None:
+    for cell in (nn.GRU, nn.LSTM):
+        model = Reader(cell, 0.3).double()
+        gain_bits(model, (-1, 1), 500).backward()
+        for weight in (model.layer.weight_hh_l0, model.layer.weight_ih_l0, model.head.weight):
+            slope, kept = (weight.grad * weight).sum(), weight.data
+            ends = []
+            for scale in (0.999, 1.001):
+                weight.data = kept * scale
+                ends.append(gain_bits(model, (-1, 1), 500))
+            weight.data = kept
+            assert abs((ends[1] - ends[0]) / 0.002 - slope) < 0.02 * abs(slope)
+
+
+def test_a_gain_past_all_floats_still_guides() -> None:
+    for cell in (nn.RNN, nn.GRU, nn.LSTM):
+        model = Reader(cell, 4, num_layers=2)
+        for steps, least in ((5000, 2000), (None, 32)):
+            model.zero_grad()
+            bits = gain_bits(model, [(-1, 1)] * 4, steps)
+            bits.backward()
+            assert bits.shape == () and least < bits < math.inf
+            assert 0 < model.layer.weight_hh_l0.grad.norm() < math.inf
+
+
+def test_it_leaves_the_module_and_the_random_numbers_alone() -> None:
+    model = Convolved()
+    before, seed = copy.deepcopy(model.state_dict()), torch.get_rng_state()
+    gain_bits(model, (-1, 1), 12)
+    assert all(before[name].equal(value) for name, value in model.state_dict().items())
+    assert seed.equal(torch.get_rng_state())
+
+
+def test_it_refuses_what_it_cannot_bound() -> None:
+    normalised = nn.Sequential(nn.Linear(4, 4), nn.LayerNorm(4))
+    faults = {
+        "layer_norm": (normalised, (0, 1), 8),
+        "bidirectional": (nn.GRU(4, 4, bidirectional=True), (0, 1), 8),
+        "one such pair": (Reader(nn.GRU), [(0, 1)] * 3, 8),
+        "at least 1": (Reader(nn.GRU), (0, 1), 0),
+        "example=": (Streaming(nn.GRU), (0, 1), 8),
+    }
+    for message, arguments in faults.items():
+        with pytest.raises(ValueError, match=message):
+            gain_bits(*arguments)
+
+
+def test_a_state_as_input_and_a_bare_layer_run_for_ever() -> None:
+    model, rows = Streaming(nn.GRU, 0.2), torch.rand(1, 200, 4)
+    example = (torch.zeros(1, 1, 4), torch.zeros(1, 1, 8))
+    assert gain_bits(model, (0, 1), None, example=example) < 12
+    for source, given, expected in (
+        (model, example, model(rows, example[1])[0]),
+        (model.layer, None, model.layer(rows)[0]),
+    ):
+        proved = satlin.compile(source, error=ERROR, example=given)
+        assert "ticks" not in proved.conditions
+        assert abs(proved(rows) - expected.detach().numpy()).max() <= proved.error_bound
+
+
+def test_a_plain_long_model_is_refused_and_can_be_calibrated() -> None:
+    model, rows = Reader(nn.LSTM, 2), torch.rand(40, 100, 4)
+    with pytest.raises(satlin.UnmetError) as unmet:
+        satlin.compile(model, error=ERROR, ticks=100)
+    assert "calibrate" in unmet.value.advice
+    tested = satlin.compile(model, error=ERROR, calibrate=rows)
+    assert tested.guarantee == "tested"
+    assert abs(tested(rows) - model(rows).detach().numpy()).max() <= ERROR
+
+
+def test_the_gru_example_goes_from_training_to_a_board() -> None:
+    made = runpy.run_path(str(EXAMPLES / "python/gru_to_board.py"))
+    assert made["listener"].guarantee == "proved"
+    assert abs(made["listener"].widest_fraction_bits - made["width"]) <= 3
+    assert (made["scores"].argmax(1) == made["labels"].numpy()).mean() > 0.9
+
+
+def test_the_streaming_example_is_proved_for_ever() -> None:
+    made = runpy.run_path(str(EXAMPLES / "python/streaming_gru.py"))
+    assert abs(made["follower"].widest_fraction_bits - made["width"]) <= 3 and made["miss"] < 0.1
