@@ -83,7 +83,9 @@ def train(task: Task, data: Data, facts: dict[str, str], bits: float | None) -> 
     for _ in range(task.epochs):
         for batch in torch.randperm(len(data.rows)).split(task.batch):
             scores = model(data.rows[batch], data.lengths[batch])
-            loss = torch.nn.functional.cross_entropy(scores, data.labels[batch], label_smoothing=0.1)
+            loss = torch.nn.functional.cross_entropy(
+                scores, data.labels[batch], label_smoothing=0.1
+            )
             step += 1
             if bits and step % 2 == 0:
                 width = gain_bits(model, ranges, int(facts["steps"])) - math.log2(ERROR)
@@ -98,7 +100,9 @@ def train(task: Task, data: Data, facts: dict[str, str], bits: float | None) -> 
 
 def study(folder: Path, name: str, task: Task) -> None:
     with open(folder / "models.tsv") as file:
-        facts = next(row for row in csv.DictReader(file, delimiter="\t") if row["model"] == task.model)
+        facts = next(
+            row for row in csv.DictReader(file, delimiter="\t") if row["model"] == task.model
+        )
     scores = numpy.loadtxt(folder / f"{task.model}_scores.csv", delimiter=",", skiprows=1)
     test = read_data(folder / f"{facts['data']}_test.csv", torch.tensor(scores[:, -1]).long())
     # The vowels come 30 to a speaker, and the motions in the order of their test set.

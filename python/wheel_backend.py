@@ -22,7 +22,10 @@ NAME = f"satlin-{VERSION}"
 def metadata() -> str:
     project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
     lines = ["Metadata-Version: 2.1", "Name: satlin", f"Version: {VERSION}"]
-    lines += [f"Summary: {project['description']}", f"Requires-Python: {project['requires-python']}"]
+    lines += [
+        f"Summary: {project['description']}",
+        f"Requires-Python: {project['requires-python']}",
+    ]
     lines += [f"Requires-Dist: {needed}" for needed in project["dependencies"]]
     for extra, packages in project["optional-dependencies"].items():
         lines.append(f"Provides-Extra: {extra}")
@@ -58,7 +61,9 @@ def build_wheel(
     files[f"{info}/METADATA"] = metadata().encode()
     files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     record = ""
-    with zipfile.ZipFile(Path(wheel_directory, f"{NAME}-{tag}.whl"), "w", zipfile.ZIP_DEFLATED) as wheel:
+    with zipfile.ZipFile(
+        Path(wheel_directory, f"{NAME}-{tag}.whl"), "w", zipfile.ZIP_DEFLATED
+    ) as wheel:
         for name, content in files.items():
             wheel.writestr(name, content)
             digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=")

@@ -1,4 +1,4 @@
-"""Trains a GRU to tell three waveforms apart, proves it over 100 steps, and runs it on a micro:bit."""
+"""Trains a GRU to name waveforms, proves it over 100 steps, and runs it on a micro:bit."""
 
 import math
 

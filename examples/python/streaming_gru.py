@@ -52,4 +52,4 @@ stream = follower.stream()
 followed = torch.cat([torch.tensor(stream(block)) for block in rows[0].split(256)])
 assert (followed - model(rows)[0]).abs().max() <= follower.error_bound
 miss = (followed - envelopes[0]).square().mean().sqrt()
-print(f"It follows a new envelope to {miss:.3f} RMS, where the envelope varies by {envelopes.std():.3f}.")
+print(f"It follows a new envelope to {miss:.3f} RMS; its own spread is {envelopes.std():.3f}.")

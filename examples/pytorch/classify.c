@@ -1,4 +1,4 @@
-// Reads one digit with the C that satlin emits for digits.onnx. docs/pytorch.md has the commands.
+// Reads one digit with the C that satlin emits for digits.onnx. docs/onnx.md has the commands.
 #include <stdio.h>
 
 #include "digits_model.h"

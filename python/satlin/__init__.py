@@ -36,7 +36,7 @@ __version__ = _core.version
 
 
 def compile(source: Any, **settings: Any) -> Compilation:
-    """Reads a source. A model's widths and guarantee are derived at once, and any other's when needed.
+    """Reads a source. A model's widths are derived at once, and any other's when needed.
 
     `source` is a path, the text of a machine or a net, a SciPy filter, an ONNX model or its bytes,
     or a `torch.nn.Module`. The settings are the command's options, such as `error=0.01`,

@@ -56,7 +56,9 @@ class Compilation:
     ) -> None:
         is_array = not (calibrate is None or isinstance(calibrate, (str, os.PathLike)))
         data = arrays_in(calibrate) if is_array else None
-        self._settings = spelled("settings", settings | {"calibrate": None if is_array else calibrate})
+        self._settings = spelled(
+            "settings", settings | {"calibrate": None if is_array else calibrate}
+        )
         self._progress = progress
         self._turn = threading.RLock()
         self._runner: _core.Runner | None = None
@@ -177,7 +179,7 @@ class Compilation:
         return run
 
     def stream(self, **target: Any) -> Stream:
-        """A function of blocks of rows that goes on from its last call. The keywords are `run`'s."""
+        """A function of rows that goes on from its last call. The keywords are `run`'s."""
         return Stream(self, target)
 
     def run(self, signal: Any = None, **options: Any) -> Result:
@@ -191,7 +193,9 @@ class Compilation:
         else:
             result = self._feed(options, False)(signal)
         if "values" in result:
-            result.fields["values"] = {name: _core.fraction(text) for name, text in result.values.items()}
+            result.fields["values"] = {
+                name: _core.fraction(text) for name, text in result.values.items()
+            }
         return result
 
     def analyze(self, **options: Any) -> Result:
@@ -199,7 +203,7 @@ class Compilation:
         return self._command("analyze", **options)
 
     def check(self, net: File | None = None, **options: Any) -> Result:
-        """Proves that the net and its datapath, and with `rtl=True` its RTL, do as the source does."""
+        """Proves that the net, its datapath and, with `rtl=True`, its RTL do as the source does."""
         return self._command("check", net=net, **options)
 
     def save(self, output: File, **options: Any) -> Result:
@@ -219,7 +223,7 @@ class Compilation:
         return self._command("flash", board=board, **options)
 
     def simulate(self, board: File, **options: Any) -> Result:
-        """Emulates a microcontroller that feeds words to a machine, as the command `system` does."""
+        """Emulates a microcontroller that feeds words to a machine, as `satlin system` does."""
         return self._command("system", board=board, **options)
 
     def report(self, output: File | None = None, **options: Any) -> Report:
@@ -268,7 +272,7 @@ class Stream:
             self._feed = self._compilation._feed(dict(self._target), True)
 
     def __call__(self, rows: Any) -> Any:
-        """The outputs for the next rows, whose shape is (rows, inputs), or (rows,) with one input."""
+        """The outputs for the next rows, of the shape (rows, inputs) or (rows,)."""
         if not self._runner:
             return self._compilation._outputs(self._feed(doubles(rows)))
         outputs = self._runner.run(rows, True)

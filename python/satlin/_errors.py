@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Error(Exception):
-    """`advice` has each keyword that the message names, with the text of a value to give it or None."""
+    """`advice` has each keyword that the message names, with a value's text or None."""
 
     code = ""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 
 class Result:
-    """The object that the command prints with --json. A field is `result.name` or `result["name"]`."""
+    """What the command prints with --json. A field is `result.name` or `result["name"]`."""
 
     def __init__(self, fields: dict[str, Any], exit_status: int) -> None:
         self.fields = fields

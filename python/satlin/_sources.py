@@ -57,7 +57,9 @@ def filter_file(design: Any) -> tuple[str, bytes]:
         if array.ndim == 1:
             return ".fir", filter_text(h=array)
         if array.shape[1:] != (6,):
-            raise InputError("a filter's array is taps, or sections of 6 columns; (b, a) is a tuple")
+            raise InputError(
+                "a filter's array is taps, or sections of 6 columns; (b, a) is a tuple"
+            )
         return ".sos", filter_text(sos=array)
     if len(design) == 2:
         return ".tf", filter_text(b=design[0], a=design[1])
@@ -86,7 +88,9 @@ def system_file(system: Any) -> tuple[str, bytes]:
     return filter_file([*zpk2sos(above, below, system.gain)] + delay * [[0, 1, 0, 1, 0, 0]])
 
 
-def source_file(source: Any, name: str | None, example: Any, ticks: Any) -> tuple[str, bytes | None]:
+def source_file(
+    source: Any, name: str | None, example: Any, ticks: Any
+) -> tuple[str, bytes | None]:
     """A path, or else a file's name and content."""
     if is_instance(source, "torch.nn", "Module"):
         from .torch._export import exported

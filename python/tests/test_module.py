@@ -14,7 +14,7 @@ from typing import Any
 import numpy
 import pytest
 import scipy.signal
-from places import BUILD, EXAMPLES, command
+from places import BUILD, EXAMPLES, command, python_in
 
 import satlin
 
@@ -89,7 +89,10 @@ def test_a_range_holds_the_doubles_that_name_it() -> None:
     for end in (0.1, 0.3, numpy.float32(0.1)):
         assert satlin.compile([0.5, 0.5], input_range=(-end, end))([end, -end]).shape == (2,)
     ranges = numpy.array([[0, 1]] * 7 + [[0, 2]])
-    assert satlin.compile(DIGITS, error=0.1, input_range=ranges).conditions["input_range"][-3:] == "0:2"
+    assert (
+        satlin.compile(DIGITS, error=0.1, input_range=ranges).conditions["input_range"][-3:]
+        == "0:2"
+    )
 
 
 def test_a_stream_goes_on_and_starts_again_on_each_target() -> None:
@@ -133,10 +136,13 @@ def test_machines_and_nets_give_fractions() -> None:
     assert len(ran.trace) >= 6 and all(type(value) is Fraction for value in ran.values.values())
     assert satlin.compile("1RB1LB_1LA1RZ", universal=True).run().nonblank == 4
     adder = satlin.compile((EXAMPLES / "adder.yaml").read_text(), input="1+1")
-    assert adder.run(input="101+11").tape == command("run", EXAMPLES / "adder.yaml", "--input", "101+11")["tape"]
+    assert (
+        adder.run(input="101+11").tape
+        == command("run", EXAMPLES / "adder.yaml", "--input", "101+11")["tape"]
+    )
     assert adder.run().tape != adder.run(input="101+11").tape
     third = satlin.compile("satlin 1\ninput u\nx' = sat(x/3 + u/3)\noutput x\n")
-    assert third([1, 1], fractions=True).tolist() == [[Fraction(1, 3)], [Fraction(4, 9)]]
+    assert third([1, 1], fractions=True).tolist() == [Fraction(1, 3), Fraction(4, 9)]
     with pytest.raises(satlin.LimitError, match="fractions=True"):
         third([1, 1])
 
@@ -158,8 +164,9 @@ def test_it_checks_emits_builds_and_reports(tmp_path: Path) -> None:
 
 
 def test_errors_have_fields() -> None:
+    unstable = "satlin 1\ninput u\nx' = sat(3*x - 1/2 + u/1.1)\noutput x\n"
     with pytest.raises(satlin.UnmetError) as unmet:
-        satlin.compile("satlin 1\ninput u\nx' = sat(3*x - 1 + u/3)\noutput x\n", error=1e-3).guarantee
+        satlin.compile(unstable, error=1e-3, input_bits=8).analyze()
     copy = pickle.loads(pickle.dumps(unmet.value))
     assert copy.code == "unmet" and int(copy.advice["ticks"]) > 0 and str(copy) == copy.message
     faults: dict[str, Any] = {
@@ -215,4 +222,12 @@ def test_threads_share_a_compilation() -> None:
 
 def test_the_filter_example_reaches_a_board(tmp_path: Path, monkeypatch: Any) -> None:
     monkeypatch.chdir(tmp_path)
-    assert runpy.run_path(str(EXAMPLES / "python/filter_to_board.py"))["lowpass"].guarantee == "proved"
+    assert (
+        runpy.run_path(str(EXAMPLES / "python/filter_to_board.py"))["lowpass"].guarantee == "proved"
+    )
+
+
+def test_the_manuals_code_runs(tmp_path: Path, monkeypatch: Any) -> None:
+    monkeypatch.chdir(tmp_path)
+    exec("".join(python_in("python.md")), {})
+    assert (tmp_path / "generated/lowpass.c").exists()

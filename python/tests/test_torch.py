@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 import torch
-from places import EXAMPLES
+from places import EXAMPLES, python_in
 from torch import Tensor, nn
 
 import satlin
@@ -156,3 +156,8 @@ def test_the_gru_example_goes_from_training_to_a_board() -> None:
 def test_the_streaming_example_is_proved_for_ever() -> None:
     made = runpy.run_path(str(EXAMPLES / "python/streaming_gru.py"))
     assert abs(made["follower"].widest_fraction_bits - made["width"]) <= 3 and made["miss"] < 0.1
+
+
+def test_the_tutorials_code_is_the_examples() -> None:
+    blocks, example = python_in("pytorch.md"), (EXAMPLES / "python/gru_to_board.py").read_text()
+    assert blocks and all(line in example for block in blocks for line in block.splitlines())

@@ -33,8 +33,8 @@ def gain_bits(
     The estimate only guides training, and proves nothing.
 
     `input_range` is `(low, high)` for all features, or a sequence of such pairs, one for each.
-    `steps` is the longest sequence, or None for ever. A model that does not contract has no gain for
-    ever, and then gets a figure above 32 that falls as it comes nearer to contracting.
+    `steps` is the longest sequence, or None for ever. For ever, a model that does not contract
+    gets a figure above 32, which falls as it comes nearer to contracting.
     `example` is an input, or a tuple of the signal and the states, where none can be guessed.
     """
     if steps is not None and steps < 1:

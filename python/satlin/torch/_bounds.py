@@ -1,8 +1,8 @@
 """Differentiable intervals, and bounds on rounding errors, for one layer at a time.
 
 Errors are in last places: at f fraction bits, an error of 1 is 2^-f. Each operation adds the noise
-that satlin's fixed point would. A value is scaled to [0, 1] before it is rounded, so its noise is in
-proportion to its range.
+that satlin's fixed point would. A value is scaled to [0, 1] before it is rounded, so its noise is
+in proportion to its range.
 """
 
 from __future__ import annotations

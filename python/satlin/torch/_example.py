@@ -52,7 +52,9 @@ def example_for(module: nn.Module, steps: int | None, given: Any = None) -> Exam
     if given is not None:
         return Example(given if isinstance(given, tuple) else (given,))
     names = ("input_size", "in_features", "in_channels")
-    widths = [getattr(each, name) for each in module.modules() for name in names if hasattr(each, name)]
+    widths = [
+        getattr(each, name) for each in module.modules() for name in names if hasattr(each, name)
+    ]
     failures: list[Exception] = []
     for width in dict.fromkeys(widths):
         for time_axis, feature_axis in ((1, 2), (0, 2), (2, 1)):
@@ -65,5 +67,5 @@ def example_for(module: nn.Module, steps: int | None, given: Any = None) -> Exam
             except (RuntimeError, ValueError, TypeError, IndexError, AssertionError) as failure:
                 failures.append(failure)
     raise ValueError(
-        f"cannot tell what {type(module).__name__} takes; give an input, or a tuple of them, as example="
+        f"cannot tell what {type(module).__name__} takes; give its inputs as example="
     ) from next(iter(failures), None)

@@ -88,8 +88,8 @@ class Recurrence:
         """How much of each state's error reaches each sum.
 
         Intervals give the weights' magnitudes. Zonotopes and ellipsoids see errors cancel, and gain
-        about the ratio of two spectral norms. The analysis can afford them for a plain RNN, and over
-        a short horizon, where a gated layer gains less with each step.
+        about the ratio of two spectral norms. The analysis can afford them for a plain RNN, and
+        over a short horizon, where a gated layer gains less with each step.
         """
         size, units = recurrent.abs(), recurrent.shape[1]
         is_gated = len(recurrent) > units
@@ -190,7 +190,9 @@ class Recurrence:
         step = torch.where(worse[:, None] == 0, *choices)
         return self._repeat(step, errors, self.steps - chosen_steps)
 
-    def _repeat(self, step: Tensor, start: Tensor | None = None, steps: int | None = None) -> Tensor:
+    def _repeat(
+        self, step: Tensor, start: Tensor | None = None, steps: int | None = None
+    ) -> Tensor:
         """Applies an affine step again and again, by squaring it."""
         steps = self.steps if steps is None else steps
         one = torch.eye(len(step) + 1, dtype=step.dtype, device=step.device)[-1]

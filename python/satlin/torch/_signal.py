@@ -25,6 +25,8 @@ RAMPS = {"relu", "relu6", "leaky_relu", "hardtanh", "hardsigmoid", "clamp", "cli
 CURVES = {"tanh": bounds.tanh, "sigmoid": bounds.sigmoid}
 ARITHMETIC = {
     "add": bounds.add,
+    "radd": bounds.add,
+    "rmul": bounds.product,
     "sub": bounds.subtract,
     "mul": bounds.product,
     "div": bounds.divide,
@@ -97,7 +99,11 @@ def each_part(call: Callable[[Any], Any], operand: Any, like: Signal) -> Any:
     low, high, error = map(call, parts)
     if isinstance(low, Tensor):
         return Bounds(low, high, error)
-    return type(low)([Bounds(*p) if p[0].is_floating_point() else p[0] for p in zip(low, high, error)])
+    # Some results, such as max's second, are indices.
+    results = zip(low, high, error)
+    return type(low)(
+        [Bounds(*each) if each[0].is_floating_point() else each[0] for each in results]
+    )
 
 
 def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: Signal) -> Any:
@@ -115,15 +121,13 @@ def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: 
         return bounds.softmax(x)
     if name == "neg":
         return bounds.subtract(bounds_of(0, first), x)
-    if name in ARITHMETIC or name[1:] in ARITHMETIC:
+    if name in ARITHMETIC:
         left, right = (bounds_of(operand, first) for operand in args)
-        return ARITHMETIC[name](left, right) if name in ARITHMETIC else ARITHMETIC[name[1:]](right, left)
+        return ARITHMETIC[name](left, right)
+    if name == "rsub":
+        return bounds.subtract(bounds_of(args[1], first), x)
     if name in ("linear", "conv1d", "matmul") and not found_in(args[1:]):
-        weight, bias = args[1], args[2] if len(args) > 2 else keywords.get("bias")
-        result = bounds.linear(x, weight, lambda part, each: function(part, each, *[None, *args[3:]][: len(args) - 2]))
-        if bias is None:
-            return result
-        return bounds.add(result, bounds_of(bias[:, None] if name == "conv1d" else bias, first))
+        return weighted(function, *args, **keywords)
     if name == "batch_norm":
         return batch_norm(first, *args[1:3], **keywords)
     if name in CELLS:
@@ -132,6 +136,17 @@ def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: 
             raise ValueError("a bidirectional layer cannot stream, so satlin does not take it")
         return first.recurrence.layers(name, x, weights, has_bias, time_axis=int(batch_first))
     return None
+
+
+def weighted(
+    function: Any, x: Signal, weight: Tensor, bias: Tensor | None = None, *rest: Any, **named: Any
+) -> Bounds:
+    """The rest of the arguments are a convolution's."""
+    rest = (None, *rest) if rest else ()
+    result = bounds.linear(x.bounds, weight, lambda *pair: function(*pair, *rest, **named))
+    if bias is None:
+        return result
+    return bounds.add(result, bounds_of(bias[:, None] if weight.dim() == 3 else bias, x))
 
 
 def batch_norm(x: Signal, mean: Tensor, variance: Tensor, **given: Any) -> Bounds:
