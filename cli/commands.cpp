@@ -14,6 +14,12 @@ void declare_stepping(Options& options, RunRequest& request, bool& traces) {
     options.add("--trace", traces, "Print each step, decoded from the neurons");
 }
 
+void declare_module(Options& options, auto& request, const std::string& help) {
+    options.heading("Your own RTL");
+    options.add("--module", "FILE,...", request.module, help);
+    options.add("--top", "NAME", request.top, "Its top module (default the first file's name)");
+}
+
 RunRequest traced(RunRequest request, bool traces, Console& console) {
     if (traces) request.trace = [&console](const std::string& line) { console.trace(line); };
     return request;
@@ -67,6 +73,7 @@ Action run_command(Options& options, Console& console) {
     options.add("--search-states", "N", request.search_states,
                 "The most states to search for guesses (default 100000)");
     declare_target(options, request, source);
+    declare_module(options, request, "Run this RTL, which has the core's ports, under Verilator");
     options.examples({"satlin run 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --on verilator",
                       "satlin run adder.yaml --input 101+11 --trace",
                       "satlin run lowpass.sos --signal square_wave.csv -o out.csv"});
@@ -114,6 +121,8 @@ Action check_command(Options& options, Console& console) {
     options.add("--bits", "N", source.settings.bits,
                 "Truncate every neuron to N fraction bits in all, with no tails");
     options.add("NET", "", request.net, "A net to check against SRC");
+    declare_module(options, request, "Also check this RTL, which has the core's ports");
+    options.add("--clocks", "N", request.clocks, "How many to prove (default enough for 16 words)");
     options.heading("Counterexample");
     options.writes(
         options.add("-o,--output", "SIGNAL.csv", request.output, "Write its signal, a row a tick"));

@@ -13,8 +13,7 @@ if(NOT VERILATE)
 endif()
 
 # Relative names, because Verilator cannot read a path with a space in it.
-file(GLOB modules RELATIVE "${FOLDER}" "${FOLDER}/*.sv")
-list(REMOVE_ITEM modules ${NAME}_tb.sv)
+file(STRINGS "${FOLDER}/${NAME}.f" modules)
 execute_process(COMMAND ${VERILATE} --Mdir . ${modules} WORKING_DIRECTORY "${FOLDER}"
                 COMMAND_ERROR_IS_FATAL ANY)
 

@@ -7,12 +7,16 @@
 #include <cstdlib>
 #include <future>
 #include <iterator>
+#include <map>
+#include <regex>
 #include <sstream>
 
 #include "backend/verilog/verilog.hpp"
+#include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
+#include "support/scratch_dir.hpp"
 #include "support/tools.hpp"
 
 namespace satlin::sim {
@@ -52,6 +56,10 @@ struct Recipe {
     Arguments environment;
     /// The array is inside `clocking_bench`.
     bool has_bench = false;
+    /// If set, it runs Verilator in a folder with these arguments, and writes the glue there.
+    std::function<void(const fs::path&, const Arguments&)> translate;
+    /// What that depends on, for the cache's key.
+    std::string sources;
 };
 
 const Arguments common_flags = words(
@@ -134,7 +142,10 @@ Arguments verilator_includes() {
 
 /// Verilator's runtime, which every model links. No time is spent in it, so it is not optimised.
 fs::path runtime_object(const Arguments& includes) {
-    const std::string source = "#include <verilated.cpp>\n#include <verilated_threads.cpp>\n";
+    // What a user's module prints must stay out of a result on standard output.
+    const std::string source =
+        "#define VL_PRINTF(...) fprintf(stderr, __VA_ARGS__)\n"
+        "#include <verilated.cpp>\n#include <verilated_threads.cpp>\n";
     // The array has no delays, so it has no use for the time, and SystemC's can stay apart.
     const Arguments command = common_flags + includes + words("-DVL_TIME_CONTEXT -c runtime.cpp");
     return cached("verilator-runtime", key_of(command).add(source),
@@ -199,6 +210,56 @@ EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_
     return {"glue.hpp", text};
 }
 
+/// Verilator loses a path at its first space, so it reads the module's folders through links.
+std::string verilate_module(const verilog::UserModule& module, const fs::path& folder,
+                            Arguments arguments) {
+    arguments = arguments +
+                words("-DSYNTHESIS --no-timing -Wno-fatal -Wno-lint -Wno-style --top-module") +
+                Arguments{module.top()};
+    std::map<std::string, std::string> links;
+    for (const std::string& source : module.folders()) {
+        const std::string link = links[source] = fmt::format("satlin_folder_{}_", links.size());
+        fs::create_directory_symlink(source, folder / link);
+        arguments.push_back("-I" + link);
+    }
+    for (const fs::path file : module.paths())
+        arguments.push_back(links.at(file.parent_path()) / file.filename());
+    ProcessResult result = run_process(verilator, arguments, {folder});
+    if (result.status == 0) return result.output;
+    for (const auto& [source, link] : links) {
+        for (std::size_t at = 0; (at = result.output.find(link, at)) != std::string::npos;
+             at += source.size())
+            result.output.replace(at, link.size(), source);
+    }
+    throw module.explain("Verilator", result.output);
+}
+
+/// The ports that Verilator has declared in a model's header.
+std::vector<verilog::ModulePort> declared_ports(const std::string& header) {
+    const std::regex declaration(R"(VL_(INOUT|IN|OUT)\w*\([(&]*(\w+)[^,]*,(-?\d+),(-?\d+))");
+    std::vector<verilog::ModulePort> ports;
+    for (std::sregex_iterator at(header.begin(), header.end(), declaration), end; at != end; ++at) {
+        const std::smatch& port = *at;
+        ports.push_back({port[2],
+                         port[1] == "IN"    ? "input"
+                         : port[1] == "OUT" ? "output"
+                                            : "inout",
+                         std::abs(std::stoll(port[3]) - std::stoll(port[4])) + 1});
+    }
+    return ports;
+}
+
+std::string module_glue(const verilog::OptionalPorts& optional) {
+    std::string ties;
+    for (const verilog::ModulePort& port : optional.idle_inputs)
+        ties += fmt::format("a.{} = 0; ", port.name);
+    return fmt::format(R"(static void tie_idle_inputs(Vnet& a) {{ {}}}
+template <class Pins> Pins flags_of(const Vnet& a) {{ return {{false, {} != 0, {} != 0}}; }}
+)",
+                       ties, optional.has_halted ? "a.o_halted" : "0",
+                       optional.has_out_of_space ? "a.o_out_of_space" : "0");
+}
+
 /// One source file that includes all of Verilator's, so that the headers are read once.
 std::string unity_source(const fs::path& folder, const std::string& harness) {
     std::vector<std::string> sources;
@@ -224,8 +285,12 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     for (const EmittedFile& file : files) {
         if (file.name.ends_with(".sv")) sources.push_back(file.name);
     }
-    run_checked(verilator, recipe.verilate + sources,
-                {.folder = work, .environment = recipe.environment});
+    if (recipe.translate) {
+        recipe.translate(work, recipe.verilate);
+    } else {
+        run_checked(verilator, recipe.verilate + sources,
+                    {.folder = work, .environment = recipe.environment});
+    }
     write_file(work / "model.cpp", unity_source(work, recipe.harness));
     run_checked(compiler, flags + Arguments{"-include", prefix.get(), "-c", "model.cpp"}, {work});
     run_checked(compiler,
@@ -244,6 +309,7 @@ fs::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe,
     }
 
     CacheKey key = key_of(recipe.verilate + recipe.compile + recipe.link).add(recipe.version);
+    key.add(recipe.sources);
     for (const EmittedFile& file : files) key.add(file.name).add(file.text);
     return cached("model", key,
                   [&](const fs::path& folder) {
@@ -286,6 +352,32 @@ fs::path build_model(const Datapath& datapath, const FoldedShape& shape,
     recipe.harness = "folded_model.hpp";
     return cached_model(emit_folded(datapath, {.shape = shape}, top_module), datapath, recipe, {},
                         options);
+}
+
+fs::path build_module(const Datapath& datapath, const verilog::UserModule& module,
+                      const SimOptions& options) {
+    ArrayNames names(datapath, top_module);
+    names.fault_port.clear();
+    Recipe recipe = recipe_for(Simulator::verilator);
+    recipe.verilate = recipe.verilate + words("--x-assign unique --x-initial unique");
+    recipe.compile.emplace_back(options.optimise ? "-Og" : "-O0");
+    recipe.harness = "module_model.hpp";
+    recipe.harness_parts = {"word_port.hpp"};
+    // A model is kept for what the preprocessor makes of the files, and for the ports that it had.
+    recipe.sources = module.top() + verilate_module(module, ScratchDir().path(), {"-E"}) +
+                     (datapath.net().halt ? " halts" : "");
+    const verilog::SignalPorts signals(datapath);
+    for (const auto* ports : {&signals.inputs, &signals.outputs})
+        for (const verilog::SignalPort& port : *ports)
+            recipe.sources += fmt::format(" {}", port.width);
+    const EmittedFile ports = glue(names, {}, recipe);
+    recipe.translate = [&](const fs::path& folder, const Arguments& arguments) {
+        verilate_module(module, folder, arguments);
+        write_file(folder / ports.name,
+                   ports.text + module_glue(module.match_ports(
+                                    declared_ports(read_bytes(folder / "Vnet.h")), datapath)));
+    };
+    return cached_library({ports}, recipe, options.on_build);
 }
 
 fs::path build_netlist(std::vector<EmittedFile> files, const std::function<void()>& on_build) {

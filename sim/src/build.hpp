@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "backend/verilog/user_module.hpp"
+#include "harness/model.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 
 namespace satlin::sim {
@@ -23,6 +25,11 @@ std::filesystem::path build_model(const Datapath& datapath, Simulator simulator,
 std::filesystem::path build_model(const Datapath& datapath, const FoldedShape& shape,
                                   const SimOptions& options);
 
+/// The same for a user's module, as a WordPortModel. Throws InputError if Verilator refuses it, or
+/// its ports are not the core's.
+std::filesystem::path build_module(const Datapath& datapath, const verilog::UserModule& module,
+                                   const SimOptions& options);
+
 /// The same for a Chip. The files are the netlist, what it needs, and glue.hpp.
 std::filesystem::path build_netlist(std::vector<EmittedFile> files,
                                     const std::function<void()>& on_build);
@@ -33,5 +40,10 @@ std::filesystem::path build_microcontroller();
 /// A function in such a library. The library stays loaded, since SystemC and thread-local
 /// destructors may point into it.
 void* load_symbol(const std::filesystem::path& library, const char* name);
+
+inline auto* model_maker(const std::filesystem::path& library) {
+    return reinterpret_cast<decltype(&satlin_make_model)>(
+        load_symbol(library, "satlin_make_model"));
+}
 
 }  // namespace satlin::sim

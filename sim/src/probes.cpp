@@ -26,6 +26,14 @@ std::uint32_t number(const Probe& probe) {
 
 }  // namespace
 
+Integer number_in(const Probe& probe) {
+    // Verilator keeps up to 64 bits in one integer, and more in words of 32, lowest first.
+    const std::size_t word = probe.size <= 8 ? probe.size : 4;
+    Integer value;
+    mpz_import(value.get_mpz_t(), probe.size / word, -1, word, 0, 0, probe.data);
+    return value;
+}
+
 Probes::Probes(const Datapath& datapath) : datapath_(datapath) {
     const ArrayNames names(datapath, top_module);
     for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
@@ -45,12 +53,7 @@ bool Probes::has_faulted(const Model& model) const {
 }
 
 Integer Probes::read_register(const Model& model, std::size_t neuron) const {
-    const Probe probe = model.probe(neurons_.at(neuron));
-    // Verilator keeps up to 64 bits in one integer, and more in words of 32, lowest first.
-    const std::size_t word = probe.size <= 8 ? probe.size : 4;
-    Integer value;
-    mpz_import(value.get_mpz_t(), probe.size / word, -1, word, 0, 0, probe.data);
-    return value;
+    return number_in(model.probe(neurons_.at(neuron)));
 }
 
 bool Probes::is_live(const Model& model, std::size_t neuron) const {

@@ -5,6 +5,9 @@
 
 namespace satlin::sim {
 
+/// A variable of any width.
+Integer number_in(const Probe& probe);
+
 /// Reads an array's state out of its registers and RAM. This takes no clock, so the ticks on
 /// either side of a reading still come in consecutive cycles, as they do in hardware.
 class Probes {

@@ -42,11 +42,6 @@ void call_with_stack(std::size_t bytes, std::packaged_task<void()> task) {
     outcome.get();
 }
 
-auto* model_maker(const std::filesystem::path& library) {
-    return reinterpret_cast<decltype(&satlin_make_model)>(
-        sim::load_symbol(library, "satlin_make_model"));
-}
-
 /// All of an engine but how its model is built and read.
 class RtlEngine : public Engine {
 public:
@@ -99,7 +94,7 @@ protected:
     /// The model needs `stack_bytes` of stack, and a reset.
     void load(const std::filesystem::path& library, std::size_t stack_bytes) {
         stack_bytes_ = stack_bytes;
-        auto* const make = model_maker(library);
+        auto* const make = sim::model_maker(library);
         simulate([&] { model_.reset(make()); });
         set_codes(lowest_codes());
     }

@@ -78,6 +78,25 @@ TEST_CASE("Proved: the word port neither loses nor makes up a word") {
     require_refuted(port, "!i_out_of_space && !i_rst;", "!i_out_of_space;");
 }
 
+TEST_CASE("Proved: the skid buffer keeps a stalled word") {
+    const FormalModule buffer{{"rtl/satlin_skid_buffer.sv"}, "-set BITS 2"};
+    require_proved(buffer);
+    require_refuted(buffer, "if (!full) held", "held");
+}
+
+TEST_CASE("Proved: the stream port keeps the rules of AXI4-Stream, and each packet") {
+    const FormalModule port{{"rtl/satlin_axis_port.sv", "rtl/satlin_skid_buffer.sv"},
+                            "-set IN_BITS 2 -set OUT_BITS 2"};
+    require_proved(port);
+    require_proved({port.files, "-set DELAY 2 -set FIRST 3 -set STRIDE 2"});
+    require_proved({port.files, "-set FIRST 2 -set LAST_ONLY 1"});
+    require_refuted(port, "= !sending || m_axis_tready", "= m_axis_tready");
+    require_refuted(port, "sending && aresetn", "sending");
+    require_refuted(port, "if (sends) begin", "if (busy) begin");
+    require_refuted(port, "!aresetn || restart", "!aresetn");
+    require_refuted(port, "(ends && !is_last)", "ends");
+}
+
 TEST_CASE("Proved: the SPI port offers whole transfers only") {
     const FormalModule port{{"rtl/satlin_spi_port.sv"}, "-set BITS 6"};
     require_proved(port);

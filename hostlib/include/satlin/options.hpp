@@ -100,6 +100,9 @@ struct RunRequest {
     BoardSetup setup;
     /// Folds the array onto this many multipliers.
     std::optional<std::uint64_t> lanes;
+    /// Runs the user's own RTL under Verilator, as CheckRequest describes it.
+    std::vector<std::string> module;
+    std::optional<std::string> top;
 
     /// The file of inputs, a row a step, and the file for the outputs. They go together.
     std::optional<std::string> signal;
@@ -141,6 +144,11 @@ struct CheckRequest {
     std::optional<std::string> name;
     /// How many digits a tail in RAM may gain.
     std::optional<std::uint64_t> rtl_depth;
+    /// Also checks the user's own RTL, which has the core's ports: its files or lists of files, its
+    /// top module, and how many clocks to prove.
+    std::vector<std::string> module;
+    std::optional<std::string> top;
+    std::optional<std::uint64_t> clocks;
     /// For the whole chain.
     std::chrono::milliseconds time_limit{300'000};
     /// A folder for the SMT-LIB and AIGER files that the solvers are given.

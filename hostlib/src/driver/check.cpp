@@ -15,6 +15,7 @@
 #include "satlin/model/model.hpp"
 #include "support/files.hpp"
 #include "verify/chain.hpp"
+#include "verify/module/module.hpp"
 
 namespace satlin {
 namespace {
@@ -56,6 +57,7 @@ public:
           budget_(program.budget),
           given_(std::move(given)),
           chain_(request.time_limit, false) {
+        if (!request.module.empty()) module_.emplace(request.module, request.top);
         if (given_ && program.machine() != nullptr)
             edited_ = with_weights(*program.machine(), *given_);
     }
@@ -146,7 +148,7 @@ private:
 
     void check_design() {
         const bool has_rtl = request_.rtl || request_.rtl_dir;
-        if (!has_rtl && (program_.bits || given_)) {
+        if (!has_rtl && !module_ && (program_.bits || given_)) {
             if (!program_.bits && (settings_.cells || settings_.flat))
                 note("`cells` and `flat` describe a Datapath, which given weights get with `rtl`");
             return;
@@ -168,6 +170,13 @@ private:
             is_refuted =
                 chain_.datapath_to_rtl(datapath, request_.name.value_or(stem), request_.rtl_dir,
                                        request_.rtl_depth.value_or(default_rtl_depth));
+        }
+        if (module_ && !is_refuted) {
+            is_refuted = chain_.add("datapath to module", [&](const CheckLimits& limits) {
+                ModuleResult result = check_module(datapath, *module_, limits, request_.clocks);
+                waveform_ = std::move(result.waveform);
+                return CheckResult(std::move(result));
+            });
         }
         if (!is_refuted) return;
         // What went wrong lies below the net, so a run can show only what should have happened.
@@ -205,6 +214,9 @@ private:
     /// As they are in their file, and as the machine's.
     std::optional<Net> given_;
     std::optional<CompiledMachine> edited_;
+    std::optional<verilog::UserModule> module_;
+    /// Of the module's counterexample.
+    std::string waveform_;
 
     Chain chain_;
     std::optional<Guarantee> guarantee_;
@@ -278,8 +290,11 @@ void Checker::show(const Side& reference, const std::optional<Side>& checked) {
     }
     if (!request_.vcd) return;
     OutputFile file(*request_.vcd);
-    write_waveform(file.stream(), found, reference.net, checked ? &checked->net : nullptr,
-                   checked ? checked->bits : std::nullopt);
+    if (waveform_.empty()) {
+        write_waveform(file.stream(), found, reference.net, checked ? &checked->net : nullptr,
+                       checked ? checked->bits : std::nullopt);
+    }
+    file.stream() << waveform_;
     file.commit();
     found_["files"].push_back(*request_.vcd);
 }
@@ -290,6 +305,8 @@ Result Compilation::check(const CheckRequest& request) {
     const ContextScope scope(context_);
     if (!request.rtl && !request.rtl_dir && (request.name || request.rtl_depth))
         throw InputError("`name` and `rtl_depth` need `rtl` or `rtl_dir`");
+    if (request.module.empty() && (request.top || request.clocks))
+        throw InputError("`top` and `clocks` need `module`");
     std::optional<Net> given;
     if (request.net) given = load_net(*request.net);
     const std::shared_ptr<Program> loaded = load(Use::check, {}, given ? &*given : nullptr);

@@ -4,6 +4,7 @@
 
 #include "backend/arduino/arduino.hpp"
 #include "backend/c/c_model.hpp"
+#include "backend/verilog/axis.hpp"
 #include "backend/verilog/core.hpp"
 #include "backend/verilog/shape_file.hpp"
 #include "driver/boards.hpp"
@@ -135,7 +136,8 @@ Result Compilation::emit(const EmitRequest& request) {
     const Guarantee guaranteed = program().guarantee(*design.plan);
     const std::string promise = to_string(guaranteed);
     std::vector<EmittedFile> files =
-        is_c ? emit_c(design, name, promise) : emit_core(design, name, folded, promise);
+        is_c ? emit_c(design, name, promise)
+             : emit_core(design, name, folded, promise, program().ports());
     if (is_c && program().ports() != nullptr)
         files.push_back(emit_c_model(design, ports(), name, promise));
     if (is_arduino) files = arduino_library(std::move(files), design, program().ports());
@@ -149,6 +151,7 @@ Result Compilation::emit(const EmitRequest& request) {
     }
     add_guarantee(result.fields, guaranteed);
     program().describe(result.fields, &design);
+    if (!is_c) verilog::StreamFormat(design, ports()).describe(result.fields["axis_samples"]);
     result.fields["files"] = write_files(request.output, files);
     return result;
 }

@@ -18,6 +18,7 @@
 #include "satlin/formats/reading_text.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 #include "sim/src/emulator.hpp"
+#include "sim/src/module_engine.hpp"
 #include "support/files.hpp"
 #include "target/link/engine.hpp"
 
@@ -36,6 +37,7 @@ public:
           budget_(program.budget),
           is_hardware_(request.on != "host" && request.on != "exact"),
           is_board_(is_hardware_ && request.on != "verilator" && request.on != "systemc") {
+        is_hardware_ |= !request.module.empty();
         if (request.bits_formula) set_bits(*request.bits_formula);
         refuse_clashes();
     }
@@ -141,6 +143,12 @@ private:
              "`steps` and `trace` do not apply to this kind of source; it has `ticks` and `vcd`"},
             {(request_.search_states || request_.net) && program_.machine() == nullptr,
              "`search_states` and `net` need a machine as the source"},
+            {request_.top && request_.module.empty(), "`top` needs `module`"},
+            {!request_.module.empty() &&
+                 (request_.lanes || (request_.on != "host" && request_.on != "verilator")),
+             "`module` runs under Verilator, so it cannot go with `lanes` or another `on`"},
+            {!request_.module.empty() && (request_.dump || request_.vcd || request_.trace),
+             "a `module` shows only its outputs, so it cannot go with `dump`, `vcd` or `trace`"},
             {program_.layout == Layout::flat && !is_hardware_, "`flat` is for simulated hardware"},
             {request_.lanes && request_.on != "verilator" && (!is_board_ || request_.port),
              "`lanes` is for `on=verilator`, or an emulated FPGA"},
@@ -162,7 +170,7 @@ private:
                                          : is_hardware_          ? start_simulator(net)
                                          : request_.on == "host" ? start_host(net)
                                                                  : start_exact(net);
-        if (request_.cosim) {
+        if (request_.cosim && module_ == nullptr) {
             // A rounded net is not meant to equal the exact one, but must equal its Datapath.
             std::unique_ptr<Engine> reference =
                 plan_ && !plan_->exact ? std::make_unique<DatapathEngine>(lower(*plan_))
@@ -211,7 +219,8 @@ private:
 
     std::unique_ptr<Engine> start_simulator(const Net& net) {
         Plan chosen = program_.plan(net);
-        if (!budget_.cells && budget_.ticks && chosen.exact && net.is_first_order()) {
+        if (!budget_.cells && budget_.ticks && chosen.exact && net.is_first_order() &&
+            request_.module.empty()) {
             // RAM is cheap, and keeping to one size spares a build for each horizon. Registers are
             // not.
             Budget budget = budget_;
@@ -227,6 +236,12 @@ private:
             .optimise =
                 request_.lanes || (!request_.cosim && budget_.ticks.value_or(for_ever) > short_run),
             .on_build = [] { note("building the model, which is kept for later runs"); }};
+        if (!request_.module.empty()) {
+            auto engine = make_module_engine(datapath, {request_.module, request_.top},
+                                             request_.cosim, options);
+            module_ = engine.get();
+            return engine;
+        }
         if (request_.on == "systemc") return make_systemc_engine(datapath, options);
         if (!request_.lanes) return make_verilator_engine(datapath, options);
         const FoldedArray array = fold(datapath, *request_.lanes);
@@ -285,7 +300,10 @@ private:
                   const Guarantee& promise) {
         const Net& net = program_.net();
         const Engine& engine = *ending.engine;
-        const bool differs = lockstep_ != nullptr && lockstep_->difference();
+        std::optional<std::string> fault = module_ != nullptr ? module_->finish() : std::nullopt;
+        if (lockstep_ != nullptr && lockstep_->difference())
+            fault = describe(*lockstep_->difference(), net);
+        const bool differs = fault.has_value();
         const Status status = differs ? Status::running : ending.status.value_or(engine.status());
         Json fields{
             {"status", to_string(status)}, {"ticks", ticks}, {"neurons", net.neurons.size()}};
@@ -295,12 +313,13 @@ private:
         }
         fields.update(answer);
         fields.update(target_);
-        add_bound(fields, promise);
+        // Nothing is known of a user's module but what this run has compared.
+        if (module_ == nullptr || (request_.cosim && !differs)) add_bound(fields, promise);
         if (program_.bits) fields["bits"] = *program_.bits;
         if (vcd_) vcd_->commit();
-        if (lockstep_ != nullptr) {
-            fields["cosim"] = differs ? describe(*lockstep_->difference(), net)
-                                      : "every neuron agreed at every tick";
+        if (request_.cosim || differs) {
+            fields["cosim"] = fault.value_or(fmt::format("every {} agreed at every tick",
+                                                         module_ != nullptr ? "output" : "neuron"));
             fields["agrees"] = !differs;
         }
         if (request_.dump) {
@@ -342,6 +361,7 @@ private:
     /// What the result says of the target.
     Json target_ = Json::object();
     const LockstepEngine* lockstep_ = nullptr;
+    ModuleEngine* module_ = nullptr;
     std::optional<OutputFile> vcd_;
     /// Of a run on a signal.
     Ending ending_;
@@ -368,7 +388,8 @@ SignalResult SignalFeed::run(Engine& engine, std::ostream& output, SignalOptions
     options.on_progress = report_ticks;
     if (program_.ports() != nullptr) options.model = *program_.ports();
     const SignalResult result = run_signal(engine, net, reader_, output, options);
-    if (result.unused_rows > 0)
+    auto* const module = dynamic_cast<ModuleEngine*>(&engine);
+    if (result.unused_rows > 0 && (module == nullptr || !module->finish()))
         note(fmt::format("{} rows came after the net halted or reached `ticks`",
                          result.unused_rows));
     return result;

@@ -3,10 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
+#include "backend/verilog/axis.hpp"
+#include "backend/verilog/checker.hpp"
 #include "backend/verilog/shape_file.hpp"
 #include "backend/verilog/verilog_ports.hpp"
 #include "backend/verilog/verilog_testbench.hpp"
+#include "satlin/support/context.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -66,7 +71,7 @@ std::string file_list(std::span<const EmittedFile> files) {
 
 std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& name,
                                    const std::optional<FoldedArray>& folded,
-                                   const std::string& promise) {
+                                   const std::string& promise, const ModelPorts* ports) {
     std::vector<EmittedFile> files = folded ? emit_folded(datapath, *folded, name, promise)
                                             : emit_verilog(datapath, name, promise);
     const ArrayNames names(datapath, name);
@@ -80,8 +85,19 @@ std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& 
     if (std::ranges::any_of(datapath.inputs, is_wide))
         files.push_back(library_file("rtl/satlin_spi_port.sv"));
     files.push_back({core.module + ".sv", core_text(datapath, names, core)});
+    const ModelPorts units = ports != nullptr ? *ports : plain_ports(datapath.net());
+    std::ranges::move(verilog::emit_axis(datapath, names, units, core.has_write_port),
+                      std::back_inserter(files));
     files.push_back({names.module + ".f", file_list(files)});
     files.push_back({core.testbench + ".sv", verilog::testbench_text(datapath, names, core)});
+    try {
+        files.push_back(
+            {names.module + "_checker.sv",
+             "`ifndef SYNTHESIS\n" + verilog::checker_modules(datapath, name) + "`endif\n"});
+    } catch (const LimitError& error) {
+        note(fmt::format("there is no checker, since it would hold a parallel array: {}",
+                         error.what()));
+    }
     if (!folded) return files;
     files.push_back({names.module + ".weights", image_text(*folded)});
     files.push_back({names.module + "_shape.json", write_shape(folded->shape)});

@@ -30,7 +30,7 @@ Identifiers fixed_names() {
         "satlin_folded_stack satlin_word_port satlin_spi_port i_clk i_rst i_tick o_ready o_loading "
         "o_halted o_out_of_space i_peek i_peek_item i_peek_index o_peek_data o_busy i_write "
         "i_write_address i_write_data i_in_valid o_in_ready o_out_valid i_out_ready u_control take "
-        "unused satlin_divider satlin_curve");
+        "unused satlin_divider satlin_curve satlin_axis_port satlin_skid_buffer");
     for (std::string word; words >> word;) names.claim(word);
     return names;
 }

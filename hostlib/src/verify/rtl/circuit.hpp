@@ -25,6 +25,8 @@ public:
     void step(std::string_view bits);
     /// A port's bits that are known to be 1.
     Integer value(const std::string& output) const;
+    /// Whether a copy's registers will be the same in the next cycle.
+    bool has_state_of(const Circuit& other) const { return next_ == other.next_; }
 
 private:
     /// So that NOT is `high - level`, and AND is the lesser.
