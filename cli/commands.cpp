@@ -120,6 +120,8 @@ Action check_command(Options& options, Console& console) {
     auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
     options.add("--bits", "N", source.settings.bits,
                 "Truncate every neuron to N fraction bits in all, with no tails");
+    options.add("--longest", "N", request.longest,
+                "Ask if the bits or cells are enough for every word of up to N symbols");
     options.add("NET", "", request.net, "A net to check against SRC");
     declare_module(options, request, "Also check this RTL, which has the core's ports");
     options.add("--clocks", "N", request.clocks, "How many to prove (default enough for 16 words)");
@@ -156,6 +158,8 @@ Action emit_command(Options& options, Console& console) {
     options.add("--lanes", "N", request.lanes, "Fold the array onto this many multipliers");
     options.add("--shape", "FILE", request.shape, "Fit the net to the folded array of this shape");
     auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    options.add("--bits", "N", source.settings.bits,
+                "Truncate every neuron to N fraction bits in all, with no tails");
     options.examples({"satlin emit 1RB1LB_1LA1RZ --to verilog --cells 1024 -o beaver",
                       "satlin emit adder.yaml --lines --to c -o adder"});
     return [&] { return source.compile(console).emit(request); };

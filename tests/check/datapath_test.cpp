@@ -246,7 +246,8 @@ TEST_CASE("the analysed widths of compiled machines pass, and one digit fewer fa
         const Plan plan = make_plan(compiled.net, budget);
         const BitsResult enough = check_bits(compiled, widest(plan), budget);
         CAPTURE(compiled.net.neurons.size(), enough.method);
-        CHECK(enough.verdict == Verdict::proved);
+        CHECK(enough.verdict >= Verdict::bounded);
+        CHECK(enough.enough >= 6U);
 
         const Bits digit = plan.graph->stacks.back().digit_bits;
         const BitsResult short_of = check_bits(compiled, widest(plan) - digit, budget);
@@ -256,7 +257,7 @@ TEST_CASE("the analysed widths of compiled machines pass, and one digit fewer fa
     }
     const CompiledMachine rightward = compile(read_bbchallenge("1RA1RA", "rightward"));
     const Bits bits = widest(make_plan(rightward.net, {.cells = 6}));
-    CHECK(check_bits(rightward, bits, {.cells = 6}).verdict == Verdict::proved);
+    CHECK(check_bits(rightward, bits, {.cells = 6}).verdict == Verdict::bounded);
     CHECK(check_bits(rightward, bits - 2, {.cells = 6}).verdict == Verdict::refuted);
 }
 

@@ -237,11 +237,10 @@ TEST_CASE("A word may hold a mark that no rule names as read", "[machine check]"
     CHECK(refuted(compiled, net).word == "xx");
 }
 
-TEST_CASE("A net on lines is tested, and a fault in it is refuted", "[machine check]") {
+TEST_CASE("A fault in a net on lines is refuted", "[machine check]") {
     const Method method = GENERATE(Method::compact, Method::two_level);
     const CompiledMachine compiled =
         compile(example("count_ones.stack"), {}, {.method = method, .lines = true});
-    CHECK(check_machine(compiled, compiled.net, {}, few_ticks).verdict == Verdict::tested);
     Net net = compiled.net;
     net.neurons[net.outputs[0]].form = {};
     CHECK(replays(compiled, net, refuted(compiled, net)));

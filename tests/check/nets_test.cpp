@@ -6,8 +6,10 @@
 #include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/engines.hpp"
+#include "support/mutants.hpp"
 #include "support/random_net.hpp"
 #include "support/testing.hpp"
+#include "verify/nets/pairing.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;
@@ -146,4 +148,42 @@ TEST_CASE("a truncated net is compared within an error") {
         options.error = ratio(1, 32);
         CHECK(check_nets(net, net, options).verdict == Verdict::refuted);
     }
+}
+
+TEST_CASE("Nets that keep the same stacks in different codes are proved equal") {
+    const auto counter = [](int base) {
+        return read_equations(fmt::format(R"(input open close
+let S = up + same + down
+up'   = sat(S/{0} + {1}/{0} + open - 1)
+down' = sat({0}*S - {1} + {0}*(close - open - 1))
+same' = sat(S - open - close)
+any'  = sat({0}*S)
+output any
+stack D base {0} digits {1} in up same down = S
+)",
+                                          base, base - 1));
+    };
+    const Net four = counter(4);
+    const Effort proof_only{0, milliseconds(0), milliseconds(60'000)};
+    CHECK_THAT(check_nets(four, counter(10), {.effort = proof_only}).method,
+               Contains("same stacks"));
+
+    std::mt19937_64 random(1);
+    int proofs = 0;
+    for (int i = 0; i < 60; ++i) {
+        const Net mutant = mutant_of(counter(8), random);
+        const checking::Pairing pairing{four, mutant, {0, 1}, {{3, 3}}};
+        if (!checking::prove_same_stacks(pairing, {})) continue;
+        ++proofs;
+        State expected = four.initial_state();
+        State actual = expected;
+        for (int tick = 0; tick < 400; ++tick) {
+            const State row{random() % 5 < (tick / 50 % 2 == 0 ? 3U : 1U) ? 1 : 0, random() % 2};
+            expected = step(four, expected, row);
+            actual = step(mutant, actual, row);
+            REQUIRE(expected[3] == actual[3]);
+        }
+    }
+    CHECK(proofs > 0);
+    CHECK(proofs < 30);
 }

@@ -1,4 +1,9 @@
+#include <random>
+
+#include "satlin/compilation.hpp"
+#include "satlin/engine/host.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/net/step.hpp"
 #include "support/command.hpp"
 #include "support/engines.hpp"
 #include "support/files.hpp"
@@ -56,9 +61,12 @@ TEST_CASE("check shows each link, and its verdict is the weakest") {
     CHECK(proved["links"][1]["link"] == "net to datapath");
     CHECK(command_json({"check", example("stack_top.net")})["links"].size() == 1);
 
-    const json tested = command_json({"check", example("negate.yaml"), "--lines"}, 3);
-    CHECK(tested["verdict"] == "tested");
-    CHECK(tested["links"][1]["verdict"] == "proved");
+    CHECK(command_json({"check", example("negate.yaml"), "--lines"})["verdict"] == "proved");
+    const json bounded =
+        command_json({"check", example("busy_beaver_4.bb"), "--bits", "12", "--cells", "2"}, 3);
+    CHECK(bounded["verdict"] == "bounded");
+    CHECK(bounded["bounded_by"]["cells"] == 6);
+    CHECK(bounded["links"][0]["verdict"] == "proved");
     CHECK(command_json({"check", champion, "--time-limit", "0"}, 3)["verdict"] == "unknown");
     const std::string wide = example("stack_top.net");
     CHECK_THAT(command({"check", wide, "--cells", "1000", "--rtl", "--time-limit", "0"}).output,
@@ -94,8 +102,8 @@ TEST_CASE("check --bits gives the space, and a word or signal that replays") {
     const json blank = require_replayed({"check", champion, "--bits", "64"});
     CHECK(blank["enough_cells"] == 32);
     CHECK(blank["shortest"] == true);
-    CHECK(command_json({"check", champion, "--bits", "64", "--cells", "32"})["verdict"] ==
-          "proved");
+    CHECK(command_json({"check", champion, "--bits", "64", "--cells", "32"}, 3)["verdict"] ==
+          "bounded");
     require_replayed({"check", example("negate.yaml"), "--bits", "40"});
     require_replayed(
         {"check", example("count_ones.stack"), "--bits", "9", "--construction", "two-level"});
@@ -139,4 +147,65 @@ TEST_CASE("check reads RTL that was emitted earlier, and perhaps edited") {
     const json found = command_json(arguments, 1)["counterexample"];
     CHECK(found["neuron"] == "stack");
     CHECK(replayed(found, "replay_reference") == found["expected"]);
+}
+
+TEST_CASE("check --longest asks about every word up to a length") {
+    const std::string anbn = example("space/anbn.stack");
+    const json enough = command_json({"check", anbn, "--bits", "8", "--longest", "70"});
+    CHECK(enough["conditions"]["longest"] == 70);
+    CHECK(require_replayed({"check", anbn, "--bits", "8", "--longest", "80"})["shortest"] == true);
+    require_replayed(
+        {"check", example("space/power_of_two.stack"), "--bits", "6", "--longest", "8"});
+    require_replayed({"check", example("brackets.jff"), "--bits", "12", "--longest", "9"});
+
+    const std::string negate = example("negate.yaml");
+    require_replayed({"check", negate, "--lines", "--bits", "12", "--longest", "9"});
+    command_json({"check", negate, "--cells", "6", "--longest", "5"});
+    CHECK(command_json({"check", negate, "--cells", "6", "--longest", "9"}, 3)["bounded_by"] ==
+          json{{"longest", 5}});
+    CHECK(command({"check", example("filter.net"), "--longest", "3"}).status == 2);
+}
+
+TEST_CASE("emit --bits promises what is true of the truncated design") {
+    const ScratchDir folder;
+    const auto emitted = [&](const std::string& source, std::vector<std::string> more, int status) {
+        more.insert(more.begin(), {"emit", example(source), "--to", "c", "-o", folder.path()});
+        return command_json(more, status);
+    };
+    CHECK(emitted("busy_beaver_4.bb", {"--bits", "28"}, 0)["guarantee"] == "exact");
+    CHECK(emitted("busy_beaver_4.bb", {"--bits", "12"}, 0)["error_bound"] == 1);
+    const json brief = emitted("stack_top.net", {"--bits", "16", "--ticks", "8"}, 0);
+    CHECK(brief["guarantee"] == "exact");
+    CHECK(brief["conditions"]["ticks"] == 8);
+    CHECK(emitted("stack_top.net", {"--bits", "16"}, 0)["guarantee"] == "proved");
+    CHECK(emitted("lowpass.sos", {"--bits", "24", "--error", "0.001"}, 0)["error_bound"] < 0.001);
+    emitted("lowpass.sos", {"--bits", "8", "--error", "0.001"}, 1);
+    CHECK(command({"emit", example("stack_top.net"), "--to", "c", "-o", folder.path(), "--bits",
+                   "16", "--cells", "8"})
+              .status == 2);
+}
+
+TEST_CASE("The bound of a design with given bits holds of its Datapath") {
+    const ScratchDir folder;
+    const std::string file = folder.path() / "thirds.net";
+    write_file(file,
+               "satlin 1\ninput u:4\nx' = sat(2*x/3 + u/3)\ny' = sat(1/2 + 5*x/7 - 4*y/5)\n"
+               "init x = 1/3\ninit y = 9/10\noutput y\n");
+    for (const Bits bits : {6, 9, 14}) {
+        Compilation cut(file, {.error = ratio(1, 2), .bits = bits});
+        const Rational bound = cut.guarantee().bound.value_or(0);
+        HostEngine engine(*cut.datapath().plan);
+        State exact = cut.net().initial_state();
+        std::mt19937_64 random(bits);
+        Rational worst = 0;
+        for (int tick = 0; tick < 100; ++tick) {
+            const State row{ratio(static_cast<long>(random() % 17), 16)};
+            engine.set_inputs(row);
+            engine.run(1);
+            exact = step(cut.net(), exact, row);
+            worst = std::max<Rational>(worst, abs(engine.value(1) - exact[1]));
+        }
+        CHECK(worst <= bound);
+        CHECK(bound < 16 * worst);
+    }
 }

@@ -15,8 +15,10 @@
 #include "satlin/space/check.hpp"
 #include "satlin/space/curve.hpp"
 #include "satlin/support/error.hpp"
+#include "support/mutants.hpp"
 #include "support/testing.hpp"
 #include "theory/space/samples.hpp"
+#include "verify/machine/on_lines.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;
@@ -226,13 +228,61 @@ TEST_CASE("each kind of reading net passes co-simulation under Verilator", "[spa
 TEST_CASE("the check of a reading net catches a planted fault", "[space]") {
     const ReadingMachine machine = space_example("anbn");
     Net net = reading_net(machine);
-    CHECK(check_reading(machine, net).verdict == Verdict::tested);
+    CHECK(check_reading(machine, net).verdict == Verdict::proved);
     // The carry now pushes a 1, which no rule expects there.
     net.neurons[net.neuron_index("carry_1_S1")].form.bias += ratio(1, 2);
     net.stacks.clear();
     const CheckResult result = check_reading(machine, net);
     REQUIRE(result.verdict == Verdict::refuted);
     CHECK(result.counterexample.value_or(Counterexample{}).word);
+}
+
+TEST_CASE("reading nets are proved, and no mutant that gives a wrong verdict is", "[space]") {
+    std::mt19937_64 random(7);
+    const auto is_proved = [](const ReadingMachine& machine, const Net& net) {
+        return proof::prove_reading(machine, net, lines_of_net(net), {}).failure.empty();
+    };
+    const auto is_right = [&](const ReadingMachine& machine, const Net& net) {
+        for (std::size_t i = 0; i < 10; ++i) {
+            Word word(1 + i / 2);
+            for (Symbol& letter : word) letter = random() % machine.letters.size();
+            const ReadingRun run = interpret(machine, word, 12);
+            ExactEngine engine(net);
+            const std::uint64_t limit = reading_ticks(machine.reading, run.steps, word.size());
+            if (run.halted && put_word(engine, lines_of_net(net), word, limit) != run.accepted)
+                return false;
+        }
+        return true;
+    };
+    std::vector<ReadingMachine> machines{read_reading_text(R"(satlin offline 1
+alphabet a b
+stacks 1
+start out
+accept same
+out  letter *     -> right keep  out
+out  end    *     -> left  keep  last
+last a      *     -> left  push0 next
+last b      *     -> stay  keep  same
+next a      0     -> stay  pop   same
+)",
+                                                           "ends")
+                                             .machine};
+    for (int i = 0; i < 6; ++i)
+        machines.push_back(RandomReader(random, i < 3 ? Reading::lr : Reading::on_line).machine);
+    int unproved = 0;
+    for (const ReadingMachine& machine : machines) {
+        const Net net = reading_net(machine);
+        CHECK(is_proved(machine, net));
+        for (int i = 0; i < (machine.reading == Reading::off_line ? 6 : 4); ++i) {
+            const Net mutant = mutant_of(net, random);
+            if (is_proved(machine, mutant)) {
+                CHECK(is_right(machine, mutant));
+            } else {
+                ++unproved;
+            }
+        }
+    }
+    CHECK(unproved > 8);
 }
 
 TEST_CASE("measured precision grows by a constant for each doubling", "[space]") {

@@ -24,9 +24,7 @@ TEST_CASE("run puts a word to a reading machine's net", "[space][cli]") {
     CHECK(full["status"] == "out-of-space");
     CHECK_FALSE(full.contains("accepted"));
 
-    const json checked = command_json({"check", anbn_file}, 3);
-    CHECK(checked["verdict"] == "tested");
-    CHECK(checked["links"][1]["verdict"] == "proved");
+    CHECK(command_json({"check", anbn_file})["verdict"] == "proved");
 }
 
 TEST_CASE("a width in --bits follows the length of the word", "[space][cli]") {

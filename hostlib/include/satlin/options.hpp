@@ -34,7 +34,7 @@ struct Settings {
     /// Declares that samples are multiples of 2^-input_bits.
     std::optional<Bits> input_bits;
     /// Truncates every neuron to this many fraction bits, in place of deriving widths. It is only
-    /// for `run` and `check`.
+    /// for `run`, `check` and `emit`.
     std::optional<Bits> bits;
     /// Keeps stacks in full-width registers, with no tails in RAM.
     bool flat = false;
@@ -137,6 +137,8 @@ struct AnalyzeRequest {
 struct CheckRequest {
     /// A file of weights to check against the source.
     std::optional<std::string> net;
+    /// Asks about every word of up to this many symbols.
+    std::optional<std::uint64_t> longest;
     /// Also checks the SystemVerilog: as it is emitted now or, with `rtl_dir`, as it is there.
     bool rtl = false;
     std::optional<std::string> rtl_dir;

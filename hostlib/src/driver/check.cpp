@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "analysis/error_plan.hpp"
 #include "driver/front_ends.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/input_grid.hpp"
@@ -13,7 +12,9 @@
 #include "satlin/compilation.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/model/model.hpp"
+#include "satlin/run/word_lines.hpp"
 #include "support/files.hpp"
+#include "verify/bits/truncation.hpp"
 #include "verify/chain.hpp"
 #include "verify/module/module.hpp"
 
@@ -28,23 +29,6 @@ struct Side {
     Json run;
     std::optional<Bits> bits;
 };
-
-/// Bounds what truncating every neuron does to the outputs. It is 1 if nothing better is proved.
-Rational truncation_error(Net net, Bits bits, const Budget& budget) {
-    const auto is_cut = [](const Let& let) { return let.operation > Operation::product; };
-    if (net.outputs.empty() || std::ranges::any_of(net.lets, is_cut)) return 1;
-    for (Input& input : net.inputs) input.range = input_range_of(input, budget.input_range);
-    // Truncating a value is taking up to a last place from its sum, which a new input stands for.
-    std::vector<double> moves(net.inputs.size());
-    for (Neuron& neuron : net.neurons) {
-        if (rounded_down(neuron.init, bits) != neuron.init) return 1;
-        neuron.form -= scaled(1, -std::min(bits, max_error_plan_bits)) * model_input(moves.size());
-        neuron.form.normalise();
-        net.inputs.push_back({neuron.name});
-        moves.push_back(1);
-    }
-    return std::min(1.0, std::ranges::max(sample_errors(net, {.ticks = budget.ticks}, moves)));
-}
 
 class Checker {
 public:
@@ -64,6 +48,7 @@ public:
 
     Result result() && {
         if (request_.keep) chain_.keep_problems(*request_.keep);
+        if (request_.longest) require_words();
         check_source();
         if (program_.bits) check_truncation(*program_.bits);
         if (chain_.verdict() != Verdict::refuted) check_design();
@@ -71,6 +56,8 @@ public:
         Json fields{{"links", chain_.links()}};
         fields.update(found_);
         if (guarantee_ && verdict != Verdict::refuted) add_guarantee(fields, *guarantee_);
+        if (request_.longest && program_.bits && fields.contains("conditions"))
+            fields["conditions"]["longest"] = *request_.longest;
         if (verdict == Verdict::bounded) fields["bounded_by"] = chain_.conditions();
         fields["verdict"] = to_string(verdict);
         return {fields, verdict == Verdict::proved    ? Outcome::done
@@ -91,6 +78,25 @@ private:
         return {budget_.ticks, budget_.error.value_or(0), budget_.input_range, bits};
     }
 
+    Words words() const { return {request_.longest, program_.letters(), program_.word()}; }
+
+    void require_words() const {
+        if (checked_machine() == nullptr && !word_lines(checked_net()))
+            throw InputError("`longest` needs a machine, or a net that takes words on lines");
+        if (budget_.error > 0)
+            throw InputError("`longest` is about exact runs, so leave out `error`");
+        if (program_.bits && settings_.cells)
+            note("with `bits`, `longest` takes the place of `cells`");
+    }
+
+    /// A design that was sized by the user must have room for the words that were asked about.
+    void check_room(const Plan& plan) {
+        if (!request_.longest || !settings_.cells || program_.bits) return;
+        chain_.add(fmt::format("words to {} cells", plan.cells), [&](const CheckLimits& limits) {
+            return check_cells(plan, checked_machine(), words(), limits);
+        });
+    }
+
     void check_source() {
         if (!given_) {
             if (chain_.source_to_net(program_)) show(side(false), {});
@@ -99,25 +105,37 @@ private:
         const CompiledMachine* machine = program_.machine();
         const auto check = [&](const CheckLimits& limits) {
             if (machine != nullptr) return check_machine(*machine, *given_, limits);
+            if (settings_.lines)
+                return check_answers(program_.net(), *given_, request_.longest, limits);
             return check_nets(regridded(program_.net()), regridded(*given_), comparison(), limits);
         };
         if (chain_.add(machine != nullptr ? "machine to net" : "net to net", check))
             show(side(false), side(true));
-        promise(budget_.error.value_or(0), "comparison of the two nets");
+        // A guarantee is about every tick, and answers come at their own.
+        const bool is_of_answers =
+            machine != nullptr ? machine->feed == Feed::lines : settings_.lines;
+        if (!is_of_answers) promise(budget_.error.value_or(0), "comparison of the two nets");
     }
 
     void check_truncation(Bits bits) {
         const auto check = [&](const CheckLimits& limits) -> CheckResult {
             if (budget_.error > 0) {
                 const Net net = regridded(checked_net());
-                if (truncation_error(net, bits, budget_) > budget_.error)
-                    return check_nets(net, net, comparison(bits), limits);
-                return {Verdict::proved,
-                        "Error analysis, with every truncation as noise, bounds the outputs."};
+                const State errors = truncation_errors(net, bits, budget_);
+                if (!errors.empty() && std::ranges::max(errors) <= budget_.error) {
+                    return {Verdict::proved,
+                            "Error analysis, with every truncation as noise, bounds the outputs."};
+                }
+                if ((request_.rtl || request_.rtl_dir) && net.first_non_dyadic())
+                    return {Verdict::unknown,
+                            "The RTL rounds the weights, and error analysis does not prove that "
+                            "bound."};
+                return check_nets(net, net, comparison(bits), limits);
             }
-            BitsResult result = checked_machine() != nullptr
-                                    ? check_bits(*checked_machine(), bits, budget_, limits)
-                                    : check_bits(checked_net(), bits, budget_, limits);
+            const CompiledMachine* machine = checked_machine();
+            BitsResult result = machine != nullptr
+                                    ? check_bits(*machine, bits, budget_, limits, {}, words())
+                                    : check_bits(checked_net(), bits, budget_, limits, {}, words());
             if (result.enough == for_ever) {
                 found_["enough_for_ever"] = true;
             } else {
@@ -142,7 +160,7 @@ private:
                                 .input_range = budget_.input_range,
                                 .exact = error == 0,
                                 .output_errors = State(program_.net().outputs.size(), error)});
-        guarantee_->conditions.cells = budget_.cells;
+        if (!request_.longest) guarantee_->conditions.cells = budget_.cells;
         guarantee_->evidence = evidence;
     }
 
@@ -163,6 +181,7 @@ private:
             if (guarantee_ && guarantee_->bound > 0)
                 own.widen({*guarantee_->bound}, guarantee_->evidence);
             guarantee_ = own;
+            check_room(*datapath.plan);
         }
         const std::string stem =
             given_ ? std::filesystem::path(*request_.net).stem().string() : program_.name;

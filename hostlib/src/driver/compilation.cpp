@@ -17,6 +17,7 @@
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
 #include "theory/front_ends.hpp"
+#include "verify/bits/truncation.hpp"
 
 namespace satlin {
 
@@ -102,7 +103,8 @@ const Datapath& Compilation::datapath() {
 
 Guarantee Compilation::guarantee() {
     const Plan& plan = *datapath().plan;
-    return program().guarantee(plan);
+    const ContextScope scope(context_);
+    return program().bits ? truncation_guarantee(program()) : program().guarantee(plan);
 }
 
 Result Compilation::save(const std::filesystem::path& file) {
@@ -133,7 +135,7 @@ Result Compilation::emit(const EmitRequest& request) {
     if (request.lanes) folded = fold(design, *request.lanes);
     if (const auto& shape = request.shape)
         folded = fold(design, read_shape(read_text_file(*shape), *shape));
-    const Guarantee guaranteed = program().guarantee(*design.plan);
+    const Guarantee guaranteed = program().bits ? guarantee() : program().guarantee(*design.plan);
     const std::string promise = to_string(guaranteed);
     std::vector<EmittedFile> files =
         is_c ? emit_c(design, name, promise)

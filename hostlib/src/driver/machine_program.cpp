@@ -130,7 +130,8 @@ std::unique_ptr<Program> load_net_or_machine(const LoadRequest& request) {
         request.allow_only({"input", "construction", "printed_base", "lines"});
         return std::make_unique<MachineProgram>(request, source);
     }
-    request.allow_only({"input_range=LO:HI,..."});
+    const bool is_compared = request.use == Use::check && request.like != nullptr;
+    request.allow_only({"input_range=LO:HI,...", is_compared ? "lines" : ""});
     if (const std::vector<Range>& ranges = request.settings.input_range; ranges.size() > 1) {
         if (ranges.size() != net->inputs.size()) {
             throw InputError("`input_range` has {} ranges, and the net has {} inputs",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "verify/machine/induction.hpp"
+#include "verify/machine/on_lines.hpp"
 #include "verify/machine/search.hpp"
 #include "verify/machine/streamed.hpp"
 
@@ -51,12 +52,14 @@ CheckResult check_machine(const CompiledMachine& compiled, const Net& net,
     silence_onlookers(edited.net, compiled.net.neurons.size());
     if (compiled.feed == Feed::stream) return proof::check_streamed({compiled, edited}, limits);
 
-    proof::Induction induction{"a net on lines has no encoding of the machine's steps"};
-    if (compiled.feed == Feed::initial_state) {
-        induction = proof::prove_by_induction(compiled, edited, limits);
-        if (limits.expired()) return out_of_time();
-        if (induction.failure.empty()) return proved(compiled, induction);
-    }
+    const bool on_lines = compiled.feed == Feed::lines;
+    const proof::Induction induction = on_lines
+                                           ? proof::prove_on_lines(compiled, edited.net, limits)
+                                           : proof::prove_by_induction(compiled, edited, limits);
+    if (limits.expired()) return out_of_time();
+    if (induction.failure.empty())
+        return on_lines ? proof::proved_on_lines(induction, compiled.guess.has_value())
+                        : proved(compiled, induction);
     const proof::Pair pair(compiled, edited);
     proof::WordSearch search = proof::search_words(pair, induction.leads, test_ticks, limits);
     if (search.fault) return proof::refutation(pair, std::move(*search.fault));

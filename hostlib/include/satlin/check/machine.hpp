@@ -20,7 +20,8 @@ inline constexpr std::uint64_t default_test_ticks = 300'000;
 /// Whether `net` runs `compiled.machine` for all inputs and all time: after each step's ticks it
 /// holds the configuration that the machine's rule gives, and it halts when the machine does.
 /// A counterexample gives the first neuron that differs from `compiled.net`, on a word for which
-/// `net` goes wrong. A net on lines is only tested. docs/machine-proofs.md has the method.
+/// `net` goes wrong. A net on lines must give the machine's answers, at whatever tick.
+/// docs/machine-proofs.md has the method.
 CheckResult check_machine(const CompiledMachine& compiled, const Net& net,
                           const CheckLimits& limits = {},
                           std::uint64_t test_ticks = default_test_ticks);

@@ -38,4 +38,10 @@ std::vector<std::size_t> matching_inputs(const Net& reference, const Net& net);
 CheckResult check_nets(const Net& reference, const Net& net, const NetCheckOptions& options = {},
                        const CheckLimits& limits = {});
 
+/// Checks that two nets on lines give the same answer to every word, or to those of up to `longest`
+/// letters, at whatever tick each does. An answer is `data` in the first run of ticks with `valid`.
+CheckResult check_answers(const Net& reference, const Net& net,
+                          std::optional<std::uint64_t> longest = {}, const CheckLimits& limits = {},
+                          const Effort& effort = {});
+
 }  // namespace satlin

@@ -6,8 +6,8 @@
 
 namespace satlin {
 
-/// Compares a net's verdicts with the machine's interpreter, on `given` if it is not empty, on all
-/// short words and on samples of longer ones. At best that is `tested`.
+/// Proves that a net gives the machine's verdict on every word. Failing that, it compares the net
+/// with the interpreter on `given`, if that is not empty, on all short words and on longer samples.
 CheckResult check_reading(const ReadingMachine& machine, const Net& net, const Word& given = {},
                           const CheckLimits& limits = {});
 

@@ -55,12 +55,17 @@ Program::Program(const LoadRequest& request, Net net)
 Plan Program::plan(const Net& net) const {
     report_progress("deriving widths");
     if (bits) {
-        if (const std::optional<Signal> signal = net.first_non_dyadic()) {
+        if (const std::optional<Signal> signal = net.first_non_dyadic(); signal && !budget.error) {
             throw InputError(
-                "'{}' is not exact in binary, so hardware needs `error` in place of `bits`",
+                "'{}' is not exact in binary, so hardware must round its weights, and needs "
+                "`error`",
                 net.name(*signal));
         }
-        return truncating_plan(with_input_bits(net, budget.input_bits), *bits, budget.input_range);
+        Plan cut =
+            truncating_plan(with_short_weights(with_input_bits(net, budget.input_bits), *bits),
+                            *bits, budget.input_range);
+        cut.ticks = budget.ticks;
+        return cut;
     }
     Budget rounding = budget;
     rounding.error = error_allowed();
@@ -125,6 +130,26 @@ std::size_t Program::save(const std::filesystem::path& file, Json& /*fields*/) c
     }
     save_net(net(), file);
     return net().neurons.size();
+}
+
+Net with_short_weights(Net net, Bits bits) {
+    constexpr Bits guard_bits = 8;
+    const auto shorten = [&](Form& form) {
+        const auto round = [&](Rational& weight) {
+            if (!is_dyadic(weight))
+                weight =
+                    rounded_down(weight + scaled(1, -bits - guard_bits - 1), bits + guard_bits);
+        };
+        round(form.bias);
+        for (Term& term : form.terms) round(term.weight);
+        std::erase_if(form.terms, [](const Term& term) { return term.weight == 0; });
+    };
+    for (Let& let : net.lets) shorten(let.form);
+    for (Neuron& neuron : net.neurons) {
+        shorten(neuron.form);
+        neuron.init = rounded_down(neuron.init, bits);
+    }
+    return net;
 }
 
 std::vector<std::string> input_names(const Net& net) {

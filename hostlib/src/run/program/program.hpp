@@ -85,6 +85,8 @@ public:
     virtual const Calibration* calibration() const { return nullptr; }
     /// The length of the word that a run is on, if it is on one.
     virtual std::optional<std::size_t> word_length() const { return std::nullopt; }
+    /// That word, if the net takes it on lines and is no compiled machine's.
+    virtual Word word() const { return {}; }
     /// The names of the letters, if the net takes a word on lines and they are not just numbered.
     virtual std::vector<std::string> letters() const { return {}; }
     /// Whether the source has steps of its own, which can be counted and traced.
@@ -135,6 +137,10 @@ protected:
 
 /// Null if the source is not of its kind.
 using FrontEnd = std::unique_ptr<Program> (*)(const LoadRequest&);
+
+/// The net as hardware with `bits` has it: weights that are not exact in binary are rounded to 8
+/// bits more, and the initial state is truncated.
+Net with_short_weights(Net net, Bits bits);
 
 std::vector<std::string> input_names(const Net& net);
 

@@ -8,6 +8,7 @@
 #include "satlin/run/word_lines.hpp"
 #include "satlin/support/error.hpp"
 #include "theory/space/samples.hpp"
+#include "verify/machine/on_lines.hpp"
 
 namespace satlin {
 namespace {
@@ -34,6 +35,10 @@ CheckResult check_reading(const ReadingMachine& machine, const Net& net, const W
                           const CheckLimits& limits) {
     const std::optional<WordLines> lines = word_lines(net);
     if (!lines) throw InputError("the net does not have the lines of the machine's own");
+    const proof::Induction induction = proof::prove_reading(machine, net, *lines, limits);
+    if (limits.expired()) return out_of_time();
+    if (induction.failure.empty()) return proof::proved_on_lines(induction);
+
     const auto run = [&](const Word& word) {
         // The caller's word may be far longer than the samples.
         const std::uint64_t more = word == given ? 8 * word.size() * word.size() : 0;
@@ -66,6 +71,7 @@ CheckResult check_reading(const ReadingMachine& machine, const Net& net, const W
     if (endless > 0)
         method +=
             fmt::format(" On {} more the machine ran past {} steps.", endless, most_checked_steps);
+    method += fmt::format(" There is no proof: {}.", induction.failure);
     return {compared > 0 ? Verdict::tested : Verdict::unknown, std::move(method)};
 }
 

@@ -35,6 +35,7 @@ public:
     }
 
     std::optional<std::size_t> word_length() const override { return word_.size(); }
+    Word word() const override { return word_; }
     std::vector<std::string> letters() const override {
         return machine_ ? machine_->letters : std::vector<std::string>{};
     }

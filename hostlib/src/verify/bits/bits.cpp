@@ -1,13 +1,16 @@
 #include "satlin/check/bits.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
+#include "analysis/describe.hpp"
 #include "analysis/growth.hpp"
 #include "analysis/value_sets.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/tick_graph.hpp"
 #include "verify/bits/failing_word.hpp"
+#include "verify/bits/word_runs.hpp"
 #include "verify/datapath/induction.hpp"
 #include "verify/datapath/read_back.hpp"
 
@@ -82,12 +85,44 @@ void require_few_enough(Bits bits) {
     }
 }
 
+/// How many digits of a stack always fit in so many fraction bits.
+std::uint64_t digits_in(const StackClaim& claim, Bits bits) {
+    if (!std::has_single_bit(claim.base)) return 0;
+    const std::uint32_t any =
+        std::reduce(claim.digits.begin(), claim.digits.end(), claim.base, std::bit_or());
+    return (bits + std::countr_zero(any)) / std::countr_zero(claim.base);
+}
+
+checking::WordFeed feed_for(const Net& net, const CompiledMachine* machine, const Words& words) {
+    net.require_first_order("`longest`");
+    std::optional<checking::WordFeed> feed = checking::WordFeed::of(net, machine, words.letters);
+    if (words.longest > max_cells) throw LimitError("`longest` can be at most {}", max_cells);
+    if (!feed) throw InputError("`longest` needs a machine, or a net that takes words on lines");
+    return std::move(*feed);
+}
+
+/// The verdict on words that were all safe below some length, with the rest of its sentence.
+CheckResult up_to_length(const checking::WordsSurvey& survey, const checking::WordFeed& feed,
+                         std::uint64_t longest) {
+    if (survey.safe_below <= feed.shortest && longest >= feed.shortest)
+        return {Verdict::unknown, "are not proved enough for any length of word."};
+    const std::uint64_t length = std::min(survey.safe_below - 1, longest);
+    CheckResult result{length == longest ? Verdict::proved : Verdict::bounded,
+                       fmt::format("are enough for every word of up to {} symbols: {}.", length,
+                                   survey.is_by_heights ? "by induction over the stacks' heights"
+                                                        : "all were run")};
+    if (length < longest) result.conditions["longest"] = length;
+    return result;
+}
+
 class BitsCheck {
 public:
-    /// `words` is null unless the net starts with a word in its state.
-    BitsCheck(Net net, const CompiledMachine* words, Bits bits, const Budget& budget,
-              const CheckLimits& limits, const Effort& effort)
-        : words_(words),
+    /// `machine` may be null.
+    BitsCheck(Net net, const CompiledMachine* machine, Bits bits, const Budget& budget,
+              const CheckLimits& limits, const Effort& effort, const Words& words)
+        : machine_(machine),
+          words_(machine != nullptr && machine->feed == Feed::initial_state ? machine : nullptr),
+          asked_words_(words),
           bits_(bits),
           budget_(budget),
           limits_(limits),
@@ -101,12 +136,100 @@ public:
         if (plan_.exact && !result_.counts_cells && !result_.enough) {
             result_.enough = ticks_by_counting(plan_.net, bits_, plan_.input_range);
         }
+        if (asked_words_.longest) return check_words(*asked_words_.longest);
         // The net's own initial state must fit, whatever the budget says.
-        if (result_.enough >= asked() && start_fits()) return proved();
-        return search();
+        BitsResult result = result_.enough >= asked() && start_fits() ? proved() : search();
+        if (result.verdict == Verdict::proved && result.enough != for_ever && budget_.cells)
+            check_own_run(result, *budget_.cells);
+        return result;
     }
 
 private:
+    checking::Pairing with_truncation() const {
+        const Net& net = plan_.net;
+        checking::Pairing pairing{
+            net, net, std::vector<std::size_t>(net.inputs.size()), {}, 0, plan_.input_range, bits_};
+        std::iota(pairing.inputs.begin(), pairing.inputs.end(), 0);
+        for (std::size_t i = 0; i < net.neurons.size(); ++i) pairing.watched.emplace_back(i, i);
+        return pairing;
+    }
+
+    bool is_kept(const Rational& value) const {
+        return is_dyadic(value) && fraction_bits(value) <= bits_;
+    }
+
+    checking::WordRuns runs_with(const checking::WordFeed& feed) const {
+        checking::WordRuns runs{plan_.net, feed, {}, budget_.ticks.value_or(for_ever)};
+        runs.fits = [this](const SparseState& state) {
+            return std::ranges::all_of(state, [&](const auto& one) { return is_kept(one.second); });
+        };
+        if (!result_.counts_cells || !result_.enough) return runs;
+        runs.long_run = [this, horizon = runs.horizon,
+                         cells = *result_.enough](const State& start) {
+            const checking::SearchPlan plan{horizon, effort_.search_work, 0, start};
+            return checking::search_long_run(with_truncation(), plan, cells, limits_);
+        };
+        return runs;
+    }
+
+    BitsResult check_words(std::uint64_t longest) {
+        const checking::WordFeed feed = feed_for(plan_.net, machine_, asked_words_);
+        if (result_.enough == for_ever && plan_.net.stacks.empty()) return proved();
+        std::vector<std::uint64_t> room;
+        room.reserve(plan_.net.stacks.size());
+        for (const StackClaim& claim : plan_.net.stacks) room.push_back(digits_in(claim, bits_));
+        checking::WordsSurvey survey = runs_with(feed).run_all(longest, room, limits_);
+        if (!survey.failure) {
+            static_cast<CheckResult&>(result_) = up_to_length(survey, feed, longest);
+            result_.method = fmt::format("{} fraction bits {}", bits_, result_.method);
+            if (result_.verdict != Verdict::proved)
+                result_.method += " Longer words were too many, or their runs too long.";
+            return std::move(result_);
+        }
+        for (const auto& [neuron, value] : survey.state) {
+            if (is_kept(value) || !survey.failure->neuron.empty()) continue;
+            survey.failure->neuron = plan_.net.neurons[neuron].name;
+            survey.failure->expected = value;
+            survey.failure->actual = rounded_down(value, bits_);
+        }
+        // A replay of a plain net takes a word or a signal, and the signal is the surer.
+        if (machine_ == nullptr && !survey.failure->signal.empty()) {
+            result_.method = fmt::format(" It is the word '{}'.", *survey.failure->word);
+            survey.failure->word.reset();
+        }
+        result_.shortest = survey.length <= std::max(survey.safe_below, feed.shortest);
+        result_.counterexample = std::move(survey.failure);
+        return refuted(std::string(result_.method));
+    }
+
+    /// The cells are the user's own promise, so it is checked where there is a run to check it on.
+    void check_own_run(BitsResult& result, std::uint64_t cells) const {
+        const Net& net = plan_.net;
+        const MachineInput own =
+            machine_ != nullptr ? machine_->input : MachineInput{asked_words_.own};
+        const checking::WordFeed feed = checking::WordFeed::of(net, machine_, asked_words_.letters)
+                                            .value_or(checking::WordFeed{.rows = {{}}});
+        const bool is_driven = !net.inputs.empty() && words_ == nullptr;
+        if (is_driven && (own.word.empty() || feed.spellings.empty())) return;
+        checking::WordsSurvey survey;
+        const CheckLimits limits = checking::at_most(effort_.solver_time, limits_);
+        if (net.is_first_order()) {
+            survey = runs_with(feed).run_one(own, limits);
+        } else {
+            const checking::SearchPlan plan{budget_.ticks.value_or(for_ever), effort_.search_work};
+            checking::Survey run = checking::search_states(with_truncation(), plan, limits);
+            survey = {std::move(run.failure), {}, run.ticks >= plan.ticks ? for_ever : 0};
+        }
+        if (survey.safe_below == for_ever) return;
+        result.verdict = Verdict::bounded;
+        result.conditions[result.counts_cells ? "cells" : "ticks"] =
+            std::max(cells, result.enough.value_or(0));
+        result.method =
+            fmt::format("{} fraction bits {}, but the net's own run {}.", bits_, space(),
+                        survey.failure ? fmt::format("needs more at tick {}", survey.failure->tick)
+                                       : "is not shown to keep within that");
+    }
+
     bool start_fits() const {
         return std::ranges::all_of(plan_.net.neurons, [&](const Neuron& neuron) {
             return fraction_bits(neuron.init) <= bits_;
@@ -169,12 +292,17 @@ private:
                       result_.enough == for_ever ? "." : ", which covers what was asked.");
     }
 
+    BitsResult refuted(const std::string& more = {}) {
+        return finish(
+            Verdict::refuted,
+            (result_.shortest ? ". This is a shortest input on which they fail."
+                              : ". They fail on this input, and perhaps on a shorter one.") +
+                more);
+    }
+
     BitsResult search() {
         const Net& net = plan_.net;
-        checking::Pairing pairing{
-            net, net, std::vector<std::size_t>(net.inputs.size()), {}, 0, plan_.input_range, bits_};
-        std::iota(pairing.inputs.begin(), pairing.inputs.end(), 0);
-        for (std::size_t i = 0; i < net.neurons.size(); ++i) pairing.watched.emplace_back(i, i);
+        const checking::Pairing pairing = with_truncation();
         checking::SearchPlan plan{result_.counts_cells ? budget_.ticks.value_or(for_ever) : asked(),
                                   effort_.search_work, greedy_factor * effort_.search_work};
         if (result_.counts_cells && asked() != for_ever && start_fits()) {
@@ -195,10 +323,7 @@ private:
                                                 ? ". The time limit was reached."
                                                 : ". No input was found on which they fail.");
         }
-        return finish(Verdict::refuted,
-                      result_.shortest
-                          ? ". This is a shortest input on which they fail."
-                          : ". They fail on this input, and perhaps on a shorter one.");
+        return refuted();
     }
 
     /// Returns whether no signal fails.
@@ -235,7 +360,10 @@ private:
         return depth;
     }
 
+    const CompiledMachine* machine_;
+    /// Null unless the net starts with a word in its state.
     const CompiledMachine* words_;
+    const Words& asked_words_;
     Bits bits_;
     const Budget& budget_;
     const CheckLimits& limits_;
@@ -244,24 +372,43 @@ private:
     BitsResult result_;
 };
 
-BitsResult check(const Net& net, const CompiledMachine* words, Bits bits, const Budget& budget,
-                 const CheckLimits& limits, const Effort& effort) {
+BitsResult check(const Net& net, const CompiledMachine* machine, Bits bits, const Budget& budget,
+                 const CheckLimits& limits, const Effort& effort, const Words& words) {
     require_few_enough(bits);
     if (limits.expired()) return {out_of_time()};
-    return BitsCheck(net, words, bits, budget, limits, effort).run();
+    return BitsCheck(net, machine, bits, budget, limits, effort, words).run();
 }
 
 }  // namespace
 
 BitsResult check_bits(const Net& net, Bits bits, const Budget& budget, const CheckLimits& limits,
-                      const Effort& effort) {
-    return check(net, nullptr, bits, budget, limits, effort);
+                      const Effort& effort, const Words& words) {
+    return check(net, nullptr, bits, budget, limits, effort, words);
 }
 
 BitsResult check_bits(const CompiledMachine& compiled, Bits bits, const Budget& budget,
-                      const CheckLimits& limits, const Effort& effort) {
-    const bool holds_word = compiled.feed == Feed::initial_state;
-    return check(compiled.net, holds_word ? &compiled : nullptr, bits, budget, limits, effort);
+                      const CheckLimits& limits, const Effort& effort, const Words& words) {
+    return check(compiled.net, &compiled, bits, budget, limits, effort, words);
+}
+
+CheckResult check_cells(const Plan& plan, const CompiledMachine* machine, const Words& words,
+                        const CheckLimits& limits) {
+    const checking::WordFeed feed = feed_for(plan.net, machine, words);
+    if (!plan.exact || (!plan.graph && some_grow(plan, Growth::per_tick)))
+        throw InputError("this net has no proved stacks, so `longest` needs `bits`");
+    if (plan.net.stacks.empty()) return {Verdict::proved, "The net has no stack to outgrow."};
+    const std::uint64_t longest = words.longest.value_or(max_cells);
+    const checking::WordsSurvey survey =
+        checking::WordRuns{plan.net, feed, within_cells(plan.net, plan.cells),
+                           plan.ticks.value_or(for_ever)}
+            .run_all(longest, std::vector(plan.net.stacks.size(), plan.cells), limits);
+    CheckResult result = up_to_length(survey, feed, longest);
+    result.method = fmt::format("{} cells {}", plan.cells, result.method);
+    if (const std::optional<Counterexample>& found = survey.failure) {
+        result.method += fmt::format(" The word '{}' is out of space at tick {}.",
+                                     found->word.value_or(""), found->tick);
+    }
+    return result;
 }
 
 }  // namespace satlin

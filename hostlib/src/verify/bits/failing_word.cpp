@@ -129,6 +129,13 @@ private:
 
 }  // namespace
 
+bool next_word(Word& word, std::size_t letters) {
+    for (std::size_t i = word.size(); i-- > 0; word[i] = 0) {
+        if (++word[i] < letters) return true;
+    }
+    return false;
+}
+
 std::vector<Word> all_words(const Word& alphabet, std::size_t length) {
     std::vector<Word> words(1);
     for (std::size_t i = 0; i < length; ++i) {

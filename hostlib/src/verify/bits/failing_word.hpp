@@ -5,6 +5,9 @@
 
 namespace satlin::checking {
 
+/// Counts on in base `letters`. Returns false once it is back at all zeros.
+bool next_word(Word& word, std::size_t letters);
+
 /// Every word of one length over an alphabet, in order.
 std::vector<Word> all_words(const Word& alphabet, std::size_t length);
 

@@ -18,8 +18,9 @@ struct Affine {
     std::string text;
 };
 
-Affine to_affine(const Sum& sum, const std::vector<Flow>& flows) {
-    Affine affine{sum.constant, {}, flows[sum.terms[0].first].stack, "(+ " + smt(sum.constant)};
+Affine to_affine(const Sum& sum, const Path& path) {
+    const std::vector<Flow>& flows = path.flows;
+    Affine affine{sum.constant, {}, flows[sum.terms[0].first].stack};
     for (const auto& [index, weight] : sum.terms) {
         const Flow& flow = flows[index];
         affine.offset += weight * flow.offset;
@@ -31,8 +32,11 @@ Affine to_affine(const Sum& sum, const std::vector<Flow>& flows) {
             same->second += weight * flow.slope;
         }
         if (affine.ledger != flow.stack) affine.ledger.reset();
-        affine.text += fmt::format(" (* {} v{})", smt(weight), flow.variable);
     }
+    if (path.ledgers.empty()) return affine;
+    affine.text = "(+ " + smt(sum.constant);
+    for (const auto& [index, weight] : sum.terms)
+        affine.text += fmt::format(" (* {} v{})", smt(weight), flows[index].variable);
     affine.text += ')';
     return affine;
 }
@@ -72,12 +76,14 @@ private:
         }
         if (range.high <= 0 || range.low >= 1 || range.low == range.high) {
             const Rational value = saturate(range.low);
-            if (sum.ledger) path.ledgers[*sum.ledger].claim(sum.text, value);
+            if (sum.ledger && !path.ledgers.empty())
+                path.ledgers[*sum.ledger].claim(sum.text, value);
             if (value != 0) path.constants.emplace_back(neuron, value);
             return true;
         }
         if (range.low < 0 || range.high > 1 || !sum.ledger) return false;
-        const std::size_t variable = path.ledgers[*sum.ledger].define(sum.text);
+        const std::size_t variable =
+            path.ledgers.empty() ? 0 : path.ledgers[*sum.ledger].define(sum.text);
         path.flows.push_back({neuron, *sum.ledger, sum.offset, sum.slopes[0].second, variable});
         return true;
     }
@@ -123,7 +129,7 @@ void tick(Path path, Summer& summer, const Net& net, std::span<const Rational> i
     Clamps clamps(net, max_depth, sums.size(), next);
     for (Sum& sum : sums) {
         if (!sum.terms.empty()) {
-            clamps.add(sum.neuron, to_affine(sum, path.flows));
+            clamps.add(sum.neuron, to_affine(sum, path));
         } else if (sum.constant > 0) {
             if (sum.constant > 1) sum.constant = 1;
             path.constants.emplace_back(sum.neuron, std::move(sum.constant));
@@ -131,6 +137,33 @@ void tick(Path path, Summer& summer, const Net& net, std::span<const Rational> i
     }
     path.flows.clear();
     clamps.decide(std::move(path));
+}
+
+bool covers(std::vector<const Turns*> parts, Turns whole) {
+    std::optional<std::size_t> finer;
+    bool is_inside_one = false;
+    std::erase_if(parts, [&](const Turns* part) {
+        std::optional<std::size_t> longer;
+        for (std::size_t i = 0; i < whole.size(); ++i) {
+            if (whole[i].starts_with((*part)[i])) continue;
+            if (!(*part)[i].starts_with(whole[i])) return true;
+            longer = i;
+        }
+        is_inside_one = is_inside_one || !longer;
+        if (longer) finer = longer;
+        return false;
+    });
+    if (is_inside_one || !finer) return is_inside_one;
+    Turns other = whole;
+    whole[*finer] += '0';
+    other[*finer] += '1';
+    return covers(parts, std::move(whole)) && covers(parts, std::move(other));
+}
+
+Turns turns_of(const std::vector<Known>& known) {
+    Turns turns(known.size());
+    std::ranges::transform(known, turns.begin(), &Known::turns);
+    return turns;
 }
 
 void merge_equal(std::vector<Path>& paths) {

@@ -21,6 +21,7 @@ struct Flow {
 struct Path {
     /// By stack.
     std::vector<Known> known;
+    /// None if Z3 is not to be asked.
     std::vector<Ledger> ledgers;
     SparseState constants;
     std::vector<Flow> flows;
@@ -39,6 +40,13 @@ struct Failure {
 /// Throws Failure if that takes more than `max_depth` symbols of a stack.
 void tick(Path path, Summer& summer, const Net& net, std::span<const Rational> inputs,
           std::size_t max_depth, std::vector<Path>& next);
+
+/// A case, as its turns for each stack.
+using Turns = std::vector<std::string>;
+Turns turns_of(const std::vector<Known>& known);
+
+/// Whether the cases `parts` together cover the case `whole`.
+bool covers(std::vector<const Turns*> parts, Turns whole);
 
 /// Keeps one of each set of paths that are the same case with the same state.
 void merge_equal(std::vector<Path>& paths);

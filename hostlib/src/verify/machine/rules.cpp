@@ -1,5 +1,8 @@
 #include "verify/machine/rules.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 namespace satlin::proof {
 namespace {
 
@@ -20,6 +23,27 @@ bool leaves_a_gap(const Machine& machine, const std::vector<Outcome>& found) {
 }
 
 }  // namespace
+
+bool is_same_place(const Landmark& net, const Landmark& machine) {
+    return std::tie(net.state, net.halted, net.stuck, net.accepted) ==
+           std::tie(machine.state, machine.halted, machine.stuck, machine.accepted);
+}
+
+Word known_symbols(const Pile& pile, const Known& known) {
+    Word word(pile.pushed.rbegin(), pile.pushed.rend());
+    word.insert(word.end(), known.prefix().begin() + pile.popped, known.prefix().end());
+    return word;
+}
+
+std::size_t deepest_look(const Machine& machine) {
+    std::size_t depth = 4;
+    if (const auto* automaton = std::get_if<Automaton>(&machine)) {
+        for (const AutomatonRule& rule : automaton->rules) {
+            depth = std::max({depth, rule.read.size() + 3, rule.pop.size() + 3});
+        }
+    }
+    return depth;
+}
 
 RuleIndex index_rules(const Machine& machine) {
     RuleIndex index(states_of(machine).size());

@@ -11,6 +11,12 @@ struct Pile {
     Word pushed;
 };
 
+/// The symbols of a pile that are known, top first.
+Word known_symbols(const Pile& pile, const Known& known);
+
+/// Whether both have the same state, and have ended alike.
+bool is_same_place(const Landmark& net, const Landmark& machine);
+
 /// Where one of the machine's rules leads from a case, or its stopping there for want of a rule.
 struct Outcome {
     static constexpr std::size_t no_rule = SIZE_MAX;
@@ -21,6 +27,9 @@ struct Outcome {
     std::vector<Pile> piles;
     std::vector<Landmark::Head> heads;
 };
+
+/// The most symbols of a stack on which a clamp of the machine's net may depend.
+std::size_t deepest_look(const Machine& machine);
 
 /// The places of the rules that leave each state.
 using RuleIndex = std::vector<std::vector<std::size_t>>;
@@ -42,17 +51,17 @@ public:
     /// A stack of which too little was known. Until it is split, the results above mean nothing.
     std::optional<std::size_t> wanted;
 
-private:
     /// Nothing past the end.
     std::optional<Symbol> peek(const Outcome& at, std::size_t stack, std::size_t depth = 0);
     std::optional<Symbol> pop(Outcome& at, std::size_t stack);
-    bool has_on_top(const Outcome& at, std::size_t stack, const Word& word);
-
-    bool applies(const TuringRule& rule, const Outcome& at);
     bool applies(const StackRule& rule, const Outcome& at);
+    void perform(const StackRule& rule, Outcome& at);
+
+private:
+    bool has_on_top(const Outcome& at, std::size_t stack, const Word& word);
+    bool applies(const TuringRule& rule, const Outcome& at);
     bool applies(const AutomatonRule& rule, const Outcome& at);
     void perform(const TuringRule& rule, Outcome& at);
-    void perform(const StackRule& rule, Outcome& at);
     void perform(const AutomatonRule& rule, Outcome& at);
 
     const Machine& machine_;

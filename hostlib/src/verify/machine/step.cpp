@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <tuple>
 
 namespace satlin::proof {
 namespace {
@@ -22,41 +21,6 @@ struct Parts {
     SparseState constants;
     std::vector<Held> stacks;
 };
-
-bool is_same_place(const Landmark& net, const Landmark& machine) {
-    return std::tie(net.state, net.halted, net.stuck, net.accepted) ==
-           std::tie(machine.state, machine.halted, machine.stuck, machine.accepted);
-}
-
-/// The symbols of a pile that are known, top first.
-Word known_symbols(const Pile& pile, const Known& known) {
-    Word word(pile.pushed.rbegin(), pile.pushed.rend());
-    word.insert(word.end(), known.prefix().begin() + pile.popped, known.prefix().end());
-    return word;
-}
-
-/// Whether the cases `parts` together cover the case `whole`. Each has its turns for each stack.
-using Turns = std::vector<std::string>;
-bool covers(std::vector<const Turns*> parts, Turns whole) {
-    std::optional<std::size_t> finer;
-    bool is_inside_one = false;
-    std::erase_if(parts, [&](const Turns* part) {
-        std::optional<std::size_t> longer;
-        for (std::size_t i = 0; i < whole.size(); ++i) {
-            if (whole[i].starts_with((*part)[i])) continue;
-            if (!(*part)[i].starts_with(whole[i])) return true;
-            longer = i;
-        }
-        is_inside_one = is_inside_one || !longer;
-        if (longer) finer = longer;
-        return false;
-    });
-    if (is_inside_one || !finer) return is_inside_one;
-    Turns other = whole;
-    whole[*finer] += '0';
-    other[*finer] += '1';
-    return covers(parts, std::move(whole)) && covers(parts, std::move(other));
-}
 
 class Step {
 public:
@@ -266,7 +230,7 @@ private:
         std::vector<Turns> turns(choices_.size());
         std::map<std::size_t, std::vector<const Turns*>> takers;
         for (std::size_t i = 0; i < choices_.size(); ++i) {
-            for (const Known& known : choices_[i].known) turns[i].push_back(known.turns());
+            turns[i] = turns_of(choices_[i].known);
             for (const std::size_t rule : choices_[i].taken) takers[rule].push_back(&turns[i]);
         }
         for (std::size_t i = 0; i < choices_.size(); ++i) {
@@ -302,13 +266,8 @@ Setting::Setting(const CompiledMachine& reference, const CompiledMachine& checke
       limits(time),
       readers(checked.net),
       rules(index_rules(checked.machine)),
-      shapes(reference, checked) {
-    if (const auto* automaton = std::get_if<Automaton>(&checked.machine)) {
-        for (const AutomatonRule& rule : automaton->rules) {
-            max_depth = std::max({max_depth, rule.read.size() + 3, rule.pop.size() + 3});
-        }
-    }
-}
+      shapes(reference, checked),
+      max_depth(deepest_look(checked.machine)) {}
 
 std::vector<Arrival> lead_in(Setting& setting, const Shape& shape, const Landmark& start) {
     return Step(setting, start, true).run(shape);

@@ -25,8 +25,7 @@ struct Setting {
     Readers readers;
     RuleIndex rules;
     Shapes shapes;
-    /// The most symbols of a stack on which a clamp may depend.
-    std::size_t max_depth = 4;
+    std::size_t max_depth;
 };
 
 /// The base case: the lead ticks, from a start shape. Throws Failure.

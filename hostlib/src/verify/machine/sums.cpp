@@ -196,6 +196,11 @@ const State& Densifier::of(const SparseState& sparse) {
     return state_;
 }
 
+Rational value_in(const SparseState& state, std::size_t neuron) {
+    const auto found = std::ranges::lower_bound(state, neuron, {}, &SparseState::value_type::first);
+    return found != state.end() && found->first == neuron ? found->second : 0;
+}
+
 bool is_set(const SparseState& state, std::optional<std::size_t> neuron) {
     return std::ranges::any_of(
         state, [&](const auto& entry) { return entry.first == neuron && entry.second == 1; });

@@ -90,6 +90,8 @@ private:
     std::vector<std::size_t> set_;
 };
 
+Rational value_in(const SparseState& state, std::size_t neuron);
+
 /// Whether there is such a neuron, and it is 1.
 bool is_set(const SparseState& state, std::optional<std::size_t> neuron);
 

@@ -4,15 +4,12 @@
 #include <stdexcept>
 
 namespace satlin::proof {
-namespace {
 
 std::uint32_t symbols_on(const Machine& machine, std::size_t stack) {
     const auto* automaton = std::get_if<Automaton>(&machine);
     return automaton != nullptr && stack == 1 ? automaton->stack_symbols.size()
                                               : symbols_of(machine).size();
 }
-
-}  // namespace
 
 TailCode::TailCode(const CompiledMachine& compiled, std::size_t stack)
     : copies(compiled.net.stacks.at(stack).copies) {
@@ -25,10 +22,22 @@ TailCode::TailCode(const CompiledMachine& compiled, std::size_t stack)
     const std::uint32_t count = symbols_on(compiled.machine, stack);
     for (Symbol symbol = 0; symbol < count; ++symbol) offsets.push_back(measure({symbol}));
     scale = ratio(1, claim.base);
-    if (count > 0 && offsets.back() != 0) {
+    if (count > 0 && offsets.back() != 0)
         scale = measure({count - 1, count - 1}) / offsets.back() - 1;
-        most = offsets.back() / (1 - scale);
-    }
+    complete(compiled.net, claim);
+}
+
+TailCode::TailCode(const Net& net, const StackClaim& claim, const std::vector<Digits>& blocks)
+    : copies(claim.copies) {
+    for (const Digits& block : blocks) offsets.push_back(stack_value(block, claim.base));
+    Digits last_place(blocks.empty() ? 1 : blocks[0].size());
+    last_place.back() = 1;
+    scale = stack_value(last_place, claim.base);
+    complete(net, claim);
+}
+
+void TailCode::complete(const Net& net, const StackClaim& claim) {
+    if (!offsets.empty()) most = offsets.back() / (1 - scale);
     base_ = claim.base;
     for (const Rational& offset : offsets) {
         Digits& block = blocks_.emplace_back(stack_digits(offset, base_).value());
@@ -36,11 +45,11 @@ TailCode::TailCode(const CompiledMachine& compiled, std::size_t stack)
         if (block.size() > length) throw std::logic_error("a symbol's code overlaps the next");
         block.resize(length);
     }
-    all = {most != 0 && offsets[0] == 0 ? 1U : 0U, count};
+    all = {most != 0 && offsets[0] == 0 ? 1U : 0U, static_cast<std::uint32_t>(offsets.size())};
 
     const bool is_compact = claim.digits[0] == 0;
     if (is_compact) {
-        for (const auto& [source, weight] : without_lets(compiled.net, claim.value).terms) {
+        for (const auto& [source, weight] : without_lets(net, claim.value).terms) {
             if (weight == claim.base) to_pop_ = source.index;
         }
         return;
@@ -110,6 +119,14 @@ Word TailCode::example(Cells cells) const {
     return {cells.last - 1, all.last - 1};
 }
 
+TailCode digit_code(const Net& net, const StackClaim& claim, bool has_zero) {
+    std::vector<Digits> blocks;
+    for (const std::uint32_t digit : claim.digits) {
+        if (digit != 0 || has_zero) blocks.push_back({digit});
+    }
+    return {net, claim, blocks};
+}
+
 std::vector<TailCode> tail_codes(const CompiledMachine& compiled) {
     std::vector<TailCode> codes;
     codes.reserve(compiled.net.stacks.size());
@@ -124,8 +141,9 @@ std::vector<Word> as_encoded(const CompiledMachine& compiled, std::vector<Word> 
     return stacks;
 }
 
-Known::Known(const TailCode& code, Cells top) : code_(&code) {
-    narrow(top);
+Known::Known(const TailCode& code, const Word& prefix, Cells next) : code_(&code) {
+    for (const Symbol symbol : prefix) narrow({symbol + 1, symbol + 1});
+    narrow(next);
 }
 
 void Known::narrow(Cells cells) {

@@ -18,6 +18,8 @@ struct Cells {
 struct TailCode {
     /// Measures the code from the encoding's start states.
     TailCode(const CompiledMachine& compiled, std::size_t stack);
+    /// Each symbol is one of `blocks`, which ascend and are of one length.
+    TailCode(const Net& net, const StackClaim& claim, const std::vector<Digits>& blocks);
 
     std::vector<Rational> offsets;
     Rational scale;
@@ -43,6 +45,9 @@ struct TailCode {
     Rational held_in(const State& state) const;
 
 private:
+    /// Works out the rest from `offsets` and `scale`.
+    void complete(const Net& net, const StackClaim& claim);
+
     std::uint32_t base_ = 2;
     /// Each symbol's digits.
     std::vector<Digits> blocks_;
@@ -52,6 +57,12 @@ private:
     std::vector<Integer> top_digits_;
 };
 
+/// How many symbols one of a machine's stacks, or halves of a tape, can hold.
+std::uint32_t symbols_on(const Machine& machine, std::size_t stack);
+
+/// Each digit is a symbol. Without `has_zero`, a 0 is not one, but what an empty stack reads as.
+TailCode digit_code(const Net& net, const StackClaim& claim, bool has_zero);
+
 std::vector<TailCode> tail_codes(const CompiledMachine& compiled);
 
 /// The machine's symbols as the encoding numbers them.
@@ -60,7 +71,8 @@ std::vector<Word> as_encoded(const CompiledMachine& compiled, std::vector<Word> 
 /// What a case knows of a stack as it was at the start of the step.
 class Known {
 public:
-    Known(const TailCode& code, Cells top);
+    Known(const TailCode& code, Cells top) : Known(code, {}, top) {}
+    Known(const TailCode& code, const Word& prefix, Cells next);
 
     const Word& prefix() const { return prefix_; }
     /// What follows the prefix: the end, or else one of several cells.
@@ -69,6 +81,9 @@ public:
     /// The hull of the whole stack's code.
     const Range& bounds() const { return bounds_; }
     bool is_point() const { return bounds_.low == bounds_.high; }
+    /// The stack's code is floor() + unit() * the code of what follows the prefix.
+    const Rational& floor() const { return floor_; }
+    const Rational& unit() const { return unit_; }
     /// The side taken at each split. A case lies inside another if that one's turns begin its own.
     const std::string& turns() const { return turns_; }
     Word example() const;
@@ -82,7 +97,6 @@ private:
     const TailCode* code_;
     Word prefix_;
     Cells next_;
-    /// The stack's code is floor_ + unit_ * the code of what follows the prefix.
     Rational floor_ = 0;
     Rational unit_ = 1;
     Range bounds_;

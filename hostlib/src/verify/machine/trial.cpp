@@ -6,19 +6,23 @@
 #include "satlin/construct/lines.hpp"
 #include "satlin/machine/interpreter.hpp"
 #include "satlin/support/error.hpp"
+#include "verify/nets/answers.hpp"
 
 namespace satlin::proof {
 namespace {
 
 /// Decoding this many neurons costs about as much as a tick.
 constexpr std::size_t neurons_a_tick = 100;
+/// A net on lines may take this many times as long as the construction's.
+constexpr std::uint64_t slowest = 16;
 
 /// Both nets on one word. The construction's is stepped only where the interpreter cannot say what
 /// is right: which rule a guess takes, and when an answer comes.
 class Trial {
 public:
     Trial(const Pair& pair, const Word& word, std::uint64_t seed)
-        : compiled_(pair.compiled),
+        : pair_(pair),
+          compiled_(pair.compiled),
           edited_(pair.edited),
           summer_(pair.edited_readers),
           state_(to_sparse(edited_.start({word}))),
@@ -62,6 +66,7 @@ public:
             };
             const bool is_valid = is_set(twin_, compiled_.net.outputs[valid_line]);
             if (differs(valid_line) || (is_valid && differs(data_line))) {
+                if (!compiled_.guess && is_only_late(bits, ticks)) break;
                 return failed("its output lines are wrong");
             }
             if (is_valid) answer.push_back(is_set(twin_, compiled_.net.outputs[data_line]));
@@ -76,9 +81,23 @@ public:
     }
 
 private:
-    static Rational value_in(const SparseState& state, std::size_t neuron) {
-        const auto found = std::ranges::find(state, neuron, &SparseState::value_type::first);
-        return found == state.end() ? Rational(0) : found->second;
+    /// Whether the net gives the construction's answer at another time, or may yet.
+    bool is_only_late(const std::vector<bool>& bits, std::uint64_t ticks) const {
+        const auto reply = [&](const Readers& readers, std::uint64_t limit) {
+            const Net& net = readers.net;
+            const WordLines lines{.letter = {data_line},
+                                  .control = valid_line,
+                                  .data = net.outputs[data_line],
+                                  .valid = net.outputs[valid_line],
+                                  .inputs = net.inputs.size()};
+            return checking::reply_to(readers, lines, {bits.begin(), bits.end()}, limit);
+        };
+        const checking::LineReply expected = reply(pair_.compiled_readers, ticks);
+        const checking::LineReply actual =
+            reply(pair_.edited_readers, slowest * (expected.ticks + slowest));
+        if (expected.is_whole) return actual.is_whole && actual.levels == expected.levels;
+        const auto [theirs, ours] = std::ranges::mismatch(expected.levels, actual.levels);
+        return theirs == expected.levels.end() || (ours == actual.levels.end() && !actual.is_whole);
     }
 
     std::uint64_t tick() const { return run_.signal.size(); }
@@ -150,6 +169,7 @@ private:
                          word_text(symbols_of(machine), run_.word));
     }
 
+    const Pair& pair_;
     const CompiledMachine& compiled_;
     const CompiledMachine& edited_;
     Summer summer_;

@@ -70,6 +70,12 @@ public:
         if (checking::have_same_equations(pairing_)) {
             return proved(for_ever, "the nets have the same equations");
         }
+        if (const auto shapes = checking::prove_same_stacks(
+                pairing_, checking::at_most(options_.effort.solver_time, limits_))) {
+            return proved(for_ever, fmt::format("the nets keep the same stacks, by induction over "
+                                                "{} shapes",
+                                                *shapes));
+        }
         const Survey search = checking::search_states(
             pairing_, {options_.ticks.value_or(for_ever), options_.effort.search_work}, limits_);
         if (search.failure)

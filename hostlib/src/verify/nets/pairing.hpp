@@ -50,6 +50,10 @@ Counterexample fault_of(const Pairing& pairing, const Pairing::Reader& expected,
 /// always equal are merged.
 bool have_same_equations(const Pairing& pairing);
 
+/// The shapes of a proof that the nets agree for ever because they keep the same stacks, each in
+/// its own code. Nothing if there is none within the limits.
+std::optional<std::size_t> prove_same_stacks(const Pairing& pairing, const CheckLimits& limits);
+
 /// Asks Z3, a tick at a time, for a signal of up to `ticks` on which the nets differ.
 Survey check_bounded_model(const Pairing& pairing, std::uint64_t ticks, const CheckLimits& limits);
 

@@ -6,6 +6,7 @@
 
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
+#include "verify/machine/sums.hpp"
 
 namespace satlin::checking {
 namespace {
@@ -17,10 +18,7 @@ constexpr std::size_t greedy_rows = 16;
 constexpr std::size_t steps_per_thread = 64;
 constexpr std::size_t steps_per_batch = 4096;
 
-Rational value_in(const SparseState& state, std::size_t neuron) {
-    const auto found = std::ranges::lower_bound(state, neuron, {}, &SparseState::value_type::first);
-    return found != state.end() && found->first == neuron ? found->second : 0;
-}
+using proof::value_in;
 
 void append_bytes(std::string& key, const Integer& number) {
     const std::size_t limbs = mpz_size(number.get_mpz_t());

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "satlin/check/verdict.hpp"
+#include "satlin/run/word_lines.hpp"
+#include "verify/machine/sums.hpp"
+#include "verify/signals.hpp"
+
+namespace satlin::checking {
+
+/// The inputs that carry a letter, with V or M high or low.
+Row line_row(const WordLines& lines, Symbol letter, bool control);
+
+/// What a net says to a word: its first run of ticks in which `valid` is not 0.
+struct LineReply {
+    /// `valid` and `data` in each of those ticks.
+    std::vector<std::pair<Rational, Rational>> levels;
+    /// The tick of the first of them, and the last tick that was taken.
+    std::uint64_t first_tick = 0;
+    std::uint64_t ticks = 0;
+    /// Whether `valid` has fallen, or the net has halted or settled so that it never rises.
+    bool is_whole = false;
+};
+
+/// Sends a letter a tick, and then holds the lines low, for at most `limit` ticks in all.
+LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word& word,
+                   std::uint64_t limit);
+
+/// The shapes of a proof that two nets give the same reply to every word, because they pass through
+/// the same stacks. Nothing if there is none within the limits.
+std::optional<std::size_t> prove_same_answers(const Net& reference, const WordLines& its_lines,
+                                              const Net& net, const WordLines& lines,
+                                              const CheckLimits& limits);
+
+}  // namespace satlin::checking

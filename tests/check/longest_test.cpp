@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "satlin/check/bits.hpp"
+#include "satlin/construct/lines.hpp"
+#include "satlin/formats/bbchallenge.hpp"
+#include "satlin/formats/source.hpp"
+#include "satlin/net/step.hpp"
+#include "support/mutants.hpp"
+#include "support/random_machine.hpp"
+#include "support/testing.hpp"
+#include "verify/bits/failing_word.hpp"
+
+using namespace satlin;
+using namespace satlin::testing;
+using Catch::Contains;
+
+namespace {
+
+CompiledMachine compiled_example(const std::string& name, const CompileOptions& options) {
+    return compile(std::get<Machine>(load_source(source_dir() / "examples" / name).content), {},
+                   options);
+}
+
+BitsResult up_to(const CompiledMachine& compiled, Bits bits, std::uint64_t longest) {
+    return check_bits(compiled, bits, {}, CheckLimits::within(std::chrono::seconds(20)), {},
+                      {.longest = longest});
+}
+
+/// The most fraction bits in the first ticks on any word, by the reference step alone.
+Bits bits_seen(const CompiledMachine& compiled, std::size_t longest, std::size_t ticks) {
+    const bool has_lines = compiled.feed == Feed::lines;
+    Bits most = 0;
+    for (std::size_t length = has_lines ? 1 : 0; length <= longest; ++length) {
+        for (const Word& word : checking::all_words(input_symbols_of(compiled.machine), length)) {
+            const std::vector<bool> sent =
+                has_lines ? word_bits(compiled.machine, word) : std::vector<bool>();
+            State state = compiled.start({word});
+            for (std::size_t tick = 0; tick < ticks; ++tick) {
+                for (const Rational& value : state)
+                    most = std::max(most, is_dyadic(value) ? fraction_bits(value) : max_value_bits);
+                if (is_halted(compiled.net, state) || most == max_value_bits) break;
+                State row{tick < sent.size() && sent[tick] ? 1 : 0, tick < sent.size() ? 1 : 0};
+                row.resize(compiled.net.inputs.size());
+                state = step(compiled.net, state, row);
+            }
+        }
+    }
+    return most;
+}
+
+}  // namespace
+
+TEST_CASE("Bits that the machine's own run outgrows are only bounded", "[longest]") {
+    const CompiledMachine beaver = compile(read_bbchallenge("1RB1LB_1LA0LC_1RZ1LD_1RD0RA", "four"));
+    const BitsResult cut = check_bits(beaver, 12, {.cells = 2});
+    CHECK(cut.verdict == Verdict::bounded);
+    CHECK(std::get<std::uint64_t>(cut.conditions.at("cells")) == 6);
+    CHECK(check_bits(beaver.net, 12, {.cells = 2}).verdict == Verdict::bounded);
+    CHECK(check_bits(beaver, 12, {.cells = 2, .ticks = 40}).verdict == Verdict::proved);
+    CHECK(check_bits(beaver, 28, {.cells = 14}).verdict == Verdict::proved);
+
+    Net unclaimed = beaver.net;
+    unclaimed.stacks.clear();
+    CHECK(check_bits(unclaimed, 12, {.cells = 2}).verdict == Verdict::bounded);
+
+    CompiledMachine lines = compiled_example("negate.yaml", {.lines = true});
+    lines.input.word = Word(3, 1);
+    CHECK(check_bits(lines, 24, {.cells = 2}).verdict == Verdict::proved);
+    lines.input.word = Word(9, 1);
+    CHECK(check_bits(lines, 24, {.cells = 2}).verdict == Verdict::bounded);
+}
+
+TEST_CASE("The bits that short words need are enough, and one fewer is not", "[longest]") {
+    for (const CompiledMachine& compiled :
+         {compiled_example("negate.yaml", {}), compiled_example("negate.yaml", {.lines = true}),
+          compiled_example("adder.yaml", {}), compiled_example("count_ones.stack", {}),
+          compiled_example("count_ones.stack", {.method = Method::two_level})}) {
+        const Bits needed = bits_seen(compiled, 3, 120);
+        CAPTURE(compiled.net.neurons.size(), needed);
+        CHECK(up_to(compiled, needed, 3).verdict == Verdict::proved);
+        const BitsResult fewer = up_to(compiled, needed - 1, 3);
+        CHECK(fewer.verdict == Verdict::refuted);
+        CHECK(fewer.shortest);
+    }
+}
+
+TEST_CASE("Words too many to run are covered by the stacks' heights", "[longest]") {
+    for (const CompiledMachine& compiled :
+         {compiled_example("negate.yaml", {}), compiled_example("negate.yaml", {.lines = true}),
+          compiled_example("brackets.jff", {})}) {
+        const BitsResult result = up_to(compiled, 320, 100);
+        CAPTURE(compiled.net.neurons.size());
+        CHECK(result.verdict == Verdict::proved);
+        CHECK_THAT(result.method, Contains("heights"));
+    }
+    const BitsResult longer = up_to(compiled_example("negate.yaml", {}), 320, 110);
+    CHECK(longer.verdict == Verdict::refuted);
+}
+
+TEST_CASE("No bits are proved enough for a mutant or a machine that needs more", "[longest]") {
+    std::mt19937_64 random(5);
+    int proofs = 0;
+    for (int i = 0; i < 60; ++i) {
+        CompiledMachine compiled = compiled_example("negate.yaml", {.lines = i % 6 == 0});
+        if (i % 3 == 0) compiled.net = mutant_of(compiled.net, random);
+        if (i % 3 == 1) compiled = compile(random_turing_machine(random, {.halting = 0.4}));
+        if (i % 3 == 2) compiled = compile(random_stack_machine(random, {.halting = 0.4}));
+        const Bits seen = bits_seen(compiled, 4, 40);
+        if (seen == 0 || seen == max_value_bits) continue;
+        CAPTURE(i, seen);
+        CHECK(up_to(compiled, seen - 1, 4).verdict == Verdict::refuted);
+        if (up_to(compiled, seen, 4).verdict == Verdict::proved) ++proofs;
+    }
+    CHECK(proofs > 10);
+}
