@@ -15,9 +15,6 @@ foreach(program IN LISTS programs)
   add_dependencies(benchmarks bench_${name})
 endforeach()
 
-target_link_libraries(bench_firmware PRIVATE unicorn)
-target_link_libraries(bench_model_firmware PRIVATE unicorn)
-
 set(SATLIN_ONNXRUNTIME "" CACHE PATH "Where ONNX Runtime is installed, for bench_models alone")
 if(SATLIN_ONNXRUNTIME)
   target_compile_definitions(bench_models PRIVATE SATLIN_ONNXRUNTIME ONNX_ML ONNX_NAMESPACE=onnx)

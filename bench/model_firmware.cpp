@@ -140,7 +140,7 @@ Measured measure_net(const ModelDesign& design, const std::vector<State>& rows) 
         for (const Integer& code : input_codes(design.datapath, row))
             codes.push_back(code.get_ui());
     }
-    return measure(design.model, emit_c(design.datapath, "net"),
+    return measure(design.model, emit_c(design.datapath, "net", {Cpu::cortex_m0}),
                    fmt::format("enum {{ DELAY = {} }};\n", design.ports.delay) +
                        table("uint8_t", "samples", codes) +
                        table("uint16_t", "outputs", design.datapath.net().outputs) +

@@ -157,6 +157,11 @@ Action emit_command(Options& options, Console& console) {
                 "What to call the module or functions (default the file's name)");
     options.add("--lanes", "N", request.lanes, "Fold the array onto this many multipliers");
     options.add("--shape", "FILE", request.shape, "Fit the net to the folded array of this shape");
+    options.add("--cpu", "CPU", request.cpu,
+                "Tune the C for generic, cortex-m0, cortex-m4 or rv32 (default generic)");
+    options.add("--constant-time", request.constant_time,
+                "Write C whose time does not depend on the data");
+    request.command = console.command;
     auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
     options.add("--bits", "N", source.settings.bits,
                 "Truncate every neuron to N fraction bits in all, with no tails");

@@ -24,6 +24,8 @@ public:
     bool is_json = false;
     /// If set, this gives a command its Compilation.
     std::function<Compilation(const Settings&)> open;
+    /// What the user ran, as a shell would take it.
+    std::string command;
     /// Where results go.
     std::FILE* out = stdout;
     /// Fields that text leaves out.

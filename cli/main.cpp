@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "support/files.hpp"
+#include "support/tools.hpp"
 
 namespace satlin::cli {
 namespace {
@@ -16,6 +17,8 @@ Outcome dispatch(CLI::App& app, int argc, char** argv) {
         "Exit status: 0 done; 1 refuted, or the bound cannot be met; 2 bad input or usage;\n"
         "3 a limit, a missing tool, or undecided.");
     Console console(app);
+    console.command = "satlin";
+    for (int i = 1; i < argc; ++i) console.command += ' ' + tools::shell_word(argv[i]);
     std::deque<Options> declared;
     std::vector<Action> actions;
     for (const Command& command : commands) {

@@ -37,7 +37,7 @@ static inline uint32_t satlin_stack_peek(const uint32_t* words, unsigned bits, u
         top = words[place / per_word + 1];
         depth = per_word - 1 - place % per_word;
     }
-    return top >> depth * bits & ((1u << bits) - 1);
+    return top >> depth * bits & UINT32_MAX >> (32 - bits);
 }
 
 /* A wide number is an array of words in two's complement, lowest first. */

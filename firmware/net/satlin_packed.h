@@ -7,7 +7,7 @@
 
 #include "satlin_net.h"
 
-/* The piece of a value that lies in one plane. Pieces that are 0 are left out. */
+/* The piece of a value that lies in one plane. Pieces that are 0 may be left out. */
 typedef struct {
     /* In bytes, from the start of a table to the value's weights. */
     uint32_t place;
@@ -21,11 +21,14 @@ typedef struct {
     uint32_t start;
 } satlin_plane;
 
-static inline satlin_piece* satlin_append(satlin_piece* end, uint32_t column, uint32_t bits) {
-    if (bits == 0) return end;
+static inline satlin_piece* satlin_keep(satlin_piece* end, uint32_t column, uint32_t bits) {
     end->place = 16 * column;
     end->bits = bits;
     return end + 1;
+}
+
+static inline satlin_piece* satlin_append(satlin_piece* end, uint32_t column, uint32_t bits) {
+    return bits == 0 ? end : satlin_keep(end, column, bits);
 }
 
 static inline void satlin_close(satlin_plane* plane, const satlin_piece* begin,
@@ -37,7 +40,30 @@ static inline void satlin_close(satlin_plane* plane, const satlin_piece* begin,
     plane->start = 0 - (total << 15);
 }
 
-#if defined(__GNUC__) && defined(__ARM_ARCH_6M__)
+/* For sums with no table. GCC would multiply by a constant with a dozen shifts and additions, and
+ * would keep the products on the stack. */
+SATLIN_INLINE int32_t satlin_mul(int32_t weight, uint32_t piece) {
+#ifdef SATLIN_ARMV6M
+    __asm__ volatile(".syntax unified\nmuls %0, %1, %0" : "+l"(weight) : "l"(piece) : "cc");
+    return weight;
+#else
+    return weight * (int32_t)piece;
+#endif
+}
+
+SATLIN_INLINE int32_t satlin_mac(int32_t sum, int32_t weight, uint32_t piece) {
+#ifdef SATLIN_ARMV6M
+    __asm__ volatile(".syntax unified\nmuls %1, %2, %1\nadd %0, %1"
+                     : "+r"(sum), "+l"(weight)
+                     : "l"(piece)
+                     : "cc");
+    return sum;
+#else
+    return sum + weight * (int32_t)piece;
+#endif
+}
+
+#ifdef SATLIN_ARMV6M
 
 /* The loop below, with all 8 sums in registers. GCC spills them, and takes half as long again. */
 __attribute__((naked, noinline, unused)) static void satlin_weigh(

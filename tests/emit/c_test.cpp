@@ -46,12 +46,18 @@ using Call = std::uint32_t(int, std::uint32_t, std::uint32_t, const std::uint64_
 enum What { init, take_tick, word, is_live, height, digit, run_ticks };
 enum CStatus { running, halted, out_of_space, bad_input, zero_denominator };
 
+/// The nets take turns at the cores' kernels.
+Cpu cpu_for(std::size_t net) {
+    return static_cast<Cpu>(net % 4);
+}
+
 std::vector<Call*> build(const std::vector<Datapath>& datapaths, CForm form) {
     std::vector<EmittedFile> files{{"all.c"}, {"adapter.cpp"}};
     CacheKey key;
     for (std::size_t i = 0; i < datapaths.size(); ++i) {
         const std::string name = fmt::format("net{}", i);
-        for (const EmittedFile& file : emit_c_as(datapaths[i], name, form)) {
+        for (const EmittedFile& file :
+             emit_c(datapaths[i], name, {.cpu = cpu_for(i), .form = form})) {
             if (std::ranges::count(files, file.name, &EmittedFile::name) == 0)
                 files.push_back(file);
         }
@@ -176,11 +182,8 @@ Net dense_net(std::mt19937_64& random, std::uint32_t neurons, std::uint32_t lets
     return net;
 }
 
-std::size_t packed_rows(const Datapath& datapath) {
-    const c::StateLayout layout(datapath, "net", CForm::fastest);
-    std::size_t rows = 0;
-    for (const c::PackedLayer& layer : layout.layers) rows += layer.rows.size();
-    return rows;
+std::size_t kernel_rows(const Datapath& datapath, Cpu cpu = Cpu::cortex_m0) {
+    return c::StateLayout(datapath, "net", {cpu}).kernels.formats.size();
 }
 
 }  // namespace
@@ -236,7 +239,7 @@ TEST_CASE("emitted C steps as the Datapath does") {
     CHECK(calls[0](take_tick, 0, 0, &too_high) == bad_input);
 }
 
-TEST_CASE("packed layers in C step as the Datapath does") {
+TEST_CASE("the kernels of dense layers in C step as the Datapath does") {
     std::mt19937_64 random(2);
     std::vector<Datapath> datapaths;
     for (std::uint32_t trial = 0; trial < 24; ++trial) {
@@ -250,12 +253,13 @@ TEST_CASE("packed layers in C step as the Datapath does") {
         datapaths.push_back(lower(std::move(plan)));
     }
     const std::vector<Call*> calls = build(datapaths, CForm::fastest);
+    int in_kernels = 0;
     for (std::size_t i = 0; i < datapaths.size(); ++i) {
         CAPTURE(i);
+        in_kernels += kernel_rows(datapaths[i], cpu_for(i)) > 0 ? 1 : 0;
         require_same_as_datapath(datapaths[i], calls[i], random);
     }
-    const auto is_packed = [](const Datapath& datapath) { return packed_rows(datapath) > 0; };
-    CHECK(std::ranges::count_if(datapaths, is_packed) >= 20);
+    CHECK(in_kernels >= 20);
 }
 
 TEST_CASE("higher-order C equals the Datapath, in words and in arrays") {
@@ -312,14 +316,14 @@ TEST_CASE("clamps, curves and rounded products in C equal the Datapath, at any w
     }
 }
 
-TEST_CASE("gates are packed in C, and a product that nothing reads changes no packing") {
-    CHECK(packed_rows(lower(random_graph_plan({.cell = Cell::lstm, .units = 16}, 1))) >= 64);
+TEST_CASE("gates have a kernel in C, and a product that nothing reads changes no kernel") {
+    CHECK(kernel_rows(lower(random_graph_plan({.cell = Cell::lstm, .units = 16}, 1))) >= 64);
     std::mt19937_64 random(3);
     Net net = dense_net(random, 16, 3, 12);
-    const std::size_t rows = packed_rows(lower(truncating_plan(net, 20)));
+    const std::size_t rows = kernel_rows(lower(truncating_plan(net, 20)));
     CHECK(rows >= 16);
     Form operands = let_signal(2);
     operands.terms.push_back({let_signal(2), 1});
     net.lets.push_back({"unread", operands, Operation::product});
-    CHECK(packed_rows(lower(truncating_plan(net, 20))) == rows);
+    CHECK(kernel_rows(lower(truncating_plan(net, 20))) == rows);
 }

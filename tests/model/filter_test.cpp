@@ -147,7 +147,7 @@ TEST_CASE(
     const Model model = read_filter(
         "0.2 0.4 0.2 1 -0.6 0.3\n0.5 -0.3 0.1 1 0.4 0\n1 1 0 1 -1.5 0.57\n2 0 -1 1 0.1 0.8",
         "f.sos");
-    REQUIRE(model.alternatives.size() == 5);
+    REQUIRE(model.alternatives.size() == 8);
     for (const Model& other : model.alternatives)
         CHECK(pulse_response(other, 24) == pulse_response(model, 24));
     const auto terms = [](const Net& net) {

@@ -170,6 +170,12 @@ struct EmitRequest {
     /// Folds the array onto this many multipliers, or fits it to the array in this shape file.
     std::optional<std::uint64_t> lanes;
     std::optional<std::string> shape;
+    /// What C is tuned for: "generic", which is the default, "cortex-m0", "cortex-m4" or "rv32".
+    std::optional<std::string> cpu;
+    /// Whether the C's time must not depend on the data.
+    bool constant_time = false;
+    /// What the user ran, which the C's header records.
+    std::string command;
 };
 
 struct BuildRequest {

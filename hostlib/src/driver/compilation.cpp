@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backend/arduino/arduino.hpp"
-#include "backend/c/c_model.hpp"
+#include "backend/c/c.hpp"
 #include "backend/verilog/axis.hpp"
 #include "backend/verilog/core.hpp"
 #include "backend/verilog/shape_file.hpp"
@@ -124,6 +124,9 @@ Result Compilation::emit(const EmitRequest& request) {
     if (!is_c && request.to != "verilog") throw InputError("`to` is verilog, c or arduino");
     if (is_c && (request.lanes || request.shape))
         throw InputError("`lanes` and `shape` are for `to=verilog`");
+    if (!is_c && (request.cpu || request.constant_time))
+        throw InputError("`cpu` and `constant_time` are for `to=c`");
+    const Cpu cpu = cpu_named(request.cpu.value_or("generic"));
     if (request.lanes && request.shape)
         throw InputError("a shape has its own lanes, so leave out `lanes`");
     std::optional<Datapath> smaller;
@@ -137,14 +140,25 @@ Result Compilation::emit(const EmitRequest& request) {
         folded = fold(design, read_shape(read_text_file(*shape), *shape));
     const Guarantee guaranteed = program().bits ? guarantee() : program().guarantee(*design.plan);
     const std::string promise = to_string(guaranteed);
+    const COptions for_c{.cpu = cpu,
+                         .constant_time = request.constant_time,
+                         .ports = program().ports(),
+                         .promise = promise,
+                         .command = request.command};
     std::vector<EmittedFile> files =
-        is_c ? emit_c(design, name, promise)
+        is_c ? emit_c(design, name, for_c)
              : emit_core(design, name, folded, promise, program().ports());
-    if (is_c && program().ports() != nullptr)
-        files.push_back(emit_c_model(design, ports(), name, promise));
     if (is_arduino) files = arduino_library(std::move(files), design, program().ports());
 
     Result result;
+    if (is_c) {
+        const CCost cost = c_cost(design, for_c);
+        result.fields = {{"cpu", to_string(cpu)},
+                         {"flash_bytes", cost.flash_bytes},
+                         {"ram_bytes", cost.state_bytes + cost.stack_bytes},
+                         {"instructions_per_step", cost.instructions},
+                         {"sizes_and_time", "estimated"}};
+    }
     if (folded) {
         const FoldedNeeds needs = folded_needs(folded->shape);
         result.fields = {{"clocks_per_tick", folded->clocks_per_tick},

@@ -3,14 +3,12 @@
 #include <cmath>
 
 #include "backend/c/c.hpp"
-#include "backend/c/layout.hpp"
 #include "backend/verilog/dividers.hpp"
 #include "ir/curve.hpp"
-#include "ir/datapath/operations.hpp"
-#include "ir/tick_graph.hpp"
 #include "satlin/support/error.hpp"
 #include "target/fpga/needs.hpp"
 #include "target/link/engine.hpp"
+#include "target/mcu/settings.hpp"
 
 namespace satlin {
 namespace {
@@ -121,70 +119,14 @@ BoardEstimate estimate_bitstream(const Datapath& datapath, const Board& board) {
     return folded.fits() || fullness(folded) < fullness(parallel) ? folded : parallel;
 }
 
-/// What a net adds to the firmware's core, besides its state.
-struct CodeBytes {
-    std::uint64_t flash = 0;
-    std::uint64_t stack = 0;
-};
-
-std::uint64_t written_out_bytes(const Sum& sum) {
-    // A wider sum is a loop, whose code does not grow.
-    constexpr Bits most_unrolled_words = 4;
-    return 12 * sum.addends.size() * std::min(sum.format.width / 32 + 1, most_unrolled_words);
-}
-
-CodeBytes code_bytes(const Datapath& datapath) {
-    if (const TickGraph* graph = datapath.plan->graph.get(); c_follows_graph(datapath))
-        return {39 * (graph->nodes.size() + graph->arms.size())};
-    CodeBytes bytes;
-    for (const Sum& let : datapath.lets) bytes.flash += written_out_bytes(let);
-    for (const Register& neuron : datapath.registers) bytes.flash += written_out_bytes(neuron.sum);
-    for (const CurveTable* table : tables_of(datapath))
-        bytes.flash += 200 + table->coefficients.size() * (table->fraction > 28 ? 8 : 4);
-    const c::StateLayout layout(datapath, "net", CForm::fastest);
-    for (const c::PackedLayer& layer : layout.layers) {
-        bytes.stack = std::max<std::uint64_t>(bytes.stack, 8 * layer.columns.size() * layer.planes);
-        for (const c::PackedRow& row : layer.rows) {
-            const auto [kind, index] = row.target;
-            bytes.flash += 80 + 2 * row.lanes.size() * layer.columns.size();
-            bytes.flash -= written_out_bytes(
-                kind == Signal::Kind::let ? datapath.lets[index] : datapath.registers[index].sum);
-        }
-    }
-    for (const Sum& let : datapath.lets) {
-        if (!has_own_result(let)) continue;
-        bytes.flash += 24;
-        bytes.stack += 4;
-    }
-    return bytes;
-}
-
-/// Fitted to counts on the Cortex-M0, which has no long multiply. Other cores take fewer.
-std::uint64_t tick_instructions(const Datapath& datapath) {
-    if (datapath.plan->graph && c_follows_graph(datapath)) return 30;
-    const auto cost = [](const Sum& sum) -> std::uint64_t {
-        // Long rows are packed, and their weights read from a table.
-        constexpr std::size_t least_packed = 8;
-        const Bits words = (sum.format.width + 31) / 32;
-        const bool is_cheap = words == 1 || (words == 2 && sum.addends.size() >= least_packed);
-        return 12 + (sum.table ? 40 : 0) + sum.addends.size() * (is_cheap ? 6 : 14 * words);
-    };
-    std::uint64_t instructions = 0;
-    for (const Sum& let : datapath.lets) instructions += cost(let);
-    for (const Register& neuron : datapath.registers) instructions += cost(neuron.sum);
-    return instructions;
-}
-
 BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {
     constexpr std::uint64_t core_flash = 5000;
-    constexpr std::uint64_t core_ram = 1650;
-    const CodeBytes code = code_bytes(datapath);
-    return {
-        "firmware",
-        {{"flash_bytes", core_flash + 500 * datapath.tails.size() + code.flash,
-          board.count("flash_bytes")},
-         {"ram_bytes", core_ram + code.stack + c_state_bytes(datapath), board.count("ram_bytes")}},
-        tick_instructions(datapath)};
+    constexpr std::uint64_t core_ram = 1590;
+    const CCost net = c_cost(datapath, {cpu_of(board)});
+    return {"firmware",
+            {{"flash_bytes", core_flash + net.flash_bytes, board.count("flash_bytes")},
+             {"ram_bytes", core_ram + net.stack_bytes + net.state_bytes, board.count("ram_bytes")}},
+            net.instructions};
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ constexpr int sample_share = 8;
 constexpr int conversion_share = 4;
 /// Loading and adding a term costs about as much as a product of 32 bits by 32.
 constexpr double term_cost = 32 * 32;
+constexpr Bits register_bits = 31;
 /// A larger structure takes too long to plan, once another has a plan.
 constexpr std::size_t most_terms_to_compare = 400;
 
@@ -147,7 +148,7 @@ void share_scalings_along_delays(const models::Wiring& wiring, std::vector<Scali
 }
 
 /// Each product costs its operands' widths multiplied, as on an FPGA, and each term a fixed amount
-/// too, as on a processor.
+/// too, as on a processor. There an operand that is wider than a register doubles that amount.
 double cost_of(const Plan& plan) {
     const Net& net = plan.net;
     double cost = 0;
@@ -157,7 +158,9 @@ double cost_of(const Plan& plan) {
                                    ? net.inputs[source.index].fraction_bits
                                    : plan.neurons[source.index].fraction_bits;
             const Bits digits = bit_length(scaled(weight, -lowest_bit(weight)).get_num());
-            cost += digits == 1 ? term_cost / 4 : term_cost + static_cast<double>(width * digits);
+            const double terms = std::max(width, digits) > register_bits ? 2 : 1;
+            cost += digits == 1 ? term_cost / 4
+                                : terms * term_cost + static_cast<double>(width * digits);
         }
     }
     return cost;

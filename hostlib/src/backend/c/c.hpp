@@ -2,29 +2,56 @@
 
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/emit/files.hpp"
+#include "satlin/net/ports.hpp"
 
 namespace satlin {
 
 inline constexpr Bits max_c_state_bits = Bits{1} << 33;
 
-/// C99 with no heap, floating point or library calls, which docs/c.md describes: NAME.h, NAME.c,
-/// and the headers that all nets share. Throws LimitError past `max_c_state_bits`. The header
-/// opens with `promise`, which is a Guarantee's text.
-std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name,
-                                const std::string& promise = {});
+/// What the C is tuned for. Each one's code gives the same bits, on any processor.
+enum class Cpu : std::uint8_t { generic, cortex_m0, cortex_m4, rv32 };
+
+/// "generic", "cortex-m0", "cortex-m4" or "rv32".
+std::string_view to_string(Cpu cpu);
+/// Throws InputError unless the name is one of those.
+Cpu cpu_named(std::string_view name);
 
 enum class CForm : std::uint8_t {
-    fastest,  ///< Follows the Plan's tick graph, if it can, or else packs the dense layers.
+    fastest,  ///< Follows the Plan's tick graph, if it can, or else uses the core's kernels.
     sums      ///< Writes out each of the Datapath's sums.
 };
 
-std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form,
-                                   const std::string& promise = {});
+struct COptions {
+    Cpu cpu = Cpu::generic;
+    /// No branch or loop depends on the data.
+    bool constant_time = false;
+    CForm form = CForm::fastest;
+    /// Of a model, which also gets NAME_model.h and the calls in its own units.
+    const ModelPorts* ports = nullptr;
+    /// For the top of the header: a Guarantee's text, and what the user ran.
+    std::string promise;
+    std::string command;
+};
+
+/// C99 with no heap or library calls, which docs/c.md describes: NAME.h, NAME.c, and the headers
+/// that all nets share. Throws LimitError past `max_c_state_bits`, and UnmetError if the time
+/// cannot be constant as asked.
+std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name,
+                                const COptions& options = {});
+
+/// What `emit_c`'s code takes at -O2. The state's size is exact where each integer is aligned to
+/// its own size, and the rest are estimates.
+struct CCost {
+    std::uint64_t flash_bytes = 0;
+    std::uint64_t state_bytes = 0;
+    std::uint64_t stack_bytes = 0;
+    /// Of the slowest tick.
+    std::uint64_t instructions = 0;
+};
+
+CCost c_cost(const Datapath& datapath, const COptions& options = {});
 
 /// Whether `emit_c` gives the form that follows the graph.
 bool c_follows_graph(const Datapath& datapath);
-
-/// The size of `emit_c`'s state, where each integer is aligned to its own size.
-std::uint64_t c_state_bytes(const Datapath& datapath);
 
 }  // namespace satlin

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
-#include <bit>
+#include <algorithm>
 
 #include "backend/c/c.hpp"
 #include "backend/c/layout.hpp"
 #include "ir/datapath/step.hpp"
+#include "ir/input_grid.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
@@ -14,7 +16,7 @@ namespace {
 using c::StateLayout;
 using c::Variable;
 
-constexpr std::string_view header_text = R"({accuracy}#ifndef SATLIN_{name}_H_
+constexpr std::string_view header_text = R"({lead}#ifndef SATLIN_{name}_H_
 #define SATLIN_{name}_H_
 
 #include "satlin_net.h"
@@ -43,13 +45,9 @@ satlin_status {name}_step({name}_state *s, const {name}_input *inputs);
 // Takes up to `count` ticks with these inputs, and stops where `step` would.
 satlin_status {name}_run({name}_state *s, const {name}_input *inputs, uint32_t count);
 
-// Any part of the state, by number: 32 bits of a neuron, counting words from the lowest; whether
-// a tail's digits follow that neuron's last place; and a tail's digits, counting from the bottom.
+// 32 bits of a neuron, by its number, counting words from the lowest.
 uint32_t {name}_word(const {name}_state *s, uint32_t neuron, uint32_t word);
-int {name}_is_live(const {name}_state *s, uint32_t neuron);
-uint32_t {name}_tail_height(const {name}_state *s, uint32_t tail);
-uint32_t {name}_tail_digit(const {name}_state *s, uint32_t tail, uint32_t place);
-
+{stacks}
 #ifdef __cplusplus
 }}
 #endif
@@ -57,20 +55,74 @@ uint32_t {name}_tail_digit(const {name}_state *s, uint32_t tail, uint32_t place)
 #endif
 )";
 
+constexpr std::string_view stacks_text = R"(
+// Whether a tail's digits follow a neuron's last place, and those digits, counting from the bottom.
+int {0}_is_live(const {0}_state *s, uint32_t neuron);
+uint32_t {0}_tail_height(const {0}_state *s, uint32_t tail);
+uint32_t {0}_tail_digit(const {0}_state *s, uint32_t tail, uint32_t place);
+)";
+
+constexpr std::string_view net_calls_text = R"(//     {0}_init(&state);
+//     {0}_step(&state, inputs);        // one tick
+//     {0}_run(&state, inputs, count);  // many, with the same inputs
+)";
+
+/// What a user needs first: the calls, the guarantee, the memory and time, and the command.
+std::string lead(const StateLayout& layout, const CCost& cost, const std::string& calls) {
+    const COptions& options = layout.options;
+    const bool is_packed =
+        !std::ranges::all_of(layout.kernels.packed, &c::PackedLayer::is_written_out);
+    const std::string_view time =
+        options.constant_time  ? "Its time does not depend on the data."
+        : layout.follows_graph ? "A call to `run` takes more, to write the neurons once."
+        : is_packed            ? "Values that are 0 make it quicker."
+                               : "Clamps and checks may make it a little quicker for some data.";
+    const auto paragraph = [](std::string_view title, const std::string& text) {
+        return text.empty() ? "" : comment_lines(fmt::format("{}: {}", title, text));
+    };
+    return fmt::format(
+               "// {}, emitted by satlin. Compile {}.c with -O2.\n//\n//     static {}_state "
+               "state;\n{}//\n",
+               options.ports != nullptr ? "A model in fixed point" : "A saturated-linear net",
+               layout.prefix, layout.prefix, calls) +
+           paragraph("Guarantee", options.promise) +
+           paragraph(
+               "Memory",
+               fmt::format("{} bytes of state, about {} of stack, and about {} of flash. No heap.",
+                           cost.state_bytes, cost.stack_bytes, cost.flash_bytes)) +
+           paragraph(
+               "Time",
+               fmt::format("the slowest tick is estimated at {} instructions on a {} core. {}",
+                           cost.instructions, to_string(options.cpu), time)) +
+           paragraph("Command", options.command);
+}
+
 std::string group(std::string_view comment, const std::string& members, std::string_view name) {
     if (members.empty()) return "";
     return fmt::format("    // {}\n    struct {{\n{}    }} {};\n", comment, members, name);
 }
 
 std::string state_members(const Datapath& datapath, const StateLayout& layout) {
-    std::string neurons, live, tails, sums;
+    std::string neurons, lines, live, tails, sums;
     for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        if (layout.is_in_line(i)) continue;
         const Variable& neuron = layout.registers[i];
         neurons +=
             fmt::format("        {}  // {}: {}, {} fraction bits\n", neuron.declaration(), i,
                         comment_text(datapath.net().neurons[i].name), neuron.format.fraction);
         if (datapath.registers[i].copy) live += fmt::format("        uint8_t {};\n", neuron.member);
     }
+    for (std::size_t i = 0; i < layout.kernels.lines.size(); ++i) {
+        const c::DelayLine& line = layout.kernels.lines[i];
+        lines += group(
+            fmt::format("The last {} values of {}, which `word` reads.", line.taps.size() - 1,
+                        comment_text(datapath.net().name(line.taps.front()))),
+            fmt::format("        uint32_t head;\n        int32_t ring[{}];\n", 2 * line.length()),
+            fmt::format("line{}", i));
+    }
+    if (layout.holds_inputs())
+        lines += fmt::format("    // The last inputs.\n    {0}_input held[{0}_INPUTS];\n",
+                             layout.prefix);
     for (const c::PackedTail& tail : layout.tails) {
         tails += fmt::format(
             "        struct {{\n            uint32_t height;\n            {}\n        }} {};\n",
@@ -84,34 +136,12 @@ std::string state_members(const Datapath& datapath, const StateLayout& layout) {
                                  : "") +
            group("The neurons, to be read only. An array is one number, lowest word first.",
                  neurons, "x") +
-           group("Which neurons go on into a tail.", live, "live") +
+           lines + group("Which neurons go on into a tail.", live, "live") +
            group("The stacks' storage, which tail_height and tail_digit read.", tails, "tails") +
            group("Working space.", sums, "sums");
 }
 
-/// The room that a C object takes.
-struct Extent {
-    std::uint64_t bytes = 0;
-    std::uint64_t alignment = 1;
-
-    static std::uint64_t round_up(std::uint64_t n, std::uint64_t unit) {
-        return (n + unit - 1) / unit * unit;
-    }
-    void add(const Extent& member) {
-        bytes = round_up(bytes, member.alignment) + round_up(member.bytes, member.alignment);
-        alignment = std::max(alignment, member.alignment);
-    }
-};
-
-Extent extent_of(const Variable& variable) {
-    if (variable.is_wide)
-        return {4 * static_cast<std::uint64_t>(variable.words() + variable.spare_words), 4};
-    const std::uint64_t bytes = std::bit_ceil<std::uint64_t>((variable.format.width + 7) / 8);
-    return {bytes, bytes};
-}
-
-std::string header(const Datapath& datapath, const StateLayout& layout,
-                   const std::string& promise) {
+std::string header(const Datapath& datapath, const StateLayout& layout, const std::string& lead) {
     const Net& net = datapath.net();
     std::string inputs;
     for (std::size_t i = 0; i < net.inputs.size(); ++i) {
@@ -120,8 +150,9 @@ std::string header(const Datapath& datapath, const StateLayout& layout,
     }
     using fmt::arg;
     return fmt::format(
-        header_text, arg("name", layout.prefix),
-        arg("accuracy", comment_lines("A saturated-linear net, emitted by satlin. " + promise)),
+        header_text, arg("name", layout.prefix), arg("lead", lead),
+        arg("stacks",
+            layout.options.ports != nullptr ? "" : fmt::format(stacks_text, layout.prefix)),
         arg("input_count", net.inputs.size()), arg("neuron_count", net.neurons.size()),
         arg("tail_count", layout.tails.size()), arg("inputs", inputs),
         arg("input_type", layout.input_type), arg("members", state_members(datapath, layout)));
@@ -155,10 +186,23 @@ std::string init_tail(const c::PackedTail& packed) {
                       c::constant_array("init", bytes), packed.member);
 }
 
+std::string init_line(const c::DelayLine& line, std::size_t number, const DatapathState& start) {
+    std::vector<std::uint32_t> codes(line.length());
+    for (std::size_t i = 0; i < codes.size(); ++i)
+        codes[i] = start.registers[line.taps[std::min(i + 1, line.taps.size() - 1)].index].get_ui();
+    const bool is_level = std::ranges::count(codes, codes[0]) == std::ssize(codes);
+    return fmt::format(
+        "    s->line{0}.head = 0;\n    for (size_t i = 0; i < {1}; ++i) {{\n{2}"
+        "        s->line{0}.ring[i] = s->line{0}.ring[i + {1}] = (int32_t){3} - {4};\n    }}\n",
+        number, codes.size(), is_level ? "" : c::constant_array("init", codes),
+        is_level ? std::to_string(codes[0]) : "init[i]", line.centre);
+}
+
 std::string init_function(const Datapath& datapath, const StateLayout& layout) {
     const DatapathState start = reset_state(datapath);
     std::string text = fmt::format("void {0}_init({0}_state *s) {{\n", layout.prefix);
     for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        if (layout.is_in_line(i)) continue;
         const Variable& neuron = layout.registers[i];
         const std::vector<std::uint32_t> words = c::words_of(start.registers[i]);
         if (!neuron.is_wide) {
@@ -174,6 +218,12 @@ std::string init_function(const Datapath& datapath, const StateLayout& layout) {
     }
     for (const c::PackedTail& tail : layout.tails)
         text += layout.follows_graph ? init_stack(tail) : init_tail(tail);
+    for (std::size_t i = 0; i < layout.kernels.lines.size(); ++i)
+        text += init_line(layout.kernels.lines[i], i, start);
+    for (std::size_t i = 0; layout.holds_inputs() && i < layout.inputs.size(); ++i) {
+        text += fmt::format("    s->held[{}] = {}u;\n", i,
+                            input_grid(datapath.net().inputs[i], datapath.plan->input_range).first);
+    }
     if (layout.follows_graph) text += "    s->node = 0;\n";
     text += "    s->ticks = 0;\n";
     const bool halted = is_halted(datapath.net(), datapath.net().initial_state());
@@ -219,8 +269,9 @@ std::string read_functions(const Datapath& datapath, const StateLayout& layout) 
             extra.empty() ? "" : fmt::format(", uint32_t {}", extra),
             extra.empty() ? "" : fmt::format(", (void){}", extra), cases);
     };
-    return function("uint32_t", "word", "neuron", "word", words) +
-           function("int", "is_live", "neuron", "", live) +
+    std::string text = function("uint32_t", "word", "neuron", "word", words);
+    if (layout.options.ports != nullptr) return text;
+    return text + function("int", "is_live", "neuron", "", live) +
            function("uint32_t", "tail_height", "tail", "", heights) +
            function("uint32_t", "tail_digit", "tail", "place", digits);
 }
@@ -231,45 +282,56 @@ bool c_follows_graph(const Datapath& datapath) {
     return c::can_follow_graph(datapath);
 }
 
-std::uint64_t c_state_bytes(const Datapath& datapath) {
-    const StateLayout layout(datapath, "net", CForm::fastest);
-    Extent neurons, live, tails, sums, state;
-    for (std::size_t i = 0; i < layout.registers.size(); ++i) {
-        neurons.add(extent_of(layout.registers[i]));
-        if (datapath.registers[i].copy) live.add({1, 1});
-    }
-    for (const c::PackedTail& tail : layout.tails) tails.add({4 + tail.bytes, 4});
-    for (const Variable& sum : layout.working_arrays()) sums.add(extent_of(sum));
-    const Extent status{4, 4}, ticks{8, 8}, node{layout.follows_graph ? 4U : 0U, 4};
-    for (const Extent& member : {status, ticks, node, neurons, live, tails, sums})
-        state.add(member);
-    return Extent::round_up(state.bytes, state.alignment);
+CCost c_cost(const Datapath& datapath, const COptions& options) {
+    return c::cost_of(datapath, StateLayout(datapath, "net", options));
 }
 
 std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name,
-                                const std::string& promise) {
-    return emit_c_as(datapath, name, CForm::fastest, promise);
-}
-
-std::vector<EmittedFile> emit_c_as(const Datapath& datapath, const std::string& name, CForm form,
-                                   const std::string& promise) {
-    const StateLayout layout(datapath, name, form);
+                                const COptions& options) {
+    const StateLayout layout(datapath, name, options);
+    const std::string_view obstacle =
+        options.constant_time ? c::why_time_varies(datapath, layout) : "";
+    if (!obstacle.empty()) throw UnmetError("this net cannot have `constant_time`: {}", obstacle);
+    const CCost cost = c::cost_of(datapath, layout);
+    const bool is_model = options.ports != nullptr;
+    const c::BlockCalls blocks =
+        is_model ? c::block_calls(datapath, layout, cost) : c::BlockCalls{};
     const std::string ticks =
         layout.follows_graph
             ? c::graph_neuron_functions(datapath, layout) + c::graph_run_functions(datapath, layout)
-            : c::curve_functions(datapath, layout) + c::sum_run_functions(datapath, layout);
+            : c::curve_functions(datapath, layout) + c::sum_run_functions(datapath, layout, cost);
+    const c::Kernels& kernels = layout.kernels;
     std::vector<std::string> helpers{"satlin_arithmetic.h"};
-    if (!layout.layers.empty()) helpers.emplace_back("satlin_packed.h");
+    if (!kernels.dense.empty() || !kernels.long_sums.empty())
+        helpers.emplace_back("satlin_dense.h");
+    if (!kernels.packed.empty()) helpers.emplace_back("satlin_packed.h");
     if (!datapath.net().is_first_order()) helpers.emplace_back("satlin_operations.h");
+    if (is_model) helpers.emplace_back("satlin_samples.h");
+    if (blocks.has_sections) helpers.emplace_back("satlin_sections.h");
     const std::string source =
-        fmt::format("#include \"{}.h\"\n\n#include \"{}\"\n\n{}\n{}{}", layout.prefix,
-                    fmt::join(helpers, "\"\n#include \""), init_function(datapath, layout), ticks,
+        fmt::format("#include \"{}{}.h\"\n\n#include \"{}\"\n\n{}\n{}{}{}", layout.prefix,
+                    is_model ? "_model" : "", fmt::join(helpers, "\"\n#include \""),
+                    init_function(datapath, layout), ticks, blocks.definitions,
                     read_functions(datapath, layout));
-    std::vector<EmittedFile> files{{layout.prefix + ".h", header(datapath, layout, promise)},
-                                   {layout.prefix + ".c", source},
-                                   library_file("firmware/net/satlin_net.h")};
+    std::vector<EmittedFile> files{
+        {layout.prefix + ".h",
+         header(
+             datapath, layout,
+             lead(layout, cost,
+                  fmt::format(net_calls_text, layout.prefix) +
+                      (is_model ? fmt::format(
+                                      "//\n// {}_model.h has the calls in the model's own units.\n",
+                                      layout.prefix)
+                                : "")))},
+        {layout.prefix + ".c", source},
+        library_file("firmware/net/satlin_net.h")};
     for (const std::string& helper : helpers)
         files.push_back(library_file("firmware/net/" + helper));
+    if (is_model) {
+        files.push_back(
+            {layout.prefix + "_model.h",
+             c::model_header(datapath, layout, lead(layout, cost, blocks.summary), blocks)});
+    }
     return files;
 }
 

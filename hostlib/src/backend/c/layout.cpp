@@ -19,6 +19,11 @@ bool has_wide_result(const Sum& let) {
     return has_own_result(let) && let.result.width > most_packed_bits;
 }
 
+bool has_stop(const Datapath& datapath) {
+    return datapath.net().halt || !datapath.tails.empty() || has_quotient(datapath) ||
+           std::ranges::count(datapath.registers, LowBits::checked, &Register::low_bits) > 0;
+}
+
 PackedTail packed(std::string member, Bits bits, std::uint64_t capacity) {
     bits = static_cast<Bits>(std::bit_ceil<std::uint64_t>(bits));
     return {std::move(member), bits, (capacity * bits + 7) / 8};
@@ -57,23 +62,35 @@ std::string Variable::declaration() const {
     return fmt::format("{} {};", type(), member);
 }
 
-StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CForm form)
-    : follows_graph(form == CForm::fastest && can_follow_graph(datapath)),
-      prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_packed",
-                         "satlin_operations", "satlin_tail", "stdint", "stddef"}
+StateLayout::StateLayout(const Datapath& datapath, const std::string& name, COptions asked)
+    : options(std::move(asked)),
+      follows_graph(options.form == CForm::fastest && !options.constant_time && !holds_inputs() &&
+                    can_follow_graph(datapath)),
+      can_stop(has_stop(datapath)),
+      prefix(Identifiers{"satlin", "satlin_net", "satlin_arithmetic", "satlin_dense",
+                         "satlin_packed", "satlin_operations", "satlin_samples", "satlin_sections",
+                         "satlin_tail", "float", "stdint", "stddef"}
                  .claim(name)) {
     const Net& net = datapath.net();
-    Identifiers identifiers{"SATLIN_NET_H", "SATLIN_ARITHMETIC_H", "SATLIN_PACKED_H",
-                            "SATLIN_OPERATIONS_H", fmt::format("SATLIN_{}_H", prefix)};
+    Identifiers identifiers{"SATLIN_NET_H",
+                            "SATLIN_ARITHMETIC_H",
+                            "SATLIN_PACKED_H",
+                            "SATLIN_DENSE_H",
+                            "SATLIN_OPERATIONS_H",
+                            "SATLIN_SAMPLES_H",
+                            "SATLIN_SECTIONS_H",
+                            "SATLIN_INLINE",
+                            "SATLIN_ARMV6M",
+                            "SATLIN_ARMV7EM",
+                            fmt::format("SATLIN_{}_H", prefix)};
     const SignalNames names(net, identifiers);
     Bits state_bits = 0;
 
-    Bits input_width = 1;
     for (const Format& format : datapath.inputs) {
         inputs.push_back({fmt::format("inputs[{}]", inputs.size()), "", format});
-        input_width = std::max(input_width, format.width);
+        input_bits = std::max(input_bits, format.width);
     }
-    input_type = unsigned_type(input_width);
+    input_type = unsigned_type(input_bits);
     for (std::size_t i = 0; i < net.neurons.size(); ++i) {
         const Format& format = datapath.registers[i].format;
         registers.push_back(
@@ -93,7 +110,6 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
         return Variable{is_wide ? "s->sums." + own : own + "_", own, sum.format, is_wide,
                         spare_words(datapath, sum)};
     };
-    std::vector<bool> is_array;
     for (std::size_t i = 0; i < net.lets.size(); ++i) {
         const Sum& let = datapath.lets[i];
         const std::string& own = names.lets[i];
@@ -104,19 +120,11 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
             const bool is_wide = has_wide_result(let);
             lets.back() = {is_wide ? "s->sums." + own : own + "_", own, let.result, is_wide};
         }
-        is_array.push_back(lets.back().is_wide);
     }
     for (std::size_t i = 0; i < net.neurons.size(); ++i) {
         sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
     }
-    if (form == CForm::fastest && !follows_graph) layers = pack(datapath, is_array);
-    for (const PackedLayer& layer : layers) {
-        for (const PackedRow& row : layer.rows) {
-            const auto [kind, index] = row.target;
-            Variable& sum = (kind == Signal::Kind::let ? totals : sums)[index];
-            sum = {sum.member + "_", sum.member, row.format};
-        }
-    }
+    if (options.form == CForm::fastest && !follows_graph) place_kernels(datapath);
     Identifiers tail_names;
     for (const Tail& tail : datapath.tails) {
         std::string member = tail_names.claim(tail.name);
@@ -132,6 +140,49 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, CFor
             "`ticks`",
             state_bits, max_c_state_bits);
     }
+}
+
+void StateLayout::place_kernels(const Datapath& datapath) {
+    std::vector<bool> is_array(lets.size());
+    for (std::size_t i = 0; i < lets.size(); ++i) is_array[i] = lets[i].is_wide;
+    kernels = choose_kernels(datapath, options, is_array);
+    for (const auto& [target, format] : kernels.formats) {
+        Variable& sum = (target.kind == Signal::Kind::let ? totals : sums)[target.index];
+        sum = {sum.member + "_", sum.member, format};
+    }
+    for (std::size_t i = 0; i < kernels.lines.size(); ++i) {
+        const auto& [taps, centre] = kernels.lines[i];
+        for (std::size_t tap = 1; tap < taps.size(); ++tap) {
+            Variable& neuron = registers[taps[tap].index];
+            neuron = {fmt::format("(uint32_t)(s->line{0}.ring[s->line{0}.head + {1}] + {2})", i,
+                                  tap - 1, centre),
+                      "", neuron.format};
+        }
+    }
+}
+
+const Variable& StateLayout::sum_of(Signal target) const {
+    return (target.kind == Signal::Kind::let ? totals : sums)[target.index];
+}
+
+std::string StateLayout::limited(const std::string& value, int word_bits, std::int64_t low,
+                                 std::int64_t high, Bits shift) const {
+    // A Cortex-M4 clamps to a power of two in one instruction.
+    const bool is_power = high > 1 && low == 0 && std::has_single_bit<std::uint64_t>(high);
+    const Bits power = std::bit_width<std::uint64_t>(is_power ? high - 1 : high);
+    const bool is_mask =
+        high == std::int64_t{INT64_MAX} >> (63 - power) && (low == 0 || low == ~high);
+    if (options.cpu == Cpu::cortex_m4 && word_bits == 32 && power > 0 && power < 30 && shift < 32 &&
+        (is_power || is_mask)) {
+        return fmt::format("SATLIN_{}_POWER({}, {}, {})",
+                           is_power   ? "UP_TO"
+                           : low == 0 ? "BELOW"
+                                      : "WITHIN",
+                           value, shift, power);
+    }
+    return fmt::format("satlin_{}{}({}, {}, {})", options.constant_time ? "mask" : "limit",
+                       word_bits, shift == 0 ? value : fmt::format("{} >> {}", value, shift), low,
+                       high);
 }
 
 const Variable& StateLayout::operator[](Signal signal) const {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "backend/c/c.hpp"
-#include "backend/c/packed.hpp"
+#include "backend/c/kernels.hpp"
 #include "backend/names.hpp"
 
 namespace satlin::c {
@@ -39,30 +38,81 @@ struct PackedTail {
 
 /// Where everything in a Datapath lives in the emitted C.
 struct StateLayout {
-    StateLayout(const Datapath& datapath, const std::string& name, CForm form);
+    StateLayout(const Datapath& datapath, const std::string& name, COptions asked);
 
     const Variable& operator[](Signal signal) const;
+    /// Of a let or a neuron.
+    const Variable& sum_of(Signal target) const;
+    bool is_in_line(std::size_t neuron) const { return registers[neuron].member.empty(); }
+    /// Whether the state keeps the last inputs, for a model's `finish`.
+    bool holds_inputs() const { return options.ports != nullptr && options.ports->delay > 0; }
+    /// `value >> shift` clamped, as an expression of that many bits.
+    std::string limited(const std::string& value, int word_bits, std::int64_t low,
+                        std::int64_t high, Bits shift = 0) const;
     /// The sums and lets that need room in the state.
     std::vector<Variable> working_arrays() const;
 
+    COptions options;
     bool follows_graph = false;
+    /// Whether a tick within the horizon can be refused, or be the last.
+    bool can_stop = false;
     /// Of the files, types and functions.
     std::string prefix;
-    /// The C type of an input.
+    /// The C type of an input, and the width of the widest.
     std::string input_type;
+    Bits input_bits = 1;
     std::vector<Variable> inputs;
     std::vector<Variable> registers;
     std::vector<Variable> lets;
     /// By let: what it is before it is clamped, rounded or looked up. Most lets are their own.
     std::vector<Variable> totals;
-    /// By neuron. A packed one lacks the low bits that its neuron drops.
+    /// By neuron. That of a kernel lacks the low bits that its neuron drops.
     std::vector<Variable> sums;
     std::vector<PackedTail> tails;
-    std::vector<PackedLayer> layers;
+    Kernels kernels;
+
+private:
+    void place_kernels(const Datapath& datapath);
 };
 
+CCost cost_of(const Datapath& datapath, const StateLayout& layout);
+/// Empty if the code can be written so that its time does not depend on the data.
+std::string_view why_time_varies(const Datapath& datapath, const StateLayout& layout);
+
+inline bool gives_every_row(const ModelPorts& ports) {
+    return !ports.one_result && ports.delay == 0 && ports.first_row == 0 && ports.row_stride == 1;
+}
+/// Whether a model's calls on blocks have the tick within their own loops, as `NAME_tick_`.
+bool inlines_tick(const StateLayout& layout, const CCost& cost);
+/// The definitions of a model's calls on blocks, and their declarations.
+struct BlockCalls {
+    std::string declarations;
+    std::string definitions;
+    /// For the header's first lines.
+    std::string summary;
+    bool has_sections = false;
+};
+BlockCalls block_calls(const Datapath& datapath, const StateLayout& layout, const CCost& cost);
+/// NAME_model.h, which runs the net in its model's units. It begins with `lead`.
+std::string model_header(const Datapath& datapath, const StateLayout& layout,
+                         const std::string& lead, const BlockCalls& calls);
+
+/// An output of a model is offset + step * its code, which is an expression of `bits` bits.
+struct OutputCode {
+    OutputCode(const Datapath& datapath, const StateLayout& layout, std::size_t output);
+
+    std::string text;
+    Bits bits = 0;
+    Rational offset;
+    Rational step;
+};
+
+/// The nearest double, so that a range's end is the number that the user would write for it.
+std::string c_double(const Rational& value);
+
 /// The definitions of `step` and `run`, as sums.
-std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout);
+std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout,
+                              const CCost& cost);
 
 /// For a let that is a product, a quotient or an AND.
 bool has_wide_operands(const Datapath& datapath, const Sum& let);
@@ -72,6 +122,8 @@ std::string operation_statements(const Datapath& datapath, const StateLayout& la
 
 /// For a let that has a result of its own, once its total is there.
 std::string result_statements(const Datapath& datapath, const StateLayout& layout, std::size_t let);
+/// Whether each use of a curve has its own copy of the code.
+bool inlines_curves(const Datapath& datapath, const COptions& options);
 /// A private function for each of the curves' tables.
 std::string curve_functions(const Datapath& datapath, const StateLayout& layout);
 

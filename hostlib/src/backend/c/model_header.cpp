@@ -3,20 +3,19 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/c/c_model.hpp"
 #include "backend/c/layout.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
-namespace satlin {
+namespace satlin::c {
 namespace {
 
 constexpr std::string_view model_header_text =
-    R"(// The net of {name}.h, in its model's own units. Emitted by satlin.
-{promise}// Only these functions use floating point, and only to convert.
-#ifndef SATLIN_{name}_MODEL_H_
+    R"({lead}#ifndef SATLIN_{name}_MODEL_H_
 #define SATLIN_{name}_MODEL_H_
+
+#include <float.h>
 
 #include "{name}.h"
 {arithmetic}
@@ -27,17 +26,32 @@ enum {{ {name}_OUTPUTS = {output_count}, {name}_DELAY = {delay} }};
 // The model has outputs for rows FIRST_ROW, FIRST_ROW + ROW_STRIDE and so on, counting from 0.
 enum {{ {name}_FIRST_ROW = {first_row}, {name}_ROW_STRIDE = {row_stride} }};
 
+// Wide enough for any output's code.
+typedef {code_type} {name}_output;
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+{calls}
+#ifdef __cplusplus
+}}
+#endif
+
 // Input i is input_offsets[i] + input_steps[i] * its code, and lies from input_lows[i] to input_highs[i].
 {input_numbers}
 // Output i is output_offset[i] + output_step[i] * output_code(s, i).
 static const double {name}_output_offset[] = {{{offsets}}};
 static const double {name}_output_step[] = {{{steps}}};
 
-static inline {code_type} {name}_output_code(const {name}_state *s, uint32_t output) {{
+static inline {name}_output {name}_output_code(const {name}_state *s, uint32_t output) {{
     switch (output) {{
 {cases}    default: return 0;
     }}
 }}
+
+// The guarantee does not hold for the calls below where a double has only 32 bits.
+#if DBL_MANT_DIG >= 53
 
 // Reads all OUTPUTS values.
 static inline void {name}_outputs(const {name}_state *s, double *outputs) {{
@@ -66,10 +80,9 @@ static inline satlin_status {name}_feed({name}_state *s, const double *row) {{
     return status == SATLIN_RUNNING ? {name}_step(s, inputs) : status;
 }}
 
-// After a sequence's last row, brings that row's outputs out. Call `init` before the next.
+// After a sequence's last row, holds it until its outputs are there. Call `init` before the next.
 static inline satlin_status {name}_finish({name}_state *s) {{
-    static const {name}_input inputs[] = {{{first}}};
-    return {name}_run(s, inputs, {name}_DELAY);
+    return {finish};
 }}
 
 // Runs a whole sequence of `count` rows, which lie one after another, and gives the outputs of the
@@ -88,7 +101,8 @@ static inline satlin_status {name}_predict({name}_state *s, const double *rows, 
     }}
     return SATLIN_RUNNING;
 }}
-{process}
+
+#endif
 #endif
 )";
 
@@ -96,39 +110,6 @@ static inline satlin_status {name}_predict({name}_state *s, const double *rows, 
 constexpr std::string_view grid_check_text =
     R"(        if ({0}_input_offsets[i] + {0}_input_steps[i] * (double)inputs[i] != row[i]) return SATLIN_BAD_INPUT;
 )";
-
-constexpr std::string_view process_text = R"(
-// Takes `rows` rows of INPUTS samples, going on from the last call, and writes OUTPUTS values for
-// {which}. It stops at the first row that does not give SATLIN_RUNNING.
-// {rounding}
-static inline satlin_status {name}_process_{suffix}({name}_state *s, const {type} *in, {type} *out, size_t rows) {{
-    satlin_status result = s->status;
-    for (size_t t = 0; t < rows; ++t) {{
-        double row[{name}_INPUTS], values[{name}_OUTPUTS];
-        for (uint32_t i = 0; i < {name}_INPUTS; ++i, ++in) row[i] = {sample};
-        const satlin_status status = {name}_feed(s, row);
-        if (status != SATLIN_RUNNING) return status;
-{skip}        {name}_outputs(s, values);
-        for (uint32_t i = 0; i < {name}_OUTPUTS; ++i) {{
-{saturation}            *out++ = ({type})({value});
-        }}
-    }}
-    return result;
-}}
-)";
-
-constexpr std::string_view saturation_text =
-    R"(            if (values[i] < -32768.5 || values[i] > 32767.5) result = SATLIN_OUT_OF_SPACE;
-)";
-
-constexpr std::string_view saturation_comment = R"(
-// One that does not fit is saturated, and the bound does not hold for it. The call then finishes the
-// block and returns SATLIN_OUT_OF_SPACE, while s->status stays SATLIN_RUNNING and the next goes on.)";
-
-/// The nearest double, so that a range's end is the number that the user would write for it.
-std::string c_double(const Rational& value) {
-    return fmt::format("{:#}", std::strtod(format_decimal(value).c_str(), nullptr));
-}
 
 /// A list for each of the numbers, and one number too where all inputs have the same.
 std::string input_numbers(const Plan& plan, const ModelPorts& ports, const std::string& name) {
@@ -153,79 +134,42 @@ std::string input_numbers(const Plan& plan, const ModelPorts& ports, const std::
     return text;
 }
 
-bool takes_16_bit_samples(const Plan& plan, const ModelPorts& ports) {
-    for (std::size_t i = 0; i < plan.net.inputs.size(); ++i) {
-        const Input& input = plan.net.inputs[i];
-        const Range range = ports.inputs[i].to_user(input_range_of(input, plan.input_range));
-        if (range.low > -32768 || range.high < 32767) return false;
-    }
-    return true;
-}
-
-std::string process_functions(const Plan& plan, const ModelPorts& ports, const std::string& name) {
-    if (ports.delay > 0) return "";
-    const std::string skip = ports.one_result ? "        if (t + 1 < rows) continue;\n"
-                             : ports.first_row == 0 && ports.row_stride == 1
-                                 ? ""
-                                 : fmt::format(
-                                       "        if (s->ticks <= {0}_FIRST_ROW || (s->ticks - 1 - "
-                                       "{0}_FIRST_ROW) % {0}_ROW_STRIDE != 0) continue;\n",
-                                       name);
-    const auto function = [&](const char* suffix, const char* type, const std::string& sample,
-                              const char* value, const std::string& rounding,
-                              std::string_view saturation = "") {
-        using fmt::arg;
-        return fmt::format(process_text, arg("name", name), arg("suffix", suffix),
-                           arg("type", type),
-                           arg("which", ports.one_result ? "the last" : "each that has outputs"),
-                           arg("rounding", rounding), arg("sample", sample), arg("skip", skip),
-                           arg("value", value), arg("saturation", saturation));
-    };
-    std::string text = function(
-        "f32", "float",
-        fmt::format(
-            "\n            *in == (float){0}_input_lows[i] ? {0}_input_lows[i] :\n"
-            "            *in == (float){0}_input_highs[i] ? {0}_input_highs[i] : (double)*in",
-            name),
-        "values[i]",
-        "A float has 24 bits, so it may move a value by one part in 2^24 more than the bound.");
-    if (!takes_16_bit_samples(plan, ports)) return text;
-    return text +
-           function("i16", "int16_t", "*in",
-                    "\n            values[i] <= -32768 ? -32768 : values[i] >= 32767 ? 32767 : "
-                    "(int32_t)(values[i] + 32768.5) - 32768",
-                    fmt::format("Outputs are rounded, which {}.{}",
-                                ports.has_room_for_integers ? "the bound covers"
-                                                            : "adds up to 1/2 to their error",
-                                saturation_comment),
-                    saturation_text);
-}
-
 }  // namespace
 
-EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, const std::string& name,
-                         const std::string& promise) {
+std::string c_double(const Rational& value) {
+    return fmt::format("{:#}", std::strtod(format_decimal(value).c_str(), nullptr));
+}
+
+OutputCode::OutputCode(const Datapath& datapath, const StateLayout& layout, std::size_t output) {
+    const Variable& neuron = layout.registers[datapath.net().outputs[output]];
+    const Scaling& scaling = layout.options.ports->outputs[output];
+    // A double holds fewer bits than are left of an array.
+    const Bits dropped = std::max<Bits>(0, neuron.format.width - 64);
+    text = neuron.is_wide ? fmt::format("satlin_bits_at({}, {})", neuron.array(), dropped)
+                          : neuron.text;
+    bits = neuron.format.width - dropped;
+    offset = scaling.offset;
+    step = scaled(scaling.scale, dropped - neuron.format.fraction);
+}
+
+std::string model_header(const Datapath& datapath, const StateLayout& layout,
+                         const std::string& lead, const BlockCalls& calls) {
+    const ModelPorts& ports = *layout.options.ports;
     if (!ports.fits_doubles) {
         throw UnmetError(
             "the outputs' proved range is too wide for doubles to hold them within the error; "
             "`calibrate` takes ranges from data, or give a narrower `input_range`");
     }
-    const c::StateLayout layout(datapath, name, CForm::sums);
     const Net& net = datapath.net();
     std::vector<std::string> offsets, steps;
     std::string cases;
     Bits widest = 0;
     for (std::size_t i = 0; i < net.outputs.size(); ++i) {
-        const c::Variable& neuron = layout.registers[net.outputs[i]];
-        // A double holds fewer bits than are left of an array.
-        const Bits dropped = std::max<Bits>(0, neuron.format.width - 64);
-        const std::string code =
-            neuron.is_wide ? fmt::format("satlin_bits_at({}, {})", neuron.array(), dropped)
-                           : neuron.text;
-        cases += fmt::format("    case {}: return {};\n", i, code);
-        offsets.push_back(c_double(ports.outputs[i].offset));
-        steps.push_back(c_double(scaled(ports.outputs[i].scale, dropped - neuron.format.fraction)));
-        widest = std::max(widest, neuron.format.width);
+        const OutputCode code(datapath, layout, i);
+        cases += fmt::format("    case {}: return {};\n", i, code.text);
+        offsets.push_back(c_double(code.offset));
+        steps.push_back(c_double(code.step));
+        widest = std::max(widest, datapath.registers[net.outputs[i]].format.width);
     }
     std::vector<std::string> first, last;
     for (const Input& input : net.inputs) {
@@ -237,24 +181,25 @@ EmittedFile emit_c_model(const Datapath& datapath, const ModelPorts& ports, cons
     const std::uint64_t least_rows =
         ports.fixed_length && ports.delay > 0 ? ports.steps.value_or(1) : ports.first_row + 1;
     using fmt::arg;
-    return {
-        layout.prefix + "_model.h",
-        fmt::format(model_header_text, arg("name", layout.prefix), arg("delay", ports.delay),
-                    arg("promise", promise.empty() ? "" : comment_lines(promise)),
-                    arg("grid_rule", ports.has_declared_grid
-                                         ? "One off the declared grid gives SATLIN_BAD_INPUT."
-                                         : "Each is rounded to the nearest step."),
-                    arg("grid_check",
-                        ports.has_declared_grid ? fmt::format(grid_check_text, layout.prefix) : ""),
-                    arg("least_rows", least_rows), arg("output_count", net.outputs.size()),
-                    arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
-                    arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
-                    arg("first_row", ports.first_row), arg("row_stride", ports.row_stride),
-                    arg("input_numbers", input_numbers(*datapath.plan, ports, layout.prefix)),
-                    arg("process", process_functions(*datapath.plan, ports, layout.prefix)),
-                    arg("offsets", fmt::join(offsets, ", ")), arg("steps", fmt::join(steps, ", ")),
-                    arg("code_type", widest > 32 ? "uint64_t" : "uint32_t"), arg("cases", cases),
-                    arg("first", fmt::join(first, ", ")), arg("last", fmt::join(last, ", ")))};
+    return fmt::format(
+        model_header_text, arg("name", layout.prefix), arg("delay", ports.delay), arg("lead", lead),
+        arg("finish", layout.holds_inputs()
+                          ? fmt::format("{0}_run(s, s->held, {0}_DELAY)", layout.prefix)
+                          : "s->status"),
+        arg("grid_rule", ports.has_declared_grid
+                             ? "One off the declared grid gives SATLIN_BAD_INPUT."
+                             : "Each is rounded to the nearest step."),
+        arg("grid_check",
+            ports.has_declared_grid ? fmt::format(grid_check_text, layout.prefix) : ""),
+        arg("least_rows", least_rows), arg("output_count", net.outputs.size()),
+        arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
+        arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
+        arg("first_row", ports.first_row), arg("row_stride", ports.row_stride),
+        arg("input_numbers", input_numbers(*datapath.plan, ports, layout.prefix)),
+        arg("calls", calls.declarations), arg("offsets", fmt::join(offsets, ", ")),
+        arg("steps", fmt::join(steps, ", ")),
+        arg("code_type", widest > 32 ? "uint64_t" : "uint32_t"), arg("cases", cases),
+        arg("first", fmt::join(first, ", ")), arg("last", fmt::join(last, ", ")));
 }
 
-}  // namespace satlin
+}  // namespace satlin::c

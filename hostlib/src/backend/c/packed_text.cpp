@@ -1,8 +1,8 @@
-#include "backend/c/packed_text.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "backend/c/kernel_text.hpp"
 
 namespace satlin::c {
 namespace {
@@ -18,10 +18,8 @@ struct Product {
 /// That rounds down once, as if the sum had been whole, and mostly takes only 32 bits.
 class Total {
 public:
-    Total(std::vector<Product> products, const PackedRow& row)
-        : products_(std::move(products)),
-          word_(row.format.width > 32 ? 64 : 32),
-          bias_(scaled(row.bias, row.format.fraction)) {
+    Total(std::vector<Product> products, const Row& row)
+        : products_(std::move(products)), word_(row.word_bits()), bias_(row.bias) {
         std::ranges::stable_sort(products_, {}, &Product::exponent);
     }
 
@@ -83,22 +81,23 @@ public:
     LayerWriter(const PackedLayer& layer, const StateLayout& layout, std::size_t number)
         : layer_(layer), layout_(layout), table_(fmt::format("weights{}", number)) {}
 
-    /// Returns the most pieces that the layer can have.
-    std::size_t write(PackedText& result) {
-        result.declarations += constant_array(table_, packed_weights(), 16);
-        std::string text = cut_values();
-        for (const PackedRow& row : layer_.rows) {
+    /// Returns the most pieces that the layer can have in memory.
+    std::size_t write(KernelText& result) {
+        std::string text;
+        if (!layer_.is_written_out) {
+            result.locals += constant_array(table_, packed_weights(), 16);
+            text = cut_values();
+        }
+        for (const auto& [row, lanes] : layer_.rows) {
             std::vector<Product> products;
-            for (const Lane& lane : row.lanes) {
-                if (lanes_ % table_lanes == 0) text += multiply();
+            for (const PackedLayer::Lane& lane : lanes) {
+                if (!layer_.is_written_out && lanes_ % table_lanes == 0) text += multiply();
                 add_products(products, lane, row);
                 ++lanes_;
             }
-            const bool is_let = row.target.kind == Signal::Kind::let;
-            text += fmt::format("    int{}_t {} =\n        {};\n", row.format.width > 32 ? 64 : 32,
-                                (is_let ? layout_.totals : layout_.sums)[row.target.index].text,
-                                Total(std::move(products), row).text());
-            result.sums[row.target] = std::exchange(text, "");
+            result.sums[row.target] =
+                std::exchange(text, "") +
+                definition(layout_, row, Total(std::move(products), row).text());
         }
         return pieces_;
     }
@@ -110,8 +109,8 @@ private:
         constexpr int offset = 1 << 15;
         std::vector<std::uint32_t> weights;
         std::size_t count = 0;
-        for (const PackedRow& row : layer_.rows) {
-            for (const Lane& lane : row.lanes) {
+        for (const PackedLayer::Cut& row : layer_.rows) {
+            for (const PackedLayer::Lane& lane : row.lanes) {
                 const std::size_t slot = count++ % table_lanes;
                 if (slot == 0) weights.resize(weights.size() + table_size(), offset);
                 const std::size_t first = weights.size() - table_size() + slot;
@@ -124,8 +123,9 @@ private:
 
     std::string piece_of(const Variable& value, std::size_t plane) const {
         const Bits first = std::min(layer_.first_bit(value.format, plane), value.format.width - 1);
-        std::string bits = first <= 0 ? fmt::format("(uint32_t){} << {}", value.text, -first)
-                                      : fmt::format("(uint32_t)({} >> {})", value.text, first);
+        std::string bits = first == 0  ? "(uint32_t)" + value.text
+                           : first < 0 ? fmt::format("(uint32_t){} << {}", value.text, -first)
+                                       : fmt::format("(uint32_t)({} >> {})", value.text, first);
         if (plane + 1 == layer_.planes) return bits;
         return fmt::format("({}) & {:#x}u", bits, (1U << layer_.plane_bits) - 1);
     }
@@ -136,7 +136,8 @@ private:
             for (std::size_t i = 0; i < layer_.columns.size(); ++i) {
                 const Variable value{layout_[layer_.columns[i]].text, "", layer_.formats[i]};
                 if (layer_.reach(value.format, plane) == 0) continue;
-                text += fmt::format("    end = satlin_append(end, {}, {});\n", i,
+                text += fmt::format("    end = satlin_{}(end, {}, {});\n",
+                                    layout_.options.constant_time ? "keep" : "append", i,
                                     piece_of(value, plane));
                 ++pieces_;
             }
@@ -158,15 +159,28 @@ private:
         return text;
     }
 
-    void add_products(std::vector<Product>& products, const Lane& lane,
-                      const PackedRow& row) const {
+    std::string product_of(const PackedLayer::Lane& lane, std::size_t plane) const {
+        if (!layer_.is_written_out)
+            return fmt::format("products[{}][{}][{}]", plane, half(), lanes_ % table_lanes);
+        std::string sum;
+        for (std::size_t i = 0; i < layer_.columns.size(); ++i) {
+            const Variable value{layout_[layer_.columns[i]].text, "", layer_.formats[i]};
+            if (lane.digits[i] != 0 && layer_.reach(value.format, plane) != 0)
+                sum = fmt::format(
+                    "{}{}, {})",
+                    sum.empty() ? "satlin_mul(" : "satlin_mac(" + sum + ",\n            ",
+                    lane.digits[i], piece_of(value, plane));
+        }
+        return sum;
+    }
+
+    void add_products(std::vector<Product>& products, const PackedLayer::Lane& lane,
+                      const Row& row) const {
         for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
             if (lane.reach[plane] == 0) continue;
             const Bits worth = static_cast<Bits>(plane) * layer_.plane_bits - layer_.fraction;
-            products.push_back(
-                {lane.exponent + worth + row.format.fraction,
-                 fmt::format("products[{}][{}][{}]", plane, half(), lanes_ % table_lanes),
-                 lane.reach[plane]});
+            products.push_back({lane.exponent + worth + row.format.fraction,
+                                product_of(lane, plane), lane.reach[plane]});
         }
     }
 
@@ -179,14 +193,15 @@ private:
 
 }  // namespace
 
-PackedText::PackedText(const StateLayout& layout) {
-    if (layout.layers.empty()) return;
-    std::size_t pieces = 1, planes = 1;
-    for (std::size_t i = 0; i < layout.layers.size(); ++i) {
-        pieces = std::max(pieces, LayerWriter(layout.layers[i], layout, i).write(*this));
-        planes = std::max(planes, layout.layers[i].planes);
+void add_packed_text(const StateLayout& layout, KernelText& result) {
+    const std::vector<PackedLayer>& layers = layout.kernels.packed;
+    std::size_t pieces = 0, planes = 1;
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+        pieces = std::max(pieces, LayerWriter(layers[i], layout, i).write(result));
+        if (!layers[i].is_written_out) planes = std::max(planes, layers[i].planes);
     }
-    declarations += fmt::format(
+    if (pieces == 0) return;
+    result.locals += fmt::format(
         "    satlin_piece pieces[{0}], *end;\n    satlin_plane planes[{1}];\n"
         "    int32_t products[{1}][2][{2}];\n",
         pieces, planes, table_lanes);

@@ -1,4 +1,7 @@
-#include "backend/c/packed_text.hpp"
+#include <algorithm>
+#include <numeric>
+
+#include "backend/c/kernel_text.hpp"
 #include "ir/datapath/operations.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"
@@ -22,45 +25,95 @@ std::string bits_from(const Variable& sum, Bits first) {
     return first == 0 ? sum.text : fmt::format("({} >> {})", sum.text, first);
 }
 
+/// Orders the lets so that one unit's gates come together after their layer's kernel, and stay in
+/// registers. A stage is what can be worked out between two kernels, and a unit is a connected part
+/// of one.
+void group_by_unit(const Datapath& datapath, const Kernels& kernels, std::vector<Signal>& lets) {
+    std::map<Signal, const DenseLayer*> layers;
+    for (const DenseLayer& layer : kernels.dense) {
+        for (const DenseLayer::Cut& cut : layer.rows) layers[cut.row.target] = &layer;
+    }
+    std::vector<std::size_t> stages(lets.size()), units(lets.size());
+    std::iota(units.begin(), units.end(), 0);
+    const auto unit_of = [&](std::size_t let) {
+        while (units[let] != let) let = units[let] = units[units[let]];
+        return let;
+    };
+    for (std::size_t i = 0; i < lets.size(); ++i) {
+        const auto stage_of = [&](Signal source) {
+            return source.kind == Signal::Kind::let ? stages[source.index] : 0;
+        };
+        if (const auto layer = layers.find(lets[i]); layer != layers.end()) {
+            for (const DenseLayer::Column& column : layer->second->columns)
+                stages[i] = std::max(stages[i], stage_of(column.source) + 1);
+        }
+        const std::vector<Addend>& addends = datapath.lets[i].addends;
+        for (const Addend& addend : addends)
+            stages[i] = std::max(stages[i], stage_of(addend.source));
+        for (const Addend& addend : addends) {
+            if (addend.source.kind != Signal::Kind::let || stage_of(addend.source) != stages[i])
+                continue;
+            const std::size_t own = unit_of(i), other = unit_of(addend.source.index);
+            units[std::max(own, other)] = std::min(own, other);
+        }
+    }
+    std::ranges::stable_sort(
+        lets, {}, [&](Signal let) { return std::pair(stages[let.index], unit_of(let.index)); });
+}
+
+/// The lets, and then the neurons that are not in delay lines.
+std::vector<Signal> tick_order(const Datapath& datapath, const StateLayout& layout) {
+    std::vector<Signal> lets(datapath.lets.size()), neurons;
+    for (std::size_t i = 0; i < lets.size(); ++i) lets[i] = let_signal(i);
+    for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
+        if (!layout.is_in_line(i)) neurons.push_back(neuron_signal(i));
+    }
+    const Kernels& kernels = layout.kernels;
+    if (!layout.can_stop && std::ranges::all_of(kernels.packed, &PackedLayer::is_written_out)) {
+        if (!kernels.dense.empty()) group_by_unit(datapath, kernels, lets);
+        // A filter's output reads all the old states. Once it has, new ones can take their
+        // registers.
+        const std::vector<std::size_t>& outputs = datapath.net().outputs;
+        if (outputs.size() == 1) {
+            std::ranges::stable_partition(
+                neurons, [&](Signal neuron) { return neuron.index == outputs[0]; });
+        }
+    }
+    lets.insert(lets.end(), neurons.begin(), neurons.end());
+    return lets;
+}
+
 class StepWriter {
 public:
     StepWriter(const Datapath& datapath, const StateLayout& layout)
         : datapath_(datapath),
           net_(datapath.net()),
           layout_(layout),
-          packed_(layout),
+          order_(tick_order(datapath, layout)),
+          kernels_(datapath, layout, order_),
           copies_(datapath.tails.size()) {
         for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
             if (const auto& copy = datapath.registers[i].copy) copies_[copy->tail].push_back(i);
         }
     }
 
-    std::string write() && {
-        text_ = fmt::format("satlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n",
-                            layout_.prefix);
-        text_ += packed_.declarations + entry_checks(datapath_);
+    /// With `has_tick`, the arithmetic is a function of its own, which a block's loop shares.
+    std::string write(bool has_tick) && {
+        const std::string tick = take_tick();
+        const std::string parameters =
+            fmt::format("({0}_state *s, const {0}_input *inputs)", layout_.prefix);
+        text_ = kernels_.tables;
+        if (has_tick) {
+            text_ += fmt::format("SATLIN_INLINE void {}_tick_{} {{\n    (void)inputs;\n{}}}\n\n",
+                                 layout_.prefix, parameters, tick);
+        }
+        text_ += fmt::format("satlin_status {}_step{} {{\n{}", layout_.prefix, parameters,
+                             entry_checks(datapath_));
         if (const std::optional<std::uint64_t> horizon = datapath_.plan->horizon())
             line("if (s->ticks == {}u) return s->status = SATLIN_PAST_HORIZON;", *horizon);
-        for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-            comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
-                                format_let(net_, net_.lets[i])));
-            if (!adds_up(datapath_.lets[i])) {
-                text_ += operation_statements(datapath_, layout_, i);
-            } else if (!add_up_packed(Signal::Kind::let, i)) {
-                add_up(layout_.totals[i], datapath_.lets[i]);
-            }
-            if (has_own_result(datapath_.lets[i]))
-                text_ += result_statements(datapath_, layout_, i);
-            line("(void){};", layout_.lets[i].text);
-        }
-        for (std::size_t i = 0; i < net_.neurons.size(); ++i) work_out(i);
-        comment("The tick has room, so take it.");
-        for (std::size_t i = 0; i < net_.neurons.size(); ++i) store(i);
-        for (std::size_t t = 0; t < copies_.size(); ++t) move_tail(t);
-        if (net_.halt) {
-            const Variable& halt = layout_.sums[*net_.halt];
-            line("if ({} != 0) s->status = SATLIN_HALTED;", bits_from(halt, halt.format.fraction));
-        }
+        text_ += has_tick ? fmt::format("    {}_tick_(s, inputs);\n", layout_.prefix) : tick;
+        if (layout_.holds_inputs())
+            line("for (size_t i = 0; i < {}_INPUTS; ++i) s->held[i] = inputs[i];", layout_.prefix);
         line("++s->ticks;");
         line("return s->status;");
         return std::move(text_) + "}\n";
@@ -74,10 +127,51 @@ private:
 
     void comment(const std::string& words) { text_ += '\n' + comment_lines(words, "    "); }
 
-    bool add_up_packed(Signal::Kind kind, std::uint32_t index) {
-        const auto found = packed_.sums.find({kind, index});
-        if (found != packed_.sums.end()) text_ += found->second;
-        return found != packed_.sums.end();
+    std::string take_tick() {
+        text_ = kernels_.locals;
+        const std::vector<DelayLine>& lines = layout_.kernels.lines;
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            // The entry before the head is spare, so the state is as it was until the head moves.
+            line(
+                "const uint32_t head{0} = s->line{0}.head - 1 + ({1} & "
+                "(uint32_t)((int32_t)(s->line{0}.head - 1) >> 31));",
+                i, lines[i].length());
+            line("int32_t *const line{0} = s->line{0}.ring + head{0};", i);
+            line("line{0}[0] = line{0}[{1}] = (int32_t){2} - {3};", i, lines[i].length(),
+                 layout_[lines[i].taps.front()].text, lines[i].centre);
+        }
+        for (const Signal target : order_)
+            target.kind == Signal::Kind::let ? work_out_let(target.index) : work_out(target.index);
+        comment("The tick has room, so take it.");
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
+            if (!layout_.is_in_line(i)) store(i);
+        }
+        for (std::size_t i = 0; i < lines.size(); ++i) line("s->line{0}.head = head{0};", i);
+        for (std::size_t t = 0; t < copies_.size(); ++t) move_tail(t);
+        if (net_.halt) {
+            const Variable& halt = layout_.sums[*net_.halt];
+            line("if ({} != 0) s->status = SATLIN_HALTED;", bits_from(halt, halt.format.fraction));
+        }
+        return std::move(text_);
+    }
+
+    void work_out_let(std::size_t i) {
+        comment(fmt::format("let {} = {}", format_name(net_.lets[i].name),
+                            format_let(net_, net_.lets[i])));
+        if (adds_up(datapath_.lets[i])) {
+            add_up(let_signal(i));
+        } else {
+            text_ += operation_statements(datapath_, layout_, i);
+        }
+        if (has_own_result(datapath_.lets[i])) text_ += result_statements(datapath_, layout_, i);
+        line("(void){};", layout_.lets[i].text);
+    }
+
+    void add_up(Signal target) {
+        const auto found = kernels_.sums.find(target);
+        if (found == kernels_.sums.end())
+            return add_up(layout_.sum_of(target), sum_for(datapath_, target));
+        text_ += found->second;
     }
 
     void add_up(const Variable& target, const Sum& sum) {
@@ -119,15 +213,15 @@ private:
         comment(fmt::format("{}' = sat({}), with {} fraction bits",
                             format_name(net_.neurons[i].name),
                             format_form(net_, net_.neurons[i].form), fraction));
-        if (!add_up_packed(Signal::Kind::neuron, i)) add_up(sum, neuron.sum);
+        add_up(neuron_signal(i));
         if (neuron.copy) decide_whether_carried(i);
         if (sum.is_wide) {
             line("satlin_clamp({}, {});", sum.array(), fraction);
-        } else if (!copied_let(datapath_, neuron)) {
-            line("if ({0} < 0) {0} = 0;", sum.text);
-            const std::string one = fmt::format("INT{}_C({})", word_bits(sum), Bits{1} << fraction);
-            if (neuron.format.width > neuron.format.fraction)
-                line("if ({0} > {1}) {0} = {1};", sum.text, one);
+        } else if (neuron.copy || may_saturate(datapath_, i)) {
+            // A register with no integer bit never sees a sum of 1.
+            const Bits top =
+                (Bits{1} << fraction) - (neuron.format.width > neuron.format.fraction ? 0 : 1);
+            line("{} = {};", sum.text, layout_.limited(sum.text, word_bits(sum), 0, top));
         }
         const Bits dropped = fraction - neuron.format.fraction;
         if (neuron.low_bits == LowBits::checked) {
@@ -206,7 +300,8 @@ private:
     const Datapath& datapath_;
     const Net& net_;
     const StateLayout& layout_;
-    const PackedText packed_;
+    const std::vector<Signal> order_;
+    const KernelText kernels_;
     /// By tail.
     std::vector<std::vector<std::size_t>> copies_;
     std::string text_;
@@ -214,15 +309,16 @@ private:
 
 }  // namespace
 
-std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout) {
-    return StepWriter(datapath, layout).write() + fmt::format(R"(
+std::string sum_run_functions(const Datapath& datapath, const StateLayout& layout,
+                              const CCost& cost) {
+    return StepWriter(datapath, layout).write(inlines_tick(layout, cost)) +
+           fmt::format(R"(
 satlin_status {0}_run({0}_state *s, const {0}_input *inputs, uint32_t count) {{
 {1}    while (count-- != 0 && {0}_step(s, inputs) == SATLIN_RUNNING) continue;
     return s->status;
 }}
 )",
-                                                              layout.prefix,
-                                                              entry_checks(datapath));
+                       layout.prefix, entry_checks(datapath));
 }
 
 }  // namespace satlin::c

@@ -95,10 +95,12 @@ std::vector<TransferFunction> partial_fractions(std::vector<TransferFunction> se
 
 enum class Joining : std::uint8_t { cascade, parallel };
 
+/// Which sections are in direct form II. The rest are in coupled form.
+enum class Direct : std::uint8_t { none, with_poles_apart, all };
+
 class FilterBuilder {
 public:
-    /// With `prefers_direct`, a section whose poles are far apart is in direct form II.
-    explicit FilterBuilder(bool prefers_direct) : prefers_direct_(prefers_direct) {}
+    explicit FilterBuilder(Direct direct) : direct_(direct) {}
 
     Model build(const std::vector<TransferFunction>& parts, Joining joining) && {
         Form sum;
@@ -119,7 +121,8 @@ private:
         const NumberRow& a = factor.a;
         // Direct form amplifies rounding about 1 / sin(the poles' angle) times as much.
         const bool is_apart = size == 3 && (a[2] == 0 || a[1] * a[1] < 3.75 * a[2]);
-        if (has_poles && size == 3 && !(prefers_direct_ && is_apart)) return add_coupled(factor);
+        const bool is_direct = direct_ == Direct::all || (direct_ != Direct::none && is_apart);
+        if (has_poles && size == 3 && !is_direct) return add_coupled(factor);
         const auto levels = has_poles && size > 3 ? step_down(a) : std::vector<NumberRow>();
         if (!levels.empty()) return add_lattice(factor.b, levels);
         add_direct(factor);
@@ -181,7 +184,7 @@ private:
         add_states(backward, std::move(y));
     }
 
-    bool prefers_direct_;
+    Direct direct_;
     Model model_{.inputs = {"x"}, .usual_range = {-1, 1}};
     /// The output so far, written out in the states before it, so that a cascade has no delay.
     Form signal_ = model_input(0);
@@ -196,14 +199,14 @@ bool is_stable(const NumberRow& denominator) {
 
 Model cascade_model(std::vector<TransferFunction> factors) {
     for (TransferFunction& factor : factors) factor = monic(std::move(factor));
-    Model model = FilterBuilder(false).build(factors, Joining::cascade);
+    Model model = FilterBuilder(Direct::none).build(factors, Joining::cascade);
     // The exact numbers of a cascade, or of direct forms in parallel, grow with the square of the
     // length.
     const bool is_long = factors.size() > 16;
     const auto offer = [&](const std::vector<TransferFunction>& parts, Joining joining) {
-        for (const bool prefers_direct : {false, true}) {
-            if (prefers_direct && is_long) continue;
-            Model other = FilterBuilder(prefers_direct).build(parts, joining);
+        for (const Direct direct : {Direct::none, Direct::with_poles_apart, Direct::all}) {
+            if (direct != Direct::none && is_long) continue;
+            Model other = FilterBuilder(direct).build(parts, joining);
             const auto is_same = [&](const Model& known) {
                 return std::ranges::equal(known.units, other.units, {}, &Unit::form, &Unit::form);
             };

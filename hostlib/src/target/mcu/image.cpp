@@ -48,7 +48,7 @@ std::string node_tables(const Datapath& datapath, const firmware::Config& config
 
 CompiledFirmware compile_net(const Datapath& datapath, const Board& board,
                              const FirmwareTables& tables) {
-    std::vector<EmittedFile> files = emit_c(datapath, "net");
+    std::vector<EmittedFile> files = emit_c(datapath, "net", {cpu_of(board)});
     const bool follows_graph = c_follows_graph(datapath);
     if (follows_graph) {
         std::ranges::find(files, "net.c", &EmittedFile::name)->name = "net.inc";
@@ -58,6 +58,10 @@ CompiledFirmware compile_net(const Datapath& datapath, const Board& board,
     files.push_back(library_file("firmware/start/run_net.cpp"));
     files.push_back({"tables.hpp", tables.source()});
     return compile_firmware(board, files);
+}
+
+std::uint64_t state_bytes(const Datapath& datapath, const Board& board) {
+    return c_cost(datapath, {cpu_of(board)}).state_bytes;
 }
 
 Datapath with_cells(const Datapath& datapath, std::uint64_t cells) {
@@ -99,7 +103,7 @@ public:
             const std::uint64_t needed =
                 compile_net(smaller, board_, {smaller, board_, options_}).ram_bytes();
             if (needed <= ram) return cells;
-            rest = needed - c_state_bytes(smaller);
+            rest = needed - state_bytes(smaller, board_);
             too_many = cells;
         }
         return 0;
@@ -111,7 +115,7 @@ private:
         for (std::uint64_t low = least_cells(datapath_); low < too_many;) {
             const std::uint64_t cells = low + (too_many - low) / 2;
             try {
-                if (c_state_bytes(with_cells(datapath_, cells)) > bytes) {
+                if (state_bytes(with_cells(datapath_, cells), board_) > bytes) {
                     too_many = cells;
                     continue;
                 }
@@ -163,7 +167,7 @@ Image image_of(const CompiledFirmware& compiled, const Board& board, const Firmw
 Image build_firmware(const Datapath& datapath, const Board& board, const ImageOptions& options) {
     const FirmwareTables tables(datapath, board, options);
     const std::uint64_t ram = board.count("ram_bytes");
-    std::uint64_t needed = c_state_bytes(datapath);
+    std::uint64_t needed = state_bytes(datapath, board);
     const bool state_fits = needed <= ram;
     if (state_fits) {
         const CompiledFirmware compiled = compile_net(datapath, board, tables);
@@ -189,7 +193,7 @@ Datapath with_cells_that_fit(Datapath datapath, std::uint64_t state_bytes) {
     if (!datapath.plan->exact || std::ranges::none_of(datapath.plan->neurons, grows))
         return datapath;
     const auto fits = [&](const Datapath& candidate) {
-        return c_state_bytes(candidate) <= state_bytes;
+        return c_cost(candidate).state_bytes <= state_bytes;
     };
     if (fits(datapath)) return datapath;
     try {

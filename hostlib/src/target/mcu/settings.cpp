@@ -60,6 +60,10 @@ void check_microcontroller(const Board& board) {
     lights_of(board);
 }
 
+Cpu cpu_of(const Board& board) {
+    return board.settings.contains("cpu") ? cpu_named(board.setting("cpu")) : Cpu::generic;
+}
+
 std::vector<std::string> setting_words(const Board& board, const std::string& key) {
     std::istringstream text(board.settings.contains(key) ? board.setting(key) : "");
     return {std::istream_iterator<std::string>(text), {}};

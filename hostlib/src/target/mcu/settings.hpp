@@ -2,12 +2,16 @@
 
 #include <optional>
 
+#include "backend/c/c.hpp"
 #include "satlin/board/board.hpp"
 
 namespace satlin {
 
 /// Throws InputError unless the board is a microcontroller whose roles and settings are all known.
 void check_microcontroller(const Board& board);
+
+/// The core that the board's C is tuned for.
+Cpu cpu_of(const Board& board);
 
 /// A setting's words; none if it is absent.
 std::vector<std::string> setting_words(const Board& board, const std::string& key);
