@@ -2,6 +2,7 @@
 
 #include "satlin/check/bits.hpp"
 #include "satlin/construct/lines.hpp"
+#include "satlin/engine/host.hpp"
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/net/step.hpp"
@@ -9,6 +10,7 @@
 #include "support/random_machine.hpp"
 #include "support/testing.hpp"
 #include "verify/bits/failing_word.hpp"
+#include "verify/bits/truncation.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;
@@ -112,4 +114,24 @@ TEST_CASE("No bits are proved enough for a mutant or a machine that needs more",
         if (up_to(compiled, seen, 4).verdict == Verdict::proved) ++proofs;
     }
     CHECK(proofs > 10);
+}
+
+TEST_CASE("The bound on truncation covers a clamp within a tick", "[longest]") {
+    const Signal u{Signal::Kind::input, 0};
+    const Signal y = neuron_signal(0);
+    Net net{.inputs = {{"u", 8}}, .neurons = {{"y", 8 * let_signal(0)}}, .outputs = {0}};
+    net.lets.push_back({"small", u / 16 + y / 32, Operation::clamp});
+    const Rational bound = truncation_errors(net, 8, {}).at(0);
+    HostEngine engine(truncating_plan(net, 8));
+    State exact = net.initial_state();
+    Rational worst = 0;
+    for (long tick = 0; tick < 64; ++tick) {
+        const State row{ratio(tick * 37 % 256, 256)};
+        engine.set_inputs(row);
+        engine.run(1);
+        exact = step(net, exact, row);
+        worst = std::max<Rational>(worst, abs(engine.value(0) - exact[0]));
+    }
+    CHECK(worst <= bound);
+    CHECK(bound < 4 * worst);
 }

@@ -209,3 +209,20 @@ TEST_CASE("The bound of a design with given bits holds of its Datapath") {
         CHECK(bound < 16 * worst);
     }
 }
+
+TEST_CASE("check --lines compares two nets' answers") {
+    const ScratchDir folder;
+    const auto compiled = [&](const std::string& machine, const std::string& construction) {
+        std::string file = folder.path() / (machine + construction + ".net");
+        command_json(
+            {"compile", example(machine), "--lines", "--construction", construction, "-o", file});
+        return file;
+    };
+    const std::string two = compiled("count_ones.stack", "two-level");
+    const std::string four = compiled("count_ones.stack", "four-level");
+    CHECK(command_json({"check", two, four, "--lines"})["verdict"] == "proved");
+    CHECK(command({"check", two, four, "--lines", "--ticks", "9"}).status == 2);
+    const json found = command_json({"check", two, compiled("negate.yaml", "compact"), "--lines"},
+                                    1)["counterexample"];
+    CHECK(replayed(found, "replay") == found["actual"]);
+}

@@ -105,9 +105,15 @@ private:
         const CompiledMachine* machine = program_.machine();
         const auto check = [&](const CheckLimits& limits) {
             if (machine != nullptr) return check_machine(*machine, *given_, limits);
-            if (settings_.lines)
-                return check_answers(program_.net(), *given_, request_.longest, limits);
-            return check_nets(regridded(program_.net()), regridded(*given_), comparison(), limits);
+            if (!settings_.lines)
+                return check_nets(regridded(program_.net()), regridded(*given_), comparison(),
+                                  limits);
+            if (settings_.ticks || settings_.error || settings_.input_bits ||
+                !settings_.input_range.empty()) {
+                throw InputError(
+                    "`lines` compares whole answers, bit for bit; only `longest` limits that");
+            }
+            return check_answers(program_.net(), *given_, request_.longest, limits);
         };
         if (chain_.add(machine != nullptr ? "machine to net" : "net to net", check))
             show(side(false), side(true));

@@ -68,7 +68,8 @@ Guarantee truncation_guarantee(Program& program) {
     if (budget.cells) throw InputError("`bits` fixes every width, so it cannot go with `cells`");
     Plan plan = *program.datapath().plan;
     const Net net = with_input_bits(program.net(), budget.input_bits);
-    plan.exact = net.is_first_order() && !net.first_non_dyadic() &&
+    // A let that has a width rounds, which a check of the neurons does not see.
+    plan.exact = plan.lets.empty() && !net.first_non_dyadic() &&
                  check_bits(net, bits, budget, {}, brief).verdict == Verdict::proved;
     plan.output_errors =
         plan.exact ? State(net.outputs.size()) : truncation_errors(net, bits, budget);
