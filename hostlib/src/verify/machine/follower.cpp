@@ -126,7 +126,7 @@ std::optional<Content> CodedNet::content(const Path& path, std::size_t stack) co
     // The slope tells how many symbols lie on the rest, some of which may have the code 0.
     std::size_t length = 0;
     Rational unit = held->slope * known.unit();
-    for (; unit > 0 && unit < 1; unit /= code.scale) ++length;
+    for (; sgn(unit) > 0 && unit < 1; unit /= code.scale) ++length;
     if (unit != 1 || length < symbols->size()) return std::nullopt;
     if (length > symbols->size() && code.offsets[0] != 0) return std::nullopt;
     symbols->resize(length);
@@ -163,7 +163,7 @@ Rational CodedNet::value(const Path& path, std::size_t neuron) const {
 
 bool CodedNet::line(const Path& path, std::size_t neuron) const {
     const Rational level = value(path, neuron);
-    if (level != 0 && level != 1)
+    if (level.get_den() != 1)
         throw Failure{fmt::format("{} can be between 0 and 1", net.neurons[neuron].name)};
     return level == 1;
 }
