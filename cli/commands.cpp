@@ -46,13 +46,22 @@ std::string replay_command(const Json& run, const std::optional<std::string>& sa
 
 Action compile_command(Options& options, Console& console) {
     auto& output = options.make<std::string>();
-    options.add("-o,--output", "OUT", output, "Equations if it ends in .net, weights if in .json")
+    options
+        .add("-o,--output", "OUT", output,
+             "Equations (.net) or weights (.json); or the net as an automaton (.jff, .dot), a "
+             "machine (.stack) or a vector program (.vec)")
         ->required();
     auto& source = SourceOptions::declare(options).with_inputs(
         options, "A model's longest sequence (default its own, or for ever)");
+    options.add(
+        "--bits", "N", source.settings.bits,
+        "For an automaton, machine or vector program: truncate every neuron to N fraction bits");
+    options.add("--cells", "N", source.settings.cells,
+                "For those: give each stack this capacity (default as needed)");
     options.examples(
         {"satlin compile 1RB1LB_1LA1RZ -o beaver.net",
-         "satlin compile adder.yaml --input 101+11 --construction real-time -o adder.json"});
+         "satlin compile adder.yaml --input 101+11 --construction real-time -o adder.json",
+         "satlin compile stack_top.net --bits 4 -o stack_top.jff"});
     return [&] { return source.compile(console).save(output); };
 }
 
@@ -255,10 +264,12 @@ Action universal_command(Options& options, Console& console) {
     auto& output = options.make<std::optional<std::string>>();
     auto& traces = options.make<bool>();
     source.settings.universal = true;
-    options.add("PROGRAM", "", source.source, "A two-symbol Turing machine, or a 2-tag system")
+    options.add("PROGRAM", "", source.source, "A machine of any kind, or a 2-tag system")
         ->required();
     options.add("--input", "WORD", source.settings.input,
                 "The input word, in place of the file's own");
+    options.add("--lines", source.settings.lines,
+                "Send the program and the word to the net's inputs D and V");
     options.add("-o,--output", "OUT", output,
                 "Write the loaded net as .net or .json, and do not run it");
     declare_stepping(options, request, traces);
@@ -286,7 +297,7 @@ Action doctor_command(Options& options, Console& /*console*/) {
 }  // namespace
 
 const std::vector<Command> commands{
-    {"compile", "Turn a model, a filter or a machine into a net with exact weights",
+    {"compile", "Turn a model, a filter or a machine into a net, or a net into a machine",
      compile_command},
     {"run", "Run it in fixed point: on this computer, in simulated RTL or on a board", run_command},
     {"analyze", "Say how many bits a model, a filter or a machine needs, and its error bound",

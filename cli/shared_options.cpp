@@ -40,6 +40,7 @@ SourceOptions& SourceOptions::declare(Options& options) {
                 "With real-time: the paper's base 10p^2, not a power of two");
     options.add("--lines", settings.lines,
                 "Take words on inputs D and V, and answer on outputs data and valid");
+    options.add("--universal", settings.universal, "Load the machine into a fixed universal net");
     return self;
 }
 

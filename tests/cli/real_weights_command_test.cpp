@@ -19,6 +19,24 @@ std::string refusal_of(const std::vector<std::string>& arguments) {
     return result.output;
 }
 
+TEST_CASE("oracle and advice machines take their words on lines", "[real]") {
+    for (const char* name : {"prime_length.stack", "one_time_pad.stack", "password.stack"}) {
+        const std::string file = source_dir() / "examples/real" / name;
+        CAPTURE(name);
+        auto held = command_json({"run", file, "--input", "101"});
+        auto sent = command_json({"run", file, "--input", "101", "--lines"});
+        const char* key = held.contains("accepted") ? "accepted" : "tape";
+        CHECK(sent[key] == held[key]);
+        CHECK(command_json({"check", file, "--lines", "--cells", "64"}, 3)["verdict"] == "tested");
+        const auto few =
+            command_json({"run", file, "--input", "101", "--lines", "--digits", "2"}, 3);
+        CHECK(few["status"] == "out-of-space");
+    }
+    const std::string primes = source_dir() / "examples/real/prime_length.stack";
+    CHECK(command_json({"run", primes, "--input", "101", "--lines", "--digits", "3"})["accepted"] ==
+          true);
+}
+
 TEST_CASE("A net with a real weight is read as far as its run needs", "[real]") {
     const auto run = command_json({"run", real_example("tent.net"), "--ticks", "100"});
     CHECK(run["digits_read"]["root"] == 115);

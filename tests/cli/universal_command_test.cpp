@@ -11,9 +11,11 @@ TEST_CASE("universal command runs a machine, and writes a net that runs alike", 
     const json result = command_json({"universal", beaver});
     const json direct = command_json({"run", beaver});
     CHECK(result["neurons"] == 16);
-    for (const char* key : {"status", "steps", "state", "accepted", "tape", "nonblank"}) {
+    for (const char* key : {"status", "steps", "state", "tape", "nonblank"}) {
         CHECK(result[key] == direct[key]);
     }
+
+    CHECK_FALSE(direct.contains("accepted"));
 
     const ScratchDir dir;
     const std::string net = dir.path() / "beaver.json";
@@ -24,6 +26,43 @@ TEST_CASE("universal command runs a machine, and writes a net that runs alike", 
 
     CHECK(command_json({"universal", beaver, "--steps", "5"})["tape"] ==
           command_json({"run", beaver, "--steps", "5"})["tape"]);
+}
+
+TEST_CASE("universal command takes any machine, in its state or on its lines", "[universal]") {
+    const ScratchDir dir;
+    const std::string net = dir.path() / "loaded.net", examples = source_dir() / "examples";
+    const std::vector<std::vector<std::string>> runs{{"1RB2LB1RZ_2LA2RB1LB"},
+                                                     {examples + "/adder.yaml", "--input", "1+1"},
+                                                     {examples + "/count_ones.stack"},
+                                                     {examples + "/brackets.jff", "--input", "()"}};
+    for (std::vector<std::string> arguments : runs) {
+        CAPTURE(arguments);
+        const auto with = [&](const std::string& name, std::vector<std::string> more,
+                              int status = 0) {
+            more.insert(more.begin(), arguments.begin(), arguments.end());
+            more.insert(more.begin(), name);
+            return command_json(more, status);
+        };
+        json direct = with("run", {}), loaded = with("universal", {}),
+             sent = with("universal", {"--lines"});
+        CHECK(loaded["steps"] == direct["steps"]);
+        for (const char* key : {"status", "state", "accepted", "tape"}) {
+            CHECK(loaded[key] == direct[key]);
+            CHECK(sent[key] == direct[key]);
+        }
+        with("universal", {"-o", net});
+        CHECK(with("check", {net}, 3)["verdict"] == "tested");
+    }
+}
+
+TEST_CASE("check knows a universal net, and refutes one that holds another machine",
+          "[universal]") {
+    const std::string walker = source_dir() / "examples/universal/walker.net";
+    CHECK(command_json({"check", "1RB1LB_1LA1RZ", walker}, 3)["verdict"] == "tested");
+    CHECK(command_json({"check", "1RB1LB_0LA1RZ", walker}, 1)["verdict"] == "refuted");
+    const auto examples = source_dir() / "examples/universal";
+    CHECK(command_json({"check", examples / "halve.tag", examples / "minsky.net"}, 3)["verdict"] ==
+          "tested");
 }
 
 TEST_CASE("universal command runs tag systems", "[universal]") {
@@ -48,7 +87,6 @@ TEST_CASE("universal command runs tag systems", "[universal]") {
 
 TEST_CASE("universal command refuses other programs, and says when it is out of cells",
           "[universal]") {
-    CHECK(command({"universal", "1RB2LB1RZ_2LA2RB1LB"}).status == 2);
     CHECK(command({"universal", source_dir() / "examples/stack_top.net"}).status == 2);
     CHECK(command_json({"universal", "a->aaa", "--input", "aa", "--cells", "64"}, 3)["status"] ==
           "out-of-space");

@@ -11,6 +11,7 @@
 #include "support/random_machine.hpp"
 #include "support/table.hpp"
 #include "support/testing.hpp"
+#include "theory/universal/interpreter.hpp"
 
 using namespace satlin;
 
@@ -114,6 +115,41 @@ TEST_CASE("universal walker follows random machines step by step", "[universal]"
     }
     CHECK(halted > 10);
     CHECK(halted < 55);
+}
+
+TEST_CASE("universal interpreter follows random machines of every kind", "[universal]") {
+    std::mt19937_64 random(5);
+    std::size_t halted = 0;
+    std::optional<Net> first;
+    for (int trial = 0; trial < 24; ++trial) {
+        const MachineShape shape{.symbols = 3,
+                                 .stores = 1U + trial % 2,
+                                 .stay_moves = true,
+                                 .missing = 0.1,
+                                 .halting = 0.15};
+        const Machine machine = trial % 3 == 0 ? Machine(random_turing_machine(random, shape))
+                                : trial % 3 == 1
+                                    ? Machine(random_stack_machine(random, shape))
+                                    : Machine(random_automaton(random, {.stores = trial % 2U}));
+        const MachineInput input = random_input(random, machine, 4);
+        CAPTURE(trial);
+        const InterpretedMachine loaded(machine, input, false);
+        const auto weights = [](Net net) {
+            net.set_initial_state(State(net.neurons.size()));
+            return net;
+        };
+        if (!first) first = weights(loaded.net());
+        CHECK(weights(loaded.net()) == first);
+        if (loaded.search()) continue;
+        HostEngine engine(loaded.net());
+        const Snapshot end = loaded.run(engine, {.steps = 6}).value();
+        const Snapshot expected = interpret(loaded.machine(), input, 6);
+        CHECK(end.configuration == expected.configuration);
+        CHECK(end.steps == expected.steps);
+        if (end.steps < 6) CHECK(end == expected);
+        halted += end.halted ? 1 : 0;
+    }
+    CHECK(halted > 4);
 }
 
 TEST_CASE("universal walker gives the last whole step at a limit", "[universal]") {

@@ -148,6 +148,34 @@ TEST_CASE("random lr, on-line and off-line machines agree with their nets", "[sp
     CHECK(long_runs > 20);
 }
 
+TEST_CASE("random machines with a head agree with their compact nets", "[space]") {
+    const Reading reading = GENERATE(Reading::on_line, Reading::off_line);
+    std::mt19937_64 random(8);
+    std::size_t accepted = 0, rejected = 0;
+    for (int round = 0; round < 20; ++round) {
+        ReadingMachine machine = RandomReader(random, reading).machine;
+        machine.is_compact = true;
+        const Net net = reading_net(machine);
+        HostEngine engine(net);
+        for (int trial = 0; trial < 30; ++trial) {
+            Word word(1 + random() % 9);
+            for (Symbol& letter : word) letter = random() % machine.letters.size();
+            const ReadingRun expected = interpret(machine, word, 60);
+            if (!expected.halted) continue;
+            CAPTURE(reading, round, word);
+            engine.reset();
+            REQUIRE(put_word(engine, lines_of_net(net), word,
+                             compact_reading_ticks(machine, expected.steps, word.size())) ==
+                    expected.accepted);
+            ++(expected.accepted ? accepted : rejected);
+            if (reading == Reading::off_line) continue;
+            engine.run(1);
+            REQUIRE(engine.state() == net.initial_state());
+        }
+    }
+    CHECK(std::min(accepted, rejected) > 50);
+}
+
 TEST_CASE("a cyclic net finds the letter to its left at every place", "[space]") {
     // Goes to the end and back a letter at a time, and pushes what it passes. Then it goes right
     // again and pops, which matches only if every letter was the right one.

@@ -102,6 +102,10 @@ private:
             if (chain_.source_to_net(program_)) show(side(false), {});
             return;
         }
+        // A universal net has no proof against its program, so being equal to one is no proof
+        // either.
+        const auto& implied = program_.implied_settings;
+        if (!implied.empty() && implied[0].first == "universal") chain_.source_to_net(program_);
         const CompiledMachine* machine = program_.machine();
         const auto check = [&](const CheckLimits& limits) {
             if (machine != nullptr) return check_machine(*machine, *given_, limits);

@@ -109,11 +109,21 @@ Guarantee Compilation::guarantee() {
 
 Result Compilation::save(const std::filesystem::path& file) {
     const ContextScope scope(context_);
-    const std::shared_ptr<Program> saved = load(Use::save);
+    std::shared_ptr<Program> saved = load(Use::save);
     Result result{{{"neurons", 0}}};
     saved->describe(result.fields, nullptr);
-    const std::size_t neurons = saved->save(file, result.fields);
-    result.fields["neurons"] = neurons;
+    if (is_machine_output(file)) {
+        // A recogniser that is given no word is wanted for all words.
+        const CompiledMachine* machine = saved->machine();
+        if (machine != nullptr && is_recogniser(machine->machine) && !settings_.input)
+            saved = load(Use::signal);
+        save_as_machine(*saved, file, result.fields);
+    } else if (settings_.bits || settings_.cells) {
+        throw InputError("`bits` and `cells` are for an output in .jff, .dot, .stack or .vec");
+    } else {
+        const std::size_t neurons = saved->save(file, result.fields);
+        result.fields["neurons"] = neurons;
+    }
     result.fields["files"] = {file.string()};
     return result;
 }

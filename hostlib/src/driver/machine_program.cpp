@@ -75,7 +75,8 @@ public:
             compiled_, bench.start,
             {budget.ticks, request.steps, request.search_states.value_or(SearchLimits{}.states),
              bench.tracer<Snapshot>(show), report_ticks, is_edited_ || bits});
-        add_snapshot(fields, result.is_lost ? nullptr : &result.end, compiled_.feed != Feed::lines);
+        add_snapshot(fields, compiled_.machine, result.is_lost ? nullptr : &result.end,
+                     compiled_.feed != Feed::lines);
         const std::vector<Tape>& tapes = result.end.configuration.tapes;
         for (std::size_t t = 1; t < tapes.size() && !result.is_lost; ++t) {
             fields[fmt::format("tape{}", t + 1)] =

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "frontend/machine/files/machine_files.hpp"
 #include "frontend/net/net_json.hpp"
@@ -31,24 +32,39 @@ Source read_net_source(const MachineFile& file) {
     return source;
 }
 
-Word bbchallenge_word(std::string_view text, const std::vector<std::string>& symbols) {
-    Word word;
-    for (const std::string_view symbol : split_characters(text)) {
-        if (symbol == " ") continue;
-        word.push_back(std::ranges::find(symbols, symbol) - symbols.begin());
-        if (word.back() == symbols.size()) {
-            throw InputError("{} is not one of the machine's symbols: {}", in_quotes(symbol),
-                             fmt::join(symbols, " "));
+/// A state's letter starts the machine in that state, on the next cell.
+MachineInput bbchallenge_input(std::string_view text, TuringMachine& machine) {
+    const std::vector<std::string>& symbols = machine.symbols;
+    MachineInput input;
+    bool has_state = false;
+    for (const std::string_view written : split_characters(text)) {
+        if (written == " ") continue;
+        const auto is_named = [&](const std::string& name) {
+            return lower_case(name) == lower_case(written);
+        };
+        const auto symbol = std::ranges::find_if(symbols, is_named);
+        const auto state = std::ranges::find_if(machine.states, is_named, &MachineState::name);
+        if (symbol != symbols.end()) {
+            input.word.push_back(symbol - symbols.begin());
+        } else if (state == machine.states.end()) {
+            throw InputError("{} is not a state, or one of the machine's symbols: {}",
+                             in_quotes(written), fmt::join(symbols, " "));
+        } else if (std::exchange(has_state, true)) {
+            throw InputError("{} is a second state, and the machine starts in one",
+                             in_quotes(written));
+        } else {
+            machine.start = state - machine.states.begin();
+            input.head = input.word.size();
         }
     }
-    return word;
+    return input;
 }
 
 Source read_bbchallenge_source(const MachineFile& file) {
     TuringMachine machine = read_bbchallenge(file.text, file.name);
-    Word word = with_position(
-        input_option, [&] { return bbchallenge_word(file.input.value_or(""), machine.symbols); });
-    return {{}, Machine(std::move(machine)), {std::move(word)}};
+    MachineInput input = with_position(
+        input_option, [&] { return bbchallenge_input(file.input.value_or(""), machine); });
+    return {{}, Machine(std::move(machine)), std::move(input)};
 }
 
 std::string extension_of(const fs::path& path) {

@@ -115,21 +115,58 @@ private:
     bool is_lost_ = false;
 };
 
+/// Drives an engine's last input with a guess for each tick, and leaves the others to its user.
+class GuessingEngine final : public Engine {
+public:
+    GuessingEngine(Engine& engine, const std::vector<bool>& guesses)
+        : engine_(engine), guesses_(guesses) {}
+
+    void reset() override { engine_.reset(); }
+    void set_inputs(std::span<const Rational> inputs) override {
+        inputs_.assign(inputs.begin(), inputs.end());
+    }
+    Status run(std::uint64_t count) override {
+        for (; count > 0 && status() == Status::running; --count) {
+            inputs_.back() = ticks() < guesses_.size() && guesses_[ticks()] ? 1 : 0;
+            engine_.set_inputs(inputs_);
+            engine_.run(1);
+        }
+        return status();
+    }
+    Status status() const override { return engine_.status(); }
+    std::uint64_t ticks() const override { return engine_.ticks(); }
+    State state() const override { return engine_.state(); }
+    Rational value(std::size_t neuron) const override { return engine_.value(neuron); }
+
+private:
+    Engine& engine_;
+    const std::vector<bool>& guesses_;
+    State inputs_;
+};
+
 RunResult run_formal(const CompiledMachine& compiled, const EngineFactory& make_engine,
                      const RunOptions& options) {
     if (options.steps || options.on_step) {
         throw InputError(
             "a net built for lines shows no steps, so they cannot be counted or traced");
     }
-    if (compiled.guess) {
-        throw InputError("a nondeterministic machine cannot be run on lines: nothing would guess");
-    }
     // An engine may take long to build, so first see that the word can be sent.
     word_bits(compiled.machine, compiled.input.word);
-    RunResult result{.engine = make_engine(compiled.net)};
-    const auto answer = ask(*result.engine, compiled, compiled.input.word,
-                            options.ticks.value_or(for_ever), options.on_progress);
-    result.status = answer ? Status::halted : result.engine->status();
+    std::uint64_t limit = options.ticks.value_or(for_ever);
+    RunResult result;
+    if (compiled.guess)
+        result.search = search_guesses(compiled, {limit, for_ever, options.search_states});
+    const Search path = result.search.value_or(Search{});
+    if (compiled.guess && !path.answers) limit = path.ticks;
+    result.engine = make_engine(compiled.net);
+    GuessingEngine guessing(*result.engine, path.guesses);
+    const auto answer = ask(compiled.guess ? guessing : *result.engine, compiled,
+                            compiled.input.word, limit, options.on_progress);
+    result.status = result.engine->status();
+    // One path's refusal is no verdict while others are still open.
+    const bool is_decided = !compiled.guess || path.verdict != SearchVerdict::cut_short;
+    if (result.status == Status::running && (answer || compiled.guess) && is_decided)
+        result.status = Status::halted;
     if (!answer) return result;
     const bool has_blank = std::holds_alternative<TuringMachine>(compiled.machine);
     result.end = {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "run/sparse_stepper.hpp"
+#include "satlin/construct/lines.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -39,11 +40,13 @@ struct StateHash {
 class Searcher {
 public:
     Searcher(const CompiledMachine& compiled, const SearchLimits& limits)
-        : compiled_(compiled), net_(compiled.net), limits_(limits), stepper_(net_) {}
+        : compiled_(compiled), net_(compiled.net), limits_(limits), stepper_(net_) {
+        if (compiled.feed == Feed::lines) sent_ = word_bits(compiled.machine, compiled.input.word);
+    }
 
     Search run() {
         if (limits_.ticks < compiled_.lead_ticks) return {};
-        visit(advance(to_sparse(net_.initial_state()), false, compiled_.lead_ticks),
+        visit(advance(to_sparse(net_.initial_state()), false, 0, compiled_.lead_ticks),
               {.tick = compiled_.lead_ticks});
         for (std::size_t at = 0; at < visits_.size(); ++at) {
             // Stopping costs ticks but no step, so paths that tie in ticks may differ in steps.
@@ -56,8 +59,9 @@ public:
             }
 
             for (const bool guess : {false, true}) {
-                visit(advance(*visits_[at].state, guess, compiled_.ticks_per_guess),
-                      {visits_[at].tick + compiled_.ticks_per_guess, at, guess});
+                visit(
+                    advance(*visits_[at].state, guess, visits_[at].tick, compiled_.ticks_per_guess),
+                    {visits_[at].tick + compiled_.ticks_per_guess, at, guess});
             }
             // A path that repeats does so at the end of a step, so only those states are kept.
             if (!ends_step(visits_[at].tick)) {
@@ -67,7 +71,7 @@ public:
         }
         if (accepting_) return result(SearchVerdict::accepted, *accepting_);
         return result(complete_ ? SearchVerdict::rejected : SearchVerdict::cut_short,
-                      visits_.size() - 1);
+                      answered_.value_or(visits_.size() - 1));
     }
 
 private:
@@ -84,14 +88,20 @@ private:
         return compiled_.tick_after(compiled_.steps_at(tick)) == tick;
     }
 
-    bool has_halted(const SparseState& state) const {
-        return std::ranges::any_of(state, [&](const auto& entry) {
-            return entry.first == net_.halt && entry.second == 1;
-        });
+    static bool is_set(const SparseState& state, std::optional<std::size_t> neuron) {
+        return std::ranges::any_of(
+            state, [&](const auto& entry) { return entry.first == neuron && entry.second == 1; });
     }
 
-    SparseState advance(SparseState state, bool guess, std::uint64_t ticks) {
-        const std::vector<Rational> inputs{guess ? 1 : 0};
+    /// On lines a path ends where its answer begins.
+    bool has_halted(const SparseState& state) const {
+        return is_set(state, sent_.empty() ? net_.halt : net_.outputs[valid_line]);
+    }
+
+    SparseState advance(SparseState state, bool guess, std::uint64_t now, std::uint64_t ticks) {
+        std::vector<Rational> inputs(net_.inputs.size());
+        if (now < sent_.size()) inputs = {sent_[now] ? 1 : 0, 1, 0};
+        inputs.back() = guess ? 1 : 0;
         for (; ticks > 0 && !has_halted(state); --ticks) state = stepper_.step(state, inputs);
         return state;
     }
@@ -117,7 +127,12 @@ private:
             complete_ = false;
             return;
         }
-        if (end && end->accepted && (!accepting_ || found.steps < visits_[*accepting_].steps)) {
+        const bool has_answer = found.halted && !sent_.empty();
+        if (has_answer && !answered_) answered_ = visits_.size();
+        const bool accepts =
+            has_answer ? is_recogniser(compiled_.machine) && is_set(*place, net_.outputs[data_line])
+                       : end && end->accepted;
+        if (accepts && (!accepting_ || found.steps < visits_[*accepting_].steps)) {
             accepting_ = visits_.size();
         }
         visits_.push_back(found);
@@ -125,7 +140,7 @@ private:
 
     Search result(SearchVerdict verdict, std::size_t end) const {
         const Visit& last = visits_[end];
-        Search search{verdict, {}, last.tick, last.steps, configurations_};
+        Search search{verdict, {}, last.tick, last.steps, configurations_, last.halted};
         for (std::size_t at = end; at != 0; at = visits_[at].parent) {
             search.guesses.push_back(visits_[at].guess);
         }
@@ -141,7 +156,9 @@ private:
     std::vector<Visit> visits_;
     std::size_t bytes_ = 0;
     std::size_t configurations_ = 0;
-    std::optional<std::size_t> accepting_;
+    /// The word's bits, for a net on lines.
+    std::vector<bool> sent_;
+    std::optional<std::size_t> accepting_, answered_;
     bool complete_ = true;
 };
 
@@ -154,9 +171,6 @@ std::string_view to_string(SearchVerdict verdict) {
 
 Search search_guesses(const CompiledMachine& compiled, const SearchLimits& limits) {
     if (!compiled.guess) throw InputError("the net has no guess line");
-    if (compiled.feed == Feed::lines) {
-        throw InputError("guesses cannot be searched for in a net built for lines");
-    }
     return Searcher(compiled, limits).run();
 }
 

@@ -18,5 +18,8 @@ Net reading_net(const ReadingMachine& machine);
 
 /// The net has answered by this tick if the machine stops after `steps` on a word of `length`.
 std::uint64_t reading_ticks(Reading reading, std::uint64_t steps, std::size_t length);
+/// The same for a machine that `is_compact`.
+std::uint64_t compact_reading_ticks(const ReadingMachine& machine, std::uint64_t steps,
+                                    std::size_t length);
 
 }  // namespace satlin

@@ -33,6 +33,9 @@ struct ReadingMachine {
     StackMachine work;
     /// One for each of `work.rules`.
     std::vector<HeadRule> heads;
+    /// Asks for the compact construction, which suits large machines. A step then takes several
+    /// ticks, and an off-line machine's net holds its word.
+    bool is_compact = false;
 };
 
 /// Throws InputError for a rule that names what does not exist, guesses, or moves as its kind of

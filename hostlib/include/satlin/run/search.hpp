@@ -35,6 +35,8 @@ struct Search {
     std::uint64_t steps = 0;
     /// How many states were visited at the ends of steps.
     std::size_t states = 0;
+    /// On lines, where there is a guess for every tick: whether an answer begins at the path's end.
+    bool answers = false;
 };
 
 /// Section 9 of the paper: looks for guesses that make a nondeterministic net accept, breadth

@@ -12,6 +12,8 @@ struct VectorSource {
     Integer input;
     /// The length of every register, if the file fixes it.
     std::optional<Bits> bits;
+    /// If there are any, the input is a word of them, and the result a verdict or a list of digits.
+    std::vector<std::string> letters;
 };
 
 /// `input_text` replaces the file's own input. docs/vector-machines.md gives the format.

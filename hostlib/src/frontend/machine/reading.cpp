@@ -68,6 +68,8 @@ void validate(const ReadingMachine& machine) {
         throw InputError("an alphabet has from 1 to {} letters", max_letters);
     if (machine.heads.size() != machine.work.rules.size())
         throw InputError("every rule must say what the head does");
+    if (machine.is_compact && machine.reading == Reading::lr)
+        throw InputError("an lr-machine has one tick for a step, so its net cannot be compact");
     for (const StackRule& rule : machine.work.rules)
         if (rule.guess) throw InputError("a machine that reads its word cannot guess");
     for (const HeadRule& head : machine.heads) validate_head(machine, head);

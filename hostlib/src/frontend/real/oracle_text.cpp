@@ -56,15 +56,19 @@ private:
     void read_statement() {
         const Lexer::Token first = lexer_.peek();
         const bool is_query = first.text == "query";
-        if ((!is_query && first.text != "oracle" && first.text != "advice") || has_arrow()) return;
+        const bool is_weight = first.text == "weight";
+        if ((!is_query && !is_weight && first.text != "oracle" && first.text != "advice") ||
+            has_arrow())
+            return;
         lexer_.take();
         rest_ += text_.substr(copied_, first.offset - copied_);
         if (is_query) {
             read_query(first.offset);
         } else {
-            if (help_) throw InputError("a machine has one oracle or one stream of advice");
+            if (help_ && (!is_weight || weights_.empty()))
+                throw InputError("a machine has one oracle or one stream of advice");
             help_offset_ = first.offset;
-            first.text == "oracle" ? read_oracle() : read_advice();
+            is_weight ? read_weight() : first.text == "oracle" ? read_oracle() : read_advice();
         }
         lexer_.expect_end();
         copied_ = lexer_.peek().offset;
@@ -95,6 +99,14 @@ private:
         }
         const RealWeight weight = stream.open("mu", file_);
         help_ = TallyOracle{weight.stream, {}, weight.code};
+    }
+
+    void read_weight() {
+        constexpr std::size_t max_weights = 256;
+        if (weights_.size() == max_weights)
+            throw LimitError("an oracle may mix at most {} weights", max_weights);
+        weights_.push_back(take_stream(lexer_).open("weight", file_));
+        help_ = TallyOracle{mixed_digits(weights_), {}};
     }
 
     void read_advice() {
@@ -134,6 +146,7 @@ private:
     std::optional<std::variant<TallyOracle, Advice>> help_;
     std::size_t help_offset_ = 0;
     std::vector<QueryLine> queries_;
+    std::vector<RealWeight> weights_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "frontend/text/own_format.hpp"
 #include "frontend/text/text.hpp"
+#include "satlin/construct/translation.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/real_files.hpp"
 #include "support/files.hpp"
@@ -46,6 +47,21 @@ RealWeight StreamText::open(std::string name, const std::string& file) const {
         std::move(code)};
     weight.validate();
     return weight;
+}
+
+SymbolStream mixed_digits(const std::vector<RealWeight>& weights) {
+    std::vector<std::pair<RealWeight, std::uint32_t>> round;
+    for (const RealWeight& weight : weights)
+        for (std::uint32_t bit = index_bits(weight.code.base); bit-- > 0;)
+            round.emplace_back(weight, bit);
+    return SymbolStream(
+        [round](std::size_t index) -> std::optional<std::uint32_t> {
+            const auto& [weight, bit] = round[index % round.size()];
+            const std::size_t place = index / round.size();
+            if (weight.stream.available(place + 1) <= place) return std::nullopt;
+            return weight.code.digits[weight.stream.at(place)] >> bit & 1;
+        },
+        2, {std::string(mixed_kind)});
 }
 
 std::string take_name_or_number(Lexer& lexer) {

@@ -27,6 +27,12 @@ std::string format_stream(const StreamText& stream);
 /// For a file in `folder`. Throws InputError for a callback.
 StreamText describe(const RealWeight& weight, const std::filesystem::path& folder);
 
+inline constexpr std::string_view mixed_kind = "weight";
+
+/// The digits of some real weights in turn, each in the fewest bits that hold any digit of its
+/// base, highest first. It ends where one of them does.
+SymbolStream mixed_digits(const std::vector<RealWeight>& weights);
+
 /// A name, or digits as they are written.
 std::string take_name_or_number(Lexer& lexer);
 

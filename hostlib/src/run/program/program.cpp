@@ -162,13 +162,14 @@ void report_ticks(std::uint64_t ticks) {
     report_progress("ticks", ticks);
 }
 
-void add_snapshot(Json& fields, const Snapshot* end, bool has_steps) {
+void add_snapshot(Json& fields, const Machine& machine, const Snapshot* end, bool has_steps) {
     if (end == nullptr) {
         note("the neurons stand for no configuration of the machine, so there is no state or tape");
         return;
     }
     if (has_steps) fields.update({{"steps", end->steps}, {"state", end->state}});
-    fields.update({{"accepted", end->accepted}, {"tape", end->tape}, {"nonblank", end->nonblank}});
+    if (is_recogniser(machine)) fields["accepted"] = end->accepted;
+    fields.update({{"tape", end->tape}, {"nonblank", end->nonblank}});
 }
 
 bool stops_unasked(const Plan& plan, const Budget& budget) {

@@ -148,7 +148,7 @@ std::vector<std::string> input_names(const Net& net);
 void report_ticks(std::uint64_t ticks);
 
 /// Adds where a machine's run ended. `end` is null if the neurons stand for no configuration.
-void add_snapshot(Json& fields, const Snapshot* end, bool has_steps = true);
+void add_snapshot(Json& fields, const Machine& machine, const Snapshot* end, bool has_steps = true);
 
 /// Whether an exact plan's values gain bits as it runs, so that it may stop at a tick or capacity
 /// that the user did not name. A stack that is proved to be one does not count.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "frontend/real/stream_text.hpp"
 #include "ir/input_grid.hpp"
 #include "run/pace.hpp"
 #include "satlin/formats/real_files.hpp"
@@ -15,6 +16,7 @@
 #include "satlin/real/recogniser.hpp"
 #include "satlin/run/signal.hpp"
 #include "theory/front_ends.hpp"
+#include "theory/real/fixed_digits.hpp"
 
 namespace satlin {
 namespace {
@@ -34,14 +36,15 @@ public:
 
     /// Reads the digits now, unless the streams are to be saved or a run will tell how many.
     void prepare(const LoadRequest& request) {
-        const bool saves_streams =
-            request.use == Use::save && !budget.ticks && !budget.error && !tolerance_.digits;
+        const bool saves_streams = request.use == Use::save && !budget.ticks && !budget.error &&
+                                   !tolerance_.digits && !bits && !budget.cells;
         if (request.use != Use::run && !saves_streams)
             adopt(request.signal ? for_signal(*request.signal) : for_any_run());
     }
 
     const Net& net() const override { return truncation_.net; }
     bool has_source() const override { return true; }
+    const RealNet* unread() const { return truncation_.digits.empty() ? &real_ : nullptr; }
 
     /// Even an exact design must stop where the digits do.
     Plan plan(const Net& net) const override {
@@ -202,7 +205,7 @@ public:
             [&](const Snapshot& now) { return render(compiled_.source.machine, now); });
         Ending ending{bench.start(net())};
         const std::optional<Snapshot> end = run_oracle_net(compiled_, *ending.engine, options);
-        add_snapshot(fields, end ? &*end : nullptr);
+        add_snapshot(fields, compiled_.source.machine, end ? &*end : nullptr);
         describe(fields, nullptr);
         return ending;
     }
@@ -292,6 +295,11 @@ private:
 
 }  // namespace
 
+const RealNet* unread_weights(const Program& program) {
+    const auto* real = dynamic_cast<const RealProgram*>(&program);
+    return real != nullptr ? real->unread() : nullptr;
+}
+
 std::unique_ptr<Program> load_real_program(const LoadRequest& request) {
     const std::string& file = request.source;
     std::unique_ptr<RealProgram> program;
@@ -302,6 +310,11 @@ std::unique_ptr<Program> load_real_program(const LoadRequest& request) {
         if (const auto source =
                 read_if_oracle_machine(request.text, file, request.settings.input)) {
             std::ranges::for_each(source->notes, note);
+            if (request.settings.lines || request.use == Use::signal)
+                return oracle_on_lines(request, *source);
+            const auto* oracle = std::get_if<TallyOracle>(&source->machine.help);
+            if (oracle != nullptr && oracle->members.origin().kind == mixed_kind)
+                return stacked_oracle(request, *source);
             program =
                 std::make_unique<OracleProgram>(request, compile(source->machine, source->input));
         }

@@ -37,10 +37,11 @@ Signal NetPatch::real_times(RealWeight weight, Signal signal) {
 }
 
 void NetPatch::drive_inputs(const std::vector<Signal>& neurons) {
+    const std::size_t kept = net_.inputs.size() - neurons.size();
     const auto redirect = [&](Form& form) {
         for (Term& term : form.terms) {
-            if (term.source.kind == Signal::Kind::input)
-                term.source = neurons.at(term.source.index);
+            if (term.source.kind == Signal::Kind::input && term.source.index >= kept)
+                term.source = neurons.at(term.source.index - kept);
         }
     };
     for (Neuron& neuron : net_.neurons) {
@@ -51,7 +52,7 @@ void NetPatch::drive_inputs(const std::vector<Signal>& neurons) {
         redirect(let.form);
         if (let.operation == Operation::sum) let.form.normalise();
     }
-    net_.inputs.clear();
+    net_.inputs.resize(kept);
 }
 
 }  // namespace satlin

@@ -16,7 +16,7 @@ public:
     void add(Signal neuron, const Form& form);
     /// The product of a new real weight and a signal.
     Signal real_times(RealWeight weight, Signal signal);
-    /// Puts a neuron in the place of each input.
+    /// Puts a neuron in the place of each of the last inputs.
     void drive_inputs(const std::vector<Signal>& neurons);
 
     Net& net() { return net_; }

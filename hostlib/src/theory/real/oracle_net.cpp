@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "frontend/machine/construct/compact.hpp"
+#include "satlin/construct/lines.hpp"
 #include "satlin/real/retrieval.hpp"
+#include "theory/real/fixed_digits.hpp"
 #include "theory/real/net_patch.hpp"
 
 namespace satlin {
@@ -31,16 +33,28 @@ StackMachine with_guessed_answers(const OracleMachine& source) {
 
 class OracleCompiler {
 public:
-    OracleCompiler(const OracleMachine& source, const Word& input)
+    /// With `digits`, the net is for lines, and has no input of its own.
+    OracleCompiler(const OracleMachine& source, const Word& input,
+                   std::optional<std::size_t> digits = {})
         : source_(source),
           input_(input),
+          digits_(digits),
           made_(translate(with_guessed_answers(source))),
-          program_(made_.program),
-          own_outputs_(program_.outputs.size()) {}
+          program_(made_.program) {
+        // The program for lines keeps the machine's nodes, and adds its own after them.
+        if (digits) {
+            program_ = line_program(with_guessed_answers(source));
+            program_.ports.resize(1);
+            out_of_digits_ = program_.add_halting("out_of_digits");
+        } else {
+            program_.ports.clear();
+        }
+        own_outputs_ = program_.outputs.size();
+    }
 
     OracleNet run() && {
-        const std::uint32_t step = add_flag("step");
-        for (NodeId id = 0; id < program_.nodes.size(); ++id) {
+        const std::uint32_t step = step_ = add_flag("step");
+        for (NodeId id = 0; id < made_.correspondence.landmarks.size(); ++id) {
             const std::optional<Landmark>& landmark = made_.correspondence.landmarks[id];
             if (landmark && !landmark->stuck) raise(id, step);
         }
@@ -73,6 +87,13 @@ private:
 
     Action& action(NodeId node, Symbol value = 0) { return program_.nodes[node].actions[value]; }
 
+    /// On lines, the machine starts when the last of its word has been loaded.
+    NodeId& machine_start() {
+        if (!digits_) return program_.start;
+        const auto added = program_.nodes.begin() + std::ssize(made_.correspondence.landmarks);
+        return std::ranges::find(added, program_.nodes.end(), "load", &Node::name)->actions[0].next;
+    }
+
     /// The program's net. `endless` is the stack that holds the real weight, if one does.
     NetPatch build(std::optional<std::size_t> endless) {
         built_ = compact_net(program_);
@@ -81,7 +102,7 @@ private:
         std::vector<Word> stacks(program_.stacks.size());
         stacks[0] = std::move(input);
         Net net = built_.net;
-        net.set_initial_state(built_.encoding->start(stacks));
+        if (!digits_) net.set_initial_state(built_.encoding->start(stacks));
         for (std::size_t i = 0; i < net.neurons.size(); ++i) {
             if (!endless || std::ranges::count(net.stacks[*endless].copies, i) == 0) {
                 watched_.push_back(i);
@@ -90,11 +111,12 @@ private:
         net.outputs.resize(own_outputs_ + (net.halt ? 1 : 0));
         // The proof of a claim needs the other neurons to take few values, and now they do not.
         net.stacks.clear();
+        if (digits_) std::ranges::rotate(net.outputs, net.outputs.begin() + 1);
         return NetPatch(std::move(net));
     }
 
     RealNet with_oracle(const TallyOracle& oracle) {
-        program_.ports = {{{"oracle_answer"}}, {{"oracle_wait"}}};
+        program_.ports.insert(program_.ports.end(), {{{"oracle_answer"}}, {{"oracle_wait"}}});
         const std::uint32_t tally = add_flag("tally");
         const std::uint32_t ask = add_flag("ask");
         std::map<StateId, std::size_t> stack_of;
@@ -116,6 +138,14 @@ private:
         net.add(query, query + three);
         net.add(answer, answer);
         net.add(wait, wait + flag_neuron(ask));
+        if (digits_) {
+            // A net on lines must come to rest at 0, and must not ask past its digits.
+            net.add(answer, -flag_neuron(step_));
+            const Signal count = net.neuron("count");
+            const Rational unit = scaled(1, -bit_length(*digits_) - 1);
+            net.add(count, count + unit * flag_neuron(tally) - flag_neuron(ask));
+            net.add(neuron_signal(built_.net.halt.value_or(0)), count / unit - *digits_);
+        }
         return couple_oracle(std::move(net.net()), {query.index, answer.index, wait.index},
                              {"mu", oracle.members, oracle.code});
     }
@@ -129,7 +159,7 @@ private:
         const NodeId more = program_.add(name + "_more", pop);
         const NodeId asks = program_.add(name + "_asks");
         const NodeId asked = program_.add(name + "_asked");
-        const NodeId waits = program_.add(name + "_waits", Read::port(1));
+        const NodeId waits = program_.add(name + "_waits", Read::port(program_.ports.size() - 1));
         raise(counts, tally);
         raise(asks, ask);
         action(root).next = first;
@@ -147,14 +177,21 @@ private:
     RealNet with_advice(const Advice& advice) {
         std::size_t holder = advice.stack;
         if (advice.is_by_length()) {
-            advice.word_for(input_.size());
+            if (!digits_) advice.word_for(input_.size());
             holder = add_selection(static_cast<std::uint32_t>(advice.stack));
         }
         // The weight is added while every stack is kept, so the next node must pop none.
         const NodeId loads = program_.add("loads");
         const NodeId loaded = program_.add("loaded");
         action(loads).next = loaded;
-        action(loaded).next = std::exchange(program_.start, loads);
+        action(loaded).next = std::exchange(machine_start(), loads);
+        // The nodes that load a word may borrow the stack, and find it empty.
+        for (NodeId id = 0; digits_ && id < program_.nodes.size(); ++id) {
+            const bool is_frame =
+                id >= made_.correspondence.landmarks.size() && id < out_of_digits_;
+            if (!is_frame && program_.nodes[id].read == Read::stack(holder))
+                action(id) = {out_of_digits_};
+        }
         const std::uint32_t load = add_flag("load");
         raise(loads, load);
 
@@ -189,15 +226,18 @@ private:
         action(skips, first_bit + end_of_advice).next = counts;
         action(restores).next = takes;
         action(takes, first_bit + end_of_advice).next = places;
-        action(places).next = std::exchange(program_.start, counts);
+        action(places).next = std::exchange(machine_start(), counts);
         return table;
     }
 
     const OracleMachine& source_;
     const Word& input_;
+    std::optional<std::size_t> digits_;
     Translation made_;
     StackProgram& program_;
-    std::size_t own_outputs_;
+    std::size_t own_outputs_ = 0;
+    std::uint32_t step_ = 0;
+    NodeId out_of_digits_ = 0;
     Construction built_;
     std::vector<std::size_t> watched_;
 };
@@ -217,6 +257,11 @@ std::optional<Snapshot> OracleNet::decode(State state, std::uint64_t steps) cons
         make_snapshot(source.machine, std::move(*configuration), steps, landmark->halted);
     snapshot.accepted = landmark->accepted;
     return snapshot;
+}
+
+Net oracle_line_net(const OracleMachine& machine, std::size_t digits) {
+    machine.validate();
+    return OracleCompiler(machine, {}, digits).run().net.truncated({digits});
 }
 
 OracleNet compile(const OracleMachine& machine, const Word& input) {

@@ -57,8 +57,10 @@ CheckResult check_reading(const ReadingMachine& machine, const Net& net, const W
             ++(expected.halted ? compared : endless);
             if (!expected.halted) continue;
             accepted += expected.accepted ? 1 : 0;
-            auto found = wrong_verdict(engine, net, *lines, word, expected.accepted,
-                                       reading_ticks(machine.reading, expected.steps, word.size()));
+            auto found = wrong_verdict(
+                engine, net, *lines, word, expected.accepted,
+                machine.is_compact ? compact_reading_ticks(machine, expected.steps, word.size())
+                                   : reading_ticks(machine.reading, expected.steps, word.size()));
             if (!found) continue;
             found->word = word_text(machine.letters, word);
             return {Verdict::refuted, "The net does not give the interpreter's verdict.", found};

@@ -26,6 +26,14 @@ std::string vector_step_line(const VectorProgram& program, const VectorState& st
     return text;
 }
 
+void add_word_result(const Integer& result, Json& fields) {
+    if (result > 1) {
+        fields["tape"] = result.get_str(2).substr(1);
+    } else {
+        fields["accepted"] = result == 1;
+    }
+}
+
 class VectorMachine final : public Program {
 public:
     explicit VectorMachine(const LoadRequest& request)
@@ -71,6 +79,7 @@ public:
         if (run.status == Status::halted) {
             fields["result"] = run.end.registers.front().get_str();
             fields["result_hex"] = in_hex(run.end.registers.front());
+            if (!source_.letters.empty()) add_word_result(run.end.registers.front(), fields);
         }
         if (run.overflowed()) {
             note(fmt::format(

@@ -5,10 +5,13 @@
 #include <bit>
 #include <map>
 
+#include "frontend/machine/files/head_columns.hpp"
 #include "frontend/text/lexer.hpp"
 #include "frontend/text/number_budget.hpp"
 #include "frontend/text/number_text.hpp"
 #include "frontend/text/text.hpp"
+#include "satlin/construct/translation.hpp"
+#include "satlin/formats/reading_text.hpp"
 #include "satlin/formats/text_file.hpp"
 
 namespace satlin {
@@ -51,6 +54,16 @@ Integer take_integer(Lexer& lexer) {
     return take_magnitude(lexer);
 }
 
+/// A 1, and below it each letter's number, with the first lowest.
+Integer word_input(std::string_view text, const std::vector<std::string>& letters) {
+    const Word word = parse_word(text, letters);
+    const std::size_t bits = index_bits(letters.size());
+    Integer value = Integer(1) << word.size() * bits;
+    for (std::size_t bit = 0; bit < word.size() * bits; ++bit)
+        if ((word[bit / bits] >> bit % bits & 1) != 0) mpz_setbit(value.get_mpz_t(), bit);
+    return value;
+}
+
 Integer parse_vector_input(std::string_view text) {
     const std::string lower = lower_case(text);
     Lexer lexer(lower);
@@ -64,7 +77,11 @@ Integer parse_vector_input(std::string_view text) {
 class VectorReader {
 public:
     VectorReader(std::string_view text, const std::string& file)
-        : text_(lower_case(text)), file_(file), lexer_(text_), budget_(text.size()) {}
+        : written_(text),
+          text_(lower_case(text)),
+          file_(file),
+          lexer_(text_),
+          budget_(text.size()) {}
 
     VectorSource read() && {
         with_position([this] { return position_in(text_, lexer_.blamed(), file_); },
@@ -99,6 +116,8 @@ private:
             while (!lexer_.at_end()) read_label_or_statement();
         }
         resolve_jumps();
+        if (!has_input_ && !source_.letters.empty())
+            source_.input = word_input("", source_.letters);
         for (const auto& [name, use] : registers_) {
             if (use.is_written) continue;
             lexer_.blame(use.first_offset);
@@ -136,6 +155,7 @@ private:
     }
 
     void read_setting(const std::string& name, std::size_t offset) {
+        if (name == "alphabet") return read_alphabet(offset);
         if (name != "input" && name != "bits") lexer_.fail_expected("':=', or ':' after a label");
         if (name == "input" ? std::exchange(has_input_, true) : source_.bits.has_value()) {
             lexer_.blame(offset);
@@ -151,6 +171,16 @@ private:
             throw InputError("a register's bits must be a power of two, from 2 up");
         }
         source_.bits = value.get_si();
+    }
+
+    /// Letters keep their case.
+    void read_alphabet(std::size_t offset) {
+        Lexer letters(written_);
+        letters.seek(lexer_.peek().offset);
+        while (!lexer_.at_end()) lexer_.take();
+        lexer_.blame(offset);
+        if (!source_.letters.empty()) throw InputError("'alphabet' is given twice");
+        source_.letters = take_alphabet(letters);
     }
 
     void read_assignment(std::size_t target, std::size_t offset) {
@@ -249,6 +279,7 @@ private:
         }
     }
 
+    std::string_view written_;
     /// In lower case, since case means nothing here.
     std::string text_;
     const std::string& file_;
@@ -270,7 +301,10 @@ VectorSource read_vector_text(std::string_view text, const std::string& file,
                               const std::optional<std::string>& input_text) {
     VectorSource source = VectorReader(text, file).read();
     if (input_text) {
-        source.input = with_position(input_option, [&] { return parse_vector_input(*input_text); });
+        source.input = with_position(input_option, [&] {
+            return source.letters.empty() ? parse_vector_input(*input_text)
+                                          : word_input(*input_text, source.letters);
+        });
     }
     return source;
 }

@@ -6,6 +6,7 @@
 
 #include "frontend/machine/files/alphabet.hpp"
 #include "frontend/text/text.hpp"
+#include "satlin/formats/net_text.hpp"
 #include "satlin/formats/reading_text.hpp"
 
 namespace satlin {
@@ -66,6 +67,18 @@ HeadRule take_scan(Lexer& lexer, const ReadingMachine& machine) {
     if (!lexer.at_name() && lexer.peek().kind != Lexer::Kind::number)
         lexer.fail_expected("what the head is on: a letter, letter, begin, end or *");
     return {HeadPlace::letter, letter_number(take_label(lexer), machine.letters)};
+}
+
+std::string scan_text(const HeadRule& head, const ReadingMachine& machine) {
+    if (head.letter) return ' ' + format_name(machine.letters[*head.letter]);
+    if (!head.place) return " *";
+    if (head.place == HeadPlace::letter) return " letter";
+    return head.place == HeadPlace::begin ? " begin" : " end";
+}
+
+std::string move_text(const HeadRule& head, Reading reading) {
+    if (reading == Reading::lr) return {};
+    return head.move == Move::stay ? " stay" : head.move == Move::left ? " left" : " right";
 }
 
 Move take_move(Lexer& lexer, Reading reading) {

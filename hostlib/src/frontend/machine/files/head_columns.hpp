@@ -19,4 +19,8 @@ HeadRule take_scan(Lexer& lexer, const ReadingMachine& machine);
 /// An lr-machine's rules have no such column, so nothing is taken for it.
 Move take_move(Lexer& lexer, Reading reading);
 
+/// Those two columns as they are written, each after a space.
+std::string scan_text(const HeadRule& head, const ReadingMachine& machine);
+std::string move_text(const HeadRule& head, Reading reading);
+
 }  // namespace satlin

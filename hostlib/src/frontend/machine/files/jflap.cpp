@@ -34,13 +34,24 @@ void note_typed_lambda(JflapDocument& document, pugi::xml_node transition) {
     }
 }
 
+/// Puts a mark under the stack, on which any state may go to a new, final one.
+void accept_by_empty_stack(Automaton& automaton) {
+    const auto mark = static_cast<Symbol>(automaton.stack_symbols.size());
+    const auto emptied = static_cast<StateId>(automaton.states.size());
+    automaton.stack_symbols.emplace_back("⊥");
+    automaton.initial_stack.push_back(mark);
+    automaton.states.push_back({"empty stack", false, true});
+    for (StateId state = 0; state < emptied; ++state)
+        automaton.rules.push_back({state, {}, {mark}, {}, emptied});
+}
+
 Source read_automaton(JflapDocument& document, pugi::xml_node structure, bool has_stack,
                       const std::optional<Spelling>& input) {
     const JflapGraph graph = document.graph(structure);
     if (graph.nodes.empty()) throw InputError("the automaton has no states");
-    if (has_stack && std::ranges::none_of(graph.nodes, &JflapGraph::Node::is_final)) {
-        throw InputError("no state is final; satlin accepts by final state, not by empty stack");
-    }
+    const bool accepts_empty =
+        has_stack && std::ranges::none_of(graph.nodes, &JflapGraph::Node::is_final);
+    if (accepts_empty) document.note("no state is final, so the automaton accepts by empty stack");
     Automaton automaton{.start = graph.initial};
     for (const auto& node : graph.nodes)
         automaton.states.push_back({node.name, false, node.is_final});
@@ -74,6 +85,7 @@ Source read_automaton(JflapDocument& document, pugi::xml_node structure, bool ha
     Word word = word_of(input.value_or(Spelling()), symbols);
     automaton.symbols = symbols.names();
     automaton.stack_symbols = stack_symbols.names();
+    if (accepts_empty) accept_by_empty_stack(automaton);
     return {{}, Machine(std::move(automaton)), {std::move(word)}, document.take_notes()};
 }
 

@@ -180,6 +180,9 @@ private:
             machine_.start = take_state();
         } else if (head_ && keyword == "alphabet") {
             head_->letters = take_alphabet(lexer_);
+        } else if (head_ && head_->reading != Reading::lr && keyword == "construction") {
+            lexer_.expect("compact");
+            head_->is_compact = true;
         } else if (head_ && keyword == "input") {
             word_offset_ = lexer_.blamed();
             take_label(lexer_);
@@ -282,14 +285,43 @@ private:
     Notes notes_;
 };
 
-std::string rule_line(const StackRule& rule, const std::vector<std::string>& names) {
+/// `reader` is the machine again, if it has a head.
+std::string rule_line(const StackMachine& machine, std::size_t index, const ReadingMachine* reader,
+                      const std::vector<std::string>& names) {
+    const StackRule& rule = machine.rules[index];
     std::string line = names[rule.from];
+    if (reader != nullptr) line += scan_text(reader->heads[index], *reader);
     for (const auto& top : rule.tops) line += fmt::format(" {}", top_names[top_code(top)]);
     if (rule.guess) line += *rule.guess ? " guess 1" : " guess 0";
     line += " ->";
+    if (reader != nullptr) line += move_text(reader->heads[index], reader->reading);
     for (const StackOp op : rule.ops)
         line += fmt::format(" {}", op_names[static_cast<std::size_t>(op)]);
     return line + ' ' + names[rule.to] + '\n';
+}
+
+std::string stack_statements(const StackMachine& machine, const ReadingMachine* reader) {
+    NameTable spelled;
+    std::string all;
+    std::string halting;
+    std::string accepting;
+    for (const MachineState& state : machine.states) {
+        const std::string name = format_name(state.name);
+        if (spelled.find(name)) throw InputError("two states are named {}", in_quotes(state.name));
+        spelled.add(name);
+        all += ' ' + name;
+        if (state.halts) halting += ' ' + name;
+        if (state.accepts) accepting += ' ' + name;
+    }
+    std::string text = fmt::format("stacks {}\nstates{}\nstart {}\n", machine.stacks, all,
+                                   spelled.names()[machine.start]);
+    if (!halting.empty()) text += "halt" + halting + '\n';
+    if (machine.is_recogniser || reader != nullptr || !accepting.empty())
+        text += "accept" + accepting + '\n';
+    text += '\n';
+    for (std::size_t r = 0; r < machine.rules.size(); ++r)
+        text += rule_line(machine, r, reader, spelled.names());
+    return text;
 }
 
 }  // namespace
@@ -308,25 +340,16 @@ StackMachine read_stack_text(std::string_view text, const std::string& file) {
 }
 
 std::string write_stack_text(const StackMachine& machine) {
-    NameTable spelled;
-    std::string all;
-    std::string halting;
-    std::string accepting;
-    for (const MachineState& state : machine.states) {
-        const std::string name = format_name(state.name);
-        if (spelled.find(name)) throw InputError("two states are named {}", in_quotes(state.name));
-        spelled.add(name);
-        all += ' ' + name;
-        if (state.halts) halting += ' ' + name;
-        if (state.accepts) accepting += ' ' + name;
-    }
-    std::string text = fmt::format("satlin stack 1\nstacks {}\nstates{}\nstart {}\n",
-                                   machine.stacks, all, spelled.names()[machine.start]);
-    if (!halting.empty()) text += "halt" + halting + '\n';
-    if (machine.is_recogniser || !accepting.empty()) text += "accept" + accepting + '\n';
-    text += '\n';
-    for (const StackRule& rule : machine.rules) text += rule_line(rule, spelled.names());
-    return text;
+    return "satlin stack 1\n" + stack_statements(machine, nullptr);
+}
+
+std::string write_reading_text(const ReadingMachine& machine) {
+    constexpr std::array kinds{"lr", "online", "offline"};
+    std::string text =
+        fmt::format("satlin {} 1\nalphabet", kinds[static_cast<std::size_t>(machine.reading)]);
+    for (const std::string& letter : machine.letters) text += ' ' + format_name(letter);
+    if (machine.is_compact) text += "\nconstruction compact";
+    return text + '\n' + stack_statements(machine.work, &machine);
 }
 
 }  // namespace satlin

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "satlin/machine/machine.hpp"
+#include "satlin/machine/reading.hpp"
 
 namespace satlin {
 
@@ -14,5 +14,7 @@ StackMachine read_stack_text(std::string_view text, const std::string& file);
 /// Text that `read_stack_text` turns back into the same machine, provided that only a recogniser
 /// has accepting states. Throws InputError unless the states' names are distinct.
 std::string write_stack_text(const StackMachine& machine);
+/// The same for `read_reading_text`.
+std::string write_reading_text(const ReadingMachine& machine);
 
 }  // namespace satlin

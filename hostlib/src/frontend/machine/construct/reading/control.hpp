@@ -65,5 +65,6 @@ private:
 
 Net on_line_net(const ReadingMachine& machine);
 Net cyclic_net(const ReadingMachine& machine);
+Net compact_reading_net(const ReadingMachine& machine);
 
 }  // namespace satlin::reading

@@ -1,0 +1,18 @@
+#pragma once
+
+// Machines whose nets have a fixed number of digits of their oracle or advice, and halt past them.
+
+#include "run/program/program.hpp"
+#include "satlin/formats/real_files.hpp"
+
+namespace satlin {
+
+/// A rational net that takes words on lines as any machine's does, and has so many digits of the
+/// oracle or advice. Its third output is its halt neuron, which rises if it would need another.
+Net oracle_line_net(const OracleMachine& machine, std::size_t digits);
+
+std::unique_ptr<Program> oracle_on_lines(const LoadRequest& request, OracleSource source);
+/// For an oracle that is the `mixed_digits` of some weights.
+std::unique_ptr<Program> stacked_oracle(const LoadRequest& request, const OracleSource& source);
+
+}  // namespace satlin

@@ -1,0 +1,105 @@
+#include <nlohmann/json.hpp>
+
+#include "frontend/machine/files/stack_text.hpp"
+#include "frontend/real/stream_text.hpp"
+#include "frontend/text/text.hpp"
+#include "ir/input_grid.hpp"
+#include "satlin/formats/net_text.hpp"
+#include "satlin/vector/text.hpp"
+#include "support/files.hpp"
+#include "theory/front_ends.hpp"
+#include "theory/writers/writers.hpp"
+
+namespace satlin {
+namespace {
+
+/// A machine's own letters, if each is a character. Otherwise its word is given as the lines' bits.
+writers::Protocol protocol_of(const Program& program, const Net& net) {
+    const CompiledMachine* compiled = program.machine();
+    writers::Protocol plain(net, program.letters());
+    if (compiled == nullptr || !plain.lines) return plain;
+    writers::Protocol own = plain;
+    own.letters.clear();
+    own.spellings.clear();
+    for (const Symbol symbol : input_symbols_of(compiled->machine)) {
+        const std::vector<bool> bits = word_bits(compiled->machine, {symbol});
+        own.spellings.emplace_back(bits.begin(), bits.end());
+        own.letters.push_back(symbols_of(compiled->machine)[symbol]);
+        if (split_characters(own.letters.back()).size() != 1) return plain;
+    }
+    return own.letters.empty() || own.letters.size() > max_letters ? plain : own;
+}
+
+std::string automaton_text(const writers::Subject& subject, bool is_drawing, Json& fields) {
+    const writers::NetAutomaton made = automaton_of(*subject.datapath, subject.protocol);
+    fields.update({{"net_states", made.net_states}, {"states", made.dfa.states.size()}});
+    if (made.runs_out) note("some words run out of space, and the automaton rejects them");
+    return is_drawing ? writers::write_graphviz(made.dfa) : writers::write_jflap(made.dfa);
+}
+
+std::string machine_text(const writers::Subject& subject, const std::filesystem::path& folder,
+                         Json& fields) {
+    const writers::Simulator made = simulator_of(subject);
+    const StackMachine& work = made.machine.work;
+    fields.update({{"states", work.states.size()}, {"rules", work.rules.size()}});
+    if (made.has_head) return write_reading_text(made.machine);
+    std::string text = write_stack_text(work);
+    if (!made.query) return text;
+    const auto name = [&](StateId state) { return format_name(work.states[state].name); };
+    text += fmt::format("\nquery {} stack {} yes {} no {}\n", name(made.query->state),
+                        made.query->stack + 1, name(made.query->yes), name(made.query->no));
+    for (const RealWeight& weight : subject.reals->weights())
+        text += fmt::format("weight {}\n", format_stream(describe(weight, folder)));
+    fields["real_weights"] = subject.reals->weights().size();
+    return text;
+}
+
+}  // namespace
+
+bool is_machine_output(const std::filesystem::path& file) {
+    const std::string suffix = lower_case(file.extension().string());
+    return suffix == ".jff" || suffix == ".dot" || suffix == ".stack" || suffix == ".vec";
+}
+
+void save_as_machine(const Program& program, const std::filesystem::path& file, Json& fields) {
+    if (program.ports() != nullptr)
+        throw InputError("a machine has no units, so first write this model as a .net file");
+    const std::string suffix = lower_case(file.extension().string());
+    const bool is_automaton = suffix == ".jff" || suffix == ".dot";
+    const Budget& budget = program.budget;
+    if (program.bits && (budget.cells || budget.error))
+        throw InputError("`bits` fixes every width, so it cannot go with `cells` or `error`");
+    const RealNet* reals = unread_weights(program);
+    if (reals != nullptr && is_automaton)
+        throw InputError("an automaton has no oracle for real weights; give `ticks` or `digits`");
+    const Net net =
+        with_input_bits(reals != nullptr ? reals->outline() : program.net(), budget.input_bits);
+    if (net.outputs.empty()) throw InputError("the net has no outputs, so it gives no answer");
+
+    std::optional<Datapath> flat;
+    if (program.bits || budget.cells || budget.error || budget.ticks) {
+        flat = lower(program.plan(net), Layout::flat);
+    } else if (is_automaton) {
+        flat = lower(make_plan(net, budget), Layout::flat);
+    }
+    const writers::Subject subject{flat ? flat->net() : net, protocol_of(program, net),
+                                   flat ? &*flat : nullptr, reals, budget.input_range};
+    fields["neurons"] = net.neurons.size();
+    const std::string text = is_automaton ? automaton_text(subject, suffix == ".dot", fields)
+                             : suffix == ".stack"
+                                 ? machine_text(subject, file.parent_path(), fields)
+                                 : vector_text_of(subject);
+    if (suffix == ".vec")
+        fields["instructions"] = read_vector_text(text, file).program.instructions.size();
+    if (program.bits) {
+        fields["bits"] = *program.bits;
+    } else if (flat) {
+        add_guarantee(fields, program.guarantee(*flat->plan));
+    } else if (reals == nullptr) {
+        add_bound(fields,
+                  program.guarantee({.net = net, .output_errors = State(net.outputs.size())}));
+    }
+    write_file(file, text);
+}
+
+}  // namespace satlin
