@@ -9,7 +9,7 @@ TEST_CASE("a bbchallenge input may give the state and the head", "[machines]") {
     const auto end = command_json({"run", "1RB1LB_1LA1RZ", "--input", "1B1"});
     CHECK(end["steps"] == 1);
     CHECK(end["tape"] == "11");
-    CHECK(command_json({"run", "1RB1LB_1LA1RZ", "--input", "1b"})["steps"] == 3);
+    CHECK(command_json({"run", "1RB1LB_1LA1RZ", "--input", "1b"})["steps"] == 5);
     CHECK(command({"run", "1RB1LB_1LA1RZ", "--input", "A1B1"}).status == 2);
     CHECK(command({"run", "1RB1LB_1LA1RZ", "--input", "1C1"}).status == 2);
 }
