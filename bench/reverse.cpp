@@ -59,8 +59,9 @@ bool print_steps(const char* name, const std::string& equations, std::size_t mos
         if (interpreter.state().registers[0] != scaled(engine.value(0) + 2, places)) return false;
         const auto steps = static_cast<double>(interpreter.state().steps);
         const double growth = static_cast<double>(ticks) / static_cast<double>(ticks - 2);
-        fmt::print("{:8} {:8} {:8} {:>8}\n", ticks, places, steps,
-                   ticks > 2 ? fmt::format("{:.2f}", std::log(steps / before) / std::log(growth)) : "");
+        fmt::print(
+            "{:8} {:8} {:8} {:>8}\n", ticks, places, steps,
+            ticks > 2 ? fmt::format("{:.2f}", std::log(steps / before) / std::log(growth)) : "");
         before = steps;
     }
     return true;
@@ -69,7 +70,8 @@ bool print_steps(const char* name, const std::string& equations, std::size_t mos
 }  // namespace
 
 int main() {
-    const Net length = std::get<Net>(load_source(testing::source_dir() / "examples/space/length.net").content);
+    const Net length =
+        std::get<Net>(load_source(testing::source_dir() / "examples/space/length.net").content);
     const Net stack = read_net_text(
         "satlin 1\ninput D V\nq' = sat(q/4 + D/2 + V - 3/4)\ndata' = sat(4*q - 2)\n"
         "valid' = sat(1 - V)\noutput data valid\n",

@@ -19,6 +19,16 @@ std::string refusal_of(const std::vector<std::string>& arguments) {
     return result.output;
 }
 
+TEST_CASE("the check of an oracle on lines catches a wrong digit", "[real]") {
+    const std::string file = source_dir() / "examples/real/prime_length.stack";
+    const OracleSource source = read_if_oracle_machine(read_text_file(file), file).value();
+    OracleMachine wrong = source.machine;
+    std::get<TallyOracle>(wrong.help).members = finite_stream({0, 1, 1, 1, 1});
+    CHECK(check_oracle_lines(source, oracle_line_net(source.machine, 5)).verdict ==
+          Verdict::tested);
+    CHECK(check_oracle_lines(source, oracle_line_net(wrong, 5)).verdict == Verdict::refuted);
+}
+
 TEST_CASE("oracle and advice machines take their words on lines", "[real]") {
     for (const char* name : {"prime_length.stack", "one_time_pad.stack", "password.stack"}) {
         const std::string file = source_dir() / "examples/real" / name;

@@ -1,6 +1,7 @@
 #include "support/command.hpp"
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
+#include "theory/front_ends.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;
@@ -63,6 +64,15 @@ TEST_CASE("check knows a universal net, and refutes one that holds another machi
     const auto examples = source_dir() / "examples/universal";
     CHECK(command_json({"check", examples / "halve.tag", examples / "minsky.net"}, 3)["verdict"] ==
           "tested");
+}
+
+TEST_CASE("the run of a universal net is caught where it leaves its program", "[universal]") {
+    const std::string source = "1RB2LB1RZ_2LA2RB1LB", other = "1RB2LB1RZ_2LA1RB1LB";
+    const Settings settings{.universal = true};
+    const Net wrong = load_universal_program({other, "", settings, Use::check})->net();
+    CHECK(
+        load_universal_program({source, "", settings, Use::check, {}, &wrong})->check({}).verdict ==
+        Verdict::refuted);
 }
 
 TEST_CASE("universal command runs tag systems", "[universal]") {

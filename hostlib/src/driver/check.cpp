@@ -102,10 +102,6 @@ private:
             if (chain_.source_to_net(program_)) show(side(false), {});
             return;
         }
-        // A universal net has no proof against its program, so being equal to one is no proof
-        // either.
-        const auto& implied = program_.implied_settings;
-        if (!implied.empty() && implied[0].first == "universal") chain_.source_to_net(program_);
         const CompiledMachine* machine = program_.machine();
         const auto check = [&](const CheckLimits& limits) {
             if (machine != nullptr) return check_machine(*machine, *given_, limits);
@@ -121,6 +117,9 @@ private:
         };
         if (chain_.add(machine != nullptr ? "machine to net" : "net to net", check))
             show(side(false), side(true));
+        // A universal net is only tested against its program, and so is one that equals it.
+        const auto& implied = program_.implied_settings;
+        if (!implied.empty() && implied[0].first == "universal") chain_.source_to_net(program_);
         // A guarantee is about every tick, and answers come at their own.
         const bool is_of_answers =
             machine != nullptr ? machine->feed == Feed::lines : settings_.lines;

@@ -56,7 +56,8 @@ Stimulus default_stimulus(const Study& study, Json& findings) {
                         run_machine(*compiled, make_engine,
                                     {.ticks = plan.ticks, .search_states = search_states});
                     if (!result.is_lost)
-                        add_snapshot(findings, &result.end, compiled->feed != Feed::lines);
+                        add_snapshot(findings, compiled->machine, &result.end,
+                                     compiled->feed != Feed::lines);
                 },
                 &findings};
     }

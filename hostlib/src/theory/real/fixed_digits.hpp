@@ -11,6 +11,10 @@ namespace satlin {
 /// oracle or advice. Its third output is its halt neuron, which rises if it would need another.
 Net oracle_line_net(const OracleMachine& machine, std::size_t digits);
 
+/// Compares such a net with the interpreter, on the file's word and on all of up to five bits.
+CheckResult check_oracle_lines(const OracleSource& source, const Net& net,
+                               const CheckLimits& limits = {});
+
 std::unique_ptr<Program> oracle_on_lines(const LoadRequest& request, OracleSource source);
 /// For an oracle that is the `mixed_digits` of some weights.
 std::unique_ptr<Program> stacked_oracle(const LoadRequest& request, const OracleSource& source);

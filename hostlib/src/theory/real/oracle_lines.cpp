@@ -13,6 +13,11 @@ namespace {
 
 constexpr std::size_t default_line_digits = 256;
 
+/// As much of a compiled machine as `ask` needs.
+CompiledMachine on_lines(const OracleSource& source, Net net) {
+    return {{std::move(net)}, source.machine.machine, {}, Feed::lines};
+}
+
 class OracleOnLines final : public Program {
 public:
     OracleOnLines(const LoadRequest& request, OracleSource source)
@@ -26,9 +31,7 @@ public:
         digits_ = request.settings.digits.value_or(stream.available(default_line_digits));
         if (digits_ > max_stream_bits / 4)
             throw LimitError("`digits` can be at most {} on lines", max_stream_bits / 4);
-        compiled_.net = oracle_line_net(source_.machine, digits_);
-        compiled_.machine = source_.machine.machine;
-        compiled_.feed = Feed::lines;
+        compiled_ = on_lines(source_, oracle_line_net(source_.machine, digits_));
         implied_settings = {{"lines", ""}, {"digits", std::to_string(digits_)}};
     }
 
@@ -59,37 +62,8 @@ public:
 
     bool has_source() const override { return true; }
 
-    /// All words go to one net in turn, so that what one leaves behind would show in the next.
     CheckResult check(const CheckLimits& limits) const override {
-        constexpr std::uint64_t longest_run = 20'000, most_words = 64;
-        HostEngine engine(net());
-        std::size_t compared = 0;
-        for (std::size_t number = 1; number < most_words; ++number) {
-            if (limits.expired()) return out_of_time();
-            const std::string text = numbered_word(number);
-            const Word word =
-                number == 1 ? source_.input : parse_word(text, symbols_of(compiled_.machine));
-            if (word.empty()) continue;
-            const auto answer = ask(engine, compiled_, word, engine.ticks() + longest_run);
-            if (!answer) {
-                engine.reset();
-                continue;
-            }
-            OracleInterpreter interpreter(source_.machine, word);
-            for (std::uint64_t step = 0; step < longest_run && interpreter.step();) ++step;
-            const Snapshot end = interpreter.snapshot();
-            const Answer expected{end.accepted, is_recogniser(compiled_.machine)
-                                                    ? Word{}
-                                                    : end.configuration.stacks[0]};
-            if (!end.halted || *answer != expected) {
-                return {Verdict::refuted,
-                        fmt::format("The net's answer to {} is not the interpreter's.",
-                                    word_text(symbols_of(compiled_.machine), word))};
-            }
-            ++compared;
-        }
-        return {compared > 0 ? Verdict::tested : Verdict::unknown,
-                fmt::format("The net gave the interpreter's answer to {} words.", compared)};
+        return check_oracle_lines(source_, net(), limits);
     }
 
 private:
@@ -99,6 +73,40 @@ private:
 };
 
 }  // namespace
+
+/// All words go to one net in turn, so that what one leaves behind would show in the next.
+CheckResult check_oracle_lines(const OracleSource& source, const Net& net,
+                               const CheckLimits& limits) {
+    constexpr std::uint64_t longest_run = 20'000, most_words = 64;
+    const CompiledMachine compiled = on_lines(source, net);
+    HostEngine engine(net);
+    std::size_t compared = 0;
+    for (std::size_t number = 1; number < most_words; ++number) {
+        if (limits.expired()) return out_of_time();
+        const std::string text = numbered_word(number);
+        const Word word =
+            number == 1 ? source.input : parse_word(text, symbols_of(compiled.machine));
+        if (word.empty()) continue;
+        const auto answer = ask(engine, compiled, word, engine.ticks() + longest_run);
+        if (!answer) {
+            engine.reset();
+            continue;
+        }
+        OracleInterpreter interpreter(source.machine, word);
+        for (std::uint64_t step = 0; step < longest_run && interpreter.step();) ++step;
+        const Snapshot end = interpreter.snapshot();
+        const Answer expected{
+            end.accepted, is_recogniser(compiled.machine) ? Word{} : end.configuration.stacks[0]};
+        if (!end.halted || *answer != expected) {
+            return {Verdict::refuted,
+                    fmt::format("The net's answer to {} is not the interpreter's.",
+                                word_text(symbols_of(compiled.machine), word))};
+        }
+        ++compared;
+    }
+    return {compared > 0 ? Verdict::tested : Verdict::unknown,
+            fmt::format("The net gave the interpreter's answer to {} words.", compared)};
+}
 
 std::unique_ptr<Program> oracle_on_lines(const LoadRequest& request, OracleSource source) {
     return std::make_unique<OracleOnLines>(request, std::move(source));

@@ -109,8 +109,9 @@ public:
         CompiledMachine plain = compiled_;
         plain.net.set_initial_state(plain.start(plain.input));
         CheckResult result = check_machine(plain, plain.net, limits);
-        result.method += " That machine has the oracle on a stack, which is tested and not proved.";
-        result.verdict = std::min(result.verdict, Verdict::tested);
+        result.method +=
+            " That is the machine with its oracle on a stack, and not the source itself.";
+        result.verdict = std::min(result.verdict, Verdict::bounded);
         return result;
     }
 

@@ -39,16 +39,19 @@ CheckResult check_reading(const ReadingMachine& machine, const Net& net, const W
     if (limits.expired()) return out_of_time();
     if (induction.failure.empty()) return proof::proved_on_lines(induction);
 
+    // A compact machine is a large one, which may take very many steps on a short word.
+    const std::uint64_t most_steps = most_checked_steps * (machine.is_compact ? 100 : 1);
+    const std::size_t longest = machine.is_compact ? 3 : longest_checked;
     const auto run = [&](const Word& word) {
         // The caller's word may be far longer than the samples.
         const std::uint64_t more = word == given ? 8 * word.size() * word.size() : 0;
-        return interpret(machine, word, most_checked_steps + more);
+        return interpret(machine, word, most_steps + more);
     };
     WordSampler sampler(machine.letters.size(),
                         [&](const Word& word) { return run(word).accepted; });
     HostEngine engine(net);
     std::size_t compared = 0, accepted = 0, endless = 0;
-    for (std::size_t length = 1; length <= longest_checked; ++length) {
+    for (std::size_t length = 1; length <= longest; ++length) {
         std::vector<Word> words = sampler.sample(length, checked_a_length);
         if (length == 1 && !given.empty()) words.push_back(given);
         for (const Word& word : words) {
@@ -69,10 +72,9 @@ CheckResult check_reading(const ReadingMachine& machine, const Net& net, const W
     std::string method = fmt::format(
         "The net gave the interpreter's verdict on {} words, {} of them accepted: all short ones, "
         "and samples of up to {} letters.",
-        compared, accepted, longest_checked);
+        compared, accepted, longest);
     if (endless > 0)
-        method +=
-            fmt::format(" On {} more the machine ran past {} steps.", endless, most_checked_steps);
+        method += fmt::format(" On {} more the machine ran past {} steps.", endless, most_steps);
     method += fmt::format(" There is no proof: {}.", induction.failure);
     return {compared > 0 ? Verdict::tested : Verdict::unknown, std::move(method)};
 }

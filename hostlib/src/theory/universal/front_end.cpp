@@ -34,6 +34,8 @@ public:
           input_(std::move(input)),
           loaded_(with_position([&] { return Position{request.source}; },
                                 [&] { return Loaded(parts...); })) {
+        if (request.like != nullptr && request.like->neurons.size() == net().neurons.size())
+            given_ = *request.like;
         implied_settings = {{"universal", ""}};
         if (is_on_lines()) implied_settings.emplace_back("lines", "");
     }
@@ -77,7 +79,7 @@ public:
     bool has_source() const override { return true; }
 
     CheckResult check(const CheckLimits& limits) const override {
-        HostEngine engine(net());
+        HostEngine engine(given_ ? *given_ : net());
         std::optional<Step> last;
         std::uint64_t steps = 0;
         bool agrees = true;
@@ -151,6 +153,8 @@ private:
 
     MachineInput input_;
     Loaded loaded_;
+    /// Weights to check in place of the loaded net's.
+    std::optional<Net> given_;
 };
 
 /// Edited weights are known by their neurons' names, as a machine's construction is.
