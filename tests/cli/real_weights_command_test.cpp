@@ -2,6 +2,7 @@
 #include "support/command.hpp"
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
+#include "theory/real/fixed_digits.hpp"
 
 namespace satlin {
 namespace {

@@ -265,6 +265,20 @@ TEST_CASE("a machine reads real weights from its oracle until it is sure", "[wri
     CHECK(value[0].get_d() == Approx(6 - 4 * std::sqrt(2.0)).margin(0x1p-16));
 }
 
+TEST_CASE("weights that are not binary fractions are truncated as a run truncates them",
+          "[writers]") {
+    const ScratchDir dir;
+    const std::string net = dir.path() / "thirds.net", program = dir.path() / "thirds.vec";
+    write_file(net,
+               "satlin 1\nlet half = x/3 - y/5\nx' = sat(2*half + 3/7)\ny' = sat(1 - 5*half)\ninit "
+               "y = 1/3\noutput x y\n");
+    command_json({"compile", net, "--bits", "9", "-o", program});
+    ExactEngine engine(std::get<Net>(load_source(net).content), 9);
+    engine.run(4);
+    CHECK(values_in(vector_result(read_text_file(program), Word(4)).get_str(2).substr(1), 2) ==
+          engine.state());
+}
+
 TEST_CASE("compile writes a net as what satlin reads again", "[writers]") {
     const ScratchDir dir;
     const std::string net = source_dir() / "examples/space/length.net";
@@ -282,6 +296,6 @@ TEST_CASE("compile writes a net as what satlin reads again", "[writers]") {
     CHECK(read_text_file(dir.path() / "e.dot").starts_with("digraph"));
 
     CHECK(command({"compile", net, "--bits", "4", "-o", dir.path() / "n.net"}).status == 2);
-    CHECK(command({"compile", source_dir() / "examples/stack_top.net", "--cells", "1e5", "-o", dfa})
+    CHECK(command({"compile", source_dir() / "examples/stack_top.net", "--cells", "1e6", "-o", dfa})
               .status == 3);
 }

@@ -30,6 +30,32 @@ writers::Protocol protocol_of(const Program& program, const Net& net) {
     return own.letters.empty() || own.letters.size() > max_letters ? plain : own;
 }
 
+/// A sum with other weights than binary fractions becomes a quotient by their odd denominator.
+/// Truncation cannot tell the two apart. A higher-order net is left as it is.
+Net with_binary_weights(const Net& source, Bits bits) {
+    if (!source.first_non_dyadic() || !source.is_first_order()) return source;
+    Net net = source;
+    net.lets.clear();
+    net.stacks.clear();
+    net.layers.clear();
+    const auto add_let = [&](Form form, Operation operation = Operation::sum) {
+        net.lets.push_back({fmt::format("part{}", net.lets.size()), std::move(form), operation});
+        return let_signal(net.lets.size() - 1);
+    };
+    for (Neuron& neuron : net.neurons) {
+        neuron.init = rounded_down(neuron.init, bits);
+        neuron.form = without_lets(source, neuron.form);
+        Integer odd = neuron.form.bias.get_den();
+        for (const Term& term : neuron.form.terms) odd = lcm(odd, term.weight.get_den());
+        odd >>= lowest_bit(odd);
+        if (odd == 1) continue;
+        Form operands = add_let(odd * neuron.form);
+        operands.terms.push_back({add_let(odd), 1});
+        neuron.form = add_let(std::move(operands), Operation::quotient);
+    }
+    return net;
+}
+
 std::string automaton_text(const writers::Subject& subject, bool is_drawing, Json& fields) {
     const writers::NetAutomaton made = automaton_of(*subject.datapath, subject.protocol);
     fields.update({{"net_states", made.net_states}, {"states", made.dfa.states.size()}});
@@ -78,7 +104,8 @@ void save_as_machine(const Program& program, const std::filesystem::path& file, 
 
     std::optional<Datapath> flat;
     if (program.bits || budget.cells || budget.error || budget.ticks) {
-        flat = lower(program.plan(net), Layout::flat);
+        flat = lower(program.plan(program.bits ? with_binary_weights(net, *program.bits) : net),
+                     Layout::flat);
     } else if (is_automaton) {
         flat = lower(make_plan(net, budget), Layout::flat);
     }
