@@ -296,6 +296,7 @@ TEST_CASE("compile writes a net as what satlin reads again", "[writers]") {
     CHECK(read_text_file(dir.path() / "e.dot").starts_with("digraph"));
 
     CHECK(command({"compile", net, "--bits", "4", "-o", dir.path() / "n.net"}).status == 2);
-    CHECK(command({"compile", source_dir() / "examples/stack_top.net", "--cells", "1e6", "-o", dfa})
+    CHECK(command({"compile", source_dir() / "examples/higher_order/gain.net", "--bits", "2",
+                   "--input-bits", "20", "-o", dfa})
               .status == 3);
 }
