@@ -8,7 +8,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 option(SATLIN_TESTS "Build the tests, and offer the target `benchmarks`" ${satlin_can_test})
 option(SATLIN_INSTALL "Add satlin's files to what is installed" ${PROJECT_IS_TOP_LEVEL})
-option(SATLIN_PYTHON "Build the Python module in python/ of the build folder" ${SATLIN_TESTS})
+option(SATLIN_PYTHON "Build the Python module in python/ of the build folder" OFF)
 option(SATLIN_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -23,13 +23,17 @@ from ._sources import arrays_in, doubles, is_ragged, source_file
 File = str | os.PathLike[str]
 
 
-def warn_of(rounded: int, saturated: int) -> None:
+def is_array(signal: Any) -> bool:
+    return not (signal is None or isinstance(signal, (str, os.PathLike)))
+
+
+def warn_of(rounded: int, saturated: int, depth: int = 3) -> None:
     if rounded:
         text = f"{rounded} samples are off the grid of `input_bits`; run() gives a bound for them"
-        warnings.warn(text, GuaranteeWarning, stacklevel=3)
+        warnings.warn(text, GuaranteeWarning, stacklevel=depth)
     if saturated:
         text = f"{saturated} rows left the calibrated ranges and may be wrong; run() says which"
-        warnings.warn(text, GuaranteeWarning, stacklevel=3)
+        warnings.warn(text, GuaranteeWarning, stacklevel=depth)
 
 
 def on_host(runner: _core.Runner, samples: Any, is_stream: bool) -> Any:
@@ -54,11 +58,8 @@ class Compilation:
         progress: Progress | bool = True,
         **settings: Any,
     ) -> None:
-        is_array = not (calibrate is None or isinstance(calibrate, (str, os.PathLike)))
-        data = arrays_in(calibrate) if is_array else None
-        self._settings = spelled(
-            "settings", settings | {"calibrate": None if is_array else calibrate}
-        )
+        data = arrays_in(calibrate) if is_array(calibrate) else None
+        self._settings = spelled("settings", settings | {"calibrate": None if data else calibrate})
         self._progress = progress
         self._turn = threading.RLock()
         self._runner: _core.Runner | None = None
@@ -68,7 +69,8 @@ class Compilation:
         self._folder = "" if content is None else self._source.path().removesuffix(file)
         self._is_model = self._job(self._source.load)
         if self._is_model:
-            self._description
+            # A bound that cannot be met is raised here, and not at the first call.
+            _ = self._description
 
     def _job(self, work: Callable[[_core.Job], Value]) -> Value:
         with self._turn:
@@ -150,33 +152,7 @@ class Compilation:
             if runner:
                 outputs = runner.run(samples, False)
                 return on_host(runner, samples, False) if outputs is None else outputs
-        return self._outputs(self.run(samples, **target))
-
-    def _outputs(self, result: Result) -> Any:
-        if "outputs" not in result:
-            raise LimitError(f"the run stopped after {result.ticks} ticks: {result.status}")
-        if not result.fields.get("agrees", True):
-            raise LimitError(result.cosim)
-        is_off_grid = "input_bits" in self._settings or not self._is_model
-        warn_of(result.rounded_samples * is_off_grid, result.fields.get("saturated_rows", 0))
-        return result.outputs
-
-    def _feed(self, target: dict[str, Any], is_stream: bool) -> Callable[[Any], Result]:
-        import numpy
-
-        as_fractions = bool(target.pop("fractions", False))
-        keywords = self._keywords("arrays", target)
-        feed = self._job(lambda job: self._source.feed(job, keywords, is_stream))
-
-        def run(samples: Any) -> Result:
-            arrays = arrays_in(samples)
-            given, (fields, status) = self._job(lambda job: feed.run(job, arrays, as_fractions))
-            if given:
-                outputs = [numpy.array(values).reshape(shape) for shape, values in given]
-                fields["outputs"] = outputs if is_ragged(samples) else outputs[0]
-            return Result(fields, status)
-
-        return run
+        return Feed(self, target, is_stream=False).outputs(samples)
 
     def stream(self, **target: Any) -> Stream:
         """A function of rows that goes on from its last call. The keywords are `run`'s."""
@@ -188,10 +164,10 @@ class Compilation:
         With arrays the result has `outputs`, which are Fractions if `fractions=True`. With
         `dump=True` it has `values`, each neuron's last value as a Fraction.
         """
-        if signal is None or isinstance(signal, (str, os.PathLike)):
+        if not is_array(signal):
             result = self._command("run", signal=signal, **options)
         else:
-            result = self._feed(options, False)(signal)
+            result = Feed(self, options, is_stream=False).run(signal)
         if "values" in result:
             result.fields["values"] = {
                 name: _core.fraction(text) for name, text in result.values.items()
@@ -226,11 +202,16 @@ class Compilation:
         """Emulates a microcontroller that feeds words to a machine, as `satlin system` does."""
         return self._command("system", board=board, **options)
 
-    def report(self, output: File | None = None, **options: Any) -> Report:
-        """Makes the report page, and writes it to any `output`."""
+    def report(self, output: File | None = None, signal: Any = None, **options: Any) -> Report:
+        """Makes the report page, and writes it to any `output`. `signal` is a file or an array."""
         with tempfile.TemporaryDirectory() as folder:
             page = Path(output or Path(folder, "report.html"))
-            result = self._command("report", output=page, **options)
+            if is_array(signal):
+                import numpy
+
+                numpy.save(Path(folder, "signal.npy"), doubles(signal))
+                signal = Path(folder, "signal.npy")
+            result = self._command("report", output=page, signal=signal, **options)
             report = Report(result.fields | ({} if output else {"files": []}), result.exit_status)
             report.html = page.read_text(encoding="utf-8")
         return report
@@ -253,6 +234,38 @@ class Compilation:
         )
 
 
+class Feed:
+    """Arrays on any target, a row at a time."""
+
+    def __init__(self, compilation: Compilation, target: dict[str, Any], is_stream: bool) -> None:
+        target = dict(target)
+        self._as_fractions = bool(target.pop("fractions", False))
+        keywords = compilation._keywords("arrays", target)
+        self._job = compilation._job
+        self._feed = self._job(lambda job: compilation._source.feed(job, keywords, is_stream))
+
+    def run(self, samples: Any) -> Result:
+        import numpy
+
+        arrays = arrays_in(samples)
+        given, ran = self._job(lambda job: self._feed.run(job, arrays, self._as_fractions))
+        result = Result(*ran)
+        if given:
+            outputs = [numpy.array(values).reshape(shape) for shape, values in given]
+            result.fields["outputs"] = outputs if is_ragged(samples) else outputs[0]
+        return result
+
+    def outputs(self, samples: Any) -> Any:
+        result = self.run(samples)
+        if "outputs" not in result:
+            raise LimitError(f"the run stopped after {result.ticks} ticks: {result.status}")
+        if not result.fields.get("agrees", True):
+            raise LimitError(result.cosim)
+        rounded = result.rounded_samples if self._feed.has_declared_grid() else 0
+        warn_of(rounded, result.fields.get("saturated_rows", 0), depth=4)
+        return result.outputs
+
+
 class Stream:
     """One sequence, a block of rows a call. `Compilation.stream` makes one."""
 
@@ -269,11 +282,11 @@ class Stream:
         else:
             # A real board's port must be closed before it is opened again.
             self._feed: Any = None
-            self._feed = self._compilation._feed(dict(self._target), True)
+            self._feed = Feed(self._compilation, self._target, is_stream=True)
 
     def __call__(self, rows: Any) -> Any:
         """The outputs for the next rows, of the shape (rows, inputs) or (rows,)."""
         if not self._runner:
-            return self._compilation._outputs(self._feed(doubles(rows)))
+            return self._feed.outputs(doubles(rows))
         outputs = self._runner.run(rows, True)
         return self._runner.run(doubles(rows), True) if outputs is None else outputs

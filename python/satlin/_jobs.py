@@ -31,18 +31,18 @@ def run_job(work: Callable[[_core.Job], Value], progress: Progress | bool) -> Va
             for polls in itertools.count():
                 is_done = bool(wait([future], POLL_SECONDS).done)
                 notes, (what, done, total) = job.poll()
-                if shown:
-                    print("\r" + " " * len(shown), end="\r", file=sys.stderr)
-                    shown = ""
+                line = ""
+                if progress is True and polls >= QUIET_POLLS and not (is_done or notes):
+                    line = what + (f": {done}" if done else "") + (f" of {total}" if total else "")
+                if line != shown:
+                    print(f"\r{' ' * len(shown)}\r{line}", end="", file=sys.stderr, flush=True)
+                    shown = line
                 for note in notes:
                     log.warning("%s", note)
                 if is_done:
                     break
                 if callable(progress):
                     progress(what, done, total)
-                elif progress and polls >= QUIET_POLLS:
-                    shown = what + (f": {done}" if done else "") + (f" of {total}" if total else "")
-                    print(shown, end="", file=sys.stderr, flush=True)
         except BaseException:
             job.cancel()
             raise

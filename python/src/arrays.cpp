@@ -151,7 +151,7 @@ std::size_t Runner::drop_flags(std::span<double> outputs) const {
     std::size_t flagged = 0;
     for (std::size_t row = 0; row * columns < outputs.size(); ++row) {
         const double* const values = &with_flags_[row * (columns + 1)];
-        std::copy_n(values, columns, &outputs[row * columns]);
+        for (std::size_t i = 0; i < columns; ++i) outputs[row * columns + i] = values[i];
         flagged += values[columns] != 0 ? 1 : 0;
     }
     return flagged;

@@ -62,6 +62,8 @@ struct Feed {
         return py::make_tuple(outputs, loaded(result));
     }
 
+    bool has_declared_grid() const { return !model || model->has_declared_grid; }
+
     std::optional<ModelPorts> model;
     std::function<ArrayResult(const Context&, const SignalArray&)> take;
 };
@@ -186,7 +188,9 @@ PYBIND11_MODULE(_core, module) {
         .def("poll", [](Job& job) { return loaded(job.poll()); })
         .def("cancel", &Job::cancel, Unlocked());
     py::class_<Runner>(module, "Runner").def("run", &Runner::run).def("reset", &Runner::reset);
-    py::class_<Feed>(module, "Feed").def("run", &Feed::run);
+    py::class_<Feed>(module, "Feed")
+        .def("run", &Feed::run)
+        .def("has_declared_grid", &Feed::has_declared_grid);
     py::class_<Source>(module, "Source")
         .def(py::init<Job&, const std::string&, const std::optional<std::string>&,
                       const cli::Keywords&, const std::optional<py::list>&>())

@@ -158,7 +158,7 @@ def test_it_checks_emits_builds_and_reports(tmp_path: Path) -> None:
     assert not LOWPASS.flash("microbit", dry_run=True).flashed
     assert LOWPASS.save(tmp_path / "low.net").neurons > 0
     assert "tools" in satlin.doctor("microbit")
-    report = satlin.compile("1RB1LB_1LA1RZ").report(board="microbit")
+    report = LOWPASS.report(signal=NOISE, board="microbit", time_limit=0.2)
     assert "<html" in report.html and "<html" not in report._repr_html_()
     assert "&lt;b&gt;" in satlin.compile([1.0], name="<b>")._repr_html_()
 

@@ -116,7 +116,7 @@ def test_it_refuses_what_it_cannot_bound() -> None:
         "bidirectional": (nn.GRU(4, 4, bidirectional=True), (0, 1), 8),
         "one such pair": (Reader(nn.GRU), [(0, 1)] * 3, 8),
         "at least 1": (Reader(nn.GRU), (0, 1), 0),
-        "example=": (Streaming(nn.GRU), (0, 1), 8),
+        "`example`": (Streaming(nn.GRU), (0, 1), 8),
     }
     for message, arguments in faults.items():
         with pytest.raises(ValueError, match=message):
@@ -134,6 +134,14 @@ def test_a_state_as_input_and_a_bare_layer_run_for_ever() -> None:
         proved = satlin.compile(source, error=ERROR, example=given)
         assert "ticks" not in proved.conditions
         assert abs(proved(rows) - expected.detach().numpy()).max() <= proved.error_bound
+
+
+def test_an_optional_state_is_no_output() -> None:
+    class Optional(Streaming):
+        def forward(self, rows: Tensor, state: Tensor | None = None) -> Any:
+            return super().forward(rows, state)
+
+    assert satlin.compile(Optional(nn.GRU, 0.2), error=ERROR)(torch.rand(9, 4)).shape == (9, 3)
 
 
 def test_a_plain_long_model_is_refused_and_can_be_calibrated() -> None:

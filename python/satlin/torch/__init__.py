@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import weakref
+from collections.abc import MutableMapping
 from typing import Any
 
 import torch
 
 from ._bounds import Bounds
-from ._example import Example, evaluating, example_for
+from ._example import Example, evaluating, example_for, takes_states
 from ._recurrence import Recurrence
 from ._signal import Signal, found_in
 
@@ -21,7 +22,8 @@ _UNPROVED_BITS = 32.0
 # Widths are whole and scales are powers of two, and the samples take a share of the error.
 _ROUNDING_UP_BITS = 1.0
 
-_examples: weakref.WeakKeyDictionary[torch.nn.Module, Example] = weakref.WeakKeyDictionary()
+# By module and steps. Guessing one takes as long as all the rest.
+_examples: MutableMapping[torch.nn.Module, dict[int | None, Example]] = weakref.WeakKeyDictionary()
 
 
 def gain_bits(
@@ -39,9 +41,10 @@ def gain_bits(
     """
     if steps is not None and steps < 1:
         raise ValueError(f"steps must be at least 1, or None for ever, not {steps}")
-    if example is not None or module not in _examples:
-        _examples[module] = example_for(module, steps, example)
-    (signal, *states), _, feature_axis = _examples[module]
+    known = _examples.setdefault(module, {})
+    if example is not None or steps not in known:
+        known[steps] = example_for(module, steps, example)
+    (signal, *states), _, feature_axis = known[steps]
     like = next(module.parameters())
     ends = torch.as_tensor(input_range, dtype=torch.float64, device=like.device)
     shapes = ((2,), (1, 2), (signal.shape[feature_axis], 2))
@@ -54,8 +57,7 @@ def gain_bits(
     signal = Signal.carrying(Bounds(low, high, torch.zeros_like(low)), like, recurrence)
     with evaluating(module):
         outputs = found_in(module(signal, *states))
-    # The other results of a streaming model or a bare layer are its states.
-    if states or isinstance(module, torch.nn.RNNBase):
+    if len(outputs) > 1 and takes_states(module):
         del outputs[1:]
     worst = torch.stack([output.bounds.rounded().error.max() for output in outputs]).max()
     bits = worst.log2() + recurrence.dropped_bits + _ROUNDING_UP_BITS

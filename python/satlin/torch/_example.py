@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import nn
 
+from .._errors import InputError
+
 # Long enough for most windows, and unlikely to be a layer's width.
 ANY_LENGTH = 67
+LONGEST = 4096
 
 
 class Example(NamedTuple):
@@ -30,6 +34,11 @@ def evaluating(module: nn.Module) -> Iterator[None]:
     finally:
         for layer in training:
             layer.training = True
+
+
+def takes_states(module: nn.Module) -> bool:
+    """Then its results after the first are states too, as a bare layer's are."""
+    return len(inspect.signature(module.forward).parameters) > 1
 
 
 def takes_one_sequence(module: nn.Module, signal: torch.Tensor) -> bool:
@@ -59,13 +68,15 @@ def example_for(module: nn.Module, steps: int | None, given: Any = None) -> Exam
     for width in dict.fromkeys(widths):
         for time_axis, feature_axis in ((1, 2), (0, 2), (2, 1)):
             shape = [1, 1, 1]
-            shape[time_axis], shape[feature_axis] = steps or ANY_LENGTH, width
+            shape[time_axis], shape[feature_axis] = (
+                steps if steps and steps <= LONGEST else ANY_LENGTH
+            ), width
             signal = next(module.parameters()).new_zeros(shape)
             try:
                 if takes_one_sequence(module, signal):
                     return Example((signal,), time_axis, feature_axis)
             except (RuntimeError, ValueError, TypeError, IndexError, AssertionError) as failure:
                 failures.append(failure)
-    raise ValueError(
-        f"cannot tell what {type(module).__name__} takes; give its inputs as example="
+    raise InputError(
+        f"cannot tell what {type(module).__name__} takes; give `example`, or a fixed `ticks`"
     ) from next(iter(failures), None)

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from .._errors import InputError
-from ._example import evaluating, example_for
+from ._example import evaluating, example_for, takes_states
 
 
 class FirstResult(torch.nn.Module):
@@ -19,21 +19,20 @@ class FirstResult(torch.nn.Module):
         self.layer = layer
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return self.layer(rows)[0]
+        results = self.layer(rows)
+        return results[0] if isinstance(results, tuple) else results
 
 
 def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
     """With neither a length nor an example, the time axis is dynamic."""
-    steps = int(ticks) if ticks is not None and int(ticks) <= 4096 else None
+    steps = int(ticks) if str(ticks).isdigit() else None
     arguments, time_axis, _ = example_for(module, steps, example)
     options: dict[str, Any] = {"input_names": ["x"], "output_names": ["y"]}
-    if time_axis is not None and steps is None:
+    if time_axis is not None and arguments[0].shape[time_axis] != steps:
         options["dynamic_axes"] = {"x": {time_axis: "time"}}
     if "dynamo" in inspect.signature(torch.onnx.export).parameters:
         options["dynamo"] = False
-    # A bare layer also returns its last state.
-    is_bare = isinstance(module, torch.nn.RNNBase) and len(arguments) == 1
-    whole = FirstResult(module) if is_bare else module
+    whole = FirstResult(module) if takes_states(module) and len(arguments) == 1 else module
     file = io.BytesIO()
     with warnings.catch_warnings(), evaluating(whole):
         warnings.filterwarnings("ignore", "Exporting a model to ONNX with a batch_size")
