@@ -3,9 +3,7 @@
 
 #include <cstdio>
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
 extern "C" {
 extern std::FILE* __real_stderr;
 std::FILE* __wrap_stderr = __real_stderr;
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
