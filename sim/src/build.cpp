@@ -13,6 +13,7 @@
 
 #include "backend/verilog/verilog.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
@@ -278,8 +279,12 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     const Arguments includes = verilator_includes();
     const Arguments flags = recipe.compile + includes + Arguments{"-DVL_TIME_CONTEXT"};
     // These two cost nothing after the first build.
-    auto runtime = std::async(std::launch::async, runtime_object, includes);
-    auto prefix = std::async(std::launch::async, prefix_header, recipe, flags);
+    const auto in_context = [&context = current_context()](auto build, const auto&... arguments) {
+        const ContextScope scope(context);
+        return build(arguments...);
+    };
+    auto runtime = std::async(std::launch::async, in_context, runtime_object, includes);
+    auto prefix = std::async(std::launch::async, in_context, prefix_header, recipe, flags);
 
     Arguments sources{"--top-module", recipe.has_bench ? "bench" : top_module, "probes.vlt"};
     for (const EmittedFile& file : files) {
