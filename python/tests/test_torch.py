@@ -62,12 +62,13 @@ def test_gain_bits_predicts_the_proved_width_within_3_bits() -> None:
         (Reader(nn.LSTM, 0.05), 100),
         (Reader(nn.GRU, 0.2), None),
         (Reader(nn.RNN, 0.5, num_layers=2), None),
+        (Reader(nn.GRU, num_layers=2), 6),
+        (nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 2)), 10),
         (Convolved(), 12),
     ]
     for model, steps in cases:
         predicted = float(gain_bits(model, (-1, 1), steps).detach()) - math.log2(ERROR)
         proved = satlin.compile(model, error=ERROR, input_range=(-1, 1), ticks=steps)
-        print(predicted, proved.widest_fraction_bits)
         assert abs(predicted - proved.widest_fraction_bits) <= 3, (model, steps)
         assert all(layer.training for layer in model.modules())
         rows = 2 * torch.rand(5, steps or 300, 4) - 1

@@ -15,6 +15,7 @@ from .._errors import InputError
 # Long enough for most windows, and unlikely to be a layer's width.
 ANY_LENGTH = 67
 LONGEST = 4096
+ALONG_TIME = (nn.RNNBase, nn.RNNCellBase, nn.Conv1d)
 
 
 class Example(NamedTuple):
@@ -65,12 +66,16 @@ def example_for(module: nn.Module, steps: int | None, given: Any = None) -> Exam
         getattr(each, name) for each in module.modules() for name in names if hasattr(each, name)
     ]
     failures: list[Exception] = []
+    length = steps if steps and steps <= LONGEST else ANY_LENGTH
+    follows_time = any(isinstance(layer, ALONG_TIME) for layer in module.modules())
     for width in dict.fromkeys(widths):
-        for time_axis, feature_axis in ((1, 2), (0, 2), (2, 1)):
-            shape = [1, 1, 1]
-            shape[time_axis], shape[feature_axis] = (
-                steps if steps and steps <= LONGEST else ANY_LENGTH
-            ), width
+        layouts: list[tuple[tuple[int, ...], int | None, int]] = [
+            ((1, width), None, 1),
+            ((1, length, width), 1, 2),
+            ((length, 1, width), 0, 2),
+            ((1, width, length), 2, 1),
+        ]
+        for shape, time_axis, feature_axis in layouts[follows_time:]:
             signal = next(module.parameters()).new_zeros(shape)
             try:
                 if takes_one_sequence(module, signal):

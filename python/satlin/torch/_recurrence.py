@@ -56,6 +56,8 @@ class Recurrence:
         self.steps = steps
         # Errors too large for doubles are scaled down by this many bits.
         self.dropped_bits = 0.0
+        # The factor by which the errors of the layers below grow in the last step.
+        self.growth: Tensor | None = None
 
     def layers(
         self, cell: str, x: Bounds, parameters: list[Tensor], has_bias: bool, time_axis: int
@@ -65,6 +67,7 @@ class Recurrence:
         x = Bounds(x.low.amin((0, 1)), x.high.amax((0, 1)), x.error.amax((0, 1)))
         each = 4 if has_bias else 2
         states = []
+        self.growth = None
         for first in range(0, len(parameters), each):
             inward, recurrent, *biases = parameters[first : first + each]
             sums = linear(x, inward, torch.nn.functional.linear)
@@ -108,7 +111,9 @@ class Recurrence:
         x, size = weights.inputs, self.passed(weights.recurrent)
         if is_relu:
             drive = (x.high + weights.bias).relu()
-            high = self._repeat(torch.column_stack([weights.recurrent.relu(), drive]))
+            high, _ = self._repeat(
+                torch.column_stack([weights.recurrent.relu(), drive]), self.steps
+            )
             low, slope, noise = torch.zeros_like(high), torch.ones_like(high), SUM_NOISE * high
         else:
             low, high = -torch.ones_like(size[0]), torch.ones_like(size[0])
@@ -118,7 +123,7 @@ class Recurrence:
                 low, high = lows.tanh(), highs.tanh()
             slope, noise = tanh_slope(lows, highs), TANH_NOISE
         step = torch.column_stack([slope[:, None] * size, slope * x.error + noise])
-        return Bounds(low, high, self._repeat(step))
+        return Bounds(low, high, self._errors(step))
 
     def gru(self, weights: Weights) -> Bounds:
         x, units = weights.inputs, weights.recurrent.shape[1]
@@ -149,7 +154,7 @@ class Recurrence:
         gap = torch.maximum(high - new_low, new_high - low)[:, None]
         rest = gap * z + 2 * (SUM_NOISE + 2 * PRODUCT_NOISE) * noise
         ends = torch.stack([z_low, z_high])[:, :, None]
-        return Bounds(low, high, self._repeat_worse(new + rest + ends * (kept - new)))
+        return Bounds(low, high, self._errors(new + rest + ends * (kept - new)))
 
     def lstm(self, weights: Weights) -> list[Bounds]:
         """The bounds of the output and of the cell."""
@@ -177,24 +182,31 @@ class Recurrence:
         cell = cell + i_high[:, None] * g + torch.maximum(-g_low, g_high)[:, None] * i
         output = o_high[:, None] * (cell + TANH_NOISE * noise) + held.tanh() * o
         output = output + 2 * (SUM_NOISE + PRODUCT_NOISE) * noise
-        errors = self._repeat(torch.cat([output, cell]))
+        errors = self._errors(torch.cat([output, cell]))
         return [Bounds(low, high, errors[:units]), Bounds(cell_low, cell_high, errors[units:])]
 
-    def _repeat_worse(self, choices: Tensor) -> Tensor:
-        """Each row of a step takes the worse of two matrices."""
-        matrices, noise = choices[:, :, :-1].flatten(0, 1), choices[:, :, -1].flatten()
-        chosen_steps = min(self.steps, CHOSEN_STEPS)
-        errors, worse = noise.view(2, -1).max(0)
-        for _ in range(chosen_steps - 1):
-            errors, worse = torch.addmv(noise, matrices, errors).view(2, -1).max(0)
-        step = torch.where(worse[:, None] == 0, *choices)
-        return self._repeat(step, errors, self.steps - chosen_steps)
+    def _errors(self, step: Tensor) -> Tensor:
+        """At the horizon. If `step` is two matrices, each row takes the worse."""
+        if self.growth is not None:
+            # The input's error is that of the last step, and earlier ones were so much smaller.
+            step = torch.cat([step[..., :-1] / self.growth, step[..., -1:]], -1)
+        start, chosen_steps = None, 0
+        if step.dim() == 3:
+            matrices, noise = step[:, :, :-1].flatten(0, 1), step[:, :, -1].flatten()
+            chosen_steps = min(self.steps, CHOSEN_STEPS)
+            start, worse = noise.view(2, -1).max(0)
+            for _ in range(chosen_steps - 1):
+                start, worse = torch.addmv(noise, matrices, start).view(2, -1).max(0)
+            step = torch.where(worse[:, None] == 0, *step)
+        errors, one = self._repeat(step, self.steps - chosen_steps, start)
+        growth = ((step @ torch.cat([errors, one])).max() / errors.max()).clamp(min=1)
+        self.growth = growth if self.growth is None else growth * self.growth
+        return errors
 
     def _repeat(
-        self, step: Tensor, start: Tensor | None = None, steps: int | None = None
-    ) -> Tensor:
-        """Applies an affine step again and again, by squaring it."""
-        steps = self.steps if steps is None else steps
+        self, step: Tensor, steps: int, start: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Applies an affine step again and again, by squaring it. Also gives the scaled 1."""
         one = torch.eye(len(step) + 1, dtype=step.dtype, device=step.device)[-1]
         power, power_bits = torch.vstack([step, one]), 0.0
         errors = one if start is None else torch.cat([start, one[-1:]])
@@ -206,7 +218,7 @@ class Recurrence:
             if steps:
                 power, bits = scaled_down(power @ power)
                 power_bits = 2 * power_bits + bits
-        return errors[:-1]
+        return errors[:-1], errors[-1:]
 
 
 def scaled_down(values: Tensor) -> tuple[Tensor, float]:
