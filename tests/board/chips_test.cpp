@@ -235,6 +235,16 @@ TEST_CASE("the Pico's UF2 file gives the host's bits on rp2040js, by USB, UART a
     CHECK(!chip.level(rig.pin("outputs")));
     chip.wait(4'000);
     CHECK(chip.level(rig.pin("outputs")));
+
+    // What Linux asks besides: the device's descriptor, one for high speed, and a line coding.
+    const json device = chip.ask({"request", {0x80, 6, 0, 1, 0, 0, 64, 0}}).at(0);
+    REQUIRE(device.size() == 18);
+    CHECK(fmt::format("{:02x}{:02x}:{:02x}{:02x}", device[9].get<int>(), device[8].get<int>(),
+                      device[11].get<int>(), device[10].get<int>()) == rig.board.usb_id);
+    CHECK(chip.ask({"request", {0x80, 6, 0, 6, 0, 0, 10, 0}}) == "stall");
+    CHECK(
+        chip.ask({"request", {0x21, 0x20, 0, 0, 0, 0, 7, 0}, {0x80, 0x25, 0, 0, 0, 0, 8}}).dump() ==
+        "[[]]");
 }
 
 TEST_CASE("the Pico's model refuses a boot block that the ROM would") {

@@ -49,6 +49,17 @@ const isHigh = (pin) => chip.gpio[pin].value === GPIOPinState.High;
 const commands = {
   run: (microseconds) => run(microseconds),
   connect: () => (run(50000, () => isConnected), run(200), isConnected),
+  // A request that the package's own host never makes. It gives the packets that come back, or
+  // 'stall', and leaves that host unplugged.
+  request: (setup, data = []) => {
+    const controller = chip.usbCtrl;
+    const packets = [];
+    controller.onEndpointWrite = (endpoint, bytes) => packets.push([...bytes]);
+    controller.onEndpointRead = (endpoint) => controller.endpointReadDone(endpoint, Uint8Array.from(data));
+    controller.sendSetupPacket(Uint8Array.from(setup));
+    run(200);
+    return chip.usbDPRAMView.getUint32(0x80, true) & 0x800 ? 'stall' : packets;
+  },
   clocks: () => ({ core: chip.clkSys, baud: chip.uart[0].baudRate }),
   send: (port, bytes) => ((listening = port), bytes.forEach(ports[port]), null),
   receive: (microseconds) => (run(microseconds, () => heard.length > 0), heard.shift() ?? null),
