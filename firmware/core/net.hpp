@@ -9,7 +9,7 @@ void reset();
 satlin_status status();
 /// The code must be in the input's range.
 void set_input(uint32_t input, uint32_t code);
-/// Returns how many ticks it took.
+/// The net must be running. Returns how many ticks it took.
 uint32_t run(uint32_t count);
 
 // As in the emitted C. Each is 0 outside the state.

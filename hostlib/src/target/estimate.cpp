@@ -120,8 +120,10 @@ BoardEstimate estimate_bitstream(const Datapath& datapath, const Board& board) {
 }
 
 BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {
-    constexpr std::uint64_t core_flash = 5000;
-    constexpr std::uint64_t core_ram = 1590;
+    // An RP2040's layer is also a USB device.
+    const bool has_usb = board.settings.contains("chip") && board.setting("chip") == "rp2040";
+    const std::uint64_t core_flash = has_usb ? 6900 : 5000;
+    const std::uint64_t core_ram = has_usb ? 2050 : 1590;
     const CCost net = c_cost(datapath, {cpu_of(board)});
     return {"firmware",
             {{"flash_bytes", core_flash + net.flash_bytes, board.count("flash_bytes")},

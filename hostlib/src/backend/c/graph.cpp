@@ -76,10 +76,10 @@ public:
 
     std::string run() && {
         text_ = fmt::format(
-            "// Takes the ticks, and leaves the neurons as they were.\n"
-            "static inline satlin_status {0}_walk_({0}_state *s, const {0}_input *inputs,\n"
-            "    uint32_t count) {{\n{1}",
-            layout_.prefix, entry_checks(datapath_));
+            "// Takes a running net's ticks on inputs in range, and leaves the neurons as they "
+            "were.\n"
+            "static void {0}_walk_({0}_state *s, const {0}_input *inputs, uint32_t count) {{\n",
+            layout_.prefix);
         line("uint32_t left = count, node = s->node, choice = 0;");
         for (std::size_t t = 0; t < graph_.stacks.size(); ++t)
             line("uint32_t height{0} = {1}.height, top{0} = {1}.top;", t, stack(t));
@@ -90,21 +90,20 @@ public:
         for (std::size_t n = 0; n < graph_.nodes.size(); ++n) write_node(n);
         if (can_fill_up_) text_ += "full:\n    s->status = SATLIN_OUT_OF_SPACE;\n";
         text_ += "stop:\n";
-        line("(void)choice;");
+        line("(void)choice, (void)inputs;");
         line("s->node = node;");
         line("s->ticks += count - left;");
         for (std::size_t t = 0; t < graph_.stacks.size(); ++t)
             line("{1}.height = height{0}, {1}.top = top{0};", t, stack(t));
-        line("return s->status;");
         return std::move(text_) +
                fmt::format(
                    "}}\n\nsatlin_status {0}_run({0}_state *s, const {0}_input *inputs, "
-                   "uint32_t count) {{\n    {0}_show_(s, 0);\n"
-                   "    const satlin_status status = {0}_walk_(s, inputs, count);\n"
-                   "    {0}_show_(s, UINT32_MAX);\n    return status;\n"
+                   "uint32_t count) {{\n{1}    {0}_show_(s, 0);\n"
+                   "    {0}_walk_(s, inputs, count);\n"
+                   "    {0}_show_(s, UINT32_MAX);\n    return s->status;\n"
                    "}}\n\nsatlin_status {0}_step({0}_state *s, const {0}_input *inputs) {{\n"
                    "    return {0}_run(s, inputs, 1);\n}}\n",
-                   layout_.prefix);
+                   layout_.prefix, entry_checks(datapath_));
     }
 
 private:
