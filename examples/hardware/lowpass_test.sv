@@ -5,6 +5,7 @@ module lowpass_test;
 
     logic aclk = 0, aresetn = 0;
     int sent = 0;
+    real y;
     logic s_axis_tvalid = 0;
     wire s_axis_tlast = sent == 15;
     wire signed [15:0] s_axis_tdata = 16'($rtoi(0.5 / X_STEP));
@@ -22,7 +23,9 @@ module lowpass_test;
         if (s_axis_tvalid && s_axis_tready) sent <= sent + 1;
         if (m_axis_tvalid) begin
             if (m_axis_tuser[0]) $fatal(1, "the filter refused a sample");
-            $display("%f", $itor($signed(m_axis_tdata)) * Y_STEP);
+            y = $itor($signed(m_axis_tdata)) * Y_STEP;
+            $display("%f", y);
+            if (m_axis_tlast && (y < 0.499 || y > 0.501)) $fatal(1, "the response does not settle at 0.5");
             if (m_axis_tlast) $finish(0);
         end
     end

@@ -7,10 +7,7 @@ namespace satlin::sim {
 
 class VerilatorModel final : public Model {
 public:
-    VerilatorModel() {
-        array_.i_tick = 1;
-        array_.eval();
-    }
+    VerilatorModel() { array_.eval(); }
     ~VerilatorModel() override { Verilated::threadContextp(&context_); }
 
     void set_reset(bool level) override { array_.i_rst = level; }
@@ -35,7 +32,7 @@ public:
     Probe probe(std::size_t index) const override { return probe_of(array_.rootp, index); }
 
 private:
-    /// Each clock is two of the rounds that --converge-limit counts.
+    /// Each clock is one of the rounds that --converge-limit counts.
     static constexpr std::uint64_t most_at_once = 1 << 16;
 
     SerialContext context_;

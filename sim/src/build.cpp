@@ -99,14 +99,21 @@ Recipe recipe_for(Simulator simulator) {
     return recipe;
 }
 
-/// Only a small net can afford full optimisation.
+/// Only a small net can afford to be optimised, and -O2 only slows one whose sums fit in a word.
 const char* optimisation(const Datapath& datapath) {
     constexpr std::size_t large_array = 2000;
-    return array_size(datapath).addends < large_array ? "-O2" : "-Og";
+    if (array_size(datapath).addends >= large_array) return "-Og";
+    return datapath.widest_sum() > 64 ? "-O2" : "-O1";
+}
+
+void replace_all(std::string& text, std::string_view old, std::string_view with) {
+    for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
+        text.replace(at, old.size(), with);
 }
 
 /// A module with the array's ports, which clocks it many times for each change of `i_clk`: once,
 /// and then while it is ready. A call of eval() for each edge would take a third longer.
+/// The array must take both edges of its clock, which halves the rounds of Verilator's scheduler.
 EmittedFile clocking_bench(const std::string& array) {
     const std::size_t ports =
         array.find('(', array.find(fmt::format("\nmodule {}", top_module))) + 1;
@@ -115,12 +122,15 @@ EmittedFile clocking_bench(const std::string& array) {
     input wire [31:0] bench_wanted, output logic [31:0] bench_given,{0}
 );
     logic bench_clock = 0, bench_seen = 0;
-    {1} {1} (.i_clk(bench_clock), .*);
+    {1} {1} (.i_clk(bench_clock), .i_tick(1'b1), .i_peek(1'b0), .*);
     always @(edge i_clk or edge bench_clock) begin
         bench_seen <= i_clk;
-        if (bench_clock) bench_clock <= 0;
-        else if (bench_seen != i_clk) {{bench_clock, bench_given}} <= {{1'b1, 32'd1}};
-        else if (bench_given != bench_wanted && o_ready) {{bench_clock, bench_given}} <= {{1'b1, bench_given + 32'd1}};
+        if (bench_seen != i_clk) {{bench_clock, bench_given}} <= {{!bench_clock, 32'd0}};
+        // The array takes this edge too, so o_ready is still as it was before it.
+        else if (o_ready || bench_given == 0) begin
+            bench_given <= bench_given + 1;
+            if (o_ready && bench_given + 1 != bench_wanted) bench_clock <= !bench_clock;
+        end
     end
 endmodule
 )",
@@ -227,11 +237,7 @@ std::string verilate_module(const verilog::UserModule& module, const fs::path& f
         arguments.push_back(links.at(file.parent_path()) / file.filename());
     ProcessResult result = run_process(verilator, arguments, {folder});
     if (result.status == 0) return result.output;
-    for (const auto& [source, link] : links) {
-        for (std::size_t at = 0; (at = result.output.find(link, at)) != std::string::npos;
-             at += source.size())
-            result.output.replace(at, link.size(), source);
-    }
+    for (const auto& [source, link] : links) replace_all(result.output, link, source);
     throw module.explain("Verilator", result.output);
 }
 
@@ -342,6 +348,7 @@ fs::path build_model(const Datapath& datapath, Simulator simulator,
     std::vector<EmittedFile> files = emit_verilog(datapath, top_module);
     recipe.has_bench = simulator == Simulator::verilator;
     if (recipe.has_bench) {
+        for (EmittedFile& file : files) replace_all(file.text, "posedge i_clk", "edge i_clk");
         const auto array =
             std::ranges::find(files, fmt::format("{}.sv", top_module), &EmittedFile::name);
         files.push_back(clocking_bench(array->text));

@@ -85,16 +85,17 @@ public:
                               "sides do their arithmetic in different ways."}};
         }
         const auto ticks = std::ranges::upper_bound(words, unstalled) - words.begin();
-        return {{Verdict::bounded,
-                 fmt::format(
-                     "For all inputs in range, Yosys and ABC proved that '{}' offers only the "
-                     "parallel array's words for {} clocks from power-on with no stalls, which "
-                     "gave {} words in a test, and for {} clocks with any stalls and resets. {}",
-                     module.top(), unstalled, ticks, stalled, tested),
-                 {},
-                 {{"clocks", stalled},
-                  {"clocks_without_stalls", unstalled},
-                  {"words_inside", checking::most_words_inside}}}};
+        return {
+            {Verdict::bounded,
+             fmt::format("For all inputs in range, Yosys and ABC proved that '{}' offers only the "
+                         "parallel array's words: for {} clocks from power-on with no stalls, in "
+                         "which a test got {} of them, "
+                         "and for {} clocks with any stalls and resets. {}",
+                         module.top(), unstalled, ticks, stalled, tested),
+             {},
+             {{"clocks", stalled},
+              {"clocks_without_stalls", unstalled},
+              {"words_inside", checking::most_words_inside}}}};
     }
 
 private:
