@@ -248,7 +248,8 @@ InputError UserModule::explain(std::string_view tool, std::string_view output) c
     }
     if (has(error, "conflicting drivers")) {
         const std::string_view wire = name_after(error, ".\\");
-        return InputError("{}: '{}' has more than one driver", to_string(place_of(wire)), wire);
+        return InputError("{}: '{}', or a wire that is assigned it, has two drivers",
+                          to_string(place_of(wire)), wire);
     }
     if (has(error, "logic loop")) {
         return InputError("{}: this logic is in a loop that has no register",

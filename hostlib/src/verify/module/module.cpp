@@ -71,7 +71,7 @@ public:
         const std::uint64_t wanted = clocks.value_or(std::min(enough, max_module_clocks));
         const std::uint64_t unstalled = prove(Pace::steady, least, wanted);
         // Each clock of free stalls costs far more.
-        const std::uint64_t with_stalls = clocks.value_or(std::max(least, wanted / 2));
+        const std::uint64_t with_stalls = clocks.value_or(2 * least);
         const std::uint64_t stalled =
             found_ ? 0 : prove(Pace::stalling, least, std::min(unstalled, with_stalls));
         if (found_) return *found_;
