@@ -47,6 +47,7 @@ endif()
 
 include(cmake/nets.cmake)
 include(cmake/unity.cmake)
+add_subdirectory(verifier)
 add_subdirectory(hostlib)
 add_subdirectory(sim)
 add_subdirectory(cli)

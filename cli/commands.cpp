@@ -131,6 +131,8 @@ Action check_command(Options& options, Console& console) {
                 "Truncate every neuron to N fraction bits in all, with no tails");
     options.add("--longest", "N", request.longest,
                 "Ask if the bits or cells are enough for every word of up to N symbols");
+    options.writes(options.add("--certificate", "FILE", request.certificate,
+                               "Write a proof of the error bound, for satlin-verify"));
     options.add("NET", "", request.net, "A net to check against SRC");
     declare_module(options, request, "Also check this RTL, which has the core's ports");
     options.add("--clocks", "N", request.clocks, "How many to prove (default enough for 16 words)");

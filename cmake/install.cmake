@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS satlin_cli EXPORT command)
+install(TARGETS satlin-verify)
 install(TARGETS satlin_core EXPORT core INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS satlin_onnx satlin_verify satlin_theory satlin_target satlin_report satlin_simulators
                 satlin_satlin satlin_sim EXPORT libraries)

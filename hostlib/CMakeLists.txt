@@ -30,6 +30,7 @@ satlin_add_part(core src/support src/ir src/frontend src/analysis src/backend sr
                 EXCLUDE /frontend/onnx/[^/]*$ USES ${satlin_public_libraries})
 satlin_add_part(onnx src/frontend/onnx USES satlin_core)
 satlin_add_part(verify src/verify USES satlin_core)
+target_sources(satlin_verify PRIVATE $<TARGET_OBJECTS:satlin_verifier>)
 satlin_add_part(theory src/theory USES satlin_verify)
 satlin_add_part(target src/target USES satlin_core)
 satlin_add_part(report src/report USES satlin_target satlin_theory)
@@ -40,6 +41,7 @@ target_compile_features(satlin_core PUBLIC cxx_std_20)
 target_include_directories(satlin_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(satlin_core PRIVATE
   "$<BUILD_INTERFACE:Eigen3::Eigen;$<IF:$<TARGET_EXISTS:utf8cpp>,utf8cpp,utf8cpp::utf8cpp>>")
+target_link_libraries(satlin_verify PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 # Unoptimised, Eigen and these inner loops are many times slower.
 set(numeric_sources affine balls doubling ellipsoid lyapunov majorant propagation ranges tube twins)

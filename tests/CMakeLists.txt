@@ -26,7 +26,7 @@ add_executable(satlin_tests ${sources})
 satlin_group_by_folder(satlin_tests)
 target_link_libraries(satlin_tests PRIVATE satlin_test_support satlin_firmware_host)
 target_include_directories(satlin_tests PRIVATE ${PROJECT_SOURCE_DIR}/sim)
-add_dependencies(satlin_tests satlin_cli)
+add_dependencies(satlin_tests satlin-verify satlin_cli)
 set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})

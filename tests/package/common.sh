@@ -55,6 +55,8 @@ check_example() (
 check_command() {
     local satlin=$1/bin/satlin examples=$1/share/doc/satlin/examples
     prints '"agrees":true' "$satlin" run "$examples/busy_beaver_4.bb" --on systemc --cosim --json
+    "$satlin" check "$examples/lowpass.sos" --certificate lowpass.json >/dev/null
+    prints 'The certificate holds' "$satlin-verify" lowpass.json
     for board in icebreaker microbit; do
         prints '"image":' "$satlin" build "$examples/busy_beaver_4.bb" --board $board -o $board --json
     done

@@ -5,7 +5,7 @@
 
 mkdir origin
 cp -r "$CHECKOUT"/{CMakeLists.txt,*.md,LICENSE} origin
-cp -r "$CHECKOUT"/{boards,cli,cmake,docs,examples,firmware,hostlib,rtl,scripts,sim} origin
+cp -r "$CHECKOUT"/{boards,cli,cmake,docs,examples,firmware,hostlib,rtl,scripts,sim,verifier} origin
 export GIT_CONFIG_GLOBAL=/dev/null CMAKE_GENERATOR=Ninja
 git -C origin init --quiet --initial-branch=main
 git -C origin add .

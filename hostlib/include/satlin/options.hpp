@@ -158,6 +158,8 @@ struct CheckRequest {
     /// Files for a counterexample's signal and waveform.
     std::optional<std::string> output;
     std::optional<std::string> vcd;
+    /// A file for a proof of the guarantee, which `satlin-verify` checks.
+    std::optional<std::string> certificate;
 };
 
 struct EmitRequest {

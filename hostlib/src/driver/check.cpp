@@ -15,6 +15,7 @@
 #include "satlin/run/word_lines.hpp"
 #include "support/files.hpp"
 #include "verify/bits/truncation.hpp"
+#include "verify/certificate/certificate.hpp"
 #include "verify/chain.hpp"
 #include "verify/module/module.hpp"
 
@@ -49,10 +50,15 @@ public:
     Result result() && {
         if (request_.keep) chain_.keep_problems(*request_.keep);
         if (request_.longest) require_words();
+        const std::string certificate = request_.certificate ? certificate_text() : "";
         check_source();
         if (program_.bits) check_truncation(*program_.bits);
         if (chain_.verdict() != Verdict::refuted) check_design();
         const Verdict verdict = chain_.verdict();
+        if (request_.certificate && verdict != Verdict::refuted) {
+            write_file(*request_.certificate, certificate);
+            found_["files"].push_back(*request_.certificate);
+        }
         Json fields{{"links", chain_.links()}};
         fields.update(found_);
         if (guarantee_ && verdict != Verdict::refuted) add_guarantee(fields, *guarantee_);
@@ -95,6 +101,18 @@ private:
         chain_.add(fmt::format("words to {} cells", plan.cells), [&](const CheckLimits& limits) {
             return check_cells(plan, checked_machine(), words(), limits);
         });
+    }
+
+    std::string certificate_text() {
+        if (given_ || program_.bits) {
+            throw InputError(
+                "a certificate is of the widths that satlin chooses for one source, so "
+                "`certificate` cannot go with `bits` or with a second file");
+        }
+        const Datapath& datapath = program_.datapath();
+        return make_certificate(program_.net(), model_net_of(program_), datapath,
+                                program_.guarantee(*datapath.plan))
+            .dump(1, '\t', false, Json::error_handler_t::replace);
     }
 
     void check_source() {

@@ -75,6 +75,9 @@ struct Model {
     std::uint64_t row_stride = 1;
     /// Other structures with exactly these outputs. `translate` takes the cheapest.
     std::vector<Model> alternatives;
+    /// If the file gives a filter as a product of transfer functions: each numerator and
+    /// denominator, in rising powers of 1/z.
+    std::vector<std::pair<State, State>> factors;
 
     /// Appends the unit and returns its current value. With no name, it is named for its layer and
     /// its place. Throws LimitError past `max_model_units`.

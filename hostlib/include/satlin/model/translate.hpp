@@ -26,6 +26,10 @@ struct ModelOptions {
     std::vector<Range> input_ranges;
 };
 
+namespace models {
+struct Origin;
+}
+
 struct ModelNet {
     Net net;
     ModelPorts ports;
@@ -35,6 +39,8 @@ struct ModelNet {
     std::vector<Scaling> neurons;
     /// Whether the model is linear and has memory.
     bool is_filter = false;
+    /// What became of each of the model's units, if `translate` made the net.
+    std::shared_ptr<const models::Origin> origin;
 };
 
 /// A step graph that computes what the model does, for every input in range. Each unit's range is

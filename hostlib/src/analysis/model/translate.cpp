@@ -173,6 +173,18 @@ std::size_t summed_terms(const Model& model) {
     return terms;
 }
 
+/// `wiring` is what is left of `whole`, whose sums are these, without its stuck units.
+models::Origin origin_of(const models::Wiring& whole, const models::Sums& sums,
+                         const models::Wiring& wiring, const std::vector<Scaling>& scalings) {
+    models::Origin origin{.model = whole.model, .ranges = whole.ranges};
+    origin.places.resize(sums.size());
+    for (std::size_t i = 0; i < sums.size(); ++i)
+        origin.lowest.push_back(whole.model.units[i].clamped(sums[i].low));
+    for (std::size_t i = 0; i < scalings.size(); ++i)
+        origin.places[wiring.origins[i]] = wiring.place_of(i, scalings[i]);
+    return origin;
+}
+
 ModelNet translate_as_it_is(const Model& model, const ModelOptions& asked) {
     ModelOptions options = asked;
     if (options.error == 0)
@@ -189,6 +201,7 @@ ModelNet translate_as_it_is(const Model& model, const ModelOptions& asked) {
     std::vector<Scaling> scalings = scalings_for(wiring, sums, scales_for(model, options));
     share_scalings_along_delays(wiring, scalings);
     ModelNet made = wiring.model_net(scalings);
+    made.origin = std::make_shared<models::Origin>(origin_of(whole, all, wiring, scalings));
     made.budget.faithful_outputs = can_fall_silent(wiring);
     if (!options.input_bits) pick_grid(made, options.error);
     made.ports.fits_doubles = std::ranges::all_of(made.ports.outputs, [&](const Scaling& output) {

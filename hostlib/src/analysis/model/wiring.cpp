@@ -192,6 +192,11 @@ std::size_t Wiring::node_of(std::size_t unit) const {
     return let ? neuron_units_.size() + *let : neurons_[unit].value_or(0);
 }
 
+Origin::Place Wiring::place_of(std::size_t unit, const Scaling& scaling) const {
+    const Unit& own = model.units[unit];
+    return {lets_[unit], neurons_[unit], own.kind == UnitKind::sum ? scaling : curve_scaling(own)};
+}
+
 bool Wiring::has_products() const {
     return std::ranges::count(model.units, UnitKind::product, &Unit::kind) > 0;
 }

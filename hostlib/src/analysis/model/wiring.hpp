@@ -5,6 +5,23 @@
 
 namespace satlin::models {
 
+/// A model, and where its net has each unit.
+struct Origin {
+    struct Place {
+        std::optional<std::size_t> let;
+        std::optional<std::size_t> neuron;
+        Scaling scaling;
+    };
+
+    Model model;
+    /// By unit. The net has the lowest value of a unit that is stuck at it, and need not have the
+    /// unit.
+    std::vector<Place> places;
+    std::vector<Rational> lowest;
+    /// By input, in the user's units.
+    std::vector<Range> ranges;
+};
+
 /// How a model's units become a step graph. A unit that others read in the same step is a let,
 /// and one that is state or an output has a neuron.
 class Wiring {
@@ -28,6 +45,7 @@ public:
 
     /// The node that works the unit out, as ir/nodes.hpp numbers them.
     std::size_t node_of(std::size_t unit) const;
+    Origin::Place place_of(std::size_t unit, const Scaling& scaling) const;
     std::size_t neurons() const { return neuron_units_.size(); }
     bool has_products() const;
     /// Whether any unit reads a previous value.

@@ -155,7 +155,9 @@ private:
             throw InputError("the file has no sections, taps or numerator");
         }
         if (has("g")) apply_gains(list_in(take("g")));
-        Model model = cascade_model(std::move(factors_));
+        Model model = cascade_model(factors_);
+        for (const auto& [b, a] : factors_) model.factors.emplace_back(b, a);
+        for (Model& other : model.alternatives) other.factors = model.factors;
         model.instability = instability_;
         return model;
     }

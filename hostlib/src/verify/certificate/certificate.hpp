@@ -1,0 +1,24 @@
+#pragma once
+
+#include "satlin/datapath/datapath.hpp"
+#include "satlin/model/translate.hpp"
+#include "satlin/precision/guarantee.hpp"
+
+namespace satlin {
+
+/// A proof of the guarantee that the verifier has accepted; docs/certificates.md has its format.
+/// The source is `model`'s model if there is one, and else `net`. Throws InputError for a
+/// guarantee or a datapath that no certificate can hold, and LimitError if no witness is found.
+Json make_certificate(const Net& net, const ModelNet* model, const Datapath& datapath,
+                      const Guarantee& guarantee);
+
+namespace certificates {
+
+Json table_fields(const CurveTable& table);
+
+/// All of a certificate but the witness's ranges, tolerances and errors. `layers` gets each node's.
+Json statement_of(const Net& net, const ModelNet* model, const Datapath& datapath,
+                  const Guarantee& guarantee, Json& layers);
+
+}  // namespace certificates
+}  // namespace satlin

@@ -1,0 +1,248 @@
+#include <fstream>
+
+#include "ir/curve.hpp"
+#include "satlin/formats/text_file.hpp"
+#include "support/certificate_trials.hpp"
+#include "support/command.hpp"
+#include "support/scratch_dir.hpp"
+#include "verifier/shape.hpp"
+
+namespace satlin {
+namespace {
+
+using Catch::Contains;
+using testing::refusal_of;
+using verifier::Interval;
+using verifier::Upper;
+
+std::string example(const std::string& name) {
+    return testing::source_dir() / "examples" / name;
+}
+
+ProcessResult run_verifier(const std::string& file) {
+    Tool tool = testing::satlin_tool();
+    tool.program += "-verify";
+    return run_process(tool, {file});
+}
+
+Json changed(Json certificate, const std::string& path, const Json& value) {
+    certificate.at(Json::json_pointer(path)) = value;
+    return certificate;
+}
+
+Json scaled_at(const Json& certificate, const std::string& path, const Rational& factor) {
+    const Rational old = testing::number_in(certificate.at(Json::json_pointer(path)));
+    return changed(certificate, path, Rational(old * factor).get_str());
+}
+
+/// The certificate of a filter whose poles are this far from the unit circle.
+Json resonator(const Rational& gap) {
+    const TransferFunction section{{gap}, {1, (gap - 1) * ratio(3, 2), (1 - gap) * (1 - gap)}};
+    Model model = cascade_model({section});
+    model.alternatives.clear();
+    model.factors = {{section.b, section.a}};
+    return testing::certificate_of(model, {});
+}
+
+/// With only the last step that bounds the errors, which must be of this method.
+Json last_step_alone(Json certificate, const std::string& method) {
+    Json& steps = certificate["witness"]["errors"];
+    steps = Json::array({steps.back()});
+    REQUIRE(steps[0]["method"] == method);
+    return certificate;
+}
+
+TEST_CASE("the verifier's arithmetic holds the exact result") {
+    std::mt19937_64 random(1);
+    const auto number = [&] {
+        const auto digits = static_cast<long>(random()) >> random() % 64;
+        return Rational(scaled(digits, static_cast<Bits>(random() % 200) - 100) /
+                        (1 + random() % 7));
+    };
+    const auto is_tight = [](const Interval& found, const Rational& value, const Rational& size) {
+        return found.low.exact() <= value && value <= found.high.exact() &&
+               found.width().exact() <= scaled(size, -57);
+    };
+    for (int i = 0; i < 2000; ++i) {
+        const Rational a = number(), b = number();
+        const Interval x = Interval::around(a), y = Interval::around(b);
+        CAPTURE(a, b);
+        REQUIRE(is_tight(x + y, a + b, abs(a) + abs(b)));
+        REQUIRE(is_tight(x * y, a * b, abs(a * b)));
+        REQUIRE((x.high < y.high) == (x.high.exact() < y.high.exact()));
+        if (a <= 0) continue;
+        REQUIRE(is_tight(inverse(x), 1 / a, 1 / a));
+        REQUIRE(root(x.high).exact() * root(x.high).exact() >= a);
+    }
+    for (const double x : {-700.0, -20.0, -1.0, -0.3, 0.0, 0.1, 5.0}) {
+        const Interval found = verifier::curve(verifier::Kind::tanh, Upper::above(x));
+        CHECK(found.low.roughly() == Approx(std::tanh(x)).margin(1e-15));
+        CHECK(found.width() < Upper(1, -54));
+    }
+    CHECK(verifier::exact_of("-1.25e-1") == ratio(-1, 8));
+    CHECK_THROWS_AS(verifier::exact_of("1/0"), verifier::Refusal);
+}
+
+TEST_CASE("the verifier tells a negative definite matrix from one that just is not") {
+    for (const std::int64_t excess : {-1, 0, 1}) {
+        verifier::Shape shape;
+        shape.append({-4});
+        shape.append({6, Upper((std::int64_t{-9} << 50) + excess, -50)});
+        CHECK(std::move(shape).is_negative() == (excess < 0));
+    }
+}
+
+TEST_CASE("the verifier bounds a table's error, and sees one wrong entry") {
+    for (const Curve& curve : {Curve{}, Curve{Function::exp}, Curve{Function::reciprocal, 3}}) {
+        for (const Bits bits : {min_curve_bits, Bits{15}, max_curve_bits}) {
+            const CurveTable table(curve, bits);
+            Json fields = certificates::table_fields(table);
+            CAPTURE(to_string(curve.function), bits);
+            const Upper error = verifier::Table(fields).error.shifted(bits);
+            CHECK(error > Upper(1, -1));
+            CHECK(error <= curve_error_places);
+            fields["segments"][1][0] = table.coefficient(1, 0) + 5;
+            CHECK(verifier::Table(fields).error.shifted(bits) > 4);
+        }
+    }
+}
+
+TEST_CASE("check writes a certificate of the reported bound, which satlin-verify accepts") {
+    const ScratchDir folder;
+    const std::string file = folder.path() / "proof.json";
+    const std::vector<std::vector<std::string>> sources{
+        {example("lowpass.sos")},
+        {example("lowpass.sos"), "--input-range=-32768:32767", "--input-bits", "0", "--error", "1"},
+        {example("filter.net"), "--error", "0.001"},
+        {example("pid.eq"), "--ticks", "100", "--error", "0.01"},
+        {example("higher_order/logistic.net"), "--ticks", "10", "--error", "0.001"},
+        {example("timer.json")}};
+    for (std::vector<std::string> arguments : sources) {
+        CAPTURE(arguments);
+        arguments.insert(arguments.begin(), "check");
+        arguments.insert(arguments.end(), {"--certificate", file});
+        const nlohmann::json result = testing::command_json(arguments);
+        Json certificate = Json::parse(read_text_file(file));
+        CHECK(certificate.begin().key() == "error_bound");
+        CHECK(testing::number_in(certificate["error_bound"]) ==
+              result["error_bound"].get<double>());
+        const ProcessResult accepted = run_verifier(file);
+        CHECK(accepted.status == 0);
+        CHECK_THAT(accepted.output,
+                   Contains("is within " + certificate["error_bound"].get<std::string>()));
+
+        certificate["error_bound"] = result["exact"] == true ? "-1" : "1e-12";
+        std::ofstream(file) << certificate;
+        CHECK(run_verifier(file).status == 1);
+    }
+    std::ofstream(file) << "{\"error_bound\": ";
+    CHECK(run_verifier(file).status == 1);
+    CHECK(run_verifier(file + ".absent").status == 1);
+}
+
+TEST_CASE("check says why it cannot certify, and writes nothing") {
+    const ScratchDir folder;
+    const std::string file = folder.path() / "proof.json";
+    const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+        {{example("lowpass.sos"), "--calibrate", example("square_wave.csv")},
+         "no proof to certify"},
+        {{example("busy_beaver_4.bb")}, "stacks"},
+        {{example("filter.net"), "--bits", "8"}, "cannot go with"},
+        {{example("higher_order/gain.net"), "--ticks", "10", "--error", "0.001"}, "quotient"}};
+    for (auto [arguments, cause] : cases) {
+        arguments.insert(arguments.begin(), "check");
+        arguments.insert(arguments.end(), {"--certificate", file});
+        const ProcessResult result = testing::command(arguments);
+        CHECK(result.status == 2);
+        CHECK_THAT(result.output, Contains(cause));
+        CHECK_FALSE(std::filesystem::exists(file));
+    }
+}
+
+TEST_CASE("the verifier catches a planted fault in each part of a filter's certificate") {
+    const Json good = resonator(ratio(1, 10));
+    const std::string output =
+        "/datapath/registers/" + good["claim"]["outputs"][0]["register"].dump();
+    REQUIRE(refusal_of(good).empty());
+    CHECK(refusal_of(scaled_at(good, "/error_bound", 2)).empty());
+    CHECK_THAT(refusal_of(scaled_at(good, "/error_bound", ratio(3, 4))), Contains("so small"));
+    CHECK_THAT(refusal_of(scaled_at(good, "/source/factors/0/a/1", ratio(999, 1000))),
+               Contains("factors"));
+    CHECK_THAT(refusal_of(changed(good, output + "/sum/width", 3)), Contains("overflow"));
+    CHECK_FALSE(refusal_of(changed(good, output + "/width", 3)).empty());
+    CHECK_FALSE(refusal_of(scaled_at(good, output + "/sum/addends/0/1", 3)).empty());
+    CHECK_FALSE(refusal_of(scaled_at(good, "/claim/inputs/0/high", 2)).empty());
+    CHECK_FALSE(refusal_of(scaled_at(good, "/claim/outputs/0/scale", 2)).empty());
+    CHECK_THAT(refusal_of(scaled_at(good, "/witness/ranges/0/sums/1/1", ratio(9, 10))),
+               Contains("box"));
+    CHECK_THAT(refusal_of(changed(good, "/witness/tolerances/1", {0, 0})), Contains("tolerance"));
+    CHECK_THAT(refusal_of(changed(good, "/witness/ranges", Json::array())), Contains("no bound"));
+}
+
+TEST_CASE("a slow filter is certified by doubling, which holds the sum term by term") {
+    const Json slow = resonator(ratio(1, 100'000'000));
+    CHECK(slow["witness"]["errors"].back().contains("splits"));
+    CHECK_FALSE(refusal_of(scaled_at(slow, "/error_bound", ratio(1, 2))).empty());
+
+    const verifier::Graph graph = verifier::Claim(resonator(ratio(1, 200))).source;
+    const verifier::Box assumed(graph.nodes.size(), Interval::within(10));
+    const Interval walked = verifier::walked_response(graph, {}, assumed, 100'000).sums.back();
+    const Interval doubled = verifier::doubled_response(graph, {}, assumed, 3, 448).sums.back();
+    CHECK(doubled.holds(walked));
+    CHECK(doubled.width() < walked.width() * Upper(5, -2));
+}
+
+TEST_CASE("ellipsoids and Lyapunov functions are checked, not believed") {
+    std::mt19937_64 random(1);
+    const Net net = testing::dense_net(random, 12, ratio(3, 10));
+    const auto certified = [&](std::optional<std::uint64_t> ticks) {
+        return testing::certificate_of(net,
+                                       make_plan(net, {.ticks = ticks, .error = ratio(1, 1000)}));
+    };
+    const Json tube = last_step_alone(certified(24), "ellipsoids");
+    CHECK(refusal_of(tube).empty());
+    CHECK_FALSE(refusal_of(changed(tube, "/claim/ticks", 25)).empty());
+    CHECK_FALSE(refusal_of(changed(tube, "/witness/errors/0/multipliers/22/5/1", 1e-9)).empty());
+    CHECK_FALSE(refusal_of(changed(tube, "/witness/errors/0/multipliers/22/5/0", 1e-9)).empty());
+
+    const Json steady = last_step_alone(certified(std::nullopt), "Lyapunov function");
+    CHECK(refusal_of(steady).empty());
+    CHECK_THAT(refusal_of(scaled_at(steady, "/witness/errors/0/rate", ratio(9, 10))),
+               Contains("rate"));
+    CHECK_THAT(refusal_of(scaled_at(steady, "/witness/errors/0/shape/3/3", -1)), Contains("rate"));
+}
+
+TEST_CASE("no altered certificate with a false claim is accepted") {
+    int shown_false = 0;
+    int certified = 0;
+    for (std::uint64_t seed = 16; seed < 40; ++seed) {
+        CAPTURE(seed);
+        const Json certificate = testing::random_certificate(seed);
+        if (certificate.is_null()) continue;
+        ++certified;
+        std::mt19937_64 random(seed);
+        CHECK(testing::CertificateOracle(certificate).largest_error(random, 3, 20) <=
+              testing::number_in(certificate["error_bound"]));
+        for (int i = 0; i < 3; ++i) {
+            const auto [is_false, is_accepted] = testing::alter(certificate, random);
+            shown_false += is_false ? 1 : 0;
+            CHECK_FALSE((is_false && is_accepted));
+        }
+    }
+    CHECK(certified >= 16);
+    CHECK(shown_false >= 20);
+}
+
+TEST_CASE("the verifier includes nothing of the library's") {
+    for (const auto& file :
+         std::filesystem::directory_iterator(testing::source_dir() / "verifier")) {
+        std::istringstream lines(read_text_file(file.path()));
+        for (std::string line; std::getline(lines, line);) {
+            if (!line.starts_with("#include") || line.find('/') == line.npos) continue;
+            CHECK(line == "#include <nlohmann/json.hpp>");
+        }
+    }
+}
+
+}  // namespace
+}  // namespace satlin

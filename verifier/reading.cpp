@@ -1,0 +1,75 @@
+#include "reading.hpp"
+
+namespace verifier {
+namespace {
+
+mpz_class whole_of(const std::string& text) {
+    const std::size_t sign = text.starts_with('-') ? 1 : 0;
+    require(text.size() > sign && text.find_first_not_of("0123456789", sign) == text.npos,
+            "a number is not written as one");
+    return mpz_class(text, 10);
+}
+
+}  // namespace
+
+Exact exact_of(const Json& number) {
+    if (number.is_number_float()) {
+        require(std::isfinite(number.get<double>()), "a number is not finite");
+        return number.get<double>();
+    }
+    std::string text = number.is_number() ? number.dump() : number.get<std::string>();
+    if (const std::size_t bar = text.find('/'); bar != text.npos) {
+        const mpz_class below = whole_of(text.substr(bar + 1));
+        require(below > 0, "a denominator is not positive");
+        return Exact(whole_of(text.substr(0, bar))) / below;
+    }
+    mpz_class exponent;
+    if (const std::size_t mark = text.find_first_of("eE"); mark != text.npos) {
+        exponent = whole_of(text.substr(mark + (text[mark + 1] == '+' ? 2 : 1)));
+        text.resize(mark);
+    }
+    if (const std::size_t point = text.find('.'); point != text.npos)
+        exponent -= text.erase(point, 1).size() - point;
+    require(abs(exponent) < most_bits, "a number's exponent is too large");
+    mpz_class power;
+    mpz_ui_pow_ui(power.get_mpz_t(), 10, std::abs(exponent.get_si()));
+    if (exponent < 0) return Exact(whole_of(text)) / power;
+    return Exact(whole_of(text)) * power;
+}
+
+std::int64_t integer_of(const Json& number, std::int64_t least, std::int64_t most) {
+    const Exact value = exact_of(number);
+    require(value.get_den() == 1 && value >= least && value <= most,
+            "a width, a count or an index is out of range");
+    return value.get_num().get_si();
+}
+
+std::size_t index_of(const Json& number, std::size_t size) {
+    return integer_of(number, 0, static_cast<std::int64_t>(size) - 1);
+}
+
+Upper size_of(const Json& number) {
+    const Upper size = Upper::above(exact_of(number));
+    require(size >= 0, "a size in the witness is negative");
+    return size;
+}
+
+const Json::array_t& list_of(const Json& object, const char* name) {
+    return object.at(name).get_ref<const Json::array_t&>();
+}
+
+Box box_of(const Json& object, const char* name, std::size_t size) {
+    Box box;
+    for (const Json& ends : list_of(object, name)) {
+        box.emplace_back(Upper::above(exact_of(ends.at(0))), Upper::above(exact_of(ends.at(1))));
+        require(box.back().low <= box.back().high, "an interval in the witness is empty");
+    }
+    require(box.size() == size, "a box in the witness has the wrong size");
+    return box;
+}
+
+void limit_work(double work) {
+    require(work < 1e11, "the witness would take too long to check");
+}
+
+}  // namespace verifier
