@@ -28,8 +28,6 @@ public:
             declare_target(options_, request, *source);
         } else {
             source->with_precision(options_).with_layout(options_);
-            options_.add("--universal", source->settings.universal,
-                         "Load a Turing machine or a tag system into a fixed universal net");
         }
     }
 

@@ -145,9 +145,8 @@ public:
 private:
     Compilation& keep(Job& job) { return *own_ = own_->with(own_->settings(), job.context()); }
 
-    /// Adds the settings that no command has a flag for.
+    /// Adds the one setting that no command has a flag for.
     Compilation with(Settings settings, Job& job) const {
-        settings.universal = own_->settings().universal;
         if (!settings.calibrate) settings.calibration_array = own_->settings().calibration_array;
         return own_->with(std::move(settings), job.context());
     }
