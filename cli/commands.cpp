@@ -118,10 +118,12 @@ Action check_command(Options& options, Console& console) {
     auto& request = options.make<CheckRequest>();
     options.add("--rtl", request.rtl, "Also check the emitted RTL, with Yosys and ABC");
     options.add("--rtl-dir", "DIR", request.rtl_dir,
-                "Check the RTL that was emitted there with these options");
+                "Check the RTL that was emitted there, with the options that it records");
+    options.add("--lanes", "N", request.lanes,
+                "With --rtl: fold the array onto this many multipliers");
     options.add("--name", "NAME", request.name, "The --name with which it was emitted");
     options.add("--rtl-depth", "N", request.rtl_depth,
-                "How many digits a tail in RAM may gain (default 8)");
+                "How far to follow a tail whose induction fails (default 8 digits)");
     options.add("--time-limit", "SECONDS", request.time_limit,
                 "Give up with 'unknown' after this long (default 300)");
     options.add("--keep", "DIR", request.keep,

@@ -144,7 +144,9 @@ struct CheckRequest {
     std::optional<std::string> rtl_dir;
     /// The name under which it was emitted.
     std::optional<std::string> name;
-    /// How many digits a tail in RAM may gain.
+    /// With `rtl`: checks the array that is folded onto this many multipliers.
+    std::optional<std::uint64_t> lanes;
+    /// How many digits a tail may gain, if it cannot be proved at its full depth.
     std::optional<std::uint64_t> rtl_depth;
     /// Also checks the user's own RTL, which has the core's ports: its files or lists of files, its
     /// top module, and how many clocks to prove.

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "driver/front_ends.hpp"
+#include "driver/record.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/check/bits.hpp"
@@ -213,9 +214,8 @@ private:
         const std::string stem =
             given_ ? std::filesystem::path(*request_.net).stem().string() : program_.name;
         if (has_rtl && !is_refuted) {
-            is_refuted =
-                chain_.datapath_to_rtl(datapath, request_.name.value_or(stem), request_.rtl_dir,
-                                       request_.rtl_depth.value_or(default_rtl_depth));
+            is_refuted = chain_.datapath_to_rtl(datapath, request_.name.value_or(stem), request_,
+                                                given_ ? nullptr : program_.ports());
         }
         if (module_ && !is_refuted) {
             is_refuted = chain_.add("datapath to module", [&](const CheckLimits& limits) {
@@ -353,6 +353,13 @@ Result Compilation::check(const CheckRequest& request) {
         throw InputError("`name` and `rtl_depth` need `rtl` or `rtl_dir`");
     if (request.module.empty() && (request.top || request.clocks))
         throw InputError("`top` and `clocks` need `module`");
+    if (request.lanes && (!request.rtl || request.rtl_dir))
+        throw InputError("`lanes` needs `rtl`; an emitted folder has its own");
+    if (request.rtl_dir) {
+        CheckRequest recorded = request;
+        Settings settings = settings_;
+        if (apply_record(recorded, settings)) return with(settings, context_).check(recorded);
+    }
     std::optional<Net> given;
     if (request.net) given = load_net(*request.net);
     const std::shared_ptr<Program> loaded = load(Use::check, {}, given ? &*given : nullptr);

@@ -9,6 +9,7 @@
 #include "backend/verilog/shape_file.hpp"
 #include "driver/boards.hpp"
 #include "driver/front_ends.hpp"
+#include "driver/record.hpp"
 #include "satlin/check/bits.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/model/model.hpp"
@@ -158,6 +159,7 @@ Result Compilation::emit(const EmitRequest& request) {
     std::vector<EmittedFile> files =
         is_c ? emit_c(design, name, for_c)
              : emit_core(design, name, folded, promise, program().ports());
+    if (!is_c) files.push_back(emit_record(name, source_, settings_));
     if (is_arduino) files = arduino_library(std::move(files), design, program().ports());
 
     Result result;

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
-#include "backend/verilog/verilog.hpp"
+#include "backend/verilog/core.hpp"
 #include "satlin/check/datapath.hpp"
 
 namespace satlin {
@@ -58,7 +58,7 @@ bool Chain::net_to_datapath(const Net& net, const Datapath& datapath, const Guar
 }
 
 bool Chain::datapath_to_rtl(const Datapath& datapath, const std::string& name,
-                            const std::optional<std::string>& folder, std::uint64_t depth) {
+                            const CheckRequest& request, const ModelPorts* ports) {
     const auto check = [&](const CheckLimits& limits) {
         constexpr Bits slow_width = 1024;
         Bits widest = 0;
@@ -70,9 +70,12 @@ bool Chain::datapath_to_rtl(const Datapath& datapath, const std::string& name,
                 "narrows it",
                 widest));
         }
+        std::optional<FoldedArray> folded;
+        if (request.lanes) folded = fold(datapath, *request.lanes);
         return check_rtl(datapath, name,
-                         folder ? read_rtl(datapath, name, *folder) : emit_verilog(datapath, name),
-                         limits, depth);
+                         request.rtl_dir ? read_rtl(datapath, name, *request.rtl_dir)
+                                         : emit_core(datapath, name, folded, {}, ports),
+                         limits, request.rtl_depth.value_or(default_rtl_depth), ports);
     };
     return add("datapath to rtl", check, rtl_time_factor);
 }

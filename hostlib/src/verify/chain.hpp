@@ -24,10 +24,9 @@ public:
     bool source_to_net(const Program& program);
     bool net_to_datapath(const Net& net, const Datapath& datapath, const Guarantee& guarantee,
                          const CompiledMachine* machine);
-    /// The files are read from `folder`, or else emitted now.
+    /// The files are read from the request's folder, or else emitted now.
     bool datapath_to_rtl(const Datapath& datapath, const std::string& name,
-                         const std::optional<std::string>& folder = {},
-                         std::uint64_t depth = default_rtl_depth);
+                         const CheckRequest& request = {}, const ModelPorts* ports = nullptr);
 
     /// The weakest link's, and `unknown` if there is none.
     Verdict verdict() const;

@@ -15,37 +15,6 @@ namespace {
 
 constexpr Bits max_listed_digit_bits = 8;
 
-/// The bottom digit is lowest. It is followed for `room` digits, which may be less than the whole.
-constexpr std::string_view plain_stack = R"(reg [$clog2({room} + 2)-1:0] depth_{t}, to_load_{t};
-reg [{room}*{width}-1:0] digits_{t};
-reg [{width}-1:0] right_top_{t};
-reg misused_{t}, too_deep_{t};
-wire overflows_{t} = {is_whole} && asked_spill_{t} && depth_{t} == {room};
-wire pushes_{t} = asked_take_{t} && asked_spill_{t} && (depth_{t} != 0 || asked_digit_{t} != 0);
-wire pops_{t} = asked_take_{t} && asked_fill_{t} && depth_{t} != 0;
-integer read_{t}, write_{t};
-always @* begin
-  right_top_{t} = 0;
-  for (read_{t} = 0; read_{t} < {room}; read_{t}++)
-    if (depth_{t} == read_{t} + 1) right_top_{t} = digits_{t}[read_{t}*{width} +: {width}];
-end
-always @(posedge clock) if (resets) begin
-  depth_{t} <= {depth};
-  digits_{t} <= {init};
-  to_load_{t} <= {depth} == 0 ? 0 : {depth} + 1;
-  misused_{t} <= 0;
-  too_deep_{t} <= 0;
-end else begin
-  if (to_load_{t} != 0) to_load_{t} <= to_load_{t} - 1'b1;
-  depth_{t} <= asked_take_{t} && !asked_keep_{t} ? 1'b0 : depth_{t} + pushes_{t} - pops_{t};
-  for (write_{t} = 0; write_{t} < {room}; write_{t}++)
-    if (pushes_{t} && depth_{t} == write_{t}) digits_{t}[write_{t}*{width} +: {width}] <= asked_digit_{t};
-  if (pushes_{t} && depth_{t} == {room} && !{is_whole}) too_deep_{t} <= 1;
-  if (asked_take_{t} && (to_load_{t} != 0 || peek || overflows_{t} || asked_spill_{t} && asked_fill_{t}
-      || !asked_keep_{t} && (asked_spill_{t} || asked_fill_{t}))) misused_{t} <= 1;
-end
-)";
-
 /// What the copies of one stack ask of its tail.
 struct Requests {
     std::vector<std::string> carried, spills, digits, fills;
@@ -55,32 +24,29 @@ struct Requests {
 /// before. By induction that is the same as running the two apart, and is far easier to prove.
 class MiterPrinter {
 public:
-    MiterPrinter(const Datapath& datapath, const std::string& name,
-                 const std::vector<std::uint64_t>& depths)
+    MiterPrinter(const Datapath& datapath, const ArrayNames& names,
+                 const std::vector<symbolic::SumWire>& sums)
         : datapath_(datapath),
           net_(datapath.net()),
-          names_(datapath, name),
-          depths_(depths),
-          requests_(depths.size()) {}
+          names_(names),
+          sums_(sums),
+          requests_(datapath.tails.size()) {}
 
     Miter run() && {
         print("input clock, reset, tick, peek;\ninput [31:0] peek_item, peek_index;\n");
-        print("output wrong, wrong_core, resets, takes;\n");
+        print("output wrong, resets, takes;\n");
         print("reg started = 0, lost, out_of_space;\nwire tried;\n");
-        print("wire a_loading, a_ready, a_halted, a_out_of_space;\n");
+        print("wire a_loading, a_ready, a_halted, a_out_of_space;\nwire [31:0] a_peek_data;\n");
         for (std::size_t i = 0; i < net_.inputs.size(); ++i) print_input(i);
         print_conditions();
         print_array();
-        for (std::size_t i = 0; i < net_.lets.size(); ++i) print_let(i);
+        for (std::size_t i = 0; i < net_.lets.size() && sums_.empty(); ++i) print_let(i);
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) print_register(i);
-        for (std::size_t t = 0; t < depths_.size(); ++t) {
-            print_tail(t);
-            print_requests(t);
-        }
+        for (std::size_t t = 0; t < requests_.size(); ++t) print_requests(t);
+        print_peek();
         print_control();
         miter_.text =
             fmt::format("module satlin_miter({});\n{}endmodule\n", fmt::join(ports_, ", "), body_);
-        miter_.array = names_.module;
         return std::move(miter_);
     }
 
@@ -118,28 +84,36 @@ private:
         trace(width, fmt::format("input_{}", i), fmt::format("free_{}", i));
         refusals_.push_back(fmt::format("(input_{0} < {1} || input_{0} > {2})", i,
                                         literal(grid.first, width), literal(grid.last, width)));
+        has_conditions_ |= grid.first > 0 || grid.last + 1 < std::int64_t{1} << width;
     }
 
     /// A tick that breaks a condition is refused, whatever the sums make of it.
     void print_conditions() {
+        const std::string outside = either(refusals_);
+        std::string too_late = "1'b0";
         if (const std::optional<std::uint64_t> horizon = datapath_.plan->horizon()) {
             const Bits width = bit_length(*horizon | 1);
             print(
                 "reg [{}:0] ticks;\nalways @(posedge clock) ticks <= resets ? 0 : ticks + tried;\n",
                 width - 1);
             // As the count stops at the horizon, it never has all of its bits before that.
-            refusals_.push_back(fmt::format("((ticks & {0}) == {0})", literal(*horizon, width)));
+            too_late = fmt::format("((ticks & {0}) == {0})", literal(*horizon, width));
+            refusals_.push_back(too_late);
+            has_conditions_ = true;
         }
+        print(R"(reg [1:0] broken;
+always @(posedge clock) broken <= resets ? 0 : broken | (tried ? {{{}, {}}} : 0);
+)",
+              outside, too_late);
         print("wire allowed = tried && !({});\n", either(refusals_));
     }
 
-    /// All that the check knows of the array: its ports, its registers' wires and its tails' ports
-    /// and depths.
+    /// All that the check knows of the array: its ports, its registers' wires and its tails' ports.
     void print_array() {
         std::vector<std::string> pins{
             ".i_clk(clock), .i_rst(resets), .i_tick(tick), .i_peek(peek), .i_peek_item(peek_item)",
             ".i_peek_index(peek_index), .o_loading(a_loading), .o_ready(a_ready)",
-            ".o_halted(a_halted), .o_out_of_space(a_out_of_space)"};
+            ".o_halted(a_halted), .o_out_of_space(a_out_of_space), .o_peek_data(a_peek_data)"};
         const auto read = [&](const std::string& theirs, const std::string& ours, Bits width) {
             print("wire [{}:0] {};\n", width - 1, ours);
             pins.push_back(fmt::format(".\\{} ({})", theirs, ours));
@@ -148,6 +122,7 @@ private:
         for (std::size_t i = 0; i < net_.inputs.size(); ++i) {
             pins.push_back(fmt::format(".{}(input_{})", names_.input_ports[i], i));
         }
+        if (has_conditions_) miter_.inner_wires.push_back(read("broken", "a_broken", 2));
         if (!names_.fault_port.empty()) read(names_.fault_port, "a_faulted", 1);
         for (std::size_t i = 0; i < net_.outputs.size(); ++i) {
             read(names_.output_ports[i], fmt::format("output_{}", i),
@@ -157,11 +132,14 @@ private:
             const Register& neuron = datapath_.registers[i];
             miter_.inner_wires.push_back(
                 read(names_.neurons[i], wire_of(neuron_signal(i)), neuron.format.width));
+            if (!sums_.empty())
+                miter_.inner_wires.push_back(
+                    read(sums_[i].name, given_sum(i), neuron.sum.format.width));
             if (neuron.copy)
                 miter_.inner_wires.push_back(
                     read(names_.live_bits[i], fmt::format("live_{}", i), 1));
         }
-        for (std::size_t t = 0; t < depths_.size(); ++t) {
+        for (std::size_t t = 0; t < requests_.size(); ++t) {
             const Bits digit = stored_bits(datapath_.tails[t]);
             for (const auto& [theirs, ours, width] : {std::tuple("i_take", "asked_take", Bits{1}),
                                                       {"i_keep", "asked_keep", 1},
@@ -169,7 +147,11 @@ private:
                                                       {"i_digit", "asked_digit", digit},
                                                       {"i_fill", "asked_fill", 1},
                                                       {"o_top", "shown_top", digit},
-                                                      {"depth", "shown_depth", 32},
+                                                      {"i_rst", "asked_reset", 1},
+                                                      {"i_peek", "asked_peek", 1},
+                                                      {"i_peek_index", "asked_index", 32},
+                                                      {"o_peek_depth", "shown_depth", 32},
+                                                      {"o_peek_digit", "shown_digit", digit},
                                                       {"o_no_room", "shown_no_room", 1},
                                                       {"o_loading", "shown_loading", 1}}) {
                 miter_.inner_wires.push_back(read(names_.tail_instances[t] + "." + theirs,
@@ -177,6 +159,11 @@ private:
             }
         }
         print("{} array({});\n", names_.module, fmt::join(pins, ",\n  "));
+    }
+
+    /// One that is only wiring must not be cut off, since that would cut off registers too.
+    std::string given_sum(std::size_t i) const {
+        return fmt::format("{}_{}", sums_[i].has_logic ? "given" : "wired", i);
     }
 
     void print_sum(const std::string& name, const Sum& sum) {
@@ -203,7 +190,8 @@ private:
         const Register& neuron = datapath_.registers[i];
         const auto [width, fraction, is_signed] = neuron.format;
         const Format& sum = neuron.sum.format;
-        print_sum(fmt::format("sum_{}", i), neuron.sum);
+        print("wire [{}:0] sum_{} = {};\n", sum.width - 1, i,
+              sums_.empty() ? sum_text(datapath_, neuron.sum) : given_sum(i));
         print("wire negative_{0} = sum_{0}[{1}];\n", i, sum.width - 1);
         // A register with no integer bit is promised that no sum reaches 1.
         print(
@@ -257,42 +245,36 @@ private:
                            tail.digit_bits - stored_bits(tail));
     }
 
-    /// A plain stack, which is asked whatever the array asks of its own.
-    void print_tail(std::size_t t) {
-        const Tail& tail = datapath_.tails[t];
-        const Bits width = stored_bits(tail);
-        Integer init;
-        for (const std::uint32_t digit : tail.init)
-            init = (init << width) + (digit >> (tail.digit_bits - width));
-        body_ += fmt::format(plain_stack, fmt::arg("t", t), fmt::arg("width", width),
-                             fmt::arg("room", depths_[t]),
-                             fmt::arg("is_whole", depths_[t] == tail.capacity ? 1 : 0),
-                             fmt::arg("depth", tail.init.size()),
-                             fmt::arg("init", literal(init, width * depths_[t])));
-        const std::size_t others = differences_.size();
-        const auto once_loaded = [&](std::string_view wire) {
-            return fmt::format("to_load_{1} != 0 ? 1'b0 : {0}_{1}", wire, t);
-        };
-        const auto named = [&](std::string_view part) {
-            return fmt::format("{} (tail's {})", tail.name, part);
-        };
-        compare({named("top digit"), width, {}, t}, width, once_loaded("right_top"),
-                once_loaded("shown_top"));
-        compare({named("depth")}, 32, once_loaded("depth"), once_loaded("shown_depth"));
-        compare({named("o_no_room")}, 1, once_loaded("overflows"), once_loaded("shown_no_room"));
-        compare({named("o_loading")}, 1, fmt::format("to_load_{} != 0", t),
-                fmt::format("shown_loading_{}", t));
-        port("output", 1, fmt::format("wrong_tail_{}", t),
-             fmt::format("started && !misused_{0} && !too_deep_{0} && ({1})", t,
-                         either({differences_.begin() + others, differences_.end()})));
-        differences_.resize(others);
+    /// The word that a peek must give is a register here too, which is soon seen to be the same.
+    void print_peek() {
+        std::vector<std::string> items;
+        for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
+            const Register& neuron = datapath_.registers[i];
+            const std::string live = neuron.copy ? fmt::format("live_{}, ", i) : "";
+            const bool is_wide = neuron.format.width + (neuron.copy ? 1 : 0) > 32;
+            items.push_back(fmt::format("{{{}register_{}}}{}", live, i,
+                                        is_wide ? " >> (peek_index * 32)" : ""));
+        }
+        for (std::size_t t = 0; t < requests_.size(); ++t) {
+            items.push_back(fmt::format("shown_depth_{}", t));
+            items.push_back(
+                fmt::format("shown_digit_{} << {}", t, unstored_bits(datapath_.tails[t])));
+        }
+        print("reg [31:0] peeked;\nalways @(posedge clock) if (!peek) peeked <= a_peek_data;\n");
+        print("else case (peek_item)\n");
+        for (std::size_t i = 0; i < items.size(); ++i) print("  {}: peeked <= {};\n", i, items[i]);
+        if (has_conditions_) print("  32'hffffffff: peeked <= a_broken;\n");
+        print("  default: peeked <= 0;\nendcase\n");
+        if (has_conditions_) compare({"broken"}, 2, "broken", "a_broken");
+        compare({"o_peek_data"}, 32, "peeked", "a_peek_data");
     }
 
     /// A wrong request is reported a clock late, so that a neuron which it spoils is named first.
     void print_requests(std::size_t t) {
         const Requests& requests = requests_[t];
         print(R"(reg wrong_move_{0};
-always @(posedge clock) wrong_move_{0} <= !resets && (asked_take_{0} != takes || allowed && (asked_keep_{0} != ({1})
+always @(posedge clock) wrong_move_{0} <= asked_reset_{0} != resets || asked_peek_{0} != peek
+  || asked_index_{0} != peek_index || !resets && (asked_take_{0} != takes || allowed && (asked_keep_{0} != ({1})
   || asked_spill_{0} != ({2}) || asked_fill_{0} != ({3}) || asked_spill_{0} && asked_digit_{0} != ({4})));
 )",
               t, either(requests.carried), either(requests.spills), either(requests.fills),
@@ -327,7 +309,7 @@ always @(posedge clock) if (resets) held_{0} <= {2};
     }
 
     std::string any_tail(std::string_view wire) const {
-        std::vector<std::string> wires(depths_.size());
+        std::vector<std::string> wires(requests_.size());
         for (std::size_t t = 0; t < wires.size(); ++t) wires[t] = fmt::format("{}_{}", wire, t);
         return either(wires);
     }
@@ -366,29 +348,28 @@ end
                 either(faults_));
             compare({names_.fault_port}, 1, "faulted", "a_faulted");
         }
-        print("assign wrong_core = started && !lost && ({});\n", either(differences_));
-        print("assign wrong = wrong_core && !({}) || !lost && ({});\n", any_tail("too_deep"),
-              any_tail("wrong_tail"));
+        print("assign wrong = started && !lost && ({});\n", either(differences_));
     }
 
     const Datapath& datapath_;
     const Net& net_;
-    ArrayNames names_;
-    const std::vector<std::uint64_t>& depths_;
+    const ArrayNames& names_;
+    const std::vector<symbolic::SumWire>& sums_;
+    bool has_conditions_ = false;
     std::vector<Requests> requests_;
     /// Conditions: the tick is out of space; it faults; it breaks a promise; a probe differs.
     std::vector<std::string> refusals_, faults_, losses_, differences_;
-    std::vector<std::string> ports_{"clock",      "reset", "tick",       "peek",   "peek_item",
-                                    "peek_index", "wrong", "wrong_core", "resets", "takes"};
+    std::vector<std::string> ports_{"clock",      "reset", "tick",   "peek", "peek_item",
+                                    "peek_index", "wrong", "resets", "takes"};
     std::string body_;
     Miter miter_;
 };
 
 }  // namespace
 
-Miter make_miter(const Datapath& datapath, const std::string& name,
-                 const std::vector<std::uint64_t>& depths) {
-    return MiterPrinter(datapath, name, depths).run();
+Miter make_miter(const Datapath& datapath, const ArrayNames& names,
+                 const std::vector<symbolic::SumWire>& sums) {
+    return MiterPrinter(datapath, names, sums).run();
 }
 
 }  // namespace satlin::checking

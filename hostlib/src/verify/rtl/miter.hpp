@@ -1,6 +1,7 @@
 #pragma once
 
 #include "satlin/datapath/datapath.hpp"
+#include "verify/symbolic/proofs.hpp"
 
 namespace satlin::checking {
 
@@ -11,30 +12,27 @@ struct Probe {
     Bits fraction = 0;
     /// Set if it is this neuron's register.
     std::optional<std::size_t> neuron;
-    /// Set if it is this tail's top digit.
-    std::optional<std::size_t> tail;
 };
 
 /// A Verilog module, `satlin_miter`, that holds the array and says what it must do next.
 ///
-///     wrong_tail_T    tail T is not a stack, though it has been asked only for legal moves
-///     wrong_core      some other probe differs, though no tail has shown a digit that it never
-///     held wrong           any of these resets, takes   this cycle ends with a reset, or with a
-///     tick that is taken input_K         the value of input K want_K, have_K  probe K by the
-///     Datapath, and in the array
+/// | Output         | Meaning                                                                 |
+/// |----------------|-------------------------------------------------------------------------|
+/// | wrong          | A probe differs, though no tail has shown a digit that it never held    |
+/// | resets, takes  | This cycle ends with a reset, or with a tick that is taken              |
+/// | input_K        | The value of input K                                                    |
+/// | want_K, have_K | Probe K by the Datapath, and in the array                               |
 ///
-/// Those are its outputs. The wires `asked_*` go to the array's tails, and `shown_*` come from
-/// them.
+/// It trusts the wires `shown_*`, which come from the tails, and `given_*`, which are sums.
 struct Miter {
     std::string text;
     std::vector<Probe> probes;
-    /// The array's top module, and its wires that must first be made outputs.
-    std::string array;
+    /// The array's wires that must first be made outputs.
     std::vector<std::string> inner_wires;
 };
 
-/// Tail t is followed while it has at most depths[t] digits. It shares no code with the emitter.
-Miter make_miter(const Datapath& datapath, const std::string& name,
-                 const std::vector<std::uint64_t>& depths);
+/// It shares no code with the emitter. With `sums`, it takes those from the array.
+Miter make_miter(const Datapath& datapath, const ArrayNames& names,
+                 const std::vector<symbolic::SumWire>& sums = {});
 
 }  // namespace satlin::checking
