@@ -9,7 +9,8 @@ list(FILTER support EXCLUDE REGEX _test.cpp)
 add_library(satlin_test_support STATIC ${support})
 satlin_group_by_folder(satlin_test_support)
 # Benchmarks link these, and have no Catch2.
-set(without_catch compiled_c error_trials mutants paths random_gated random_graph random_machine random_net table)
+set(without_catch compiled_c emitted error_trials mutants paths random_gated random_graph
+    random_machine random_net rtl_mutants table)
 list(TRANSFORM without_catch REPLACE ".+" "support/\\0.cpp")
 set_source_files_properties(${without_catch} PROPERTIES UNITY_GROUP without_catch)
 target_include_directories(satlin_test_support PUBLIC .)

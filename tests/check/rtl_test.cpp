@@ -1,11 +1,14 @@
 #include "satlin/check/rtl.hpp"
 
+#include "backend/verilog/core.hpp"
 #include "backend/verilog/verilog.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/arrays.hpp"
 #include "support/engines.hpp"
+#include "support/random_graph.hpp"
 #include "support/random_net.hpp"
+#include "support/rtl_mutants.hpp"
 #include "support/testing.hpp"
 
 using namespace satlin;
@@ -18,14 +21,19 @@ CheckLimits patience() {
     return CheckLimits::within(std::chrono::minutes(2));
 }
 
-CheckResult check_emitted(const Datapath& datapath) {
-    return check_rtl(datapath, "array", emit_verilog(datapath, "array"), patience());
+std::vector<EmittedFile> core_of(const Datapath& datapath, std::size_t lanes) {
+    if (lanes == 0) return emit_core(datapath, "array");
+    return emit_core(datapath, "array", fold(datapath, lanes));
 }
 
-/// Checks the files after replacing some text in one.
+CheckResult check_emitted(const Datapath& datapath, std::size_t lanes = 0) {
+    return check_rtl(datapath, "array", core_of(datapath, lanes), patience());
+}
+
+/// Checks the files after replacing some text in the first that has it.
 CheckResult check_edited(const Datapath& datapath, const std::string& text,
-                         const std::string& replacement) {
-    std::vector<EmittedFile> files = emit_verilog(datapath, "array");
+                         const std::string& replacement, std::size_t lanes = 0) {
+    std::vector<EmittedFile> files = core_of(datapath, lanes);
     const auto file = std::ranges::find_if(
         files, [&](const EmittedFile& one) { return one.text.find(text) != std::string::npos; });
     REQUIRE(file != files.end());
@@ -38,12 +46,12 @@ const std::string small_beaver = "1RB1LB_1LA0LC_1RZ1LD_1RD0RA";
 }  // namespace
 
 TEST_CASE("emitted RTL is proved equal to its Datapath") {
-    const CheckResult deep = check_emitted(lower(make_plan(machine_net(five_state_beaver))));
-    CHECK(deep.verdict == Verdict::proved);
-    CHECK_THAT(deep.method, Contains("at most 8 of"));
+    const Datapath deep = lower(make_plan(machine_net(five_state_beaver), {.cells = 1 << 20}));
+    CHECK(check_emitted(deep).verdict == Verdict::proved);
+    CHECK(check_emitted(deep, 2).verdict == Verdict::proved);
 
     const Plan small = make_plan(machine_net(small_beaver, {{1, 0, 1, 1}}), {.cells = 6});
-    CHECK_THAT(check_emitted(lower(small)).method, Contains("full depth"));
+    CHECK(check_emitted(lower(small)).verdict == Verdict::proved);
     CHECK(check_emitted(lower(small, Layout::flat)).verdict == Verdict::proved);
     std::mt19937_64 random(1);
     CHECK(check_emitted(
@@ -80,7 +88,6 @@ TEST_CASE("faults in the RAM, the reset and the clock of RTL are caught") {
         check_edited(datapath, "<= new_word;", "<= i_address == 1 ? 0 : new_word;");
     REQUIRE(ram.counterexample);
     CHECK(ram.counterexample->tick > 5);
-    CHECK_THAT(ram.counterexample->neuron, Contains("_to_pop"));
 
     CHECK(check_edited(datapath, "if (i_rst) o_value <= INIT;", "if (1'b0) o_value <= INIT;")
               .verdict == Verdict::refuted);
@@ -92,4 +99,67 @@ TEST_CASE("faults in the RAM, the reset and the clock of RTL are caught") {
     CHECK(check_rtl(datapath, "array", emit_verilog(datapath, "array"),
                     CheckLimits::within(std::chrono::milliseconds(1)))
               .verdict == Verdict::unknown);
+}
+
+TEST_CASE("a tail that goes wrong only when it is deep is not proved") {
+    const std::string address = "words[i_write_address[ADDRESS_BITS-1:PAIRED]";
+    const Datapath beaver = lower(make_plan(machine_net(five_state_beaver)));
+    const CheckResult shallow = check_edited(beaver, address, address + " & 7");
+    REQUIRE(shallow.counterexample);
+    CHECK(shallow.counterexample->tick > 100);
+
+    const Datapath brief = lower(make_plan(machine_net("1RB1LB_1LA1RZ")));
+    const CheckResult deep = check_edited(brief, address, address + " & 4095", 1);
+    CHECK(deep.verdict == Verdict::bounded);
+    CHECK(std::get<std::uint64_t>(deep.conditions.at("rtl_depth")) == default_rtl_depth);
+}
+
+TEST_CASE("the RTL of gated nets is proved, in parallel and folded, at any width") {
+    const auto [cell, bits, lanes] = GENERATE(table<Cell, Bits, std::size_t>(
+        {{Cell::lstm, 15, 0}, {Cell::lstm, 15, 3}, {Cell::gru, 24, 1}, {Cell::tanh, 34, 2}}));
+    const CheckResult result =
+        check_emitted(lower(random_graph_plan(
+                          {.cell = cell, .units = 2, .softmax = bits == 15, .bits = bits}, 1)),
+                      lanes);
+    INFO(result.method);
+    CHECK(result.verdict == Verdict::proved);
+}
+
+TEST_CASE("faults in a folded array and its core are caught, though no run shows some") {
+    const Datapath datapath = lower(random_graph_plan({.inputs = 2, .units = 1}, 1));
+    const auto verdict = [&](const std::string& text, const std::string& replacement) {
+        return check_edited(datapath, text, replacement, 2).verdict;
+    };
+    CHECK(verdict("sum + SUM_BITS", "sum - SUM_BITS") == Verdict::refuted);
+    CHECK(verdict("owed && !i_busy", "owed") == Verdict::refuted);
+    // One value in 2^16, a write, and a tick that must be refused.
+    CHECK(verdict("operand <= first;", "operand <= first == 16'hfffb ? 0 : first;") <
+          Verdict::bounded);
+    CHECK(verdict("part == 1)", "part == 0)") == Verdict::unknown);
+    CHECK(verdict(".i_refuse(|broken)", ".i_refuse(1'b0)") == Verdict::unknown);
+}
+
+TEST_CASE("a file of RTL that the core does not use must be as it was emitted") {
+    const Datapath datapath = lower(random_graph_plan({.cell = Cell::relu, .units = 1}, 1));
+    const CheckResult result = check_edited(datapath, "o_miso = o_sample", "o_miso = ~o_sample");
+    CHECK(result.verdict == Verdict::bounded);
+    CHECK(std::get<std::vector<std::string>>(result.conditions.at("left_out")) ==
+          std::vector<std::string>{"satlin_spi_port.sv"});
+}
+
+TEST_CASE("no one-line mutant of RTL that fails its testbench is proved") {
+    std::mt19937_64 random(3);
+    for (const EmittedCore& core : cores_to_mutate()) {
+        for (int failed = 0; failed < 2;) {
+            const RtlMutant mutant = rtl_mutant_of(core, random);
+            if (passes_testbench(mutant.files) != false) continue;
+            ++failed;
+            INFO(mutant.change);
+            try {
+                CHECK(check_rtl(core.datapath, "net", mutant.files).verdict != Verdict::proved);
+            } catch (const InputError& error) {
+                CHECK_THAT(error.what(), !Contains("\n"));
+            }
+        }
+    }
 }

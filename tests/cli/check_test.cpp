@@ -226,3 +226,24 @@ TEST_CASE("check --lines compares two nets' answers") {
                                     1)["counterexample"];
     CHECK(replayed(found, "replay") == found["actual"]);
 }
+
+TEST_CASE("check takes a folder's RTL with the options that it records, and all of its files") {
+    const ScratchDir dir;
+    const std::string net = example("stack_top.net"), folder = dir.path() / "rtl";
+    command_json({"emit", net, "--to", "verilog", "--ticks", "4", "--name", "top", "--lanes", "1",
+                  "-o", folder});
+    const std::vector<std::string> arguments{"check", net, "--rtl-dir", folder};
+    CHECK(command_json(arguments)["verdict"] == "proved");
+    CHECK_THAT(command({"check", net, "--ticks", "5", "--rtl-dir", folder}).output,
+               Contains("emitted with --ticks as 4, and not 5"));
+
+    replace_in(folder + "/top_tb.sv", "\"PASS\"", "\"pass\"");
+    CHECK(command_json(arguments, 3)["bounded_by"]["left_out"][0] == "top_tb.sv");
+    write_file(folder + "/top_core.sv", "this is not verilog\n");
+    const auto broken = command(arguments);
+    CHECK(broken.status == 2);
+    CHECK_THAT(broken.output, Contains("Yosys cannot read the RTL: top_core.sv:1: syntax error"));
+
+    command_json({"check", net, "--ticks", "4", "--flat", "--rtl", "--keep", dir.path() / "kept"});
+    CHECK(std::filesystem::file_size(dir.path() / "kept/0001-array.aig") > 0);
+}

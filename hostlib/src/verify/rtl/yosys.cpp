@@ -53,7 +53,7 @@ endmodule
 
 /// The first line of a tool's output that tells what is wrong, with its place in front.
 std::string complaint(const std::string& output) {
-    const std::regex problem(R"((?:(\S+:\d+): )?(?:ERROR|Error|error): *(.*?)[.:! ]*)");
+    const std::regex problem(R"((?:(?:rtl/)?(\S+:\d+): )?(?:ERROR|Error|error): *(.*?)[.:! ]*)");
     std::istringstream lines(output);
     std::string last;
     for (std::string line; std::getline(lines, line);) {
