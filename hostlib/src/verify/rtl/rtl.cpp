@@ -179,7 +179,10 @@ private:
                 without_title(file->text) != without_title(own.text))
                 edited.push_back(own.name);
         }
-        if (edited.empty()) return;
+        if (edited.empty()) {
+            result.method += " The files that it does not use are as satlin writes them.";
+            return;
+        }
         result.verdict = Verdict::bounded;
         result.conditions["left_out"] = edited;
         result.method += fmt::format(
