@@ -114,12 +114,12 @@ satlin_weigh(int32_t* sums, const uint16_t* table, const satlin_plane* plane) {
     for (i = 0; i < 8; ++i) totals[i] = plane->start;
     for (piece = plane->begin; piece != plane->end; ++piece) {
         const uint16_t* weights = (const uint16_t*)((const char*)table + piece->place);
-#ifdef __GNUC__
+#if defined(__GNUC__) && __GNUC__ >= 8
 #pragma GCC unroll 8
 #endif
         for (i = 0; i < 8; ++i) totals[i] += weights[i] * piece->bits;
     }
-#ifdef __GNUC__
+#if defined(__GNUC__) && __GNUC__ >= 8
 #pragma GCC unroll 8
 #endif
     for (i = 0; i < 8; ++i) sums[i] = (int32_t)totals[i];

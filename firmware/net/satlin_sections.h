@@ -24,16 +24,16 @@ static inline void satlin_frame_end(int32_t* frame, size_t words, const int16_t*
 }
 
 /* clang-format off */
-#define SATLIN_STATE(lift)                                                  \
+#define SATLIN_STATE(result, lift)                                          \
     "smlal r0, r1, r2, r11; smlal r0, r1, r3, r7; smlal r0, r1, r4, r8\n"   \
-    "lsl r1, r1, #" #lift "\n"
+    "lsl " result ", r1, #" #lift "\n"
 #define SATLIN_SECTION(lift)                                                \
     "ldmia r12!, {r0-r8}\n"                                                 \
-    "smlal r9, r10, r5, r7; smlal r9, r10, r6, r8\n" SATLIN_STATE(lift)
-#define SATLIN_DIRECT(lift) SATLIN_SECTION(lift) "strd r1, r7, [r12, #-8]\n"
+    "smlal r9, r10, r5, r7; smlal r9, r10, r6, r8\n" SATLIN_STATE("r5", lift)
+#define SATLIN_DIRECT(lift) SATLIN_SECTION(lift) "strd r5, r7, [r12, #-8]\n"
 #define SATLIN_COUPLED(lift)                                                \
-    SATLIN_SECTION(lift) "str r1, [r12, #-8]\n"                             \
-    "ldmia r12!, {r0-r4}\n" SATLIN_STATE(lift) "str r1, [r12, #-24]\n"
+    SATLIN_SECTION(lift)                                                    \
+    "ldmia r12!, {r0-r4}\n" SATLIN_STATE("r6", lift) "strd r5, r6, [r12, #-28]\n"
 
 /* Takes at least one sample, and returns whether any output was saturated, which the Q flag tells.
  * The last output's high word replaces the first word of the frame. */

@@ -284,6 +284,16 @@ TEST_CASE("a model's C header predicts run's last row, with a stride or with pad
         const double x[] = {0.3, -0.9, 0.7, 0.1, -0.6, 0.2, -0.4, 0.9};
         if (net_predict(&s, x, 4, y) != SATLIN_BAD_INPUT) return 1;
         if (net_predict(&s, x, 8, y) != SATLIN_RUNNING) return 2;
+        float in[8], out[16];
+        double held[2];
+        net_init(&s);
+        for (int t = 0; t < 8; ++t) in[t] = (float)x[t], net_feed(&s, x + t);
+        net_finish(&s);
+        net_outputs(&s, held);
+        if (net_ROW_STRIDE == 1 && (held[0] != y[0] || held[1] != y[1])) return 3;
+        net_init(&s);
+        if (net_process_f32(&s, in, out, 8) != SATLIN_RUNNING) return 4;
+        if (out[2 * ((7 - net_FIRST_ROW) / net_ROW_STRIDE) + 1] != (float)y[1]) return 5;
         printf("%.17g %.17g", y[0], y[1]);)"));
 }
 

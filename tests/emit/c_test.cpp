@@ -262,6 +262,23 @@ TEST_CASE("the kernels of dense layers in C step as the Datapath does") {
     CHECK(in_kernels >= 20);
 }
 
+TEST_CASE("a delay line in a ring steps as the Datapath does, from any start") {
+    std::string text = "satlin 1\ninput u\nd0' = sat(u/4 + y/2)\n", sum = "1/2";
+    for (int i = 1; i < 18; ++i) {
+        text += fmt::format("d{0}' = sat(d{1})\ninit d{0} = {0}/32\n", i, i - 1);
+        sum += fmt::format(" {} {}*d{}/4096", i % 2 == 0 ? '+' : '-', 37 * i, i);
+    }
+    const Net net = read_net_text(text + "y' = sat(" + sum + ")\noutput y", "f");
+    std::vector<Datapath> datapaths;
+    for (const Bits bits : {9, 16, 30, 24}) datapaths.push_back(lower(truncating_plan(net, bits)));
+    const std::vector<Call*> calls = build(datapaths, CForm::fastest);
+    std::mt19937_64 random(4);
+    for (std::size_t i = 0; i < datapaths.size(); ++i) {
+        CHECK(c::delay_lines(datapaths[i]).size() == 1);
+        CHECK(require_same_as_datapath(datapaths[i], calls[i], random) == running);
+    }
+}
+
 TEST_CASE("higher-order C equals the Datapath, in words and in arrays") {
     std::mt19937_64 random(8);
     std::vector<Datapath> datapaths;

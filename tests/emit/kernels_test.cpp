@@ -22,7 +22,7 @@ using namespace satlin::testing;
 
 namespace {
 
-enum BlockStatus { all_well = 0, saturated = 2, clamped = 3 };
+enum BlockStatus { all_well = 0, saturated = 2, clamped = 3, past_horizon = 5 };
 
 struct Subject {
     Datapath datapath;
@@ -233,6 +233,27 @@ TEST_CASE("every core's C gives the host's bits for filters on floats") {
 TEST_CASE("every core's C gives the host's bits for gated cells") {
     check_every_cpu(cells_of(Cell::lstm, 15), {"SATLIN_PAIRS", "SATLIN_QUADS"});
     check_every_cpu(cells_of(Cell::relu, 22), {"SATLIN_WORDS", "satlin_weigh"});
+}
+
+TEST_CASE("a block of a model with one result gives its last row, and stops at the last of all") {
+    Subject subject = cells_of(Cell::relu, 22);
+    subject.ports.one_result = true;
+    subject.ports.steps = 9;
+    const Cpu cpu = GENERATE(Cpu::cortex_m0, Cpu::cortex_m4);
+    const std::vector<EmittedFile> files = files_for(subject, cpu);
+    CHECK_THAT(files[1].text, Catch::Contains("if (is_last)"));
+    CompiledC code(files, std::nullopt);
+    code.outputs = subject.ports.outputs.size();
+    Oracle oracle(subject);
+    std::vector<float> in, expected, found;
+    for (const std::size_t rows : {1, 5, 3}) {
+        in = oracle.samples<float>(rows, false);
+        oracle.process(in, expected);
+        found.clear();
+        CHECK(code.process(std::span<const float>(in), found, rows) == all_well);
+        CHECK(std::ranges::equal(found, std::span(expected).last(code.outputs)));
+    }
+    CHECK(code.process(std::span<const float>(in), found, 1) == past_horizon);
 }
 
 TEST_CASE("the comparison of C with the host sees a wrong weight, and saturated outputs") {

@@ -13,7 +13,7 @@ namespace satlin::c {
 namespace {
 
 /// Past this, a call for each tick costs little beside the tick, and copies of it cost much flash.
-constexpr std::uint64_t most_inlined_instructions = 400;
+constexpr std::uint64_t most_inlined_instructions = 800;
 
 /// An input's code is its sample times 2^places, less `origin`.
 struct InputRule {
@@ -275,12 +275,15 @@ private:
         }
         return fmt::format(
             "    const size_t ticks = count{}{};\n    for (size_t t = 0; t < ticks; ++t) {{\n{}"
-            "        if ({}_step(s, inputs) != SATLIN_RUNNING) return s->status;\n{}{}    }}\n",
+            "        {}\n{}{}    }}\n",
             drains ? " + " : "",
             drains ? fmt::format("(count > 0 && count == left ? {}_DELAY : 0)", name_) : "",
             drains ? fmt::format("        if (t < count) {{\n{}        }}\n", samples.read)
                    : samples.read,
-            name_, skip, samples.write);
+            layout_.head.empty()
+                ? fmt::format("if ({}_step(s, inputs) != SATLIN_RUNNING) return s->status;", name_)
+                : fmt::format("{}_tick_(s, inputs, t + 1 == ticks);\n        ++s->ticks;", name_),
+            skip, samples.write);
     }
 
     void add(const Samples& samples, std::string_view summary, const std::string& comment) {

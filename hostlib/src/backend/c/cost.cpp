@@ -139,7 +139,7 @@ private:
     }
 
     void add_layer(const PackedLayer& layer) {
-        if (layer.is_written_out) return written(1.15 * layer.cost);
+        if (layer.is_written_out) return written(1.35 * layer.cost);
         const double pieces = count(layer.columns) * static_cast<double>(layer.planes);
         instructions += layer.cost;
         flash += 150 + 20 * pieces;
@@ -175,7 +175,8 @@ CCost cost_of(const Datapath& datapath, const StateLayout& layout) {
         fixed += 500 + 40 * datapath.inputs.size() + 50 * datapath.net().outputs.size() +
                  (has_copies ? 3 * whole(tally.code) : 0);
     }
-    return {fixed + whole(tally.code + tally.flash), state, whole(tally.stack),
+    return {fixed + whole(tally.code + tally.flash), state,
+            whole(tally.stack) + (layout.options.ports != nullptr ? 112 : 0),
             whole(tally.instructions) + 20};
 }
 

@@ -235,7 +235,18 @@ std::string read_functions(const Datapath& datapath, const StateLayout& layout) 
     const auto add = [](std::string& cases, std::size_t number, const std::string& value) {
         cases += fmt::format("    case {}: return {};\n", number, value);
     };
+    for (std::size_t i = 0; i < layout.kernels.lines.size(); ++i) {
+        const auto& [taps, centre] = layout.kernels.lines[i];
+        for (std::size_t tap = 1; tap < taps.size(); ++tap)
+            words += fmt::format("{}case {}:", tap % 8 == 1 ? (tap == 1 ? "    " : "\n    ") : " ",
+                                 taps[tap].index);
+        words += fmt::format(
+            "\n        return word < 1 ? (uint32_t)(s->line{0}.ring[s->line{0}.head + neuron - "
+            "{1}] + {2}) : 0;\n",
+            i, taps[1].index, centre);
+    }
     for (std::size_t i = 0; i < layout.registers.size(); ++i) {
+        if (layout.is_in_line(i)) continue;
         const Variable& neuron = layout.registers[i];
         const std::string word = neuron.is_wide ? neuron.text + "[word]"
                                  : neuron.words() == 1

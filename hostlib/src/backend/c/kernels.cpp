@@ -190,7 +190,9 @@ std::vector<DelayLine> delay_lines(const Datapath& datapath) {
         if (follows.contains(entry.first)) continue;
         DelayLine line{{entry.first},
                        std::int64_t{1} << (datapath.format(entry.first).fraction - 1)};
-        while (next.contains(line.taps.back())) line.taps.push_back(next.at(line.taps.back()));
+        for (Signal tap = entry.second;
+             next.contains(line.taps.back()) && next.at(line.taps.back()) == tap; ++tap.index)
+            line.taps.push_back(tap);
         if (line.taps.size() > least_line_neurons) lines.push_back(std::move(line));
     }
     return lines;

@@ -9,7 +9,7 @@ namespace satlin::c {
 /// Neurons that each delay the one before, kept in a ring so that a tick moves none of them. The
 /// ring is stored twice over, so its entries from any head on lie in a row.
 struct DelayLine {
-    /// The input or neuron that feeds the line, and then the line's own neurons.
+    /// The input or neuron that feeds the line, and then its own neurons, which are consecutive.
     std::vector<Signal> taps;
     /// An entry is its code less this.
     std::int64_t centre = 0;

@@ -125,6 +125,7 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, COpt
         sums.push_back(place(datapath.registers[i].sum, names.neurons[i]));
     }
     if (options.form == CForm::fastest && !follows_graph) place_kernels(datapath);
+    find_head(datapath);
     Identifiers tail_names;
     for (const Tail& tail : datapath.tails) {
         std::string member = tail_names.claim(tail.name);
@@ -158,6 +159,24 @@ void StateLayout::place_kernels(const Datapath& datapath) {
                                   tap - 1, centre),
                       "", neuron.format};
         }
+    }
+}
+
+void StateLayout::find_head(const Datapath& datapath) {
+    if (options.ports == nullptr || !options.ports->one_result || can_stop || follows_graph) return;
+    for (const std::size_t output : datapath.net().outputs) head.insert(neuron_signal(output));
+    const auto keep_sources = [&](const Sum& sum) {
+        for (const Addend& addend : sum.addends) head.erase(addend.source);
+    };
+    std::ranges::for_each(datapath.lets, keep_sources);
+    std::ranges::for_each(datapath.registers, keep_sources, &Register::sum);
+    // A packed layer's rows cannot be parted.
+    for (const PackedLayer& layer : kernels.packed) {
+        const auto is_head = [&](const PackedLayer::Cut& cut) {
+            return head.contains(cut.row.target);
+        };
+        if (std::ranges::all_of(layer.rows, is_head)) continue;
+        for (const PackedLayer::Cut& cut : layer.rows) head.erase(cut.row.target);
     }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "backend/c/kernels.hpp"
 #include "backend/names.hpp"
 
@@ -70,9 +72,13 @@ struct StateLayout {
     std::vector<Variable> sums;
     std::vector<PackedTail> tails;
     Kernels kernels;
+    /// The outputs that nothing reads, of a model with one result. A block needs them only from its
+    /// last tick. If there are any, `NAME_tick_` is told whether to work them out.
+    std::set<Signal> head;
 
 private:
     void place_kernels(const Datapath& datapath);
+    void find_head(const Datapath& datapath);
 };
 
 CCost cost_of(const Datapath& datapath, const StateLayout& layout);

@@ -35,7 +35,7 @@ const Core& core_of(Cpu cpu) {
         {true, true, 1.7, 3, 3.5, 3, 1.5, 2, 0, 10, 4, 22, 4},
         {false, false, 2, 4.5, 50, 17, 0, 0, 4.25, 27, 5, 31, 2.3},
         {true, true, 1.7, 2.6, 6, 1.7, 0.7, 1.4, 0, 9, 3.5, 11, 3.5},
-        {true, false, 1.7, 4, 11, 8, 0, 11, 6.25, 16, 4, 27, 3.1},
+        {true, false, 1.7, 4, 12, 10, 0, 10.5, 6.25, 16, 4, 27, 3.1},
     }};
     return cores.at(static_cast<std::size_t>(cpu));
 }

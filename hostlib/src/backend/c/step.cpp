@@ -61,7 +61,7 @@ void group_by_unit(const Datapath& datapath, const Kernels& kernels, std::vector
         lets, {}, [&](Signal let) { return std::pair(stages[let.index], unit_of(let.index)); });
 }
 
-/// The lets, and then the neurons that are not in delay lines.
+/// The lets, and then the neurons that are not in delay lines, with the head last.
 std::vector<Signal> tick_order(const Datapath& datapath, const StateLayout& layout) {
     std::vector<Signal> lets(datapath.lets.size()), neurons;
     for (std::size_t i = 0; i < lets.size(); ++i) lets[i] = let_signal(i);
@@ -79,6 +79,8 @@ std::vector<Signal> tick_order(const Datapath& datapath, const StateLayout& layo
                 neurons, [&](Signal neuron) { return neuron.index == outputs[0]; });
         }
     }
+    std::ranges::stable_partition(neurons,
+                                  [&](Signal neuron) { return !layout.head.contains(neuron); });
     lets.insert(lets.end(), neurons.begin(), neurons.end());
     return lets;
 }
@@ -97,23 +99,25 @@ public:
         }
     }
 
-    /// With `has_tick`, the arithmetic is a function of its own, which a block's loop shares.
-    std::string write(bool has_tick) && {
+    /// The arithmetic is a function of its own if a block's loop shares it.
+    std::string write(bool is_inlined) && {
         const std::string tick = take_tick();
+        const bool has_head = !layout_.head.empty(), has_tick = is_inlined || has_head;
         const std::string parameters =
-            fmt::format("({0}_state *s, const {0}_input *inputs)", layout_.prefix);
+            fmt::format("{0}_state *s, const {0}_input *inputs", layout_.prefix);
         text_ = kernels_.tables;
         if (has_tick) {
-            text_ += fmt::format("SATLIN_INLINE void {}_tick_{} {{\n    (void)inputs;\n{}}}\n\n",
-                                 layout_.prefix, parameters, tick);
+            text_ += fmt::format("{} void {}_tick_({}{}) {{\n    (void)inputs;\n{}}}\n\n",
+                                 is_inlined ? "SATLIN_INLINE" : "static", layout_.prefix,
+                                 parameters, has_head ? ", int is_last" : "", tick);
         }
-        text_ += fmt::format("satlin_status {}_step{} {{\n{}", layout_.prefix, parameters,
+        text_ += fmt::format("satlin_status {}_step({}) {{\n{}", layout_.prefix, parameters,
                              entry_checks(datapath_));
         if (const std::optional<std::uint64_t> horizon = datapath_.plan->horizon())
             line("if (s->ticks == {}u) return s->status = SATLIN_PAST_HORIZON;", *horizon);
-        text_ += has_tick ? fmt::format("    {}_tick_(s, inputs);\n", layout_.prefix) : tick;
-        if (layout_.holds_inputs())
-            line("for (size_t i = 0; i < {}_INPUTS; ++i) s->held[i] = inputs[i];", layout_.prefix);
+        text_ += has_tick ? fmt::format("    {}_tick_(s, inputs{});\n", layout_.prefix,
+                                        has_head ? ", 1" : "")
+                          : tick;
         line("++s->ticks;");
         line("return s->status;");
         return std::move(text_) + "}\n";
@@ -140,12 +144,21 @@ private:
             line("line{0}[0] = line{0}[{1}] = (int32_t){2} - {3};", i, lines[i].length(),
                  layout_[lines[i].taps.front()].text, lines[i].centre);
         }
-        for (const Signal target : order_)
+        const std::set<Signal>& head = layout_.head;
+        for (const Signal target : std::span(order_).first(order_.size() - head.size()))
             target.kind == Signal::Kind::let ? work_out_let(target.index) : work_out(target.index);
+        if (!head.empty()) {
+            line("if (is_last) {{");
+            for (const Signal output : head) work_out(output.index);
+            for (const Signal output : head) store(output.index);
+            line("}}");
+        }
         comment("The tick has room, so take it.");
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
-            if (!layout_.is_in_line(i)) store(i);
+            if (!layout_.is_in_line(i) && !head.contains(neuron_signal(i))) store(i);
         }
+        if (layout_.holds_inputs())
+            line("for (size_t i = 0; i < {}_INPUTS; ++i) s->held[i] = inputs[i];", layout_.prefix);
         for (std::size_t i = 0; i < lines.size(); ++i) line("s->line{0}.head = head{0};", i);
         for (std::size_t t = 0; t < copies_.size(); ++t) move_tail(t);
         if (net_.halt) {
