@@ -1,6 +1,7 @@
 """Trains a GRU to follow a sound's envelope, and proves it for a stream of any length."""
 
 import math
+import sys
 
 import torch
 
@@ -53,3 +54,14 @@ followed = torch.cat([torch.tensor(stream(block)) for block in rows[0].split(256
 assert (followed - model(rows)[0]).abs().max() <= follower.error_bound
 miss = (followed - envelopes[0]).square().mean().sqrt()
 print(f"It follows a new envelope to {miss:.3f} RMS; its own spread is {envelopes.std():.3f}.")
+
+# Given a file's name, it also saves the model for the command, as examples/follower.onnx was saved.
+if len(sys.argv) > 1:
+    torch.onnx.export(
+        model,
+        (rows[:, :4],),
+        sys.argv[1],
+        input_names=["x"],
+        output_names=["envelope"],
+        dynamic_axes={"x": {1: "time"}},
+    )

@@ -1,5 +1,5 @@
 """Finds the commands in a Markdown page's fenced blocks: satlin's, the cp, head and cmp that
-prepare and compare its files, and Icarus Verilog's. Of the shell's syntax it knows quotes, comments,
+prepare and compare its files, Icarus Verilog's, and cc and what it makes. Of the shell's syntax it knows quotes, comments,
 NAME="words", $NAME, && and a last > FILE.
 
 A command must end with status 0. Comments just above a block say otherwise, for the commands in it
@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from string import Template
 
-COMMAND = re.compile(r"(?:\$ )?(?:\S*/)?((?:satlin|cp|head|cmp|iverilog|vvp) .*)")
+COMMAND = re.compile(r"(?:\$ )?(?:\S*/)??((?:satlin|cp|head|cmp|iverilog|vvp|cc) .*|\./\w+)")
 VARIABLE = re.compile(r'(\w+)="(.*)"')
 FILE_HEADER = re.compile(r"satlin( [a-z]+)? \d+\s*(#.*)?")
 MARK = re.compile(r"<!-- (?:status (\d(?: or \d)*)|needs (a board|minutes|PyTorch)): (.+) -->")
