@@ -117,10 +117,9 @@ TEST_CASE("a tail that goes wrong only when it is deep is not proved") {
 TEST_CASE("the RTL of gated nets is proved, in parallel and folded, at any width") {
     const auto [cell, bits, lanes] = GENERATE(table<Cell, Bits, std::size_t>(
         {{Cell::lstm, 15, 0}, {Cell::lstm, 15, 3}, {Cell::gru, 24, 1}, {Cell::tanh, 34, 2}}));
-    const CheckResult result =
-        check_emitted(lower(random_graph_plan(
-                          {.cell = cell, .units = 2, .softmax = bits == 15, .bits = bits}, 1)),
-                      lanes);
+    const CheckResult result = check_emitted(
+        lower(random_graph_plan({.cell = cell, .units = 2, .softmax = true, .bits = bits}, 1)),
+        lanes);
     INFO(result.method);
     CHECK(result.verdict == Verdict::proved);
 }

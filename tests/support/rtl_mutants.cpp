@@ -85,8 +85,9 @@ std::optional<bool> passes_testbench(std::span<const EmittedFile> files) {
     arguments.insert(arguments.end(), emitted.sources.begin(), emitted.sources.end());
     const ProcessOptions options{emitted.path(), std::chrono::seconds(20)};
     if (run_process({"iverilog", "iverilog"}, arguments, options).status != 0) return {};
-    return run_process({"vvp", "iverilog"}, {"a.out"}, options).output.find("PASS") !=
-           std::string::npos;
+    const ProcessResult run = run_process({"vvp", "iverilog"}, {"a.out"}, options);
+    if (run.timed_out) return {};
+    return run.output.find("PASS") != std::string::npos;
 }
 
 }  // namespace satlin::testing

@@ -26,7 +26,8 @@ struct RtlMutant {
 /// Changes an operator, a name or a number in one line of one of the SystemVerilog files.
 RtlMutant rtl_mutant_of(const EmittedCore& core, std::mt19937_64& random);
 
-/// Whether the emitted testbench passes in Icarus. Nothing if the files do not compile.
+/// Whether the emitted testbench passes in Icarus. Nothing if the files do not compile, or the
+/// run does not end in time.
 std::optional<bool> passes_testbench(std::span<const EmittedFile> files);
 
 }  // namespace satlin::testing

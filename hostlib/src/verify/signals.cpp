@@ -73,7 +73,8 @@ std::optional<Counterexample> first_failure(
 }
 
 CheckLimits at_most(std::chrono::milliseconds time, const CheckLimits& limits) {
-    return CheckLimits::within(std::min(time, limits.time_left().value_or(time)));
+    return {CheckLimits::within(std::min(time, limits.time_left().value_or(time))).deadline,
+            limits.keep};
 }
 
 }  // namespace satlin::checking

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <z3++.h>
 
 #include "verify/nets/pairing.hpp"
@@ -31,7 +32,7 @@ public:
     }
 
     /// Whether the nets can differ now. If they cannot, later ticks may rely on that.
-    z3::check_result can_differ(std::chrono::milliseconds time) {
+    z3::check_result can_differ(const CheckLimits& limits) {
         z3::expr_vector ways(context_);
         ways.push_back(halts(pairing_.reference, expected_) != halts(pairing_.net, actual_));
         const z3::expr error = number(pairing_.error);
@@ -42,6 +43,13 @@ public:
         z3::expr_vector goal(context_);
         goal.push_back(fresh(context_.bool_sort()));
         solver_.add(goal[0] == z3::mk_or(ways));
+        if (limits.keep) {
+            z3::solver whole(context_);
+            whole.add(solver_.assertions());
+            whole.add(goal[0]);
+            limits.keep(fmt::format("tick{}.smt2", rows_.size()), whole.to_smt2());
+        }
+        const auto time = limits.time_left().value_or(std::chrono::milliseconds::max());
         solver_.set("timeout",
                     static_cast<unsigned>(std::min<std::int64_t>(time.count(), INT32_MAX)));
         const z3::check_result result = solver_.check(goal);
@@ -137,8 +145,7 @@ Survey check_bounded_model(const Pairing& pairing, std::uint64_t ticks, const Ch
     Survey survey;
     for (; survey.ticks < ticks && !limits.expired(); ++survey.ticks) {
         unrolling.extend();
-        const z3::check_result result =
-            unrolling.can_differ(limits.time_left().value_or(std::chrono::milliseconds::max()));
+        const z3::check_result result = unrolling.can_differ(limits);
         if (result == z3::sat) survey.failure = unrolling.counterexample();
         if (result != z3::unsat) break;
     }

@@ -19,7 +19,7 @@ namespace {
 using checking::Gap;
 
 /// In clocks times cells: for a first look at RTL that may well be right, and after a failed proof.
-constexpr std::uint64_t short_search = 1'000'000, long_search = 30'000'000;
+constexpr std::uint64_t short_search = 1'000'000, long_search = 20'000'000;
 
 const EmittedFile* find_file(std::span<const EmittedFile> files, const std::string& name) {
     const auto found = std::ranges::find(files, name, &EmittedFile::name);

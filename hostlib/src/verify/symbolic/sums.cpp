@@ -24,7 +24,10 @@ Integer horner_bound(const CurveTable& table, int power) {
     Integer most;
     for (std::int64_t segment = 0; segment < table.segments; ++segment) {
         Integer size;
-        for (int k = power; k <= table.degree; ++k) size += std::abs(table.coefficient(segment, k));
+        for (int k = table.degree; k >= power; --k) {
+            if (k == 0) size = (size >> table.guard_bits) + 1;
+            size += std::abs(table.coefficient(segment, k));
+        }
         most = std::max(most, size);
     }
     return most;
