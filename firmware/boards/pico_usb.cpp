@@ -23,6 +23,9 @@ constexpr uint32_t to_connector = 1 | 1 << 3, assume_power = 3 << 2, pull_up = 1
 /// The memory that the controller shares. It begins with the last setup packet.
 constexpr uintptr_t shared = 0x5010'0000;
 constexpr uint32_t packet_bytes = 64;
+/// Erratum RP2040-E15: on a Raspberry Pi 4, sending over 50 bytes at once can hang the controller.
+/// Nor may a packet be full, since the computer would then wait for more.
+constexpr uint32_t most_sent = 48;
 
 /// One direction of an endpoint.
 struct Pipe {
@@ -57,6 +60,12 @@ struct Pipe {
         for (int i = 0; i < 6; ++i) control() = word;
         control() = word | available;
     }
+
+    /// Goes back to DATA0, with any packet that is on offer.
+    void restart() {
+        toggle = 0;
+        if ((control() & available) != 0) offer(control() & length_bits);
+    }
 };
 
 Pipe control_in{0, 0x100}, control_out{1, 0x100};
@@ -64,8 +73,9 @@ Pipe notices{2, 0x180}, data_in{4, 0x1C0}, data_out{5, 0x200};
 
 // clang-format off
 /// USB 2.0, a communications device, with Raspberry Pi's ids for an RP2040's serial port.
+/// Windows picks its own driver by the subclass, ACM.
 constexpr uint8_t device_descriptor[] = {
-    18, 1, 0x00, 0x02, 2, 0, 0, packet_bytes, 0x8A, 0x2E, 0x0A, 0x00, 0x00, 0x01, 0, 0, 0, 1};
+    18, 1, 0x00, 0x02, 2, 2, 0, packet_bytes, 0x8A, 0x2E, 0x0A, 0x00, 0x00, 0x01, 0, 0, 0, 1};
 constexpr uint8_t configuration_descriptor[] = {
     9, 2, 67, 0, 2, 1, 0, 0x80, 50,     // Two interfaces, and 100 mA from the bus
     9, 4, 0, 0, 1, 2, 2, 0, 0,          // The first controls the line, and is no modem
@@ -86,10 +96,12 @@ constexpr uint8_t no_status[] = {0, 0};
 /// A request's number, above its type's bits for a class.
 enum Request : uint16_t {
     get_status = 0x0000,
+    clear_feature = 0x0100,
     set_address = 0x0500,
     get_descriptor = 0x0600,
     get_configuration = 0x0800,
     set_configuration = 0x0900,
+    get_interface = 0x0A00,
     set_line_coding = 0x2020,
     get_line_coding = 0x2120,
     set_line_state = 0x2220
@@ -129,6 +141,12 @@ void configure(uint8_t number) {
     if (number != 0) data_out.offer(packet_bytes);
 }
 
+/// A driver may clear an endpoint that never halted, and then expects DATA0 of it.
+void clear_halt(uint8_t endpoint) {
+    if (endpoint == 0x82) data_in.restart();
+    if (endpoint == 0x02) data_out.restart();
+}
+
 void take_request() {
     request = reg(shared) & 0xFF60;
     request_value = reg(shared) >> 16;
@@ -142,6 +160,11 @@ void take_request() {
             return answer_with(no_status, sizeof no_status);
         case get_configuration:
             return answer_with(&configuration, 1);
+        case get_interface:
+            return answer_with(no_status, 1);
+        case clear_feature:
+            clear_halt(reg(shared + 4));
+            return control_in.offer(0);
         case get_line_coding:
             return answer_with(line_coding, sizeof line_coding);
         case set_line_coding:
@@ -226,8 +249,7 @@ bool send(uint8_t byte) {
     satlin_mask_interrupts();
     const bool has_room = !is_sending;
     if (has_room) data_in[gathered++] = byte;
-    // After a full packet, the computer would wait for more.
-    if (gathered == packet_bytes - 1) flush();
+    if (gathered == most_sent) flush();
     satlin_unmask_interrupts();
     return has_room;
 }

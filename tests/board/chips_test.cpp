@@ -14,6 +14,7 @@
 #include "support/command.hpp"
 #include "support/files.hpp"
 #include "support/scratch_dir.hpp"
+#include "target/mcu/firmware.hpp"
 #include "target/mcu/settings.hpp"
 
 namespace satlin::chip_tests {
@@ -241,10 +242,26 @@ TEST_CASE("the Pico's UF2 file gives the host's bits on rp2040js, by USB, UART a
     REQUIRE(device.size() == 18);
     CHECK(fmt::format("{:02x}{:02x}:{:02x}{:02x}", device[9].get<int>(), device[8].get<int>(),
                       device[11].get<int>(), device[10].get<int>()) == rig.board.usb_id);
+    // Windows wants the class and subclass of CDC ACM here.
+    CHECK((device[4] == 2 && device[5] == 2));
+    CHECK(chip.ask({"request", {0x81, 10, 0, 0, 1, 0, 1, 0}}).dump() == "[[0]]");
     CHECK(chip.ask({"request", {0x80, 6, 0, 6, 0, 0, 10, 0}}) == "stall");
     CHECK(
         chip.ask({"request", {0x21, 0x20, 0, 0, 0, 0, 7, 0}, {0x80, 0x25, 0, 0, 0, 0, 8}}).dump() ==
         "[[]]");
+
+    // With valid stuck high, a feeder prints 100 bits at once. Erratum E15 allows 50 to a packet.
+    Rp2040js feeder(build_feeder(rig.board, {.rate = 100'000}, 100), "usb");
+    feeder.drive(rig.pin("inputs", 1), true);
+    const auto packets_after = [&](const std::string& line) {
+        feeder.ask({"send", "usb", std::vector<int>(line.begin(), line.end())});
+        feeder.wait(4'000);
+        return feeder.ask({"packets"});
+    };
+    CHECK(packets_after("1\n") == json{"DATA0 48", "DATA1 48", "DATA0 6"});
+    // Clearing an endpoint's halt takes it back to DATA0.
+    CHECK(feeder.ask({"request", {2, 1, 0, 0, 0x82, 0, 0, 0}}).dump() == "[[]]");
+    CHECK(packets_after("1x\n") == json::array({"DATA0 3"}));
 }
 
 TEST_CASE("the Pico's model refuses a boot block that the ROM would") {

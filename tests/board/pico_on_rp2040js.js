@@ -31,7 +31,11 @@ const ports = { usb: (byte) => usb.sendSerialByte(byte), uart: (byte) => chip.ua
 let listening = 'uart';
 let isConnected = false;
 usb.onDeviceConnected = () => { isConnected = true; };
-usb.onSerialData = (bytes) => listening === 'usb' && heard.push(...bytes);
+const sent = [];
+usb.onSerialData = (bytes) => {
+  sent.push(`DATA${(chip.usbDPRAMView.getUint32(0x90, true) >> 13) & 1} ${bytes.length}`);
+  if (listening === 'usb') heard.push(...bytes);
+};
 chip.uart[0].onByte = (byte) => listening === 'uart' && heard.push(byte);
 // Its pins have no pull-ups of their own.
 for (const button of [14, 15]) chip.gpio[button].setInputValue(true);
@@ -50,16 +54,20 @@ const commands = {
   run: (microseconds) => run(microseconds),
   connect: () => (run(50000, () => isConnected), run(200), isConnected),
   // A request that the package's own host never makes. It gives the packets that come back, or
-  // 'stall', and leaves that host unplugged.
+  // 'stall'.
   request: (setup, data = []) => {
     const controller = chip.usbCtrl;
     const packets = [];
+    const { onEndpointWrite, onEndpointRead } = controller;
     controller.onEndpointWrite = (endpoint, bytes) => packets.push([...bytes]);
     controller.onEndpointRead = (endpoint) => controller.endpointReadDone(endpoint, Uint8Array.from(data));
     controller.sendSetupPacket(Uint8Array.from(setup));
     run(200);
+    Object.assign(controller, { onEndpointWrite, onEndpointRead });
     return chip.usbDPRAMView.getUint32(0x80, true) & 0x800 ? 'stall' : packets;
   },
+  // The serial port's packets since the last call, each as its PID and length.
+  packets: () => sent.splice(0),
   clocks: () => ({ core: chip.clkSys, baud: chip.uart[0].baudRate }),
   send: (port, bytes) => ((listening = port), bytes.forEach(ports[port]), null),
   receive: (microseconds) => (run(microseconds, () => heard.length > 0), heard.shift() ?? null),
