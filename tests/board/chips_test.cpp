@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "board/small_gru.hpp"
+#include "satlin/board/estimate.hpp"
 #include "satlin/compilation.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
@@ -262,6 +263,26 @@ TEST_CASE("the Pico's UF2 file gives the host's bits on rp2040js, by USB, UART a
     // Clearing an endpoint's halt takes it back to DATA0.
     CHECK(feeder.ask({"request", {2, 1, 0, 0, 0x82, 0, 0, 0}}).dump() == "[[]]");
     CHECK(packets_after("1x\n") == json::array({"DATA0 3"}));
+}
+
+TEST_CASE("the Pico's estimate of RAM counts the constants that are copied there") {
+    const Board board = load_board("pico");
+    const auto ram_of = [](const Datapath& datapath, const Board& target) {
+        return static_cast<double>(estimate_fit(datapath, target).resources.back().needed);
+    };
+    const Datapath machine =
+        Compilation(example_path("negate.yaml"), {.cells = 8, .lines = true}).datapath();
+    for (const Datapath& datapath : {machine, small_gru()}) {
+        for (const auto& [key, figure] : build_image(datapath, board).figures) {
+            if (key != "ram_bytes") continue;
+            const auto built = static_cast<double>(std::get<std::uint64_t>(figure));
+            CHECK(ram_of(datapath, board) == Approx(built).epsilon(0.2));
+        }
+    }
+    // Constants that do not fit stay in flash.
+    Board small = board;
+    small.settings["ram_bytes"] = "2500";
+    CHECK(ram_of(machine, small) <= 2500);
 }
 
 TEST_CASE("the Pico's model refuses a boot block that the ROM would") {

@@ -125,9 +125,14 @@ BoardEstimate estimate_firmware(const Datapath& datapath, const Board& board) {
     const std::uint64_t core_flash = has_usb ? 6900 : 5000;
     const std::uint64_t core_ram = has_usb ? 2050 : 1590;
     const CCost net = c_cost(datapath, {cpu_of(board)});
+    std::uint64_t ram = core_ram + net.stack_bytes + net.state_bytes;
+    // They stay in flash if there is no room for them.
+    if (board.settings.contains("constants") &&
+        ram + net.constant_bytes <= board.count("ram_bytes"))
+        ram += net.constant_bytes;
     return {"firmware",
             {{"flash_bytes", core_flash + net.flash_bytes, board.count("flash_bytes")},
-             {"ram_bytes", core_ram + net.stack_bytes + net.state_bytes, board.count("ram_bytes")}},
+             {"ram_bytes", ram, board.count("ram_bytes")}},
             net.instructions};
 }
 

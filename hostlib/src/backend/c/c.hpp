@@ -47,6 +47,8 @@ struct CCost {
     std::uint64_t stack_bytes = 0;
     /// Of the slowest tick.
     std::uint64_t instructions = 0;
+    /// The part of `flash_bytes` that is tables.
+    std::uint64_t constant_bytes = 0;
 };
 
 CCost c_cost(const Datapath& datapath, const COptions& options = {});

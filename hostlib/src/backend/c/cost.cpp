@@ -65,10 +65,12 @@ public:
         for (const PackedLayer& layer : layout.kernels.packed) add_layer(layer);
         for (const auto& entry : layout.kernels.long_sums) {
             written(entry.second.row.cost);
-            flash += 8 + 4 * count(entry.second.row.weights);
+            stored(4 * count(entry.second.row.weights), 8);
         }
-        for (const CurveTable* table : tables_of(datapath))
-            flash += 100 + count(table->coefficients) * (table->fraction > 28 ? 8 : 5);
+        for (const CurveTable* table : tables_of(datapath)) {
+            const double entries = count(table->coefficients);
+            table->fraction > 28 ? stored(8 * entries, 100) : stored(4 * entries, 100 + entries);
+        }
         stack += scratch_;
     }
 
@@ -76,12 +78,20 @@ public:
     /// Bytes of the tick's own function, and of tables and kernels.
     double code = 0;
     double flash = 0;
+    /// Of the tables alone.
+    double constants = 0;
     double stack = 64;
 
 private:
     static double count(const auto& items) { return static_cast<double>(items.size()); }
 
     double clamp() const { return layout_.options.constant_time ? 12 : core_.clamp; }
+
+    /// A table, and the code that reads it.
+    void stored(double table_bytes, double code_bytes) {
+        constants += table_bytes;
+        flash += table_bytes + code_bytes;
+    }
 
     /// Code that runs once.
     void written(double cost) {
@@ -131,8 +141,8 @@ private:
         for (const DenseLayer::Cut& cut : layer.rows) lanes += count(cut.lanes);
         instructions += layer.cost;
         const double values = layer.line ? 0 : width;
-        flash += lanes * (8 + width * (is_words ? 4 : 2)) + 6 * width +
-                 (4 * lanes + 3 * values) * core_.instruction_bytes;
+        stored(lanes * (8 + width * (is_words ? 4 : 2)),
+               6 * width + (4 * lanes + 3 * values) * core_.instruction_bytes);
         stack += 8 * lanes;
         scratch_ =
             std::max(scratch_, 48 + values * (layer.kind == DenseLayer::Kind::pairs ? 2 : 4));
@@ -144,7 +154,7 @@ private:
         instructions += layer.cost;
         flash += 150 + 20 * pieces;
         for (const PackedLayer::Cut& cut : layer.rows)
-            flash += count(cut.lanes) * (20 + 2 * count(layer.columns));
+            stored(count(cut.lanes) * 2 * count(layer.columns), count(cut.lanes) * 20);
         scratch_ = std::max(scratch_, 8 * pieces + 76 * static_cast<double>(layer.planes));
     }
 
@@ -161,8 +171,8 @@ CCost cost_of(const Datapath& datapath, const StateLayout& layout) {
     const std::uint64_t state = state_bytes(datapath, layout);
     if (layout.follows_graph) {
         const TickGraph& graph = *datapath.plan->graph;
-        return {39 * (graph.nodes.size() + graph.arms.size()) + 500 * datapath.tails.size(), state,
-                64, 30};
+        const std::uint64_t parts = graph.nodes.size() + graph.arms.size();
+        return {39 * parts + 500 * datapath.tails.size(), state, 64, 30, 11 * parts};
     }
     const Tally tally(datapath, layout);
     const auto whole = [](double value) { return static_cast<std::uint64_t>(std::ceil(value)); };
@@ -177,7 +187,7 @@ CCost cost_of(const Datapath& datapath, const StateLayout& layout) {
     }
     return {fixed + whole(tally.code + tally.flash), state,
             whole(tally.stack) + (layout.options.ports != nullptr ? 112 : 0),
-            whole(tally.instructions) + 20};
+            whole(tally.instructions) + 20, whole(tally.constants)};
 }
 
 std::string_view why_time_varies(const Datapath& datapath, const StateLayout& layout) {
