@@ -26,27 +26,29 @@ public:
     }
 
     /// Emits the source, and builds its example. The core is built only for the first.
-    void upload(Words options) const {
+    void upload(Words options, const std::string& name = "net") const {
         const std::filesystem::path library = dir.path() / "libraries/net";
         std::filesystem::remove_all(library);
         std::filesystem::remove_all(dir.path() / "build/libraries");
-        options.insert(options.begin(),
-                       {"emit", "--to", "arduino", "--name", "net", "-o", library});
+        options.insert(options.begin(), {"emit", "--to", "arduino", "--name", name, "-o", library});
         command_json(options);
+        const std::string sketch = name + "_serial";
         // Debian 12's core uses a macro that its compiler hides from C++.
-        const std::string said = run_checked(
-            {"arduino-builder", "arduino-builder"},
-            {"-compile", "-hardware", "/usr/share/arduino/hardware", "-hardware",
-             "/usr/share/arduino-builder", "-tools", "/usr/bin", "-libraries",
-             library.parent_path(), "-fqbn", "arduino:avr:uno", "-prefs",
-             "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", "-warnings", "all",
-             "-build-path", dir.path() / "build", library / "examples/net_serial/net_serial.ino"});
+        const std::string said =
+            run_checked({"arduino-builder", "arduino-builder"},
+                        {"-compile", "-hardware", "/usr/share/arduino/hardware", "-hardware",
+                         "/usr/share/arduino-builder", "-tools", "/usr/bin", "-libraries",
+                         library.parent_path(), "-fqbn", "arduino:avr:uno", "-prefs",
+                         "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", "-warnings",
+                         "all", "-build-path", dir.path() / "build",
+                         library / "examples" / sketch / (sketch + ".ino")});
         std::istringstream lines(said);
         for (std::string line; std::getline(lines, line);) {
             if (line.starts_with(library.string())) CHECK_THAT(line, !Catch::Contains("warning"));
         }
         run_checked({"avr-objcopy", "binutils-avr"},
-                    {"-Iihex", "-Obinary", "build/net_serial.ino.hex", "sketch.bin"}, {dir.path()});
+                    {"-Iihex", "-Obinary", "build/" + sketch + ".ino.hex", "sketch.bin"},
+                    {dir.path()});
     }
 
     std::string reply(const std::string& typed, int lines) const {
@@ -103,10 +105,12 @@ TEST_CASE("an Arduino library's example gives the host's results on an Uno") {
                 "a,b,c", "1,-1,0.5\n0,0.25,-0.75\n-1,-1,1\n0.5,0.5,0.125\n");
 
     write_file(uno.dir.path() / "wide.net",
-               "satlin 1\ninput u\ny' = sat(y/1024 + u/2)\nz' = sat(u)\noutput y z\n");
-    uno.upload({uno.dir.path() / "wide.net", "--input-bits", "20", "--cells", "4"});
-    CHECK(uno.reply("1048576\n3\n2000000\n", 3) ==
-          "y 0x0004000000000000, z 1048576\ny 0x00000100C0000000, z 3\nan input is out of range\n");
+               "satlin 1\ninput u\ny' = sat(y/1024 + u/2)\nPI' = sat(u)\noutput y PI\n");
+    // The core has a macro PI and a header binary.h of its own.
+    uno.upload({uno.dir.path() / "wide.net", "--input-bits", "20", "--cells", "4"}, "binary");
+    CHECK(
+        uno.reply("1048576\n3\n2000000\n", 3) ==
+        "y 0x0004000000000000, PI 1048576\ny 0x00000100C0000000, PI 3\nan input is out of range\n");
 
     uno.upload({"1RB1LB_1LA1RZ"});
     CHECK_THAT(uno.reply("", 7), Catch::EndsWith("tick 5: halt 0\ntick 6: halt 1\nhalted\n"));

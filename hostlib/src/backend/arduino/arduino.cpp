@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "backend/names.hpp"
 
@@ -20,6 +21,13 @@ url=
 architectures=*
 includes={1}
 )";
+
+constexpr std::string_view entry_text =
+    R"(// The header for a sketch. The calls and the guarantee are in {name}/{inner}. Emitted by satlin.
+#pragma once
+
+{before}#include "{name}/{inner}"
+{after})";
 
 constexpr std::string_view sketch_start =
     R"(// Runs {name} from the serial monitor, at 115,200 baud. Emitted by satlin.
@@ -199,6 +207,22 @@ SketchKind kind_of(const Datapath& datapath, const ModelPorts* ports) {
         std::string(code_printer).append(code_rows).append(line_loop), row};
 }
 
+/// A core defines hundreds of short macros, such as PI, SP and B0, before a sketch's first line.
+/// They are set aside while the state's members, which have the neurons' names, are declared.
+std::string entry_header(const Net& net, const std::string& name, const std::string& inner) {
+    Identifiers identifiers;
+    const SignalNames names(net, identifiers);
+    std::string before, after;
+    for (const std::string& member : names.neurons) {
+        if (std::ranges::any_of(member, [](char c) { return std::islower(c) != 0; })) continue;
+        before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", member);
+        after += fmt::format("#pragma pop_macro(\"{}\")\n", member);
+    }
+    using fmt::arg;
+    return fmt::format(entry_text, arg("name", name), arg("inner", inner), arg("before", before),
+                       arg("after", after));
+}
+
 std::string sketch(const Datapath& datapath, const ModelPorts* ports, const std::string& name,
                    const std::string& header) {
     const std::vector<std::size_t>& outputs = datapath.net().outputs;
@@ -226,8 +250,11 @@ std::vector<EmittedFile> arduino_library(std::vector<EmittedFile> c_files, const
     const auto is_source = [](const EmittedFile& file) { return file.name.ends_with(".c"); };
     const std::string name =
         std::filesystem::path(std::ranges::find_if(c_files, is_source)->name).stem();
-    const std::string header = name + (ports != nullptr ? "_model.h" : ".h");
-    for (EmittedFile& file : c_files) file.name = "src/" + file.name;
+    // Only this is on the include path, where a NAME.h could clash with math.h or binary.h.
+    const std::string header = name + (ports != nullptr ? "_model.h" : "_net.h");
+    for (EmittedFile& file : c_files) file.name = fmt::format("src/{}/{}", name, file.name);
+    c_files.push_back({"src/" + header, entry_header(datapath.net(), name,
+                                                     ports != nullptr ? header : name + ".h")});
     c_files.push_back({"library.properties", fmt::format(properties_text, name, header)});
     c_files.push_back({fmt::format("examples/{0}_serial/{0}_serial.ino", name),
                        sketch(datapath, ports, name, header)});
