@@ -29,6 +29,8 @@ struct Difference {
     Graph errors;
     /// Holds the errors of the sums, just because both sides are bounded.
     Box known;
+    /// By signal: where its counterpart always is.
+    Box held;
 };
 
 /// What a certificate claims, and how its witness pairs the source's signals with the datapath's.

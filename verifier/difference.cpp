@@ -183,7 +183,8 @@ Difference Claim::difference(const Box& ranges, const Box& tolerances, bool roun
     Box errors = source.always(ranges).values;
     for (std::size_t i = 0; i < errors.size(); ++i) {
         const auto [low, high] = values_[i].range(datapath_.ranges);
-        errors[i] = hull(Interval::around(low), Interval::around(high)) - errors[i];
+        made.held.push_back(hull(Interval::around(low), Interval::around(high)));
+        errors[i] = made.held[i] - errors[i];
     }
     finish(made, sums, errors);
     return made;
@@ -194,7 +195,7 @@ Difference Claim::sample_difference(const Box& ranges) const {
     std::ranges::fill(made.errors.start, 0);
     for (std::size_t i = 0; i < ranges.size(); ++i)
         made.errors.nodes[i].bias = i < sample_noise_.size() ? noise_of(sample_noise_[i]) : 0;
-    Box errors = source.always(ranges).values;
+    Box errors = made.held = source.always(ranges).values;
     for (Interval& error : errors) error = Interval::within(error.width());
     finish(made, ranges, errors);
     return made;

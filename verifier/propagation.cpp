@@ -10,7 +10,7 @@ namespace verifier {
 namespace {
 
 constexpr std::size_t most_parts = 6;
-constexpr int gate_pieces = 32;
+constexpr int gate_pieces = 64;
 
 /// What is known of one signal's error.
 struct Error {
@@ -29,7 +29,9 @@ public:
           ranges_(ranges),
           twin_(difference.twin),
           noise_(difference.errors.nodes),
+          held_(difference.held),
           values_(state.begin(), state.begin() + std::ssize(twin_.start)),
+          both_(twin_.signals()),
           errors_(twin_.signals()),
           levels_(twin_.nodes.size()) {
         for (std::size_t i = 0; i < twin_.states(); ++i)
@@ -64,6 +66,7 @@ public:
     /// Returns the errors of the sums.
     Box tick() {
         source_ = claim_.source.evaluate(values_, ranges_);
+        for (std::size_t state = 0; state < twin_.states(); ++state) place_both(state);
         Box sums(twin_.nodes.size());
         for (const std::vector<std::size_t>& level : levels_) {
             for (const std::size_t node : level) sums[node] = Interval::within(pass(node));
@@ -82,6 +85,21 @@ public:
     }
 
 private:
+    void place_both(std::size_t signal) {
+        const Interval& own = source_.values[signal];
+        both_[signal] =
+            hull(own, meet(own + Interval::within(errors_[signal].bound), held_[signal]));
+    }
+
+    /// A gate's mix of two values stays in their range on both sides. Its clamp then acts on the
+    /// noise alone, and only lessens it.
+    Interval slopes_of(std::size_t node, Upper error) const {
+        const Node& own = twin_.nodes[node];
+        const bool is_mix = own.kind == Kind::sum && !own.polynomial.operands.empty();
+        if (is_mix && own.slopes(twin_.sum(node, both_)) == 1) return 1;
+        return own.slopes(source_.sums[node] + Interval::within(error));
+    }
+
     /// Works out a node's error, and returns a bound on that of its sum.
     Upper pass(std::size_t node) {
         const Polynomial& terms = twin_.nodes[node].polynomial;
@@ -91,9 +109,7 @@ private:
                 noise += product.weight.magnitude() * noise_[product.node].bias.magnitude();
         }
         Box box;
-        for (const Term& operand : terms.operands)
-            box.push_back(source_.values[operand.signal] +
-                          Interval::within(errors_[operand.signal].bound));
+        for (const Term& operand : terms.operands) box.push_back(both_[operand.signal]);
         Upper bound;
         for (const Box& corner : Polynomial::corners(box)) {
             Upper total;
@@ -130,11 +146,11 @@ private:
             uncertain.add(1, Envelope::of_noise(noise + rounding));
         }
         bound += noise;
-        const Interval slopes =
-            twin_.nodes[node].slopes(source_.sums[node] + Interval::within(bound));
+        const Interval slopes = slopes_of(node, bound);
         const Upper offset = noise_[node].offset.magnitude();
         Error& error =
             errors_[signal] = {slopes.magnitude() * bound + offset, {}, {}, slopes.magnitude()};
+        place_both(signal);
         if (!has_form) return bound;
 
         Box weights(sum->begin(), sum->end());
@@ -244,9 +260,12 @@ private:
     const Box& ranges_;
     const Graph& twin_;
     const std::vector<Node>& noise_;
+    const Box& held_;
     /// The source's states, and its last tick.
     Box values_;
     Tick source_;
+    /// By signal: holds its value in this tick on both sides.
+    Box both_;
     /// By signal. A product needs no form if every sum that reads it has it written out.
     std::vector<Error> errors_;
     std::vector<bool> has_form_;

@@ -88,7 +88,8 @@ TEST_CASE("the verifier tells a negative definite matrix from one that just is n
         verifier::Shape shape;
         shape.append({-4});
         shape.append({6, Upper((std::int64_t{-9} << 50) + excess, -50)});
-        CHECK(std::move(shape).is_negative() == (excess < 0));
+        const bool is_negative = std::move(shape).is_negative();
+        CHECK(is_negative == (excess < 0));
     }
 }
 
@@ -210,6 +211,15 @@ TEST_CASE("ellipsoids and Lyapunov functions are checked, not believed") {
     CHECK_THAT(refusal_of(scaled_at(steady, "/witness/errors/0/rate", ratio(9, 10))),
                Contains("rate"));
     CHECK_THAT(refusal_of(scaled_at(steady, "/witness/errors/0/shape/3/3", -1)), Contains("rate"));
+}
+
+TEST_CASE("a trained GRU whose states fill their range is certified, samples' rounding included") {
+    if (!testing::have_shared()) return;
+    const Json good = testing::certificate_of(
+        load_model(testing::shared_dir() / "models/gated/digits_gru32.onnx"),
+        {.error = ratio(1, 100)});
+    CHECK(good["witness"]["errors"].back().contains("layers"));
+    CHECK_THAT(refusal_of(scaled_at(good, "/error_bound", ratio(1, 4))), Contains("so small"));
 }
 
 TEST_CASE("no altered certificate with a false claim is accepted") {
