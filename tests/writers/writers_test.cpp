@@ -87,10 +87,17 @@ TEST_CASE("random nets compute what their machines and vector programs do", "[wr
     std::size_t answered = 0, stopped = 0;
     for (int trial = 0; trial < 30; ++trial) {
         const NetShape shape{.inputs = 1, .neurons = 3, .input_bits = trial % 2};
-        const Net net =
+        Net net =
             trial % 5 == 0 ? random_net(random, shape) : random_higher_order_net(random, shape);
+        if (trial % 5 == 0 && trial % 3 != 2) net.lets[0].operation = Operation::clamp;
         std::optional<Datapath> flat;
-        if (trial % 3 == 1) flat = lower(truncating_plan(net, 5), Layout::flat);
+        if (trial % 3 == 1) {
+            Plan plan = truncating_plan(net, 5);
+            for (std::size_t i = 0; i < net.lets.size(); ++i)
+                if (net.lets[i].operation == Operation::product)
+                    plan.lets[i] = {.fraction_bits = 3};
+            flat = lower(std::move(plan), Layout::flat);
+        }
         if (trial % 3 == 2) flat = lower(make_plan(net, {.cells = 9, .error = 0}), Layout::flat);
         CAPTURE(trial, write_net_text(net));
         const Subject subject{flat ? flat->net() : net, Protocol(net), flat ? &*flat : nullptr};

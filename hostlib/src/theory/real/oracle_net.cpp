@@ -111,7 +111,7 @@ private:
         net.outputs.resize(own_outputs_ + (net.halt ? 1 : 0));
         // The proof of a claim needs the other neurons to take few values, and now they do not.
         net.stacks.clear();
-        if (digits_) std::ranges::rotate(net.outputs, net.outputs.begin() + 1);
+        if (digits_) std::rotate(net.outputs.begin(), net.outputs.begin() + 1, net.outputs.end());
         return NetPatch(std::move(net));
     }
 

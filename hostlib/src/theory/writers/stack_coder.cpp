@@ -286,7 +286,7 @@ private:
             source.shift += zeros;
             if (source.is_inverted) digits = ~digits;
             then([&](Place next) {
-                for (; digits != 0 && digits != -1; digits >>= 1)
+                for (; digits > 0 || digits < -1; digits >>= 1)
                     next = graph_.push(operand, mpz_odd_p(digits.get_mpz_t()) != 0, next);
                 return graph_.push(operand, digits < 0, next);
             });

@@ -219,9 +219,14 @@ void TickCode::clamp(Value& value) {
     const Operand one = unit(value.places);
     if (value.is_signed)
         code_.when(Test::negative, value.reg, true, [&] { code_.copy(value.reg, 0); });
-    code_.copy(spare_, ~one);
-    code_.add(spare_, value.reg);
-    code_.when(Test::negative, spare_, false, [&] { code_.copy(value.reg, one); });
+    const auto saturate = [&] { code_.copy(value.reg, one); };
+    if (datapath_ != nullptr) {
+        code_.when(Test::zero, value.reg >> value.places.bits, false, saturate);
+    } else {
+        code_.copy(spare_, ~one);
+        code_.add(spare_, value.reg);
+        code_.when(Test::negative, spare_, false, saturate);
+    }
     value.whole = {};
     value.is_signed = false;
 }
@@ -347,6 +352,9 @@ void TickCode::commit(std::vector<Value> next) {
 
 void TickCode::when_high(std::size_t neuron, bool fully, const Coder::Body& body) {
     const Value& tested = value(neuron_signal(neuron));
+    if (datapath_ != nullptr)
+        return code_.when(Test::zero, tested.reg >> (tested.places.bits - (fully ? 0 : 1)), false,
+                          body);
     code_.copy(spare_, unit(tested.places));
     code_.add(spare_, ~(tested.reg << (fully && subject_.reals == nullptr ? 0 : 1)));
     if (subject_.reals != nullptr) {

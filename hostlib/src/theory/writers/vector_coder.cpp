@@ -105,12 +105,10 @@ public:
 
     void update(Update how, Reg target, const Operand& operand) override {
         const std::string& name = names_[target.index];
+        if (how == Update::add) return add_later(name, operand);
         const std::string value = load(operand, how == Update::copy ? name : "b");
         if (how == Update::mask) return write("{0} := {0} and {1}", name, value);
-        if (how == Update::copy && value != name) write("{} := {}", name, value);
-        if (how != Update::add) return;
-        if (value != "b") write("b := {}", value);
-        write("a := {0}; call add; {0} := a", name);
+        if (value != name) write("{} := {}", name, value);
     }
 
     void shift(Reg target, Reg count, Move way) override {
@@ -147,8 +145,26 @@ public:
     void answer(Reg digits) override { write("V1 := {}; halt", names_[digits.index]); }
 
 private:
+    /// Additions in a row to one register keep their carries in b, and the last adds those in.
+    void add_later(const std::string& name, const Operand& operand) {
+        const bool goes_on =
+            adding_to_ == name && (!operand.reg || names_[operand.reg->index] != name);
+        if (goes_on) {
+            adding_to_.clear();
+            write(
+                "t := {0} xor b; b := b and {0}; {0} := t xor {1}; t := t and {1}; b := b or t; b "
+                ":= b << 1",
+                name, load(operand, "a"));
+        } else if (const std::string value = load(operand); value != "b") {
+            write("b := {}", value);
+        }
+        adding_to_ = name;
+    }
+
     template <typename... Args>
     void write(fmt::format_string<Args...> format, Args&&... args) {
+        if (!adding_to_.empty())
+            write("a := {0}; call add; {0} := a", std::exchange(adding_to_, {}));
         const std::string statements = fmt::format(format, std::forward<Args>(args)...);
         for (const std::string_view written : split(statements, ';')) {
             const std::string_view statement = trimmed(written);
@@ -190,6 +206,7 @@ private:
     }
 
     std::string text_;
+    std::string adding_to_;
     std::size_t instructions_ = 0;
     std::vector<std::string> names_{"V1"};
     std::size_t labels_ = 0;
