@@ -165,11 +165,11 @@ private:
         std::string sum;
         for (std::size_t i = 0; i < layer_.columns.size(); ++i) {
             const Variable value{layout_[layer_.columns[i]].text, "", layer_.formats[i]};
-            if (lane.digits[i] != 0 && layer_.reach(value.format, plane) != 0)
-                sum = fmt::format(
-                    "{}{}, {})",
-                    sum.empty() ? "satlin_mul(" : "satlin_mac(" + sum + ",\n            ",
-                    lane.digits[i], piece_of(value, plane));
+            if (lane.digits[i] == 0 || layer_.reach(value.format, plane) == 0) continue;
+            const std::string factors =
+                fmt::format("{}, {}", lane.digits[i], piece_of(value, plane));
+            sum = sum.empty() ? fmt::format("satlin_mul({})", factors)
+                              : fmt::format("satlin_mac({},\n            {})", sum, factors);
         }
         return sum;
     }

@@ -75,12 +75,12 @@ std::vector<Signal> tick_order(const Datapath& datapath, const StateLayout& layo
         // registers.
         const std::vector<std::size_t>& outputs = datapath.net().outputs;
         if (outputs.size() == 1) {
-            std::ranges::stable_partition(
-                neurons, [&](Signal neuron) { return neuron.index == outputs[0]; });
+            std::stable_partition(neurons.begin(), neurons.end(),
+                                  [&](Signal neuron) { return neuron.index == outputs[0]; });
         }
     }
-    std::ranges::stable_partition(neurons,
-                                  [&](Signal neuron) { return !layout.head.contains(neuron); });
+    std::stable_partition(neurons.begin(), neurons.end(),
+                          [&](Signal neuron) { return !layout.head.contains(neuron); });
     lets.insert(lets.end(), neurons.begin(), neurons.end());
     return lets;
 }
