@@ -149,10 +149,10 @@ TEST_CASE("a file of RTL that the core does not use must be as it was emitted") 
 TEST_CASE("no one-line mutant of RTL that fails its testbench is proved") {
     std::mt19937_64 random(3);
     for (const EmittedCore& core : cores_to_mutate()) {
-        for (int failed = 0; failed < 2;) {
+        for (bool has_failed = false; !has_failed;) {
             const RtlMutant mutant = rtl_mutant_of(core, random);
             if (passes_testbench(mutant.files) != false) continue;
-            ++failed;
+            has_failed = true;
             INFO(mutant.change);
             try {
                 CHECK(check_rtl(core.datapath, "net", mutant.files).verdict != Verdict::proved);

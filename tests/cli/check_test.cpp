@@ -246,4 +246,6 @@ TEST_CASE("check takes a folder's RTL with the options that it records, and all 
 
     command_json({"check", net, "--ticks", "4", "--flat", "--rtl", "--keep", dir.path() / "kept"});
     CHECK(std::filesystem::file_size(dir.path() / "kept/0001-array.aig") > 0);
+    command_json({"check", champion, "--keep", dir.path() / "kept"});
+    CHECK_THAT(read_text_file(dir.path() / "kept/0001-machine.smt2"), Contains("(check-sat)"));
 }

@@ -16,17 +16,22 @@ namespace {
 /// Starting Z3 costs as much as this many obligations.
 constexpr std::size_t least_for_a_thread = 64;
 
+constexpr const char* preamble =
+    "(set-logic QF_LRA) (declare-const v0 Real)\n"
+    "(define-fun sat ((x Real)) Real (ite (<= x 0) 0 (ite (>= x 1) 1 x)))\n";
+
+std::string query_of(const std::string& formula) {
+    return fmt::format("(push 1) (assert {}) (check-sat) (pop 1)\n", formula);
+}
+
 class Solver {
 public:
     Solver() : context_(Z3_mk_context(nullptr), Z3_del_context) {
         Z3_set_error_handler(context_.get(), nullptr);
-        say("(set-logic QF_LRA) (declare-const v0 Real)"
-            "(define-fun sat ((x Real)) Real (ite (<= x 0) 0 (ite (>= x 1) 1 x)))");
+        say(preamble);
     }
 
-    bool refutes(const std::string& formula) {
-        return say(fmt::format("(push) (assert {}) (check-sat) (pop)", formula)) == "unsat\n";
-    }
+    bool refutes(const std::string& formula) { return say(query_of(formula)) == "unsat\n"; }
 
 private:
     std::string say(const std::string& commands) {
@@ -65,6 +70,11 @@ std::string Ledger::obligation(const Range& bounds, const std::string& goal) con
 
 std::vector<std::size_t> undischarged(const std::vector<const std::string*>& obligations,
                                       const CheckLimits& limits) {
+    if (limits.keep && !obligations.empty()) {
+        std::string script = preamble;
+        for (const std::string* formula : obligations) script += query_of(*formula);
+        limits.keep("machine.smt2", script);
+    }
     const std::size_t threads =
         std::min<std::size_t>(1 + obligations.size() / least_for_a_thread,
                               std::max(1U, std::thread::hardware_concurrency()));
