@@ -9,8 +9,8 @@
 #include "support/mutants.hpp"
 #include "support/random_machine.hpp"
 #include "support/testing.hpp"
-#include "verify/bits/failing_word.hpp"
 #include "verify/bits/truncation.hpp"
+#include "verify/bits/words.hpp"
 
 using namespace satlin;
 using namespace satlin::testing;

@@ -249,3 +249,58 @@ TEST_CASE("check takes a folder's RTL with the options that it records, and all 
     command_json({"check", champion, "--keep", dir.path() / "kept"});
     CHECK_THAT(read_text_file(dir.path() / "kept/0001-machine.smt2"), Contains("(check-sat)"));
 }
+
+TEST_CASE("check --longest is never ignored") {
+    const std::string negate = example("negate.yaml");
+    const json links = command_json({"check", negate, "--longest", "50"})["links"];
+    CHECK(links.back()["link"] == "words to 16384 cells");
+    CHECK_THAT(
+        command_json({"check", negate, "--bits", "40", "--longest", "4", "--ticks", "3"}).dump(),
+        Catch::Contains("as far as tick 3"));
+
+    const ScratchDir folder;
+    const std::string net = folder.path() / "negate.net";
+    command_json({"compile", negate, "--lines", "-o", net});
+    CHECK(command({"check", net, net, "--longest", "3"}).status == 2);
+    CHECK(command({"check", negate, net, "--lines", "--longest", "3"}).status == 2);
+    CHECK(command({"check", net, "--bits", "40", "--longest", "3", "--input-bits", "4"}).status ==
+          2);
+    command_json({"check", net, "--bits", "40", "--longest", "6"});
+}
+
+TEST_CASE("check --bits --error of a machine is bounded by its own word") {
+    CHECK(command_json({"check", example("negate.yaml"), "--bits", "16", "--error", "0.1"},
+                       3)["bounded_by"] == json{{"input", {"0110"}}});
+}
+
+TEST_CASE("A net that remembers one word in the next is not proved for every word") {
+    const ScratchDir folder;
+    const auto written = [&](const std::string& name, const std::string& equations) {
+        const std::string file = folder.path() / name;
+        write_file(file, "satlin 1\ninput D V\ndata' = sat(D + V - 1)\n" + equations +
+                             "output data valid\n");
+        return file;
+    };
+    const std::string used = "was' = sat(V)\nused' = sat(used + was - V)\n";
+    const std::string echo = written("echo.net", "valid' = sat(V)\n");
+    const std::string once = written("once.net", used + "valid' = sat(V - used)\n");
+    const std::string mute = written("mute.net", "valid' = sat(0)\n");
+    const std::string shy = written("shy.net", used + "valid' = sat(V + used - 1)\n");
+    for (const auto& [one, other] : {std::pair(echo, once), std::pair(mute, shy)}) {
+        command_json({"check", one, one, "--lines"});
+        const json found = command_json({"check", one, other, "--lines"}, 1)["counterexample"];
+        CHECK(replayed(found, "replay") == found["actual"]);
+        command_json({"check", other, one, "--lines"}, 1);
+    }
+    const json first{{"words", 1}};
+    CHECK(command_json({"check", once, once, "--lines", "--longest", "3"}, 3)["bounded_by"] ==
+          first);
+
+    // Each letter adds a digit, and nothing takes it away.
+    const std::string hoard =
+        written("hoard.net",
+                "valid' = sat(V)\nlet q = kept + pushed\nkept' = sat(q - V)\n"
+                "pushed' = sat(q/4 + 1/4 + V - 1)\nstack q base 4 digits 1 3 in kept pushed = q\n");
+    CHECK(command_json({"check", hoard, "--bits", "8", "--longest", "4"}, 3)["bounded_by"] ==
+          first);
+}

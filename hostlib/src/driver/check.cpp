@@ -85,6 +85,8 @@ private:
         return {budget_.ticks, budget_.error.value_or(0), budget_.input_range, bits};
     }
 
+    bool has_design() const { return request_.rtl || request_.rtl_dir || module_; }
+
     Words words() const { return {request_.longest, program_.letters(), program_.word()}; }
 
     void require_words() const {
@@ -92,13 +94,21 @@ private:
             throw InputError("`longest` needs a machine, or a net that takes words on lines");
         if (budget_.error > 0)
             throw InputError("`longest` is about exact runs, so leave out `error`");
+        if (settings_.input_bits || !settings_.input_range.empty())
+            throw InputError(
+                "a word is sent as bits, so `longest` cannot go with `input_bits` or "
+                "`input_range`");
+        const bool is_of_answers = settings_.lines && program_.machine() == nullptr;
+        if (given_ && !program_.bits && !is_of_answers && !has_design())
+            throw InputError(
+                "with a second file, `longest` needs `bits` or `rtl`, or two nets and `lines`");
         if (program_.bits && settings_.cells)
             note("with `bits`, `longest` takes the place of `cells`");
     }
 
-    /// A design that was sized by the user must have room for the words that were asked about.
+    /// A design must have room for the words that were asked about.
     void check_room(const Plan& plan) {
-        if (!request_.longest || !settings_.cells || program_.bits) return;
+        if (!request_.longest) return;
         chain_.add(fmt::format("words to {} cells", plan.cells), [&](const CheckLimits& limits) {
             return check_cells(plan, checked_machine(), words(), limits);
         });
@@ -145,6 +155,21 @@ private:
         if (!is_of_answers) promise(budget_.error.value_or(0), "comparison of the two nets");
     }
 
+    /// A machine's net has its word in its state, so a proof about its runs is about that word.
+    CheckResult for_own_word(CheckResult result) const {
+        const CompiledMachine* machine = checked_machine();
+        if (result.verdict != Verdict::proved || machine == nullptr ||
+            machine->feed != Feed::initial_state) {
+            return result;
+        }
+        const std::string own = word_text(symbols_of(machine->machine), machine->input.word);
+        result.verdict = Verdict::bounded;
+        result.conditions["input"] = std::vector{own};
+        result.method += fmt::format(
+            " That is for the word '{}' alone; `longest` in place of `error` covers others.", own);
+        return result;
+    }
+
     void check_truncation(Bits bits) {
         const auto check = [&](const CheckLimits& limits) -> CheckResult {
             if (budget_.error > 0) {
@@ -158,7 +183,7 @@ private:
                     return {Verdict::unknown,
                             "The RTL rounds the weights, and error analysis does not prove that "
                             "bound."};
-                return check_nets(net, net, comparison(bits), limits);
+                return for_own_word(check_nets(net, net, comparison(bits), limits));
             }
             const CompiledMachine* machine = checked_machine();
             BitsResult result = machine != nullptr
@@ -194,7 +219,7 @@ private:
 
     void check_design() {
         const bool has_rtl = request_.rtl || request_.rtl_dir;
-        if (!has_rtl && !module_ && (program_.bits || given_)) {
+        if (!has_design() && (program_.bits || given_)) {
             if (!program_.bits && (settings_.cells || settings_.flat))
                 note("`cells` and `flat` describe a Datapath, which given weights get with `rtl`");
             return;

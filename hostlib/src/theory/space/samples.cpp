@@ -6,7 +6,7 @@
 #include <random>
 
 #include "satlin/support/error.hpp"
-#include "verify/bits/failing_word.hpp"
+#include "verify/bits/words.hpp"
 
 namespace satlin {
 namespace {

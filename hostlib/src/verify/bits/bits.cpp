@@ -9,10 +9,10 @@
 #include "analysis/value_sets.hpp"
 #include "ir/input_grid.hpp"
 #include "ir/tick_graph.hpp"
-#include "verify/bits/failing_word.hpp"
 #include "verify/bits/word_runs.hpp"
 #include "verify/datapath/induction.hpp"
 #include "verify/datapath/read_back.hpp"
+#include "verify/nets/state_search.hpp"
 
 namespace satlin {
 namespace {
@@ -22,26 +22,8 @@ constexpr std::size_t spare_cases = 200'000;
 /// Leaves two digits in a stack, which the induction takes to stand for any number.
 constexpr std::size_t long_word = 4;
 constexpr std::uint64_t greedy_factor = 32;
-
-/// Whether a state has at most `cells` digits in every stack.
-std::function<bool(const SparseState&)> within_cells(const Net& net, std::uint64_t cells) {
-    std::vector<std::tuple<Rational, State, Bits>> stacks;
-    for (const StackClaim& claim : net.stacks) {
-        const Form form = without_lets(net, claim.value);
-        State weights(net.neurons.size());
-        for (const Term& term : form.terms) weights[term.source.index] = term.weight;
-        stacks.emplace_back(form.bias, std::move(weights),
-                            static_cast<Bits>(cells) * lowest_bit(claim.base));
-    }
-    return [stacks = std::move(stacks)](const SparseState& state) {
-        for (const auto& [bias, weights, places] : stacks) {
-            Rational stack = bias;
-            for (const auto& [neuron, value] : state) stack += weights[neuron] * value;
-            if (fraction_bits(stack) > places) return false;
-        }
-        return true;
-    };
-}
+/// Of a search's work, one word gets this share at most.
+constexpr std::uint64_t word_share = 16;
 
 /// The most ticks for which counting bits shows that `bits` are enough.
 std::optional<std::uint64_t> ticks_by_counting(const Net& net, Bits bits,
@@ -93,28 +75,6 @@ std::uint64_t digits_in(const StackClaim& claim, Bits bits) {
     return (bits + std::countr_zero(any)) / std::countr_zero(claim.base);
 }
 
-checking::WordFeed feed_for(const Net& net, const CompiledMachine* machine, const Words& words) {
-    net.require_first_order("`longest`");
-    std::optional<checking::WordFeed> feed = checking::WordFeed::of(net, machine, words.letters);
-    if (words.longest > max_cells) throw LimitError("`longest` can be at most {}", max_cells);
-    if (!feed) throw InputError("`longest` needs a machine, or a net that takes words on lines");
-    return std::move(*feed);
-}
-
-/// The verdict on words that were all safe below some length, with the rest of its sentence.
-CheckResult up_to_length(const checking::WordsSurvey& survey, const checking::WordFeed& feed,
-                         std::uint64_t longest) {
-    if (survey.safe_below <= feed.shortest && longest >= feed.shortest)
-        return {Verdict::unknown, "are not proved enough for any length of word."};
-    const std::uint64_t length = std::min(survey.safe_below - 1, longest);
-    CheckResult result{length == longest ? Verdict::proved : Verdict::bounded,
-                       fmt::format("are enough for every word of up to {} symbols: {}.", length,
-                                   survey.is_by_heights ? "by induction over the stacks' heights"
-                                                        : "all were run")};
-    if (length < longest) result.conditions["longest"] = length;
-    return result;
-}
-
 class BitsCheck {
 public:
     /// `machine` may be null.
@@ -158,34 +118,54 @@ private:
         return is_dyadic(value) && fraction_bits(value) <= bits_;
     }
 
-    checking::WordRuns runs_with(const checking::WordFeed& feed) const {
+    checking::WordRuns runs_with(const checking::WordFeed& feed,
+                                 const checking::StateTest& in_scope = {}) const {
         checking::WordRuns runs{plan_.net, feed, {}, budget_.ticks.value_or(for_ever)};
+        runs.in_scope = in_scope;
         runs.fits = [this](const SparseState& state) {
             return std::ranges::all_of(state, [&](const auto& one) { return is_kept(one.second); });
         };
         if (!result_.counts_cells || !result_.enough) return runs;
-        runs.long_run = [this, horizon = runs.horizon,
+        runs.long_run = [this, in_scope, horizon = runs.horizon,
                          cells = *result_.enough](const State& start) {
-            const checking::SearchPlan plan{horizon, effort_.search_work, 0, start};
+            const checking::SearchPlan plan{horizon, effort_.search_work, 0, start, in_scope};
             return checking::search_long_run(with_truncation(), plan, cells, limits_);
         };
         return runs;
     }
 
     BitsResult check_words(std::uint64_t longest) {
-        const checking::WordFeed feed = feed_for(plan_.net, machine_, asked_words_);
+        const checking::WordFeed feed =
+            checking::WordFeed::up_to(plan_.net, machine_, asked_words_);
         if (result_.enough == for_ever && plan_.net.stacks.empty()) return proved();
         std::vector<std::uint64_t> room;
         room.reserve(plan_.net.stacks.size());
         for (const StackClaim& claim : plan_.net.stacks) room.push_back(digits_in(claim, bits_));
-        checking::WordsSurvey survey = runs_with(feed).run_all(longest, room, limits_);
-        if (!survey.failure) {
-            static_cast<CheckResult&>(result_) = up_to_length(survey, feed, longest);
-            result_.method = fmt::format("{} fraction bits {}", bits_, result_.method);
-            if (result_.verdict != Verdict::proved)
-                result_.method += " Longer words were too many, or their runs too long.";
-            return std::move(result_);
+        const checking::WordRuns runs = runs_with(feed);
+        checking::WordsSurvey survey = runs.run_all(longest, room, limits_);
+        if (survey.failure) {
+            take_failure(std::move(survey), feed);
+            return refuted(std::string(result_.method));
         }
+        static_cast<CheckResult&>(result_) =
+            runs.verdict(survey, longest, fmt::format("{} fraction bits", bits_));
+        return std::move(result_);
+    }
+
+    /// Takes some words, of which the first to fail may not be a shortest.
+    void search_words(const checking::SearchPlan& plan) {
+        const checking::WordFeed feed = checking::WordFeed::up_to(plan_.net, words_, {});
+        checking::WordRuns runs = runs_with(feed, plan.in_scope);
+        std::uint64_t step_work = 50 + bits_ / 4;
+        for (const Neuron& neuron : plan_.net.neurons) step_work += 1 + neuron.form.terms.size();
+        runs.horizon = plan.ticks;
+        runs.most_steps = plan.work / word_share / step_work;
+        // A symbol takes a bit at least.
+        take_failure(runs.find_failure(bits_ + 2, limits_), feed);
+    }
+
+    void take_failure(checking::WordsSurvey survey, const checking::WordFeed& feed) {
+        if (!survey.failure) return;
         for (const auto& [neuron, value] : survey.state) {
             if (is_kept(value) || !survey.failure->neuron.empty()) continue;
             survey.failure->neuron = plan_.net.neurons[neuron].name;
@@ -199,7 +179,6 @@ private:
         }
         result_.shortest = survey.length <= std::max(survey.safe_below, feed.shortest);
         result_.counterexample = std::move(survey.failure);
-        return refuted(std::string(result_.method));
     }
 
     /// The cells are the user's own promise, so it is checked where there is a run to check it on.
@@ -306,14 +285,11 @@ private:
         checking::SearchPlan plan{result_.counts_cells ? budget_.ticks.value_or(for_ever) : asked(),
                                   effort_.search_work, greedy_factor * effort_.search_work};
         if (result_.counts_cells && asked() != for_ever && start_fits()) {
-            plan.in_scope = within_cells(net, std::min(asked(), max_cells));
+            plan.in_scope = checking::within_cells(net, std::min(asked(), max_cells));
         }
         const std::uint64_t safe_cells = result_.counts_cells ? result_.enough.value_or(0) : 0;
         if (words_ != nullptr) {
-            auto [failure, shortest] =
-                checking::find_failing_word(*words_, pairing, plan, safe_cells, limits_);
-            result_.counterexample = std::move(failure);
-            result_.shortest = shortest;
+            search_words(plan);
         } else if (search_signals(pairing, plan, safe_cells)) {
             return finish(Verdict::proved,
                           ". Trying every input shows that they are within what was asked.");
@@ -389,26 +365,6 @@ BitsResult check_bits(const Net& net, Bits bits, const Budget& budget, const Che
 BitsResult check_bits(const CompiledMachine& compiled, Bits bits, const Budget& budget,
                       const CheckLimits& limits, const Effort& effort, const Words& words) {
     return check(compiled.net, &compiled, bits, budget, limits, effort, words);
-}
-
-CheckResult check_cells(const Plan& plan, const CompiledMachine* machine, const Words& words,
-                        const CheckLimits& limits) {
-    const checking::WordFeed feed = feed_for(plan.net, machine, words);
-    if (!plan.exact || (!plan.graph && some_grow(plan, Growth::per_tick)))
-        throw InputError("this net has no proved stacks, so `longest` needs `bits`");
-    if (plan.net.stacks.empty()) return {Verdict::proved, "The net has no stack to outgrow."};
-    const std::uint64_t longest = words.longest.value_or(max_cells);
-    const checking::WordsSurvey survey =
-        checking::WordRuns{plan.net, feed, within_cells(plan.net, plan.cells),
-                           plan.ticks.value_or(for_ever)}
-            .run_all(longest, std::vector(plan.net.stacks.size(), plan.cells), limits);
-    CheckResult result = up_to_length(survey, feed, longest);
-    result.method = fmt::format("{} cells {}", plan.cells, result.method);
-    if (const std::optional<Counterexample>& found = survey.failure) {
-        result.method += fmt::format(" The word '{}' is out of space at tick {}.",
-                                     found->word.value_or(""), found->tick);
-    }
-    return result;
 }
 
 }  // namespace satlin

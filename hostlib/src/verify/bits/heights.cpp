@@ -7,7 +7,6 @@
 #include <queue>
 #include <unordered_map>
 
-#include "verify/bits/failing_word.hpp"
 #include "verify/bits/word_runs.hpp"
 #include "verify/machine/follower.hpp"
 
@@ -44,6 +43,8 @@ struct Change {
 struct Edge {
     std::size_t to = 0;
     bool takes_row = false;
+    /// Whether the net may have settled after the word, but not in its initial state.
+    bool keeps_state = false;
     std::vector<Change> changes;
 };
 
@@ -107,7 +108,11 @@ private:
                 if (feed_.guess) row[*feed_.guess] = guess;
                 for (proof::Path& path : net_.tick(from.net, row)) {
                     const auto driver = is_sent ? from.driver : Joint::Driver::after_word;
+                    const bool keeps_state = feed_.must_rest && !is_sent &&
+                                             proof::has_same_neurons(path, from.net) &&
+                                             !net_.is_initial(path);
                     edges.emplace_back(arrive(std::move(path), driver)).takes_row = is_sent;
+                    edges.back().keeps_state = keeps_state;
                 }
             }
         }
@@ -121,6 +126,7 @@ private:
             if (heights[s] < edge.changes[s].least) return;
             heights[s] = edge.changes[s].after(heights[s]);
         }
+        if (edge.keeps_state) throw Failure{};
         reach(edge.to, std::move(heights));
     }
 

@@ -77,12 +77,12 @@ Guarantee truncation_guarantee(Program& program) {
     if (!is_bounded) plan.output_errors.clear();
     Guarantee made = program.guarantee(plan);
     if (!plan.exact && budget.error && (!is_bounded || plan.error_bound() > *budget.error)) {
-        throw UnmetError("{} `bits` are proved only to keep the error within {:.3g}", bits,
+        throw UnmetError("`bits={}` is proved only to keep the error within {:.3g}", bits,
                          rounded_up(made.bound.value_or(1)));
     }
     if (!is_bounded) {
         note(
-            fmt::format("{} `bits` are not proved enough, and the design will not notice if a run "
+            fmt::format("`bits={}` is not proved enough, and the design will not notice if a run "
                         "needs more",
                         bits));
     }

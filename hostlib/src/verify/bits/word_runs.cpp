@@ -1,156 +1,26 @@
 #include "verify/bits/word_runs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
+#include <random>
 #include <set>
 
-#include "satlin/construct/lines.hpp"
 #include "support/parallel.hpp"
-#include "verify/bits/failing_word.hpp"
-#include "verify/nets/answers.hpp"
+#include "verify/bits/walker.hpp"
 
 namespace satlin::checking {
 namespace {
 
-/// A run of a net with no inputs is long after this many ticks.
-constexpr std::uint64_t short_run_ticks = 4096;
 constexpr std::size_t words_a_batch = 256;
-constexpr std::size_t most_word_states = 200'000;
 constexpr std::size_t longest_sample = 4096;
 constexpr std::size_t random_samples = 4;
+/// A search for a failure lists this many words, or until this many runs have no end in sight.
+constexpr std::size_t most_listed_words = 512;
+constexpr std::size_t most_open_words = 4;
 /// Samples are tried once listing has taken this long, and get as long.
 constexpr std::chrono::milliseconds listing_alone{1000};
-
-/// One word's run so far.
-struct Walk {
-    enum class End : std::uint8_t { going, safe, failed, open };
-
-    /// Where some guesses have led.
-    struct Branch {
-        SparseState state;
-        /// For each tick, twice the row's place, plus the guess.
-        Word rows;
-
-        bool operator==(const Branch& other) const { return state == other.state; }
-    };
-
-    Word word;
-    /// Those that have not halted, in order. If the run has failed, the one that did.
-    std::vector<Branch> branches;
-    std::uint64_t ticks = 0;
-    End end = End::going;
-    /// What a long run found, in place of a branch.
-    std::optional<Counterexample> failure;
-};
-
-class Walker {
-public:
-    Walker(const WordRuns& runs, const proof::Readers& readers, const CheckLimits& limits)
-        : runs_(runs), feed_(runs.feed), summer_(readers), limits_(limits) {}
-
-    Walk begin(const MachineInput& input) const {
-        Walk walk{input.word};
-        admit(walk, {to_sparse(start(input))});
-        judge(walk);
-        return walk;
-    }
-
-    Walk whole(const MachineInput& input) {
-        Walk walk = begin(input);
-        for (std::size_t i = 0; !feed_.is_cyclic && i < input.word.size(); ++i)
-            send(walk, input.word[i]);
-        if (!finish(walk) || !runs_.long_run) return walk;
-        Survey survey = runs_.long_run(start(input));
-        walk.end = survey.failure                  ? Walk::End::failed
-                   : survey.ticks >= runs_.horizon ? Walk::End::safe
-                                                   : Walk::End::open;
-        walk.failure = std::move(survey.failure);
-        return walk;
-    }
-
-    void send(Walk& walk, Symbol symbol) {
-        if (feed_.holder != nullptr) return;
-        for (const Symbol row : feed_.spellings[symbol]) {
-            repeat(walk, [&] {
-                tick(walk, row);
-                return feed_.taken && walk.end == Walk::End::going &&
-                       2 * proof::value_in(walk.branches[0].state, *feed_.taken) < 1;
-            });
-        }
-    }
-
-    /// Returns whether it left a long run for `long_run`.
-    bool finish(Walk& walk) {
-        const bool may_hand_over = runs_.long_run && runs_.net.inputs.empty();
-        repeat(walk, [&] {
-            if (!feed_.is_cyclic) tick(walk, feed_.after);
-            for (std::size_t i = 0; feed_.is_cyclic && i < walk.word.size(); ++i)
-                tick(walk, feed_.spellings[walk.word[i]][0] + (i == 0 ? 1 : 0));
-            return !may_hand_over || walk.ticks < short_run_ticks;
-        });
-        return walk.end == Walk::End::going;
-    }
-
-private:
-    State start(const MachineInput& input) const {
-        return feed_.holder != nullptr ? feed_.holder->start(input) : runs_.net.initial_state();
-    }
-
-    /// Goes on while `again` says so. By Brent's method, a run that repeats itself is safe.
-    void repeat(Walk& walk, const std::function<bool()>& again) const {
-        std::vector<Walk::Branch> earlier;
-        for (std::uint64_t round = 1; walk.end == Walk::End::going && again(); ++round) {
-            if (walk.end == Walk::End::going && walk.branches == earlier)
-                walk.end = Walk::End::safe;
-            if ((round & (round - 1)) == 0) earlier = walk.branches;
-        }
-    }
-
-    void admit(Walk& walk, Walk::Branch branch) const {
-        if (walk.end == Walk::End::failed) return;
-        if (!runs_.fits(branch.state)) {
-            walk.end = Walk::End::failed;
-            walk.branches = {std::move(branch)};
-        } else if (!proof::is_set(branch.state, runs_.net.halt)) {
-            walk.branches.push_back(std::move(branch));
-        }
-    }
-
-    void judge(Walk& walk) const {
-        if (walk.end != Walk::End::going) return;
-        std::ranges::sort(walk.branches, {}, &Walk::Branch::state);
-        walk.branches.erase(std::unique(walk.branches.begin(), walk.branches.end()),
-                            walk.branches.end());
-        if (walk.branches.empty() || walk.ticks >= runs_.horizon) {
-            walk.end = Walk::End::safe;
-        } else if (walk.branches.size() > most_word_states || limits_.expired()) {
-            walk.end = Walk::End::open;
-        }
-    }
-
-    void tick(Walk& walk, Symbol row) {
-        if (walk.end != Walk::End::going) return;
-        ++walk.ticks;
-        for (Walk::Branch& from : std::exchange(walk.branches, {})) {
-            if (feed_.guess) {
-                Row guessing = feed_.rows[row];
-                guessing[*feed_.guess] = 1;
-                Walk::Branch other{summer_.step(from.state, guessing), from.rows};
-                other.rows.push_back(2 * row + 1);
-                admit(walk, std::move(other));
-            }
-            from.state = summer_.step(from.state, feed_.rows[row]);
-            if (!runs_.net.inputs.empty()) from.rows.push_back(2 * row);
-            admit(walk, std::move(from));
-        }
-        judge(walk);
-    }
-
-    const WordRuns& runs_;
-    const WordFeed& feed_;
-    proof::Summer summer_;
-    const CheckLimits& limits_;
-};
 
 /// Words by length. Those that are sent share the runs of their beginnings, and a state that a
 /// shorter word has come to is not followed again.
@@ -178,10 +48,49 @@ public:
         return std::move(survey_);
     }
 
+    WordsSurvey failing(std::size_t too_long) && {
+        const MachineInput& own = feed_.holder->input;
+        overfill(too_long);
+        std::size_t length = 0;
+        for (std::size_t count = 1, left = most_listed_words;
+             beats(length) && count > 0 && count <= left && open_words_ < most_open_words;
+             left -= count, count *= feed_.alphabet.size(), ++length) {
+            const bool is_safe =
+                try_all(all_words(feed_.alphabet, length), limits_, most_open_words, length == 0);
+            if (is_safe && survey_.safe_below == length) ++survey_.safe_below;
+        }
+        if (beats(length) && beats(own.word.size()) && own.head == 0) try_all({own.word}, limits_);
+        for (; length < too_long && beats(length); length += 1 + length / 2)
+            try_all(random_words(length), limits_, most_open_words, false);
+        return std::move(survey_);
+    }
+
 private:
+    /// Whether a word of this length is shorter than any that has failed.
+    bool beats(std::size_t length) const { return !survey_.failure || length < survey_.length; }
+
+    /// Finds the shortest run of one symbol that does not fit at tick 0.
+    void overfill(std::size_t too_long) {
+        for (const Symbol symbol : feed_.alphabet) {
+            const auto fits = [&](std::size_t length) {
+                return runs_.fits(to_sparse(feed_.holder->start({Word(length, symbol)})));
+            };
+            if (!beats(0) || limits_.expired()) return;
+            std::size_t high = beats(too_long) ? too_long : survey_.length - 1;
+            if (fits(high)) continue;
+            for (std::size_t low = 0; low < high;) {
+                const std::size_t middle = (low + high) / 2;
+                fits(middle) ? low = middle + 1 : high = middle;
+            }
+            try_all({Word(high, symbol)}, limits_);
+        }
+    }
+
     /// Returns whether the walk is safe.
     bool note(Walk walk) {
+        if (walk.keeps_state) survey_.keeps_state = true;
         if (walk.end != Walk::End::failed) return walk.end != Walk::End::open;
+        survey_.state.clear();
         Counterexample& found =
             survey_.failure.emplace(walk.failure.value_or(Counterexample{.tick = walk.ticks}));
         found.word = word_text(feed_.names, walk.word);
@@ -195,15 +104,22 @@ private:
         return false;
     }
 
-    /// Runs the words on all cores, and returns whether all are safe.
-    bool try_all(const std::vector<Word>& words, const CheckLimits& limits) {
-        std::vector<Walk> walks(words.size());
-        std::atomic<std::size_t> first_unsafe = words.size();
+    /// Runs the words on all cores, until one fails or `most_open` have no end in sight. Returns
+    /// whether all are safe.
+    bool try_all(const std::vector<Word>& words, const CheckLimits& limits,
+                 std::size_t most_open = 1, bool is_patient = true) {
+        std::vector<Walk> walks(words.size(), {.end = Walk::End::open});
+        std::atomic<std::size_t> failed = words.size();
+        std::atomic<std::size_t> open = 0;
         parallel_for(words.size(), [&](std::size_t i) {
-            if (i > first_unsafe) return;
-            walks[i] = Walker(runs_, readers_, limits).whole({words[i]});
-            if (walks[i].end != Walk::End::safe) first_unsafe = i;
+            if (i > failed || open >= most_open) return;
+            walks[i] = Walker(runs_, readers_, limits, is_patient).whole({words[i]});
+            if (walks[i].end == Walk::End::failed) failed = i;
+            if (walks[i].end == Walk::End::open) ++open;
         });
+        open_words_ += open;
+        const auto first = std::ranges::find(walks, Walk::End::failed, &Walk::end);
+        if (first != walks.end()) return note(std::move(*first));
         return std::ranges::all_of(walks, [&](Walk& walk) { return note(std::move(walk)); });
     }
 
@@ -245,16 +161,21 @@ private:
         return true;
     }
 
+    std::vector<Word> random_words(std::size_t length) const {
+        std::mt19937_64 random(length);
+        std::vector<Word> words(feed_.alphabet.empty() ? 0 : random_samples, Word(length));
+        for (Word& word : words) {
+            for (Symbol& symbol : word) symbol = feed_.alphabet[random() % feed_.alphabet.size()];
+        }
+        return words;
+    }
+
     /// Returns false if a word fails.
     bool sample(std::uint64_t longest) {
         const std::size_t length = std::min<std::uint64_t>(longest, longest_sample);
-        std::vector<Word> words;
-        for (const Symbol symbol : feed_.alphabet) words.emplace_back(length, symbol);
-        std::mt19937_64 random;
-        for (std::size_t i = 0; i < random_samples && !feed_.alphabet.empty(); ++i) {
-            for (Symbol& symbol : words.emplace_back(length))
-                symbol = feed_.alphabet[random() % feed_.alphabet.size()];
-        }
+        std::vector<Word> words = random_words(length);
+        for (const Symbol symbol : feed_.alphabet)
+            words.emplace(words.end() - random_samples, length, symbol);
         try_all(words, at_most(listing_alone, limits_));
         return !survey_.failure;
     }
@@ -265,58 +186,11 @@ private:
     const CheckLimits& limits_;
     std::vector<Walk> frontier_;
     std::set<std::pair<std::uint64_t, std::vector<SparseState>>> seen_;
+    std::size_t open_words_ = 0;
     WordsSurvey survey_;
 };
 
-WordFeed machine_feed(const CompiledMachine& compiled) {
-    const Net& net = compiled.net;
-    WordFeed feed{.names = symbols_of(compiled.machine),
-                  .alphabet = input_symbols_of(compiled.machine),
-                  .rows = {Row(net.inputs.size())},
-                  .guess = compiled.guess};
-    if (compiled.feed == Feed::initial_state) {
-        feed.holder = &compiled;
-        return feed;
-    }
-    feed.spellings.resize(feed.names.size());
-    if (compiled.feed == Feed::stream) {
-        feed.rows = {{1}};
-        for (const Symbol symbol : feed.alphabet) {
-            feed.spellings[symbol] = {static_cast<Symbol>(feed.rows.size())};
-            feed.rows.push_back({scaled(symbol, -net.inputs[0].fraction_bits)});
-        }
-        return feed;
-    }
-    feed.shortest = 1;
-    const WordLines lines{
-        .letter = {data_line}, .control = valid_line, .inputs = net.inputs.size()};
-    feed.rows.insert(feed.rows.end(), {line_row(lines, 0, true), line_row(lines, 1, true)});
-    for (const Symbol symbol : feed.alphabet) {
-        for (const bool bit : word_bits(compiled.machine, {symbol}))
-            feed.spellings[symbol].push_back(bit ? 2 : 1);
-    }
-    return feed;
-}
-
 }  // namespace
-
-std::optional<WordFeed> WordFeed::of(const Net& net, const CompiledMachine* machine,
-                                     const std::vector<std::string>& letters) {
-    if (machine != nullptr) return machine_feed(*machine);
-    const std::optional<WordLines> lines = word_lines(net);
-    if (!lines) return std::nullopt;
-    WordFeed feed{
-        .names = letters, .shortest = 1, .is_cyclic = lines->is_cyclic, .taken = lines->taken};
-    for (Symbol letter = 0; letters.empty() && letter >> lines->letter.size() == 0; ++letter)
-        feed.names.push_back(Integer(letter).get_str(32));
-    for (Symbol letter = 0; letter < feed.names.size(); ++letter) {
-        feed.alphabet.push_back(letter);
-        feed.spellings.push_back({2 * letter + (feed.is_cyclic ? 0 : 1)});
-        for (const bool control : {false, true})
-            feed.rows.push_back(line_row(*lines, letter, control));
-    }
-    return feed;
-}
 
 WordsSurvey WordRuns::run_one(const MachineInput& input, const CheckLimits& limits) const {
     return WordLister(*this, limits).one(input);
@@ -327,6 +201,36 @@ WordsSurvey WordRuns::run_all(std::uint64_t longest, const std::vector<std::uint
     if (bound_heights(longest, room, limits))
         return {.safe_below = longest + 1, .is_by_heights = true};
     return WordLister(*this, limits).all(longest);
+}
+
+WordsSurvey WordRuns::find_failure(std::size_t too_long, const CheckLimits& limits) const {
+    return WordLister(*this, limits).failing(too_long);
+}
+
+CheckResult WordRuns::verdict(const WordsSurvey& survey, std::uint64_t longest,
+                              std::string_view space) const {
+    if (survey.safe_below <= feed.shortest && longest >= feed.shortest) {
+        return {Verdict::unknown,
+                fmt::format("{} are not proved enough for any length of word.", space)};
+    }
+    const std::uint64_t length = std::min(survey.safe_below - 1, longest);
+    CheckResult result{
+        Verdict::proved,
+        fmt::format(
+            "{} are enough for every word of up to {} symbols{}: {}.", space, length,
+            horizon == for_ever ? "" : fmt::format(", as far as tick {}", horizon),
+            survey.is_by_heights ? "by induction over the stacks' heights" : "all were run")};
+    if (length < longest) result.conditions["longest"] = length;
+    if (length < longest && !survey.failure)
+        result.method += " Longer words were too many, or their runs too long.";
+    if (survey.keeps_state) {
+        result.conditions["words"] = std::uint64_t{1};
+        result.method +=
+            " That is for the first word after a reset, since the net does not always "
+            "come back to its initial state.";
+    }
+    if (!result.conditions.empty()) result.verdict = Verdict::bounded;
+    return result;
 }
 
 }  // namespace satlin::checking

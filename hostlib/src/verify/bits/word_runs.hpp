@@ -2,37 +2,16 @@
 
 #include <functional>
 
-#include "satlin/check/bits.hpp"
-#include "satlin/run/word_lines.hpp"
+#include "verify/bits/words.hpp"
 #include "verify/machine/sums.hpp"
 #include "verify/nets/pairing.hpp"
 
 namespace satlin::checking {
 
-/// How words reach a net: in its initial state, or as rows of inputs.
-struct WordFeed {
-    /// `machine` may be null. Nothing if the net takes no words.
-    static std::optional<WordFeed> of(const Net& net, const CompiledMachine* machine,
-                                      const std::vector<std::string>& letters);
+using StateTest = std::function<bool(const SparseState&)>;
 
-    /// Null unless the word is in the initial state.
-    const CompiledMachine* holder = nullptr;
-    /// The symbols' names, and those that words are made of.
-    std::vector<std::string> names;
-    Word alphabet;
-    /// On lines there is no empty word.
-    std::size_t shortest = 0;
-
-    std::vector<Row> rows;
-    /// By symbol: the places of the rows that send it. The row after each marks a cycle's start.
-    std::vector<Word> spellings;
-    /// The row once the word has been sent.
-    Symbol after = 0;
-    bool is_cyclic = false;
-    std::optional<std::size_t> taken;
-    /// An input that may be 0 or 1 in any tick.
-    std::optional<std::size_t> guess;
-};
+/// Whether a state has at most `cells` digits in every stack.
+StateTest within_cells(const Net& net, std::uint64_t cells);
 
 /// Whether runs keep to a space.
 struct WordsSurvey {
@@ -45,17 +24,23 @@ struct WordsSurvey {
     std::size_t length = 0;
     /// Whether no word had to be run.
     bool is_by_heights = false;
+    /// Whether some word leaves the net in a state that the next word would start from.
+    bool keeps_state = false;
 };
 
 /// Runs a first-order net on words, in exact rationals, until it halts or repeats a state.
 struct WordRuns {
     const Net& net;
     const WordFeed& feed;
-    std::function<bool(const SparseState&)> fits;
+    StateTest fits;
     /// No run is followed past this tick.
     std::uint64_t horizon = for_ever;
     /// If set, it takes over a long run of a net with no inputs, from its start.
     std::function<Survey(const State&)> long_run;
+    /// If set, a run ends with no failure at a state that is not in scope.
+    StateTest in_scope;
+    /// A word whose guesses take more ticks than this in all is left undecided.
+    std::uint64_t most_steps = for_ever;
 
     /// Its `safe_below` is `for_ever` if the run keeps to the space.
     WordsSurvey run_one(const MachineInput& input, const CheckLimits& limits) const;
@@ -63,6 +48,12 @@ struct WordRuns {
     /// If a bound on their heights does not show that, all are run, the shortest first.
     WordsSurvey run_all(std::uint64_t longest, const std::vector<std::uint64_t>& room,
                         const CheckLimits& limits) const;
+    /// Looks among some words that start in the net's state for a short one that fails. None of
+    /// `too_long` symbols is expected to fit.
+    WordsSurvey find_failure(std::size_t too_long, const CheckLimits& limits) const;
+    /// What a survey from `run_all` proves of `space`, such as "8 cells".
+    CheckResult verdict(const WordsSurvey& survey, std::uint64_t longest,
+                        std::string_view space) const;
     bool bound_heights(std::uint64_t longest, const std::vector<std::uint64_t>& room,
                        const CheckLimits& limits) const;
 };

@@ -75,6 +75,10 @@ std::string key_of(const Joint& joint) {
     return JointKey(joint).text;
 }
 
+bool has_same_neurons(const Path& one, const Path& other) {
+    return one.constants == other.constants && key_of({.other = one}) == key_of({.other = other});
+}
+
 CodedNet::CodedNet(const Net& weights, std::vector<TailCode> stack_codes, std::size_t max_depth)
     : net(weights),
       codes(std::move(stack_codes)),
@@ -90,6 +94,10 @@ Path CodedNet::start() const {
     Path path{.constants = to_sparse(net.initial_state())};
     for (const TailCode& code : codes) path.known.emplace_back(code, Cells{});
     return path;
+}
+
+bool CodedNet::is_initial(const Path& path) const {
+    return path.flows.empty() && path.constants == to_sparse(net.initial_state());
 }
 
 std::vector<Path> CodedNet::tick(Path path, std::span<const Rational> inputs) {
@@ -221,8 +229,11 @@ std::vector<Joint> Follower::take_tick(const Joint& from) {
             ready.push_back(std::move(driven));
         }
         for (Joint& before : ready) {
-            if (++before.waited > patience_ || before.heard.size() > max_heard)
-                throw Failure{"the net can lose step"};
+            if (++before.waited > patience_ || before.heard.size() > max_heard) {
+                throw Failure{before.is_done
+                                  ? "the net may not answer and go back to 0 once the machine stops"
+                                  : "the net's stacks may stop following the machine's"};
+            }
             for (Path& path : follower_.tick(std::exchange(before.net, {}), row)) {
                 Joint after = before;
                 after.net = std::move(path);

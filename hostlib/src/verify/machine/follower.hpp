@@ -38,6 +38,7 @@ public:
     Rational value(const Path& path, std::size_t neuron) const;
     bool line(const Path& path, std::size_t neuron) const;
     bool has_halted(const Path& path) const { return net.halt && value(path, *net.halt) == 1; }
+    bool is_initial(const Path& path) const;
 
     const Net& net;
     const std::vector<TailCode> codes;
@@ -83,6 +84,8 @@ struct Joint {
 
 /// Equal for equal joints only.
 std::string key_of(const Joint& joint);
+/// Whether each neuron is the same function of the stacks in both.
+bool has_same_neurons(const Path& one, const Path& other);
 
 /// Proves that a net on lines follows a leader for every input. The leader takes a step, and the
 /// net ticks until it has the same stacks; all but their tops are then forgotten, so that the list

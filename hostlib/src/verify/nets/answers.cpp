@@ -4,7 +4,7 @@
 
 #include "satlin/check/nets.hpp"
 #include "satlin/support/error.hpp"
-#include "verify/bits/failing_word.hpp"
+#include "verify/bits/words.hpp"
 #include "verify/machine/sums.hpp"
 
 namespace satlin {
@@ -18,24 +18,36 @@ Row line_row(const WordLines& lines, Symbol letter, bool control) {
     return row;
 }
 
+namespace {
+
+/// The inputs after `ticks`, of a word that is sent at once and again after `pause`.
+Row sent_row(const WordLines& lines, const Word& word, std::uint64_t pause, std::uint64_t ticks) {
+    if (ticks >= pause) ticks -= pause;
+    return line_row(lines, ticks < word.size() ? word[ticks] : 0, ticks < word.size());
+}
+
+}  // namespace
+
 LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word& word,
-                   std::uint64_t limit) {
+                   std::uint64_t limit, std::uint64_t pause) {
     proof::Summer summer(net);
     SparseState state = to_sparse(net.net.initial_state());
     LineReply reply;
     while (!reply.is_whole && reply.ticks < limit) {
-        const bool is_sending = reply.ticks < word.size();
-        const Row row = line_row(lines, is_sending ? word[reply.ticks] : 0, is_sending);
+        const bool is_sending = reply.ticks < pause + word.size();
+        const Row row = sent_row(lines, word, pause, reply.ticks);
         const SparseState before = std::exchange(state, summer.step(state, row));
-        ++reply.ticks;
-        if (const Rational valid = proof::value_in(state, lines.valid); valid != 0) {
+        const Rational valid = ++reply.ticks > pause ? proof::value_in(state, lines.valid) : 0;
+        if (valid != 0) {
             if (reply.levels.empty()) reply.first_tick = reply.ticks;
             reply.levels.emplace_back(valid, proof::value_in(state, lines.data));
         } else {
             reply.is_whole = !reply.levels.empty() || (!is_sending && state == before);
         }
-        if (proof::is_set(state, net.net.halt)) reply.is_whole = true;
+        if (proof::is_set(state, net.net.halt)) reply.is_whole = reply.has_halted = true;
     }
+    reply.rests = !reply.has_halted && reply.ticks >= pause + word.size() &&
+                  state == to_sparse(net.net.initial_state());
     return reply;
 }
 
@@ -48,6 +60,8 @@ using checking::LineReply;
 /// A word gets this many ticks, and as many again for each letter.
 constexpr std::uint64_t reply_ticks = 4096;
 constexpr std::size_t longest_random_word = 64;
+/// Nets that are not in their initial states after a word get this many ticks before the next.
+constexpr std::uint64_t pause_ticks = 64;
 
 WordLines answer_lines(const Net& net) {
     net.require_first_order("a comparison of answers");
@@ -95,15 +109,24 @@ public:
         if (refuted_) return std::move(*refuted_);
         if (listed == 0 && limits_.expired()) return out_of_time();
         if (listed == 0) return {Verdict::unknown, "A net does not answer a word of one letter."};
-        const std::string claim = fmt::format(
-            "The nets give the same answer to every word of up to {} letters: all were run.",
-            listed);
-        if (listed == longest) return {Verdict::proved, claim};
-        return {Verdict::bounded,
-                fmt::format("{} Longer words are not proved, though {} random ones agree.", claim,
-                            agreed_),
-                {},
-                {{"longest", listed}}};
+        CheckResult result{
+            Verdict::proved,
+            fmt::format(
+                "The nets give the same answer to every word of up to {} letters: all were run.",
+                listed)};
+        if (listed != longest) {
+            result.conditions["longest"] = listed;
+            result.method +=
+                fmt::format(" Longer words are not proved, though {} random ones agree.", agreed_);
+        }
+        if (keeps_state_) {
+            result.conditions["words"] = std::uint64_t{1};
+            result.method +=
+                " That is for the first word after a reset, since a net does not "
+                "always come back to its initial state.";
+        }
+        if (!result.conditions.empty()) result.verdict = Verdict::bounded;
+        return result;
     }
 
 private:
@@ -127,15 +150,26 @@ private:
     }
 
     /// False also if a net has not finished its answer.
-    bool agree_on(const Word& word) {
-        const std::uint64_t limit = reply_ticks * (1 + word.size());
-        const LineReply expected = checking::reply_to(reference_, its_lines_, word, limit);
-        const LineReply actual = checking::reply_to(net_, lines_, word, limit);
+    bool agree_on(const Word& word, std::uint64_t pause = 0) {
+        const std::uint64_t limit = pause + reply_ticks * (1 + word.size());
+        const LineReply expected = checking::reply_to(reference_, its_lines_, word, limit, pause);
+        const LineReply actual = checking::reply_to(net_, lines_, word, limit, pause);
         const auto [theirs, ours] = std::ranges::mismatch(expected.levels, actual.levels);
         const bool they_end = theirs == expected.levels.end();
         const bool we_end = ours == actual.levels.end();
         if ((they_end && !expected.is_whole) || (we_end && !actual.is_whole)) return false;
-        if (they_end && we_end) return true;
+        if (they_end && we_end) {
+            if (pause > 0 || (expected.rests && actual.rests) ||
+                (expected.has_halted && actual.has_halted)) {
+                return true;
+            }
+            keeps_state_ = true;
+            if (!expected.has_halted && !actual.has_halted)
+                agree_on(word,
+                         std::max({expected.ticks, actual.ticks, std::uint64_t{word.size()}}) +
+                             pause_ticks);
+            return !refuted_;
+        }
 
         const auto right = they_end ? std::pair<Rational, Rational>() : *theirs;
         const auto wrong = we_end ? std::pair<Rational, Rational>() : *ours;
@@ -146,19 +180,16 @@ private:
             .neuron = reference_.net.neurons[is_data ? its_lines_.data : its_lines_.valid].name,
             .expected = is_data ? right.second : right.first,
             .actual = is_data ? wrong.second : wrong.first};
-        for (std::size_t tick = 0; tick < found.tick; ++tick) {
-            const bool is_sent = tick < word.size();
-            found.signal.push_back(
-                checking::line_row(its_lines_, is_sent ? word[tick] : 0, is_sent));
-        }
+        for (std::size_t tick = 0; tick < found.tick; ++tick)
+            found.signal.push_back(checking::sent_row(its_lines_, word, pause, tick));
         std::string text;
         for (const Symbol letter : word) text += Integer(letter).get_str(32);
-        refuted_ = {
-            Verdict::refuted,
-            fmt::format("The answers to the word '{}' differ at bit {}. The tick is the "
-                        "second net's; the first is there at tick {}.",
-                        text, bit + 1, they_end ? expected.ticks : expected.first_tick + bit),
-            std::move(found)};
+        refuted_ = {Verdict::refuted,
+                    fmt::format("The answers to the word '{}'{} differ at bit {}, which is at tick "
+                                "{} of the first net and tick {} of the second.",
+                                text, pause > 0 ? ", sent a second time," : "", bit + 1,
+                                they_end ? expected.ticks : expected.first_tick + bit, found.tick),
+                    std::move(found)};
         return false;
     }
 
@@ -170,6 +201,8 @@ private:
     Word alphabet_;
     std::optional<CheckResult> refuted_;
     std::size_t agreed_ = 0;
+    /// Whether some word has left a net in a state that the next word would start from.
+    bool keeps_state_ = false;
 };
 
 }  // namespace

@@ -19,14 +19,18 @@ struct LineReply {
     std::uint64_t ticks = 0;
     /// Whether `valid` has fallen, or the net has halted or settled so that it never rises.
     bool is_whole = false;
+    /// Whether it has then halted, and whether it is in its initial state.
+    bool has_halted = false;
+    bool rests = false;
 };
 
-/// Sends a letter a tick, and then holds the lines low, for at most `limit` ticks in all.
+/// Sends a letter a tick, and then holds the lines low, for at most `limit` ticks in all. If
+/// `pause` is not 0, the word is sent again after that tick, and the reply is to the second.
 LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word& word,
-                   std::uint64_t limit);
+                   std::uint64_t limit, std::uint64_t pause = 0);
 
-/// The shapes of a proof that two nets give the same reply to every word, because they pass through
-/// the same stacks. Nothing if there is none within the limits.
+/// The shapes of a proof that two nets give the same reply to every word and every word after
+/// it, because they pass through the same stacks. Nothing if there is none within the limits.
 std::optional<std::size_t> prove_same_answers(const Net& reference, const WordLines& its_lines,
                                               const Net& net, const WordLines& lines,
                                               const CheckLimits& limits);

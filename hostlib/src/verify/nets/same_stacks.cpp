@@ -171,7 +171,8 @@ private:
 
 /// The leader ticks on until its stacks change or it needs more of the word. A row is heard as its
 /// letter plus 1, or 0 if the lines are low. `phase` is 1 once the leader has begun its answer,
-/// and `count` is its ticks since the follower's last.
+/// and `count` is its ticks since the follower's last. Both must halt, or come back to their
+/// initial states, so that the proof also covers the next word.
 class AnswerFollower final : public NetFollower {
 public:
     AnswerFollower(const Net& leader, const WordLines& its_lines, const Codes& leading,
@@ -204,26 +205,36 @@ private:
     std::vector<Joint> step(Joint joint) override {
         const Row row = row_for(its_lines_, joint.heard.empty() ? 0 : joint.heard.front());
         if (!joint.heard.empty()) joint.heard.erase(joint.heard.begin());
-        const SparseState before = joint.other.constants;
+        const Path before = joint.other;
         std::vector<Joint> next = tick_leader(std::move(joint), row);
         for (Joint& ticked : next) {
             const bool is_valid = leader_.line(ticked.other, its_lines_.valid);
             if (is_valid)
                 ticked.owed.push_back(leader_.line(ticked.other, its_lines_.data) ? 1 : 0);
-            ticked.is_done = (ticked.phase == 1 && !is_valid) || leader_.has_halted(ticked.other);
+            const bool is_after = ticked.driver == Driver::after_word && ticked.heard.empty();
+            ticked.is_done = leader_.has_halted(ticked.other) ||
+                             (is_after && !is_valid && leader_.is_initial(ticked.other));
+            const bool has_ended = (ticked.phase == 1 && !is_valid) ||
+                                   (is_after && proof::has_same_neurons(ticked.other, before));
+            if (!ticked.is_done && (has_ended || ++ticked.count >= longest_lag))
+                throw Failure{"a net may not come back to its initial state"};
             if (is_valid) ticked.phase = 1;
-            // A leader that changes no stack for ever must let the follower have its ticks.
-            const bool is_still = ticked.heard.empty() && ticked.other.constants == before;
-            if (++ticked.count >= longest_lag || is_still) ticked.pace = 1;
+            // A leader that goes along a stack must let the follower have its ticks.
+            if (ticked.heard.empty() && ticked.other.constants == before.constants) ticked.pace = 1;
         }
         return next;
     }
 
     bool observe(Joint& joint) const override {
         joint.count = 0;
-        if (hear_answer(joint, lines_.data, lines_.valid)) return false;
-        if (!follower_.has_halted(joint.net)) return true;
-        if (!joint.is_done || !joint.owed.empty()) throw Failure{"one net can halt alone"};
+        const bool has_fallen = hear_answer(joint, lines_.data, lines_.valid);
+        const bool has_halted = follower_.has_halted(joint.net);
+        const bool is_paid = joint.is_done && joint.owed.empty();
+        const bool rests =
+            is_paid && (has_fallen || !joint.is_answering) && follower_.is_initial(joint.net);
+        if (!has_fallen && !has_halted && !rests) return true;
+        if (!is_paid || has_halted != leader_.has_halted(joint.other) || !(has_halted || rests))
+            throw Failure{"the nets may not end alike"};
         return false;
     }
 

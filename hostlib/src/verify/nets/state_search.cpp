@@ -4,6 +4,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "satlin/engine/host.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
 #include "verify/machine/sums.hpp"
@@ -17,6 +18,7 @@ constexpr std::size_t greedy_rows = 16;
 /// Fewer steps than this do not repay a thread.
 constexpr std::size_t steps_per_thread = 64;
 constexpr std::size_t steps_per_batch = 4096;
+constexpr std::uint64_t long_run_ticks = std::uint64_t{1} << 26;
 
 using proof::value_in;
 
@@ -235,6 +237,32 @@ private:
 
 Survey search_states(const Pairing& pairing, const SearchPlan& plan, const CheckLimits& limits) {
     return StateSearch(pairing, plan).run(limits);
+}
+
+Survey search_long_run(const Pairing& pairing, SearchPlan plan, std::uint64_t safe_cells,
+                       const CheckLimits& limits) {
+    if (!pairing.inputs.empty() || safe_cells == 0) return {};
+    Net net = pairing.reference;
+    if (plan.start) net.set_initial_state(*plan.start);
+    std::optional<HostEngine> engine;
+    try {
+        engine.emplace(std::move(net), Budget{.cells = std::min(safe_cells, max_cells)});
+    } catch (const LimitError&) {
+        return {};  // The stacks start too deep.
+    }
+    if (engine->path() != HostEngine::Path::graph || engine->plan()->cells > safe_cells) return {};
+    const std::uint64_t last = std::min(plan.ticks, long_run_ticks);
+    while (engine->status() == Status::running && engine->ticks() < last && !limits.expired()) {
+        engine->run(std::min(last - engine->ticks(), long_run_ticks / 16));
+    }
+    const std::uint64_t done = engine->ticks();
+    plan.start = engine->state();
+    plan.ticks -= done;
+    plan.greedy_work = 0;
+    Survey survey = search_states(pairing, plan, limits);
+    if (survey.failure) survey.failure->tick += done;
+    if (survey.ticks != for_ever) survey.ticks += done;
+    return survey;
 }
 
 }  // namespace satlin::checking

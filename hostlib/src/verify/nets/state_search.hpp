@@ -21,4 +21,9 @@ struct SearchPlan {
 /// that come to the same pair of states. A failure one tick past `Survey::ticks` is a shortest one.
 Survey search_states(const Pairing& pairing, const SearchPlan& plan, const CheckLimits& limits);
 
+/// Follows the one run of a net with no inputs beside its truncation, and leaves to the host engine
+/// the ticks in which the stacks keep within `safe_cells`, where nothing can go wrong.
+Survey search_long_run(const Pairing& pairing, SearchPlan plan, std::uint64_t safe_cells,
+                       const CheckLimits& limits);
+
 }  // namespace satlin::checking
