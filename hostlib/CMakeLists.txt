@@ -7,6 +7,11 @@ find_path(HIGHWAY_HEADERS hwy/highway.h REQUIRED)
 add_library(satlin_private INTERFACE)
 target_include_directories(satlin_private INTERFACE src ${PROJECT_SOURCE_DIR})
 
+# A build that only checks syntax must still write its precompiled headers.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND CMAKE_CXX_COMPILE_OPTIONS_CREATE_PCH -fno-syntax-only)
+endif()
+
 # satlin_add_part(NAME FOLDER... [EXCLUDE regex] [USES target...]) makes satlin::NAME of the sources
 # under the folders. It links satlin_NAME_libraries.
 function(satlin_add_part name)
@@ -22,6 +27,11 @@ function(satlin_add_part name)
   # Position-independent, so that it can go into a shared library or a Python module.
   set_target_properties(satlin_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_compile_options(satlin_${name} PRIVATE -fno-semantic-interposition)
+  if(NOT CMAKE_UNITY_BUILD)
+    # Nearly every file includes these, and reading them is much of its time.
+    target_precompile_headers(satlin_${name} PRIVATE <gmpxx.h> <fmt/core.h> <algorithm> <filesystem>
+                              <functional> <map> <memory> <optional> <span> <string> <vector>)
+  endif()
   target_link_libraries(satlin_${name} PUBLIC ${part_USES}
                         PRIVATE ${satlin_${name}_libraries} $<BUILD_INTERFACE:satlin_private>)
 endfunction()

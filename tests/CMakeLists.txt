@@ -13,12 +13,14 @@ set(without_catch compiled_c emitted error_trials mutants paths random_gated ran
     random_machine random_net rtl_mutants table)
 list(TRANSFORM without_catch REPLACE ".+" "support/\\0.cpp")
 set_source_files_properties(${without_catch} PROPERTIES UNITY_GROUP without_catch)
-target_include_directories(satlin_test_support PUBLIC .)
+add_library(satlin_catch INTERFACE)
+target_include_directories(satlin_catch INTERFACE .)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
-  target_include_directories(satlin_test_support PUBLIC support/catch2_3)
-  target_link_libraries(satlin_test_support PUBLIC Catch2::Catch2WithMain)
+  target_include_directories(satlin_catch INTERFACE support/catch2_3)
+  target_link_libraries(satlin_catch INTERFACE Catch2::Catch2WithMain)
 endif()
-target_link_libraries(satlin_test_support PUBLIC satlin::satlin satlin_private Catch2::Catch2 unicorn)
+target_link_libraries(satlin_catch INTERFACE satlin_private Catch2::Catch2)
+target_link_libraries(satlin_test_support PUBLIC satlin::satlin satlin_catch unicorn)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SATLIN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SATLIN_COMMAND=\"${PROJECT_BINARY_DIR}/satlin\"")
 
@@ -32,12 +34,16 @@ set(shared_cache SATLIN_CACHE=${PROJECT_BINARY_DIR}/cache)
 catch_discover_tests(satlin_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
                      ENVIRONMENT ${shared_cache})
 
-# Those that take seconds and load no simulator, for the sanitizers.
+# Those that take seconds, for the sanitizers. They link only the parts that they test, since
+# compiling a part with sanitizers takes far longer than these do.
 file(GLOB quick CONFIGURE_DEPENDS main.cpp formats/*_test.cpp fuzz/*_test.cpp machine/*_test.cpp
      net/*_test.cpp run/*_test.cpp)
-add_executable(satlin_quick_tests EXCLUDE_FROM_ALL ${quick})
-satlin_group_by_folder(satlin_quick_tests)
-target_link_libraries(satlin_quick_tests PRIVATE satlin_test_support)
+set(quick_support machine_checks paths random_graph random_machine random_net table testing)
+list(TRANSFORM quick_support REPLACE ".+" "support/\\0.cpp")
+set(vector_reader ../hostlib/src/theory/vector/program.cpp ../hostlib/src/theory/vector/text.cpp)
+add_executable(satlin_quick_tests EXCLUDE_FROM_ALL ${quick} ${quick_support} ${vector_reader})
+set_target_properties(satlin_quick_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+target_link_libraries(satlin_quick_tests PRIVATE satlin_catch satlin::onnx satlin::target)
 
 add_executable(satlin_core_alone package/core_alone.cpp)
 target_link_libraries(satlin_core_alone PRIVATE -Wl,--whole-archive $<TARGET_FILE:satlin_core>
