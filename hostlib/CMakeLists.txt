@@ -58,13 +58,13 @@ set(numeric_sources affine balls doubling ellipsoid lyapunov majorant propagatio
 list(TRANSFORM numeric_sources REPLACE ".+" "src/analysis/error/\\0.cpp")
 if(NOT CMAKE_UNITY_BUILD)
   list(APPEND numeric_sources src/analysis/model/backward.cpp)
-  set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2)
+  set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # The vector kernels include themselves once for each instruction set.
 target_include_directories(satlin_core SYSTEM PRIVATE ${HIGHWAY_HEADERS})
 set_source_files_properties(src/backend/host/dense/kernels.cpp PROPERTIES
-                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
+                            SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O2)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 satlin_embed(satlin_core boards firmware hostlib/src/report/web rtl sim/harness)
