@@ -32,7 +32,7 @@ public:
     Probe probe(std::size_t index) const override { return probe_of(array_.rootp, index); }
 
 private:
-    /// Each clock is one of the rounds that --converge-limit counts.
+    /// Each clock is two of the rounds that --converge-limit counts.
     static constexpr std::uint64_t most_at_once = 1 << 16;
 
     SerialContext context_;

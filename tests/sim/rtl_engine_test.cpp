@@ -1,5 +1,6 @@
 #include "satlin/sim/rtl_engine.hpp"
 
+#include "backend/verilog/verilog.hpp"
 #include "ir/datapath/step.hpp"
 #include "satlin/construct/compile.hpp"
 #include "satlin/engine/exact.hpp"
@@ -198,6 +199,18 @@ TEST_CASE("Registers of 70,000 bits with wide, signed weights are exact in RTL")
 
     LockstepEngine both = beside_exact(make_verilator_engine(datapath, quick), datapath);
     CHECK(check_exact(both, datapath, 3) == Status::running);
+}
+
+TEST_CASE("Verilator is given the emitted files, unchanged") {
+    const Datapath datapath = lower(make_plan(machine_net(five_state_beaver), {.cells = 40}));
+    SimOptions watching = quick;
+    std::vector<EmittedFile> given;
+    watching.edit = [&](const std::vector<EmittedFile>& files) { given = files; };
+    make_verilator_engine(datapath, watching);
+    for (const EmittedFile& file : emit_verilog(datapath, "net")) {
+        const auto same = std::ranges::find(given, file.name, &EmittedFile::name);
+        CHECK((same != given.end() && same->text == file.text));
+    }
 }
 
 TEST_CASE("Co-simulation finds the tick and neuron of a fault planted in the RTL") {
