@@ -33,7 +33,8 @@ module satlin_divider #(
     logic [NUMERATOR-1:0] digits_before, digits;
     logic [DENOMINATOR-1:0] divisor, rest_before, rest;
     logic [DENOMINATOR:0] less;
-    always_comb begin
+    // Icarus 11 complains of constant selects in an always_comb.
+    always @* begin
         digits = digits_before;
         rest = rest_before;
         for (int step = 0; step < (STEPPED ? 1 : NUMERATOR); step++) begin

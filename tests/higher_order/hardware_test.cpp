@@ -43,6 +43,8 @@ TEST_CASE("a higher-order core passes its testbench in Icarus") {
     const Emitted emitted(
         emit_core(lower(make_plan(read_net_text(counts_down_to_zero, "f"))), "net", {}));
     CHECK_THAT(emitted.icarus(emitted.sources).output, Catch::Contains("PASS"));
+    CHECK(run_checked({"iverilog", "iverilog"}, {"-g2012", "satlin_divider.sv"}, {emitted.path()})
+              .empty());
 }
 
 TEST_CASE("higher-order RTL is proved equal to its Datapath, and a planted fault is caught") {
