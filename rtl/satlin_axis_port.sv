@@ -14,7 +14,9 @@ module satlin_axis_port #(
     parameter int FIRST = 0,
     parameter int STRIDE = 1,
     // Only the last tick's result is sent.
-    parameter bit LAST_ONLY = 0
+    parameter bit LAST_ONLY = 0,
+    // A packet of fewer rows is refused at its last.
+    parameter int LEAST_ROWS = 1
 ) (
     input  wire                 aclk,
     input  wire                 aresetn,
@@ -44,6 +46,7 @@ module satlin_axis_port #(
 );
     localparam int DELAY_BITS = $clog2(DELAY + 2);
     localparam int WAIT_BITS = $clog2(FIRST + STRIDE + 1);
+    localparam int ROW_BITS = $clog2(LEAST_ROWS + 1);
 
     wire has_row, row_is_last, row_in_range, row_goes;
     satlin_skid_buffer #(.BITS(IN_BITS + 2)) u_skid (
@@ -54,13 +57,14 @@ module satlin_axis_port #(
 
     // A tick is under way; it is the packet's last; the core was not given it.
     logic busy, is_last, is_skipped;
-    // A row of this packet was out of range.
+    // A row of this packet was out of range, or was its last too soon.
     logic refused;
     // The cycle after a packet's last tick.
     logic restart;
     logic sending;
     logic [DELAY_BITS-1:0] repeats;
     logic [WAIT_BITS-1:0] to_wait;
+    logic [ROW_BITS-1:0] to_come;
 
     assign o_rst = !aresetn || restart;
     assign o_out_ready = !sending || m_axis_tready;
@@ -75,6 +79,7 @@ module satlin_axis_port #(
     wire skips = refused || !row_in_range || i_halted || i_out_of_space;
     wire starts = may_start && (skips || i_in_ready);
     wire repeats_row = DELAY > 0 && row_is_last && repeats != DELAY_BITS'(DELAY);
+    wire is_short = LEAST_ROWS > 1 && to_come != 0;
     assign o_in_valid = may_start && !skips;
     assign row_goes = starts && !repeats_row;
 
@@ -90,8 +95,10 @@ module satlin_axis_port #(
         if (o_rst) begin
             {refused, repeats} <= 0;
             to_wait <= WAIT_BITS'(FIRST);
+            to_come <= ROW_BITS'(LEAST_ROWS - 1);
         end else begin
-            if (starts && !row_in_range) refused <= 1;
+            if (starts && (!row_in_range || (row_is_last && is_short))) refused <= 1;
+            if (starts && is_short) to_come <= to_come - 1'b1;
             if (starts && repeats_row) repeats <= repeats + 1'b1;
             if (ends) to_wait <= is_due ? WAIT_BITS'(STRIDE - 1) : to_wait - 1'b1;
         end

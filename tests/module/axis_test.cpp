@@ -160,6 +160,12 @@ TEST_CASE("AXI4-Stream: a packet that is refused or halts is marked, and the nex
     whole.steps = 2;
     whole.fixed_length = whole.one_result = true;
     CHECK(stream_through(counter, whole, is_folded, {{1}, {1, 2}}) == "0/1\n3/0\n");
+    // What a model gives for its padding is right only after the sequence's whole length.
+    whole.one_result = false;
+    whole.steps = 3;
+    whole.delay = 1;
+    CHECK(stream_through(counter, whole, is_folded, {{1, 1}, {1, 1, 0}}) ==
+          "0/1 0/1\n2/0 2/0 2/0\n");
 }
 
 TEST_CASE("AXI4-Stream: the wrapper and the checker are lint-clean") {

@@ -88,7 +88,7 @@ TEST_CASE("Proved: the stream port keeps the rules of AXI4-Stream, and each pack
     const FormalModule port{{"rtl/satlin_axis_port.sv", "rtl/satlin_skid_buffer.sv"},
                             "-set IN_BITS 2 -set OUT_BITS 2"};
     require_proved(port);
-    require_proved({port.files, "-set DELAY 2 -set FIRST 3 -set STRIDE 2"});
+    require_proved({port.files, "-set DELAY 2 -set FIRST 3 -set STRIDE 2 -set LEAST_ROWS 3"});
     require_proved({port.files, "-set FIRST 2 -set LAST_ONLY 1"});
     require_refuted(port, "= !sending || m_axis_tready", "= m_axis_tready");
     require_refuted(port, "sending && aresetn", "sending");

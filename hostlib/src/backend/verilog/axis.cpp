@@ -43,7 +43,8 @@ module {module}_axis (
 {conversions}
     wire rst, in_valid, in_ready, out_valid, out_ready, loading, halted, out_of_space;
     satlin_axis_port #(
-        .IN_BITS({row_bits}), .OUT_BITS({out_bits}), .DELAY({delay}), .FIRST({first}), .STRIDE({stride}), .LAST_ONLY({last_only:d})
+        .IN_BITS({row_bits}), .OUT_BITS({out_bits}), .DELAY({delay}), .FIRST({first}), .STRIDE({stride}), .LAST_ONLY({last_only:d}),
+        .LEAST_ROWS({least_rows})
     ) u_port (
         .i_row(row), .i_in_range(&in_range), .o_row(waiting_row), .i_result(result), .o_rst(rst),
         .o_in_valid(in_valid), .i_in_ready(in_ready), .i_out_valid(out_valid), .o_out_ready(out_ready),
@@ -193,12 +194,13 @@ std::vector<EmittedFile> emit_axis(const Datapath& datapath, const ArrayNames& n
         wires.pins.emplace_back(".o_busy, .i_write, .i_write_address, .i_write_data");
     wires.pins.emplace_back(".i_peek(1'b0), .i_peek_item(0), .i_peek_index(0), .o_peek_data()");
 
-    // A model that reads a whole sequence of a fixed length has no result for a shorter one.
-    const std::uint64_t first_row =
-        ports.one_result && ports.fixed_length ? ports.steps.value_or(1) - 1 : ports.first_row;
+    // A model that reads or pads the end of a sequence of a fixed length takes no shorter one.
+    const std::uint64_t least_rows =
+        ports.fixed_length && (ports.one_result || ports.delay > 0) ? ports.steps.value_or(1) : 1;
     const std::uint64_t stride = ports.one_result ? 1 : ports.row_stride;
-    if (first_row + ports.delay + stride >= std::numeric_limits<std::int32_t>::max())
-        throw LimitError("the stream port cannot wait {} rows for a result", first_row);
+    const std::uint64_t longest = std::max(least_rows, ports.first_row + ports.delay + stride);
+    if (longest >= std::numeric_limits<std::int32_t>::max())
+        throw LimitError("the stream port cannot wait {} rows for a result", longest);
     using fmt::arg;
     const std::string top =
         fmt::format(axis_frame, arg("module", names.module),
@@ -208,8 +210,9 @@ std::vector<EmittedFile> emit_axis(const Datapath& datapath, const ArrayNames& n
                     arg("out_bits", format.out.bits()), arg("row_bits", wires.row_bits),
                     arg("inputs", std::max<std::size_t>(1, format.in.samples.size())),
                     arg("conversions", wires.text), arg("delay", ports.delay),
-                    arg("first", first_row + ports.delay), arg("stride", stride),
-                    arg("last_only", ports.one_result), arg("pins", wrapped(wires.pins, ",")));
+                    arg("first", ports.first_row + ports.delay), arg("least_rows", least_rows),
+                    arg("stride", stride), arg("last_only", ports.one_result),
+                    arg("pins", wrapped(wires.pins, ",")));
     return {library_file("rtl/satlin_skid_buffer.sv"),
             library_file("rtl/satlin_axis_port.sv"),
             {names.module + "_axis.sv", top}};
