@@ -44,6 +44,7 @@ TEST_CASE("Module: one with another latency is bounded, and never proved") {
     CHECK(result["verdict"] == "bounded");
     CHECK(result["bounded_by"]["clocks"] == 7);
     CHECK(result["bounded_by"]["clocks_without_stalls"] == 7);
+    CHECK(result["bounded_by"].contains("longest_wait"));
 }
 
 TEST_CASE("Module: the proof finds a fault that random runs miss, and draws both sides") {
@@ -60,11 +61,62 @@ TEST_CASE("Module: the proof finds a fault that random runs miss, and draws both
                Contains("$scope module reference") && Contains("b100010111 v8\nb100010110 v9\n"));
 }
 
+TEST_CASE("Module: a fault in the last of the clocks is refuted") {
+    const EditedModule module("{10'(sample) +",
+                              "{10'(sample == 77 && last == 201 && i_x == 13) + 10'(sample) +");
+    CHECK(command_json(module.arguments("check", {"--clocks", "3"}), 3)["verdict"] == "bounded");
+    const auto result = command_json(module.arguments("check", {"--clocks", "4"}), 1);
+    CHECK_THAT(result["links"].back()["method"].get<std::string>(), Contains("In clock 4 "));
+}
+
+TEST_CASE("Module: one that hangs on rare words is refuted, and one that only pauses is not") {
+    const auto check = [](const std::string& step, int status) {
+        const EditedModule module(
+            "wire moves = !o_out_valid || i_out_ready;",
+            R"(logic [3:0] pause;
+wire moves = (!o_out_valid || i_out_ready) && pause == 0;
+always_ff @(posedge i_clk)
+    pause <= i_rst ? 0 : pause != 0 ? pause - )" +
+                step +
+                R"( : moves && has_sample && {sample, last, i_x} == {9'd77, 9'd201, 9'd13} ? 9 : 0;)");
+        write_file(module.file, replaced(read_text_file(module.file), "if (moves) ",
+                                         "if (i_out_ready) o_out_valid <= 0;\nif (moves) "));
+        return command_json(module.arguments("check", {"--clocks", "4"}), status);
+    };
+    CHECK_THAT(check("0", 1)["links"].back()["method"].get<std::string>(), Contains("has hung"));
+    CHECK(check("1", 3)["bounded_by"]["longest_wait"] >= 9);
+}
+
+TEST_CASE("Module: one that needs the next word to give the last is refuted") {
+    const EditedModule module("if (moves) {has_sample, sample, o_out_valid}",
+                              "if (i_out_ready) o_out_valid <= 0;\n"
+                              "if (moves && i_in_valid) {has_sample, sample, o_out_valid}");
+    write_file(module.file, replaced(read_text_file(module.file), "moves && has_sample",
+                                     "moves && i_in_valid && has_sample"));
+    const auto result = command_json(module.arguments("check", {"--clocks", "4"}), 1);
+    CHECK_THAT(result["links"].back()["method"].get<std::string>(), Contains("has hung"));
+}
+
+TEST_CASE("Module: a file's name is not taken for a pattern or a variable") {
+    EditedModule module("o_in_ready = moves", "o_in_ready = 1");
+    const auto rename = [&](const std::string& name) {
+        const std::string old = std::exchange(module.file, module.path() / name);
+        std::filesystem::rename(old, module.file);
+    };
+    rename("take[1].sv");
+    std::filesystem::copy(hardware_example("my_smooth.sv"), module.path() / "take1.sv");
+    CHECK(command_json(module.arguments("check", {"--top", "my_smooth"}), 1)["verdict"] ==
+          "refuted");
+    rename("take$HOME.sv");
+    CHECK_THAT(testing::command(module.arguments("run", {"--top", "my_smooth"})).output,
+               Contains("take$HOME.sv: Verilator takes a $"));
+}
+
 TEST_CASE("Module: faults of the handshake and of reset are refuted") {
     const auto [right, wrong, cause] = GENERATE(table<std::string, std::string, std::string>(
         {{"o_in_ready = moves", "o_in_ready = 1", "a wrong word"},
          {"o_out_valid, last} <= 0", "o_out_valid} <= 0", "a wrong word"},
-         {"{i_in_valid, i_x,", "{1'b1, i_x,", "no tick has given"},
+         {"o_in_ready = moves", "o_in_ready = 0", "no tick has given"},
          {"if (i_rst)", "if (!moves) o_out_valid <= 0;\nif (i_rst)", "lowers o_out_valid"},
          {"moves = !o_out_valid ||", "moves = o_out_valid ? i_out_ready : last != 256; //",
           "has hung"}}));

@@ -63,6 +63,9 @@ aigmap
 write_aiger -zinit -ascii -map bench.map bench.aag
 delete -port o:* o:wrong %d
 write_aiger -zinit -symbols bench.aig
+delete -port o:wrong
+expose w:late
+write_aiger -zinit -symbols late.aig
 )";
 
 /// Yosys's own multipliers differ in shape from one instance to the next, and SAT cannot show that
@@ -102,14 +105,16 @@ endmodule
 
 /// A word that is offered stays until it is taken, which a module may rely on.
 constexpr std::string_view bench_frame = R"(module satlin_bench(
-  input i_clk, steady, offers, accepts, input [9:0] resets, input [{in}-1:0] any_row, output wrong{outputs});
+  input i_clk, steady, offers, accepts, input [9:0] resets, input [{in}-1:0] any_row,
+  input [{wait}-1:0] not_limit, output wrong, late{outputs});
 reg started = 0, holds;
 reg [{in}-1:0] held_row;
 reg [$clog2({depth}):0] words_inside;
 wire [{in}-1:0] new_row;
 {rows}assign new_row[{in}-1] = 0;
 wire i_rst = !started || !steady && resets == 10'h2aa;
-wire i_in_valid = !i_rst && (holds || (steady || offers) && words_inside < {depth});
+wire drains = &resets && words_inside != 0;
+wire i_in_valid = !i_rst && (holds || (steady || offers && !drains) && words_inside < {depth});
 wire i_out_ready = steady || accepts;
 wire [{in}-1:0] row = holds ? held_row : new_row;
 wire o_in_ready, o_out_valid, o_halted, o_out_of_space, owed, taken, array_halted, array_out_of_space;
@@ -126,6 +131,10 @@ satlin_module theirs({pins}{optional_pins});
   .fault, .owed, .taken, .expected, .actual, .array_halted, .array_out_of_space);
 wire stopped = array_halted || array_out_of_space;
 assign wrong = fault != 0;
+reg [{wait}-1:0] waited;
+wire waits = !i_rst && i_out_ready && !o_out_valid && (words_inside != 0 || i_in_valid) && (owed || !stopped);
+assign late = waits && waited == ~not_limit;
+always @(posedge i_clk) waited <= i_rst || o_out_valid || late || &not_limit ? 0 : waited + waits;
 {shown}endmodule
 )";
 
@@ -168,9 +177,20 @@ assign new_row{0} = code_{4} < {1} ? {1} : code_{4} > {2} ? {2} : code_{4};
     for (const char* word : {"expected", "actual"}) show(word, signals.output_bits);
     using fmt::arg;
     return fmt::format(bench_frame, arg("in", signals.input_bits), arg("out", signals.output_bits),
-                       arg("depth", most_words_inside), arg("outputs", outputs), arg("rows", rows),
-                       arg("pins", pins), arg("optional_pins", optional_pins),
-                       arg("missing", missing), arg("shown", shown));
+                       arg("depth", most_words_inside), arg("wait", wait_limit_bits),
+                       arg("outputs", outputs), arg("rows", rows), arg("pins", pins),
+                       arg("optional_pins", optional_pins), arg("missing", missing),
+                       arg("shown", shown));
+}
+
+/// Yosys takes a file's name for a pattern, so that x[1].sv would be x1.sv.
+std::string as_glob(std::string_view path) {
+    std::string pattern;
+    for (const char c : path) {
+        if (std::string_view("*?[\\").find(c) != std::string_view::npos) pattern += '\\';
+        pattern += c;
+    }
+    return pattern;
 }
 
 /// The graphs have no clock, so every register and RAM must be on the rising edge of i_clk.
@@ -211,7 +231,7 @@ bool write_bench(const Datapath& datapath, const UserModule& module,
         std::vector<std::string> arguments{
             "-q", "-e",       "logic loop|conflicting drivers", "-f", "verilog -sv -noblackbox",
             "-s", "script.ys"};
-        arguments.insert(arguments.end(), files.begin(), files.end());
+        for (const std::string& file : files) arguments.push_back(as_glob(file));
         const ProcessResult yosys =
             run_process(tools::yosys, arguments, {folder, limits.time_left()});
         if (!yosys.timed_out && yosys.status != 0) throw module.explain("Yosys", yosys.output);

@@ -25,22 +25,29 @@ constexpr std::uint64_t tested_words = 512;
 constexpr std::uint64_t tested_clocks = 4096;
 /// A word that has not come in this many clocks may never come.
 constexpr std::uint64_t patience = 64;
+/// Clocks count from the end of the first reset, and the checker answers a clock late.
+constexpr std::uint64_t extra_frames = 2;
+/// Each try at a limit on waits at least doubles the last one's.
+constexpr int wait_tries = 5;
 /// Tails deeper than this make Yosys slow.
 constexpr std::uint64_t slow_capacity = 1024;
 
 /// Merging equal gates across the unrolled clocks pairs the two sides' arithmetic, whatever the
 /// latency between them. Plain BMC would have to prove each multiplier by SAT.
 constexpr std::string_view unroll_and_solve =
-    "read bench.aig; logic; cof steady {:d}; strash; frames -i -F {}; orpos; "
+    "strash; frames -i -F {}; orpos; "
     "&get -n; &fraig -y -C 10; &put; iprove; write_cex -n bench.cex";
 
 enum class Pace : std::uint8_t { steady, stalling };
+
+/// The bench's inputs in each clock.
+using Run = std::vector<std::string>;
 
 /// What a random run has shown.
 struct Trial {
     /// Set if it ends the check.
     std::optional<ModuleResult> result;
-    /// The clocks from power-on that it takes to check each word.
+    /// The clock in which each word was taken.
     std::vector<std::uint64_t> word_clocks;
     std::uint64_t longest_wait = 0;
 };
@@ -62,7 +69,7 @@ public:
 
         const std::vector<std::uint64_t>& words = steady.word_clocks;
         // A net may have halted from the start.
-        const std::uint64_t least = words.empty() ? 4 : words.front();
+        const std::uint64_t least = words.empty() ? 2 : words.front();
         const std::uint64_t enough = words.size() >= default_words
                                          ? words[default_words - 1]
                                          : 2 * (words.empty() ? least : words.back());
@@ -71,41 +78,52 @@ public:
         const std::uint64_t wanted = clocks.value_or(std::min(enough, max_module_clocks));
         const std::uint64_t unstalled = prove(Pace::steady, least, wanted);
         // Each clock of free stalls costs far more.
-        const std::uint64_t with_stalls = clocks.value_or(2 * least);
+        const std::uint64_t with_stalls = clocks.value_or(2 * least + 2);
         const std::uint64_t stalled =
             found_ ? 0 : prove(Pace::stalling, least, std::min(unstalled, with_stalls));
-        if (found_) return *found_;
-
         const std::string tested =
             fmt::format("It gave {} right words in random runs with stalls and resets.",
                         words.size() + stalling.word_clocks.size());
-        if (unstalled == 0) {
+        if (unstalled == 0 && !found_) {
             return {{Verdict::tested,
                      tested + " ABC proved nothing in its share of the time; it is slow where two "
                               "sides do their arithmetic in different ways."}};
         }
+        const std::optional<std::uint64_t> wait =
+            bound_waits(steady.longest_wait, unstalled, stalled);
+        if (found_) return *found_;
+
         const auto ticks = std::ranges::upper_bound(words, unstalled) - words.begin();
-        return {
+        ModuleResult result{
             {Verdict::bounded,
-             fmt::format("For all inputs in range, Yosys and ABC proved that '{}' offers only the "
-                         "parallel array's words: for {} clocks from power-on with no stalls, in "
-                         "which a test got {} of them, "
-                         "and for {} clocks with any stalls and resets. {}",
-                         module.top(), unstalled, ticks, stalled, tested),
+             fmt::format(
+                 "For all inputs in range, Yosys and ABC proved that '{}' offers only the "
+                 "parallel array's words: for {} clocks from reset with no stalls, in "
+                 "which a test got {} of them, {}. {} {}",
+                 module.top(), unstalled, ticks,
+                 stalled == 0
+                     ? "but for none with stalls"
+                     : fmt::format("and for {} clocks with any stalls and resets", stalled),
+                 wait ? fmt::format(
+                            "A wait for a word that begins in them lasts at most {} clocks.", *wait)
+                      : "They did not prove that every word comes.",
+                 tested),
              {},
              {{"clocks", stalled},
               {"clocks_without_stalls", unstalled},
               {"words_inside", checking::most_words_inside}}}};
+        if (wait) result.conditions.emplace("longest_wait", *wait);
+        return result;
     }
 
 private:
     Circuit load() const { return {folder_.path() / "bench.aag", folder_.path() / "bench.map"}; }
 
-    std::size_t place_of_input(std::string_view wanted) const {
+    std::size_t place_of_input(std::string_view wanted, std::size_t wanted_bit = 0) const {
         std::ifstream map = open_input(folder_.path() / "bench.map");
         std::string kind, name;
         for (std::size_t place = 0, bit = 0; map >> kind >> place >> bit >> name;)
-            if (kind == "input" && name == wanted) return place;
+            if (kind == "input" && name == wanted && bit == wanted_bit) return place;
         throw LimitError("cannot read the graph that Yosys wrote");
     }
 
@@ -119,16 +137,19 @@ private:
     }
 
     /// Once a word is `late`, the inputs are held, so that a state which repeats proves a hang.
-    Trial try_at_random(Pace pace, std::uint64_t late) {
+    /// A run that is given its `start` ends with the next word.
+    Trial try_at_random(Pace pace, std::uint64_t late, const Run& start = {}) {
         report_progress("running the module at random");
         Circuit bench = load();
         bench.power_on(false);
         Trial trial;
-        std::vector<std::string> inputs;
+        Run inputs;
         std::optional<Circuit> earlier;
         for (std::uint64_t waited = 0;; ++waited) {
-            inputs.push_back(waited > late ? std::string(bench.inputs(), '1')
-                                           : random_bits(bench.inputs(), inputs.size()));
+            const bool is_given = inputs.size() < start.size();
+            inputs.push_back(is_given        ? start[inputs.size()]
+                             : waited > late ? std::string(bench.inputs(), '1')
+                                             : random_bits(bench.inputs(), inputs.size()));
             inputs.back().at(steady_input_) = pace == Pace::steady ? '1' : '0';
             bench.step(inputs.back());
             if (inputs.size() == 1) continue;
@@ -137,14 +158,15 @@ private:
             if (shown(bench, "fault") != 0 ||
                 (earlier && !is_done && bench.has_state_of(*earlier) && !has_word))
                 return {checking::report_run(datapath_, bench, inputs)};
-            if (has_word) trial.word_clocks.push_back(inputs.size());
+            if (has_word) trial.word_clocks.push_back(inputs.size() - extra_frames);
             if (has_word || is_done) {
                 trial.longest_wait = std::max(trial.longest_wait, std::exchange(waited, 0));
                 earlier.reset();
-                if (trial.word_clocks.size() == tested_words || inputs.size() > tested_clocks)
-                    return trial;
+                const bool is_enough = !start.empty() || trial.word_clocks.size() == tested_words ||
+                                       inputs.size() > tested_clocks;
+                if (is_enough && !is_given) return trial;
             }
-            if (waited > late && std::has_single_bit(waited - late)) earlier = bench;
+            if (!is_given && waited > late && std::has_single_bit(waited - late)) earlier = bench;
             if (limits_.expired()) return {ModuleResult{out_of_time()}};
             if (waited < max_module_clocks) continue;
             return {ModuleResult{
@@ -160,15 +182,11 @@ private:
         while (proved < most && !limits_.expired()) {
             const std::uint64_t clocks = std::min(proved == 0 ? least : 2 * proved, most);
             report_progress(fmt::format("proving {} clocks of the module", clocks));
-            std::optional<std::chrono::milliseconds> share = limits_.time_left();
-            if (share) share = *share / 8 + std::chrono::milliseconds(1);
-            const ProcessResult abc = run_process(
-                tools::abc,
-                {"-s", "-c", fmt::format(unroll_and_solve, pace == Pace::steady, clocks)},
-                {folder_.path(), share});
-            if (abc.output.find("UNSATISFIABLE") == std::string::npos) {
-                if (!abc.timed_out && abc.output.find("SATISFIABLE") != std::string::npos)
-                    replay(pace, clocks);
+            const std::optional<Run> run = search(pace, clocks + extra_frames);
+            if (!run) break;
+            if (!run->empty()) {
+                Circuit bench = load();
+                found_ = checking::report_run(datapath_, bench, *run);
                 break;
             }
             proved = clocks;
@@ -176,22 +194,65 @@ private:
         return proved;
     }
 
-    /// ABC lists the unrolled graph's inputs in order, as NAME=BIT.
-    void replay(Pace pace, std::uint64_t clocks) {
+    /// A module that hangs offers no wrong word, so this proves a limit on each wait that begins in
+    /// the proved clocks. A longer wait is followed to its end, since the latency is free.
+    std::optional<std::uint64_t> bound_waits(std::uint64_t limit, std::uint64_t unstalled,
+                                             std::uint64_t stalled) {
+        for (const auto& [pace, clocks] :
+             {std::pair(Pace::steady, unstalled), {Pace::stalling, stalled}}) {
+            for (int tries = 0; clocks > 0; ++tries) {
+                if (found_ || tries == wait_tries || limit >> checking::wait_limit_bits != 0)
+                    return {};
+                report_progress("proving that the module's words come");
+                const std::optional<Run> run = search(pace, clocks + limit + extra_frames, limit);
+                if (!run) return {};
+                if (run->empty()) break;
+                const Trial rest = try_at_random(pace, 0, *run);
+                if (rest.result) found_ = rest.result;
+                limit = std::max(2 * limit, rest.longest_wait);
+            }
+        }
+        return limit;
+    }
+
+    /// A run that ends with a fault or, given a limit, with a longer wait. It is empty if there is
+    /// none in so many frames, and absent if ABC cannot tell in its share of the time.
+    std::optional<Run> search(Pace pace, std::uint64_t frames,
+                              std::optional<std::uint64_t> limit = {}) {
+        if (limits_.expired()) return {};
+        std::vector<std::pair<std::size_t, char>> ties{
+            {steady_input_, pace == Pace::steady ? '1' : '0'}};
+        std::string script =
+            fmt::format("read {}; logic; cof steady {}; ",
+                        limit ? "late.aig; scleanup" : "bench.aig", ties[0].second);
+        for (Bits bit = 0; limit && bit < checking::wait_limit_bits; ++bit) {
+            ties.emplace_back(place_of_input("not_limit", bit),
+                              (*limit >> bit) % 2 == 0 ? '1' : '0');
+            script += fmt::format("cof not_limit[{}] {}; ", bit, ties.back().second);
+        }
+        std::optional<std::chrono::milliseconds> share = limits_.time_left();
+        if (share) share = *share / 8 + std::chrono::milliseconds(1);
+        const ProcessResult abc =
+            run_process(tools::abc, {"-s", "-c", script + fmt::format(unroll_and_solve, frames)},
+                        {folder_.path(), share});
+        if (abc.output.find("UNSATISFIABLE") != std::string::npos) return Run{};
+        if (abc.timed_out || abc.output.find("SATISFIABLE") == std::string::npos) return {};
+
+        // ABC lists the unrolled graph's inputs in order, as NAME=BIT.
         Circuit bench = load();
-        std::vector<std::string> inputs;
+        Run run;
         const std::string text = read_text_file(folder_.path() / "bench.cex");
         for (std::size_t at = 0; (at = text.find('=', at)) != std::string::npos;) {
-            if (inputs.empty() || inputs.back().size() == bench.inputs()) inputs.emplace_back();
-            inputs.back() += text[++at];
+            if (run.empty() || run.back().size() == bench.inputs()) run.emplace_back();
+            run.back() += text[++at];
         }
         bench.power_on(false);
-        for (std::size_t i = 0; i < inputs.size() && inputs.size() == clocks; ++i) {
-            inputs[i].at(steady_input_) = pace == Pace::steady ? '1' : '0';
-            bench.step(inputs[i]);
-            if (bench.value("wrong") == 0) continue;
-            found_ = checking::report_run(datapath_, bench, inputs);
-            return;
+        for (std::size_t i = 0; i < run.size() && run.size() == frames; ++i) {
+            for (const auto& [place, level] : ties) run[i].at(place) = level;
+            bench.step(run[i]);
+            if (bench.value(limit ? "late" : "wrong") == 0) continue;
+            run.resize(i + 1);
+            return run;
         }
         throw LimitError("yosys-abc reported a fault in the module, but its run does not show one");
     }
