@@ -118,6 +118,8 @@ void fill_curves(Job& job, std::span<const DenseRow> rows) {
         job.weights[r] = std::ldexp(1, -table.offset_bits);
         job.weights[group_rows + r] = std::ldexp(1, -table.guard_bits);
     }
+    // A kernel may read a cubic's four coefficients from any segment.
+    job.coefficients.resize(job.coefficients.size() + 4);
 }
 
 std::int32_t pair_of(std::int64_t low, std::int64_t high) {

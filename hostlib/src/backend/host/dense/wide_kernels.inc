@@ -233,10 +233,52 @@ void product(const Job& job, Cells& cells, std::size_t /*first*/) {
     }
 }
 
+/// The segment of a curve's table that each lane is in.
+class Segments {
+public:
+    static constexpr hn::RebindToSigned<decltype(d)> indices{};
+
+    HWY_INLINE Segments(const double* table, hn::Vec<decltype(indices)> index)
+        : table_(table), index_(index) {
+#if HWY_TARGET == HWY_AVX3
+        HWY_ALIGN std::int64_t at[lanes];
+        hn::Store(index, indices, at);
+        const hn::Half<decltype(d)> half;
+        SATLIN_UNROLLED
+        for (std::size_t i = 0; i < lanes / 2; ++i) {
+            pairs_[i] = hn::Combine(d, hn::LoadU(half, table + at[2 * i + 1]),
+                                    hn::LoadU(half, table + at[2 * i]));
+        }
+#endif
+    }
+
+    HWY_INLINE Vector coefficients(int power) const {
+#if HWY_TARGET == HWY_AVX3
+        // Picking from whole segments is quicker than a gather for each power.
+        if (power < 4) {
+            const __m512i picks = _mm512_add_epi64(_mm512_set_epi64(12, 8, 4, 0, 12, 8, 4, 0),
+                                                   _mm512_set1_epi64(power));
+            return hn::ConcatUpperLower(
+                d, Vector{_mm512_permutex2var_pd(pairs_[2].raw, picks, pairs_[3].raw)},
+                Vector{_mm512_permutex2var_pd(pairs_[0].raw, picks, pairs_[1].raw)});
+        }
+#endif
+        return hn::GatherIndex(d, table_ + power, index_);
+    }
+
+private:
+    const double* table_;
+    hn::Vec<decltype(indices)> index_;
+#if HWY_TARGET == HWY_AVX3
+    /// Each has the first four coefficients of two lanes.
+    Vector pairs_[lanes / 2];
+#endif
+};
+
 /// CurveTable::code, for one group whose products all fit doubles.
 template <std::size_t Lanes>
 void curve(const Job& job, Cells& cells, std::size_t /*first*/) {
-    const hn::RebindToSigned<decltype(d)> indices;
+    constexpr auto indices = Segments::indices;
     // A whole number that is added to this shows in the low bits.
     const Vector lift = hn::Set(d, 0x1p52);
     const Group& group = job.groups.front();
@@ -248,11 +290,12 @@ void curve(const Job& job, Cells& cells, std::size_t /*first*/) {
             hn::MulAdd(segment, hn::Set(d, job.degree + 1), by_row<Lanes>(group.biases, i));
         const auto index =
             hn::Xor(hn::BitCast(indices, hn::Add(first, lift)), hn::BitCast(indices, lift));
+        const Segments segments(job.coefficients.data(), index);
         Vector offset = hn::Sub(place, segment);
-        Vector value = hn::GatherIndex(d, &job.coefficients[job.degree], index);
+        Vector value = segments.coefficients(job.degree);
         for (int power = job.degree - 1; power >= 0; --power) {
             if (power == 0) offset = hn::Mul(offset, by_row<Lanes>(&job.weights[group_rows], i));
-            value = hn::Add(hn::GatherIndex(d, &job.coefficients[power], index),
+            value = hn::Add(segments.coefficients(power),
                             hn::Floor(hn::MulAdd(value, offset, hn::Set(d, 0.5))));
         }
         store_code(d, value, by_row<Lanes>(group.tops, i), codes + i);
