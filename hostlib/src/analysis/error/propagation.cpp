@@ -19,6 +19,9 @@ constexpr double forms_work = 4e9;
 constexpr double hopeless = 0x1p600;
 constexpr std::size_t most_parts = 6;
 constexpr double largest_form = 0x1p200;
+/// In multiplications, for the ticks before bounds are widened.
+constexpr double gentle_work = 1e7;
+constexpr double most_gentle_ticks = 4096;
 
 /// Takes 0 times infinity for 0.
 double scaled_bound(double factor, double bound) {
@@ -247,8 +250,31 @@ private:
         }
     }
 
+    /// Whether one more tick raised any neuron's bound. Those get a little to spare.
+    bool raise_gently() {
+        take_tick();
+        bool has_risen = false;
+        for (std::size_t i = 0; i < graph_.neurons(); ++i) {
+            const double next = errors_[graph_.next_slot(i)];
+            if (next <= errors_[graph_.inputs + i]) continue;
+            errors_[graph_.inputs + i] = next * (1 + 0x1p-30);
+            has_risen = true;
+        }
+        return has_risen;
+    }
+
     bool take_ticks(Horizon ticks) {
         has_forms_ = false;
+        // Errors that feed each other, as an LSTM's cell and output do, can outbid each other
+        // without end once they are widened. So they first get time to settle.
+        const auto gentle = static_cast<std::uint64_t>(
+            std::clamp<double>(gentle_work / graph_.work, 256, most_gentle_ticks));
+        if (!ticks || *ticks > gentle) {
+            for (std::uint64_t tick = 0; tick < gentle; ++tick) {
+                if (!raise_gently() || is_hopeless_) return false;
+            }
+            if (ticks) *ticks -= gentle;
+        }
         Widening widening(graph_.neurons(), ticks, graph_.work);
         do {
             take_tick();
