@@ -63,7 +63,8 @@ void CalibrationData::read(SignalReader& reader, const Wiring& wiring, bool has_
                 wiring.model.needs_all_steps ? "" : ", and `ticks` allows other lengths");
         }
     };
-    for (SampleRow row; reader.next(row); ++rows) {
+    // GCC 12 at -O2 destroys the row by its old address if `next` moves it and then throws.
+    for (SampleRow row{.samples = std::vector<Sample>(width_)}; reader.next(row); ++rows) {
         if (row.starts_sequence && rows > 0) check_length(true);
         if (row.starts_sequence) sequences_.emplace_back();
         last_row = reader.position();
