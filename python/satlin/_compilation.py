@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from . import _core
-from ._errors import Error, GuaranteeWarning, LimitError
+from ._errors import Error, GuaranteeWarning, InputError, LimitError
 from ._jobs import Progress, Value, run_job
 from ._keywords import keywords_of, spelled
 from ._results import Report, Result, table
@@ -60,6 +60,7 @@ class Compilation:
     ) -> None:
         data = arrays_in(calibrate) if is_array(calibrate) else None
         self._settings = spelled("settings", settings | {"calibrate": None if data else calibrate})
+        self._has_arrays = bool(data)
         self._progress = progress
         self._turn = threading.RLock()
         self._runner: _core.Runner | None = None
@@ -81,6 +82,10 @@ class Compilation:
                 raise
 
     def _keywords(self, command: str, given: dict[str, Any]) -> dict[str, str | None]:
+        if "calibrate" in given:
+            data = given["calibrate"]
+            if is_array(data) or (data is None and self._has_arrays):
+                raise InputError("a method's `calibrate` must be a file; compile takes arrays")
         own = (item for item in self._settings.items() if item[0] in keywords_of(command))
         return {name: text for name, text in own if name not in given} | spelled(command, given)
 

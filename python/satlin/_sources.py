@@ -21,10 +21,13 @@ def doubles(samples: Any) -> Any:
 
     if is_instance(samples, "torch", "Tensor"):
         samples = samples.detach().cpu().double()
-    array = numpy.asarray(samples)
-    if array.dtype.kind not in "biufO":
-        raise InputError(f"the array's type is {array.dtype}, but must be one of real numbers")
-    return numpy.require(array, numpy.float64, "CA")
+    try:
+        array = numpy.asarray(samples)
+        if array.dtype.kind in "biufO":
+            return numpy.require(array, numpy.float64, "CA")
+    except (TypeError, ValueError, OverflowError) as failure:
+        raise InputError(f"it is not an array of real numbers: {failure}") from failure
+    raise InputError(f"the array's type is {array.dtype}, but must be one of real numbers")
 
 
 def is_ragged(samples: Any) -> bool:
@@ -50,26 +53,47 @@ def filter_text(**tables: Any) -> bytes:
     return text.encode()
 
 
+def are_sections(rows: Any) -> bool:
+    """SciPy's have a0 = 1, which tells them from the b and a of a fifth-order filter."""
+    return all(doubles(row).shape == (6,) and row[3] == 1 for row in rows)
+
+
+def sections_of(zeros: Any, poles: Any, gain: Any) -> list[Any]:
+    import numpy
+    from scipy.signal import zpk2sos
+
+    if [numpy.ndim(part) for part in (zeros, poles, gain)] != [1, 1, 0]:
+        raise InputError("a tuple of three is (z, p, k); give (b, a, dt) as a dlti")
+    try:
+        return [*zpk2sos(zeros, poles, gain)]
+    except ValueError as failure:
+        raise InputError(f"the zeros and poles give no real sections: {failure}") from failure
+
+
 def filter_file(design: Any) -> tuple[str, bytes]:
     """Tuples are as SciPy's design functions return them, with powers of 1/z."""
+    import numpy
+
     if not isinstance(design, tuple):
         array = doubles(design)
         if array.ndim == 1:
             return ".fir", filter_text(h=array)
-        if array.shape[1:] != (6,):
+        if array.ndim != 2 or not are_sections(array):
             raise InputError(
-                "a filter's array is taps, or sections of 6 columns; (b, a) is a tuple"
+                "a filter's array is taps, or sections of 6 columns with a0 = 1; (b, a) is a tuple"
             )
         return ".sos", filter_text(sos=array)
+    if all(map(numpy.isscalar, design)) or (len(design) == 2 and are_sections(design)):
+        raise InputError("a tuple holds a filter's parts; give taps or sections as an array")
     if len(design) == 2:
+        if any(numpy.atleast_2d(doubles(part)).shape[0] > 1 for part in design):
+            raise InputError("b and a must each be one row; give several outputs as (A, B, C, D)")
         return ".tf", filter_text(b=design[0], a=design[1])
     if len(design) == 3:
-        from scipy.signal import zpk2sos
-
-        return filter_file(zpk2sos(*design))
-    if len(design) == 4:
+        return filter_file(sections_of(*design))
+    if len(design) == 4 and not (numpy.ndim(design[0]) == 1 and numpy.isscalar(design[2])):
         return ".ss", filter_text(**dict(zip("ABCD", design)))
-    raise InputError("a filter's tuple is (b, a), (z, p, k) or (A, B, C, D)")
+    raise InputError("a filter's tuple is (b, a), (z, p, k) or (A, B, C, D); a dlti has a dt")
 
 
 def system_file(system: Any) -> tuple[str, bytes]:
@@ -83,9 +107,7 @@ def system_file(system: Any) -> tuple[str, bytes]:
         raise InputError("the system must be causal, and have one output unless it is a StateSpace")
     if is_polynomial:
         return filter_file(([0] * delay + [*above], below))
-    from scipy.signal import zpk2sos
-
-    return filter_file([*zpk2sos(above, below, system.gain)] + delay * [[0, 1, 0, 1, 0, 0]])
+    return filter_file(sections_of(above, below, system.gain) + delay * [[0, 1, 0, 1, 0, 0]])
 
 
 def source_file(
@@ -98,7 +120,7 @@ def source_file(
         return f"{name or type(source).__name__.lower()}.onnx", exported(source, example, ticks)
     if example is not None:
         raise InputError("`example` is for a PyTorch module")
-    if isinstance(source, str) and ("\n" in source or name):
+    if isinstance(source, str) and ("\n" in source or (name and not os.path.isfile(source))):
         return name or "machine", source.encode()
     if isinstance(source, (str, os.PathLike)):
         if name:

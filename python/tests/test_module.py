@@ -85,6 +85,24 @@ def test_scipys_filters_compute_what_scipy_does() -> None:
         assert is_within(satlin.compile(system), NOISE, delaying.output(NOISE, None)[1][:, 0])
 
 
+def test_what_only_looks_like_a_filter_is_refused() -> None:
+    b, a = scipy.signal.butter(5, 0.3)
+    faults: list[tuple[Any, str]] = [
+        ([b, a], "a0 = 1"),
+        ((0.5, 0.5), "as an array"),
+        ((0.25,) * 4, "as an array"),
+        (tuple(SECTIONS), "as an array"),
+        (([b, b], a), "one row"),
+        (scipy.signal.cont2discrete(([1], [1, 1]), 0.1), "dlti"),
+        (([0.5], [0.1], 1, 0.01), "dlti"),
+        (([0.5j], [0.1], 1), "no real sections"),
+        ([[1, 2], [3]], "not an array"),
+    ]
+    for design, message in faults:
+        with pytest.raises(satlin.InputError, match=message):
+            satlin.compile(design)
+
+
 def test_a_range_holds_the_doubles_that_name_it() -> None:
     for end in (0.1, 0.3, numpy.float32(0.1)):
         assert satlin.compile([0.5, 0.5], input_range=(-end, end))([end, -end]).shape == (2,)
@@ -176,8 +194,11 @@ def test_errors_have_fields() -> None:
         "LO is above HI": lambda: satlin.compile(SECTIONS, input_range=(1, -1)),
         "one such pair": lambda: satlin.compile(SECTIONS, input_range=1),
         "must have no folder": lambda: satlin.compile(SECTIONS, name="../up"),
+        "not a file": lambda: satlin.compile(str(DIGITS), name="digits"),
         "continuous": lambda: satlin.compile(scipy.signal.lti([1], [1, 1])),
         "a row must have 8": lambda: satlin.compile(DIGITS, calibrate=NOISE),
+        "^calibrate:1: nan": lambda: satlin.compile(SECTIONS, calibrate=[numpy.nan]),
+        "must be a file": lambda: LOWPASS.analyze(calibrate=NOISE),
         "outside its range": lambda: LOWPASS([0, 2]),
         "nan is not a finite": lambda: LOWPASS([numpy.nan], on="exact"),
         "complex128": lambda: LOWPASS(NOISE * 1j),

@@ -2,6 +2,7 @@ import copy
 import math
 import runpy
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pytest
@@ -13,6 +14,7 @@ import satlin
 from satlin.torch import gain_bits
 
 ERROR = 0.01
+pytestmark = pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
 
 
 class Reader(nn.Module):
@@ -46,6 +48,15 @@ class Convolved(nn.Module):
         return self.head(last[-1])
 
 
+class Adjusted(Reader):
+    def __init__(self, adjust: Callable[[Tensor, Tensor], Any]) -> None:
+        super().__init__(nn.GRU, 0.2)
+        self.adjust = adjust
+
+    def forward(self, rows: Tensor) -> Any:
+        return self.adjust(rows, self.head(self.layer(rows)[0]))
+
+
 class Streaming(Reader):
     def forward(self, rows: Tensor, state: Tensor) -> Any:  # type: ignore[override]
         states, state = self.layer(rows, state)
@@ -61,6 +72,7 @@ def test_gain_bits_predicts_the_proved_width_within_3_bits() -> None:
         (Reader(nn.GRU, 0.2, num_layers=2), 100),
         (Reader(nn.LSTM, 0.05), 100),
         (Reader(nn.GRU, 0.2), None),
+        (Reader(nn.LSTM, 0.1), None),
         (Reader(nn.RNN, 0.5, num_layers=2), None),
         (Reader(nn.GRU, num_layers=2), 6),
         (nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 2)), 10),
@@ -92,14 +104,43 @@ def test_its_gradient_is_that_of_its_value() -> None:
 
 
 def test_a_gain_past_all_floats_still_guides() -> None:
-    for cell in (nn.RNN, nn.GRU, nn.LSTM):
+    for cell in (nn.RNN, partial(nn.RNN, nonlinearity="relu"), nn.GRU, nn.LSTM):
         model = Reader(cell, 4, num_layers=2)
         for steps, least in ((5000, 2000), (None, 32)):
             model.zero_grad()
             bits = gain_bits(model, [(-1, 1)] * 4, steps)
             bits.backward()
             assert bits.shape == () and least < bits < math.inf
-            assert 0 < model.layer.weight_hh_l0.grad.norm() < math.inf
+            slopes = model.layer.weight_hh_l0.grad, model.layer.weight_hh_l1.grad
+            assert 0.01 < sum(slope.norm() for slope in slopes) < math.inf
+
+
+def test_a_head_of_zeros_has_a_gradient() -> None:
+    model = Reader(nn.GRU)
+    model.head.weight.data *= 0
+    gain_bits(model, (-1, 1), 8).backward()
+    assert all(weight.grad.isfinite().all() for weight in model.parameters())
+
+
+def test_an_operation_in_place_counts() -> None:
+    in_place = Adjusted(lambda rows, scores: (scores.mul_(64), scores)[1])
+    plain = Adjusted(lambda rows, scores: scores * 64)
+    assert gain_bits(in_place, (0, 1), 8) == gain_bits(plain, (0, 1), 8)
+
+
+def test_a_module_that_its_trace_would_change_is_refused() -> None:
+    faults: dict[str, Callable[[Tensor, Tensor], Any]] = {
+        "'bool'": lambda rows, scores: -scores if rows.max() > 5 else scores,
+        "'item'": lambda rows, scores: scores - scores.mean().item(),
+        "`ticks`": lambda rows, scores: scores / len(rows[0]),
+    }
+    for message, adjust in faults.items():
+        with pytest.raises(satlin.InputError, match=message):
+            satlin.compile(Adjusted(adjust), error=ERROR)
+    for adjust in (faults["`ticks`"], lambda rows, scores: scores if rows.size(2) == 4 else None):
+        model, rows = Adjusted(adjust), torch.rand(3, 5, 4)
+        outputs = satlin.compile(model, error=ERROR, ticks=5)(rows)
+        assert abs(outputs - model(rows).detach().numpy()).max() <= ERROR
 
 
 def test_it_leaves_the_module_and_the_random_numbers_alone() -> None:
@@ -115,6 +156,9 @@ def test_it_refuses_what_it_cannot_bound() -> None:
     faults = {
         "layer_norm": (normalised, (0, 1), 8),
         "bidirectional": (nn.GRU(4, 4, bidirectional=True), (0, 1), 8),
+        "projected": (nn.LSTM(4, 4, proj_size=2), (0, 1), 8),
+        "'add'": (Adjusted(lambda rows, scores: scores.add(scores, alpha=9)), (0, 1), 8),
+        "low, high": (Reader(nn.GRU), (0, math.inf), 8),
         "one such pair": (Reader(nn.GRU), [(0, 1)] * 3, 8),
         "at least 1": (Reader(nn.GRU), (0, 1), 0),
         "`example`": (Streaming(nn.GRU), (0, 1), 8),
@@ -135,6 +179,12 @@ def test_a_state_as_input_and_a_bare_layer_run_for_ever() -> None:
         proved = satlin.compile(source, error=ERROR, example=given)
         assert "ticks" not in proved.conditions
         assert abs(proved(rows) - expected.detach().numpy()).max() <= proved.error_bound
+
+
+def test_a_traced_module_is_read_as_its_source_is() -> None:
+    model, rows = Reader(nn.GRU, 0.2), torch.rand(1, 5, 4)
+    traced = satlin.compile(torch.jit.trace(model, rows), error=ERROR, example=rows)
+    assert abs(traced(rows) - model(rows).detach().numpy()).max() <= traced.error_bound
 
 
 def test_an_optional_state_is_no_output() -> None:

@@ -21,6 +21,8 @@ _FOR_EVER = 2**16
 _UNPROVED_BITS = 32.0
 # Widths are whole and scales are powers of two, and the samples take a share of the error.
 _ROUNDING_UP_BITS = 1.0
+# Constant outputs, as from a head of zeros, have no error, and its logarithm has no gradient.
+_LEAST_ERROR = 2.0**-32
 
 # By module and steps. Guessing one takes as long as all the rest.
 _examples: MutableMapping[torch.nn.Module, dict[int | None, Example]] = weakref.WeakKeyDictionary()
@@ -48,7 +50,7 @@ def gain_bits(
     like = next(module.parameters())
     ends = torch.as_tensor(input_range, dtype=torch.float64, device=like.device)
     shapes = ((2,), (1, 2), (signal.shape[feature_axis], 2))
-    if ends.shape not in shapes or not (ends[..., 0] <= ends[..., 1]).all():
+    if ends.shape not in shapes or not (ends.isfinite().all() and (ends.diff() >= 0).all()):
         raise ValueError("input_range must be (low, high), or one such pair for each feature")
     rows = signal.movedim(feature_axis, -1).shape
     low, high = (end.expand(rows).movedim(-1, feature_axis).contiguous() for end in ends.unbind(-1))
@@ -60,7 +62,7 @@ def gain_bits(
     if len(outputs) > 1 and takes_states(module):
         del outputs[1:]
     worst = torch.stack([output.bounds.rounded().error.max() for output in outputs]).max()
-    bits = worst.log2() + recurrence.dropped_bits + _ROUNDING_UP_BITS
+    bits = worst.clamp(min=_LEAST_ERROR).log2() + recurrence.dropped_bits + _ROUNDING_UP_BITS
     if steps is None and bits > _UNPROVED_BITS:
         bits = _UNPROVED_BITS * (1 + bits.log() - math.log(_UNPROVED_BITS))
     return bits.float()

@@ -39,6 +39,8 @@ def evaluating(module: nn.Module) -> Iterator[None]:
 
 def takes_states(module: nn.Module) -> bool:
     """Then its results after the first are states too, as a bare layer's are."""
+    if isinstance(module, torch.jit.ScriptModule):
+        return len(module.forward.schema.arguments) > 2
     return len(inspect.signature(module.forward).parameters) > 1
 
 
@@ -47,7 +49,8 @@ def takes_one_sequence(module: nn.Module, signal: torch.Tensor) -> bool:
     batches = [1]
 
     def count(layer: nn.RNNBase, arguments: tuple[torch.Tensor, ...]) -> None:
-        batches.append(arguments[0].shape[0 if layer.batch_first else 1])
+        if isinstance(arguments[0], torch.Tensor):
+            batches.append(arguments[0].shape[0 if layer.batch_first else 1])
 
     with contextlib.ExitStack() as stack:
         for layer in module.modules():

@@ -12,6 +12,8 @@ import torch
 from .._errors import InputError
 from ._example import evaluating, example_for, takes_states
 
+LEAVING = {"allclose", "array", "bool", "equal", "float", "index", "int", "item", "numpy", "tolist"}
+
 
 class FirstResult(torch.nn.Module):
     def __init__(self, layer: torch.nn.Module) -> None:
@@ -23,12 +25,49 @@ class FirstResult(torch.nn.Module):
         return results[0] if isinstance(results, tuple) else results
 
 
+class Watched(torch.Tensor):
+    """The signal and all that comes of it. A trace would keep any value that leaves PyTorch."""
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if (name := function.__name__.strip("_")) in LEAVING:
+            raise InputError(
+                f"the module takes its signal's values out of PyTorch by '{name}', as an `if` on "
+                "them does, so its export would not compute what it does"
+            )
+        return super().__torch_function__(function, types, args, kwargs)
+
+
+def require_faithful_trace(module: torch.nn.Module, arguments: Any, open_axis: int | None) -> None:
+    """The proof is of the export, which is a trace of `forward` on one input."""
+    signal, *states = arguments
+    shape = [length + 5 * (axis == open_axis) for axis, length in enumerate(signal.shape)]
+    other = torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(signal)
+    with warnings.catch_warnings():
+        # The export has given them already.
+        warnings.simplefilter("ignore")
+        module(signal.as_subclass(Watched), *states)
+        traced = torch.jit.trace(module, arguments, check_trace=False, strict=False)
+    try:
+        with torch.jit.optimized_execution(False):
+            torch.testing.assert_close(traced(other, *states), module(other, *states))
+    except (AssertionError, RuntimeError) as failure:
+        message = "the module's export differs from it on another input"
+        if open_axis is None:
+            raise InputError(message) from failure
+        advice = "; if it depends on the length, as by `len`, fix that with `ticks`"
+        raise InputError(message + advice, {"ticks": None}) from failure
+
+
 def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
     """With neither a length nor an example, the time axis is dynamic."""
     steps = int(ticks) if str(ticks).isdigit() else None
     arguments, time_axis, _ = example_for(module, steps, example)
     options: dict[str, Any] = {"input_names": ["x"], "output_names": ["y"]}
-    if time_axis is not None and arguments[0].shape[time_axis] != steps:
+    is_open = time_axis is not None and arguments[0].shape[time_axis] != steps
+    if is_open:
         options["dynamic_axes"] = {"x": {time_axis: "time"}}
     if "dynamo" in inspect.signature(torch.onnx.export).parameters:
         options["dynamo"] = False
@@ -43,4 +82,6 @@ def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
             torch.onnx.export(whole, arguments, file, **options)
         except RuntimeError as failure:
             raise InputError(f"PyTorch cannot export the module: {failure}") from failure
+        if not isinstance(whole, torch.jit.ScriptModule):
+            require_faithful_trace(whole, arguments, time_axis if is_open else None)
     return file.getvalue()

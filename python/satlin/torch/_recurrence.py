@@ -199,7 +199,8 @@ class Recurrence:
                 start, worse = torch.addmv(noise, matrices, start).view(2, -1).max(0)
             step = torch.where(worse[:, None] == 0, *step)
         errors, one = self._repeat(step, self.steps - chosen_steps, start)
-        growth = ((step @ torch.cat([errors, one])).max() / errors.max()).clamp(min=1)
+        after = step @ torch.cat([errors, one])
+        growth = (after.max() / errors.max().clamp(min=1 / LARGEST_ERROR)).clamp(min=1)
         self.growth = growth if self.growth is None else growth * self.growth
         return errors
 
@@ -208,8 +209,11 @@ class Recurrence:
     ) -> tuple[Tensor, Tensor]:
         """Applies an affine step again and again, by squaring it. Also gives the scaled 1."""
         one = torch.eye(len(step) + 1, dtype=step.dtype, device=step.device)[-1]
+        # Noise from a layer below may be so large that the rest would vanish in scaling down.
+        unit = max(1.0, float(step.detach()[:, -1].max()))
+        step = torch.column_stack([step[:, :-1], step[:, -1] / unit])
         power, power_bits = torch.vstack([step, one]), 0.0
-        errors = one if start is None else torch.cat([start, one[-1:]])
+        errors = unit * one if start is None else torch.cat([start, unit * one[-1:]])
         while steps:
             if steps % 2:
                 errors, bits = scaled_down(power @ errors)
@@ -218,7 +222,7 @@ class Recurrence:
             if steps:
                 power, bits = scaled_down(power @ power)
                 power_bits = 2 * power_bits + bits
-        return errors[:-1], errors[-1:]
+        return errors[:-1], errors[-1:] / unit
 
 
 def scaled_down(values: Tensor) -> tuple[Tensor, float]:

@@ -62,12 +62,21 @@ class Signal(Tensor):
             if name in CASTS:
                 return first
             result = apply(name, function, args, keywords, first)
+            if result is not None and is_in_place(function, keywords) and args[0] is first:
+                first.bounds = result
+                return first
             if result is not None:
                 return wrapped(result, first)
             result = function(*args, **keywords)
         if isinstance(result, Tensor) and name not in CONSTANTS:
             raise ValueError(f"gain_bits cannot bound the operation '{name}'")
         return result
+
+
+def is_in_place(function: Any, keywords: dict[str, Any]) -> bool:
+    name: str = function.__name__
+    has_suffix = name.endswith("_") and not name.endswith("__")
+    return has_suffix or name.startswith("__i") or bool(keywords.get("inplace"))
 
 
 def found_in(value: object) -> list[Signal]:
@@ -121,7 +130,7 @@ def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: 
         return bounds.softmax(x)
     if name == "neg":
         return bounds.subtract(bounds_of(0, first), x)
-    if name in ARITHMETIC:
+    if name in ARITHMETIC and not keywords:
         left, right = (bounds_of(operand, first) for operand in args)
         return ARITHMETIC[name](left, right)
     if name == "rsub":
@@ -131,9 +140,11 @@ def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: 
     if name == "batch_norm":
         return batch_norm(first, *args[1:3], **keywords)
     if name in CELLS:
-        _, _, weights, has_bias, _, _, _, is_bidirectional, batch_first = args
+        _, _, weights, has_bias, layers, _, _, is_bidirectional, batch_first = args
         if is_bidirectional:
             raise ValueError("a bidirectional layer cannot stream, so satlin does not take it")
+        if len(weights) != layers * (4 if has_bias else 2):
+            raise ValueError("satlin does not take a projected LSTM")
         return first.recurrence.layers(name, x, weights, has_bias, time_axis=int(batch_first))
     return None
 
