@@ -212,7 +212,9 @@ def test_the_gru_example_goes_from_training_to_a_board() -> None:
     assert (made["scores"].argmax(1) == made["labels"].numpy()).mean() > 0.9
 
 
-def test_the_streaming_example_is_proved_for_ever() -> None:
+def test_the_streaming_example_is_proved_for_ever(monkeypatch: Any) -> None:
+    # It saves its model in the file that its argument names, which would be one of pytest's.
+    monkeypatch.setattr("sys.argv", ["streaming_gru.py"])
     made = runpy.run_path(str(EXAMPLES / "python/streaming_gru.py"))
     assert abs(made["follower"].widest_fraction_bits - made["width"]) <= 3 and made["miss"] < 0.1
 
