@@ -307,3 +307,36 @@ TEST_CASE("compile writes a net as what satlin reads again", "[writers]") {
                    "--input-bits", "20", "-o", dfa})
               .status == 3);
 }
+
+TEST_CASE("what is written of a recogniser keeps its language", "[writers]") {
+    const ScratchDir dir;
+    const std::string source = dir.path() / "source.jff", dfa = dir.path() / "dfa.jff",
+                      program = dir.path() / "program.vec";
+    const auto write_source = [&](bool has_empty, const std::string& first,
+                                  const std::string& rest) {
+        write_file(source,
+                   std::string("<structure><type>fa</type><state id='0' name='p'><initial/>") +
+                       (has_empty ? "<final/>" : "") +
+                       "</state><state id='1' name='q'><final/></state>"
+                       "<transition><from>0</from><to>1</to><read>" +
+                       first +
+                       "</read></transition>"
+                       "<transition><from>1</from><to>1</to><read>" +
+                       rest + "</read></transition></structure>");
+    };
+    for (const bool has_empty : {false, true}) {
+        write_source(has_empty, "a", has_empty ? "b" : "a");
+        CHECK(command_json({"compile", source, "-o", dfa})["states"] == (has_empty ? 3 : 2));
+        command_json({"compile", source, "-o", program});
+        for (const std::string& file : {dfa, program})
+            CHECK(command_json({"run", file, "--input", ""})["accepted"] == has_empty);
+    }
+    write_source(false, "a", "[A-z]");
+    CHECK(command_json({"compile", source, "-o", dfa})["states"] == 3);
+    CHECK(command_json({"run", dfa, "--input", "aZ"})["accepted"] == true);
+
+    const std::string refused = dir.path() / "refused.stack";
+    CHECK(command({"compile", source, "-o", refused}).status == 2);
+    CHECK(command({"compile", source_dir() / "examples/brackets.jff", "-o", refused}).status == 2);
+    CHECK_FALSE(std::filesystem::exists(refused));
+}

@@ -173,7 +173,7 @@ public:
     }
 
     bool accepts(const Memory& memory) {
-        if (memory.empty()) return false;
+        if (memory.empty()) return protocol_.accepts_empty.value_or(false);
         if (!is_cyclic()) return states.accepts(memory[0]);
         StateId state = states.start;
         for (std::size_t lap = 0; lap < memory.size(); ++lap) state = memory[state];
@@ -276,7 +276,8 @@ NetAutomaton automaton_of(const Datapath& flat, const Protocol& protocol) {
             row.push_back(memories.number(std::move(memory), words));
         }
     }
-    NetAutomaton made{merged(next, accepts, !protocol.lines), prefixes.states.size() - 2,
+    const bool has_empty_word = !protocol.lines || protocol.accepts_empty.has_value();
+    NetAutomaton made{merged(next, accepts, has_empty_word), prefixes.states.size() - 2,
                       prefixes.states.runs_out};
     made.dfa.symbols = protocol.letters;
     return made;

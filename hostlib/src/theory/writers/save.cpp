@@ -4,7 +4,9 @@
 #include "frontend/real/stream_text.hpp"
 #include "frontend/text/text.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/engine/host.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/run/run.hpp"
 #include "satlin/vector/text.hpp"
 #include "support/files.hpp"
 #include "theory/front_ends.hpp"
@@ -13,21 +15,43 @@
 namespace satlin {
 namespace {
 
-/// A machine's own letters, if each is a character. Otherwise its word is given as the lines' bits.
-writers::Protocol protocol_of(const Program& program, const Net& net) {
+/// Asks the net that holds the empty word, since none on lines can be given it.
+bool accepts_empty_word(const Machine& machine) {
+    constexpr std::uint64_t patience = 1'000'000;
+    const auto on_host = [](const Net& net) { return std::make_unique<HostEngine>(net); };
+    const RunResult result = run_machine(compile(machine, {}), on_host, {.ticks = patience});
+    if (result.status != Status::halted)
+        note(fmt::format("the empty word has no answer in {} ticks, so it is rejected", patience));
+    return result.end.accepted;
+}
+
+/// A machine on lines keeps its own letters. Words in any others would be another language.
+writers::Protocol protocol_of(const Program& program, const Net& net, bool is_automaton) {
     const CompiledMachine* compiled = program.machine();
-    writers::Protocol plain(net, program.letters());
-    if (compiled == nullptr || !plain.lines) return plain;
-    writers::Protocol own = plain;
-    own.letters.clear();
-    own.spellings.clear();
-    for (const Symbol symbol : input_symbols_of(compiled->machine)) {
-        const std::vector<bool> bits = word_bits(compiled->machine, {symbol});
-        own.spellings.emplace_back(bits.begin(), bits.end());
-        own.letters.push_back(symbols_of(compiled->machine)[symbol]);
-        if (split_characters(own.letters.back()).size() != 1) return plain;
+    writers::Protocol protocol(net, program.letters());
+    if (compiled == nullptr || compiled->feed != Feed::lines) return protocol;
+    const auto refusal = [](const std::string& cause) {
+        return InputError(
+            "{}; for words of the lines' bits, first write the machine as a .net file with `lines`",
+            cause);
+    };
+    if (!protocol.lines) throw refusal("the machine guesses, so its word does not decide its run");
+    const Machine& machine = compiled->machine;
+    if (is_recogniser(machine)) protocol.accepts_empty = accepts_empty_word(machine);
+    const auto symbols = input_symbols_of(machine);
+    if (symbols.empty()) return protocol;
+    if (!is_automaton && symbols.size() > max_letters)
+        throw refusal(fmt::format("only an automaton can have over {} letters", max_letters));
+    protocol.letters.clear();
+    protocol.spellings.clear();
+    for (const Symbol symbol : symbols) {
+        const std::vector<bool> bits = word_bits(machine, {symbol});
+        protocol.spellings.emplace_back(bits.begin(), bits.end());
+        const std::string& letter = protocol.letters.emplace_back(symbols_of(machine)[symbol]);
+        if (split_characters(letter).size() != 1)
+            throw refusal(fmt::format("the letter {} is not one character", in_quotes(letter)));
     }
-    return own.letters.empty() || own.letters.size() > max_letters ? plain : own;
+    return protocol;
 }
 
 /// A sum with other weights than binary fractions becomes a quotient by their odd denominator.
@@ -109,8 +133,9 @@ void save_as_machine(const Program& program, const std::filesystem::path& file, 
     } else if (is_automaton) {
         flat = lower(make_plan(net, budget), Layout::flat);
     }
-    const writers::Subject subject{flat ? flat->net() : net, protocol_of(program, net),
-                                   flat ? &*flat : nullptr, reals, budget.input_range};
+    const writers::Subject subject{flat ? flat->net() : net,
+                                   protocol_of(program, net, is_automaton), flat ? &*flat : nullptr,
+                                   reals, budget.input_range};
     fields["neurons"] = net.neurons.size();
     const std::string text = is_automaton ? automaton_text(subject, suffix == ".dot", fields)
                              : suffix == ".stack"

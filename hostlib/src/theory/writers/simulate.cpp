@@ -25,19 +25,23 @@ void simulate_on_lines(const Subject& subject, const WordLines& lines, Coder& co
     TickCode net(subject, code);
     const Reg queue = code.add_register("queue"), control = net.input(lines.control);
     const auto bits = static_cast<Bits>(lines.letter.size());
-    const Coder::Label read = code.label(), look = code.label();
+    const Coder::Label read = code.label(), look = code.label(), present = code.label();
+    const std::vector<Integer> letters = spelled_letters(subject.protocol, bits);
     net.start();
     const Coder::Label begin = code.here();
     code.rewind();
     code.copy(control, 1);
+    code.take_letter(queue, letters);
+    code.jump_if(Test::zero, queue, false, present);
+    code.stop(subject.protocol.accepts_empty.value_or(false) ? Stop::accept : Stop::reject);
     code.place(read);
-    code.take_letter(queue, spelled_letters(subject.protocol, bits));
-    code.when(Test::zero, queue, true, [&] {
-        if (!lines.is_cyclic) return code.copy(control, 0);
-        code.jump_if(Test::zero, control, true, begin);
-        code.stop(Stop::reject);
-    });
-    const Coder::Label present = code.here();
+    code.take_letter(queue, letters);
+    if (lines.is_cyclic) {
+        code.jump_if(Test::zero, queue, true, begin);
+    } else {
+        code.when(Test::zero, queue, true, [&] { code.copy(control, 0); });
+    }
+    code.place(present);
     for (Bits bit = 0; bit < bits; ++bit) {
         code.copy(net.input(lines.letter[bit]), queue >> bit);
         code.mask(net.input(lines.letter[bit]), 1);

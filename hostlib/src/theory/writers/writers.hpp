@@ -22,6 +22,8 @@ struct Protocol {
     std::vector<std::string> letters;
     /// By letter: what the data lines carry, a tick each.
     std::vector<Word> spellings;
+    /// Lines cannot carry the empty word, but a machine has a verdict on it.
+    std::optional<bool> accepts_empty;
 };
 
 /// What a machine or a vector program is to compute.
