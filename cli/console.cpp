@@ -131,6 +131,7 @@ Outcome Console::print(Result result) {
         fmt::print(out, "{}\n", fields.dump(-1, ' ', false, Json::error_handler_t::replace));
     } else {
         for (const std::string& key : hidden) fields.erase(key);
+        if (fields.erase("can_accept") > 0) fields.erase("accepted");
         print_text(out, fields);
     }
     if (std::fflush(out) == 0) return result.outcome;

@@ -30,6 +30,28 @@ TEST_CASE("a pushdown automaton with no final state accepts by empty stack", "[m
     }
 }
 
+TEST_CASE("a note makes an automaton with final states accept by empty stack", "[machines]") {
+    const ScratchDir dir;
+    const std::string file = dir.path() / "noted.jff";
+    for (const std::string text : {"Accept by empty stack\n", "Does not accept by empty stack"}) {
+        write_file(file, R"(<structure><type>pda</type><automaton>
+            <state id="0" name="p"><initial/><final/></state><state id="1" name="q"/>
+            <transition><from>0</from><to>1</to><read>c</read><pop>Z</pop><push/></transition>
+            <note><text>)" + text +
+                             "</text></note></automaton></structure>");
+        const bool is_asked = text.starts_with("Accept");
+        CHECK(command_json({"run", file, "--input", "c"})["accepted"] == is_asked);
+        CHECK(command_json({"run", file, "--input", ""})["accepted"] == !is_asked);
+    }
+}
+
+TEST_CASE("a universal net that is stopped on a rejected word has not halted", "[machines]") {
+    const std::string file = source_dir() / "examples/brackets.jff";
+    CHECK(command_json({"universal", file, "--input", "(()"})["status"] == "halted");
+    CHECK(command_json({"universal", file, "--input", "(()", "--steps", "1"})["status"] ==
+          "running");
+}
+
 TEST_CASE("guesses are searched for on lines", "[machines]") {
     const ScratchDir dir;
     const std::string file = dir.path() / "pair.stack";

@@ -36,7 +36,7 @@ TEST_CASE("oracle and advice machines take their words on lines", "[real]") {
         CAPTURE(name);
         auto held = command_json({"run", file, "--input", "101"});
         auto sent = command_json({"run", file, "--input", "101", "--lines"});
-        const char* key = held.contains("accepted") ? "accepted" : "tape";
+        const char* key = held.value("can_accept", held.contains("accepted")) ? "accepted" : "tape";
         CHECK(sent[key] == held[key]);
         CHECK(command_json({"check", file, "--lines", "--cells", "64"}, 3)["verdict"] == "tested");
         const auto few =

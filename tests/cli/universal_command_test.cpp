@@ -16,7 +16,9 @@ TEST_CASE("universal command runs a machine, and writes a net that runs alike", 
         CHECK(result[key] == direct[key]);
     }
 
-    CHECK_FALSE(direct.contains("accepted"));
+    CHECK(direct.at("accepted") == false);
+    CHECK(result.at("can_accept") == false);
+    CHECK(command({"run", beaver}).output.find("accept") == std::string::npos);
 
     const ScratchDir dir;
     const std::string net = dir.path() / "beaver.json";

@@ -68,8 +68,9 @@ json summary(const Study& study, const Stimulus& stimulus) {
     // A list keeps their order.
     facts["findings"] = Json::array();
     if (stimulus.findings != nullptr) {
-        for (const auto& [name, value] : stimulus.findings->items())
-            facts["findings"].push_back({name, value});
+        Json shown = *stimulus.findings;
+        if (shown.is_object() && shown.erase("can_accept") > 0) shown.erase("accepted");
+        for (const auto& [name, value] : shown.items()) facts["findings"].push_back({name, value});
     }
     add_guarantee(facts, study.guarantee);
     return facts;

@@ -168,7 +168,8 @@ void add_snapshot(Json& fields, const Machine& machine, const Snapshot* end, boo
         return;
     }
     if (has_steps) fields.update({{"steps", end->steps}, {"state", end->state}});
-    if (is_recogniser(machine)) fields["accepted"] = end->accepted;
+    fields["accepted"] = end->accepted;
+    if (!is_recogniser(machine)) fields["can_accept"] = false;
     fields.update({{"tape", end->tape}, {"nonblank", end->nonblank}});
 }
 

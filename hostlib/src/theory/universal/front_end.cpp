@@ -66,9 +66,10 @@ public:
             if (const std::optional<Search>& search = loaded_.search()) {
                 fields["search"] = to_string(search->verdict);
                 ending.is_undecided = search->verdict == SearchVerdict::cut_short;
-                if (search->verdict == SearchVerdict::rejected &&
+                if (search->verdict == SearchVerdict::rejected && search->steps <= limits.steps &&
                     ending.engine->ticks() < tick_limit()) {
-                    if (is_recogniser(loaded_.machine())) fields["accepted"] = false;
+                    fields["accepted"] = false;
+                    if (!is_recogniser(loaded_.machine())) fields["can_accept"] = false;
                     ending.status = Status::halted;
                 }
             }

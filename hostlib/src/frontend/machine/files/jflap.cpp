@@ -34,6 +34,14 @@ void note_typed_lambda(JflapDocument& document, pugi::xml_node transition) {
     }
 }
 
+/// JFLAP asks at each run how to accept, and does not save the choice. A note in the drawing can.
+bool asks_for_empty_stack(pugi::xml_node structure) {
+    return std::ranges::any_of(structure.select_nodes(".//note/text"), [](const auto& found) {
+        return lower_case(std::string(trimmed(found.node().child_value()))) ==
+               "accept by empty stack";
+    });
+}
+
 /// Puts a mark under the stack, on which any state may go to a new, final one.
 void accept_by_empty_stack(Automaton& automaton) {
     const auto mark = static_cast<Symbol>(automaton.stack_symbols.size());
@@ -49,12 +57,15 @@ Source read_automaton(JflapDocument& document, pugi::xml_node structure, bool ha
                       const std::optional<Spelling>& input) {
     const JflapGraph graph = document.graph(structure);
     if (graph.nodes.empty()) throw InputError("the automaton has no states");
+    const bool is_asked = asks_for_empty_stack(structure);
+    if (is_asked && !has_stack) throw InputError("a finite automaton has no stack to accept by");
     const bool accepts_empty =
-        has_stack && std::ranges::none_of(graph.nodes, &JflapGraph::Node::is_final);
-    if (accepts_empty) document.note("no state is final, so the automaton accepts by empty stack");
+        is_asked || (has_stack && std::ranges::none_of(graph.nodes, &JflapGraph::Node::is_final));
+    if (accepts_empty && !is_asked)
+        document.note("no state is final, so the automaton accepts by empty stack");
     Automaton automaton{.start = graph.initial};
     for (const auto& node : graph.nodes)
-        automaton.states.push_back({node.name, false, node.is_final});
+        automaton.states.push_back({node.name, false, node.is_final && !accepts_empty});
 
     NameTable stack_symbols;
     if (has_stack) automaton.initial_stack = {stack_symbols.add("Z")};
