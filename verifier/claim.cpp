@@ -7,7 +7,10 @@ namespace {
 
 using Operation = Datapath::Operation;
 
+constexpr std::size_t most_poles = 64;
+
 Horizon horizon_of(const Json& claim) {
+    allow_fields(claim, {"ticks", "inputs", "outputs", "read_as", "halt"});
     if (claim.at("ticks").is_null()) return std::nullopt;
     return std::max<std::int64_t>(1, integer_of(claim.at("ticks"), 0, INT64_MAX));
 }
@@ -21,6 +24,8 @@ Meaning scaling_of(const Json& port, std::size_t signal) {
 /// Bounds the rounding of offset + scale * value in doubles, for a value of these places in [0, 1].
 Exact conversion_error(const Meaning& port, std::int64_t places) {
     const Exact size = abs(port.offset) + port.scale;
+    require(shifted(1, -900) < size && size < shifted(1, 900),
+            "an output is too large or too small to be read as a double");
     const std::int64_t last_place = 53 - Upper::above(size - shifted(size, -54)).order();
     const auto is_on_grid = [&](const Exact& value) { return floored(value, last_place) == value; };
     const bool is_exact = is_on_grid(port.offset) && is_on_grid(shifted(port.scale, -places));
@@ -44,7 +49,9 @@ Claim::Claim(const Json& certificate)
       bound_text_(certificate.at("error_bound").dump()) {
     require(certificate.at("version") == 1, "the certificate is not of version 1");
     std::erase(bound_text_, '"');
+    allow_fields(certificate, {"error_bound", "version", "claim", "source", "datapath", "witness"});
     const Json& model = certificate.at("source");
+    allow_fields(model, {"states", "units", "factors"});
     for (const Json& state : list_of(model, "states")) {
         inits_.push_back(exact_of(state.at("init")));
         source.start.push_back(Interval::around(inits_.back()));
@@ -53,9 +60,9 @@ Claim::Claim(const Json& certificate)
     const auto inputs =
         std::ranges::count(datapath_.signals, Operation::input, &Datapath::Signal::operation);
     require(inputs == std::ssize(source.nodes), "the claim does not cover every input");
-    for (const Json& unit : list_of(model, "units")) read_node(unit, source.signals());
+    for (const Json& unit : list_of(model, "units")) read_node(unit, source.signals(), {});
     const std::size_t readable = source.signals();
-    for (const Json& state : list_of(model, "states")) read_node(state, readable);
+    for (const Json& state : list_of(model, "states")) read_node(state, readable, {"init"});
     source.write_out_products();
     pair_signals(certificate.at("witness"));
     read_outputs(certificate.at("claim"));
@@ -71,21 +78,30 @@ void Claim::match_filter(const Json::array_t& factors) {
                      forms_[i].constant == 0;
     require(is_linear, "the source has factors, but is no linear filter at rest");
     std::vector<Exact> response(source.states() + 1);
-    for (const Json& factor : factors)
-        response.resize(response.size() +
-                        std::max(list_of(factor, "b").size(), list_of(factor, "a").size()));
+    std::size_t poles = 0;
+    for (const Json& factor : factors) {
+        allow_fields(factor, {"b", "a"});
+        const Json::array_t& a = list_of(factor, "a");
+        require(!a.empty() && exact_of(a[0]) != 0, "a denominator is empty or begins with 0");
+        poles += std::ranges::count_if(a, [](const Json& each) { return exact_of(each) != 0; }) - 1;
+        require(poles <= most_poles, "the factors have too many poles");
+        response.resize(response.size() + std::max(list_of(factor, "b").size(), a.size()));
+    }
+    const auto length = static_cast<double>(response.size());
+    limit_work(50 * length * (length + source.work()));
     response[0] = 1;
     for (const Json& factor : factors) {
         std::vector<Exact> next(response.size());
         for (std::size_t k = 0; k < factor.at("b").size(); ++k) {
+            report_work();
             const Exact b = exact_of(factor["b"][k]);
             for (std::size_t t = k; t < next.size(); ++t)
                 if (response[t - k] != 0) next[t] += b * response[t - k];
         }
         std::vector<Exact> a;
         for (const Json& coefficient : factor["a"]) a.push_back(exact_of(coefficient));
-        require(a.at(0) != 0, "a denominator begins with 0");
         for (std::size_t t = 0; t < next.size(); ++t) {
+            report_work();
             for (std::size_t k = 1; k < a.size() && k <= t; ++k)
                 if (a[k] != 0) next[t] -= a[k] * next[t - k];
             next[t] /= a[0];
@@ -94,6 +110,7 @@ void Claim::match_filter(const Json::array_t& factors) {
     }
     std::vector<Exact> values(source.signals());
     for (std::size_t t = 0; t < response.size(); ++t) {
+        report_work();
         for (std::size_t i = 0; i < forms_.size(); ++i) {
             Exact& value = values[source.states() + i] = t == 0 && i == 0 ? 1 : 0;
             for (const auto& [read, weight] : forms_[i].weights)
@@ -107,6 +124,7 @@ void Claim::match_filter(const Json::array_t& factors) {
 }
 
 void Claim::read_input(const Json& input) {
+    allow_fields(input, {"low", "high", "fraction", "offset", "scale"});
     const std::size_t signal = datapath_.registers + meanings.size();
     require(signal < datapath_.signals.size() &&
                 datapath_.signals[signal].operation == Operation::input,
@@ -138,18 +156,25 @@ void Claim::read_input(const Json& input) {
     ++input_ranges_.back().first;
 }
 
-void Claim::read_node(const Json& node, std::size_t readable) {
+void Claim::read_node(const Json& node, std::size_t readable,
+                      std::vector<std::string_view> fields) {
     Node made{kind_named(node.at("function"))};
     Affine& form = forms_.emplace_back();
     Limits& own = limits.emplace_back();
+    fields.insert(fields.end(), {"function", "low", "high"});
     if (made.kind == Kind::product) {
+        fields.insert(fields.end(), {"left", "right"});
         made.terms = {{index_of(node.at("left"), readable), 1},
                       {index_of(node.at("right"), readable), 1}};
     } else {
+        fields.insert(fields.end(), {"bias", "weights"});
         form.constant = exact_of(node.at("bias"));
-        for (const Json& term : list_of(node, "weights"))
-            form.weights[index_of(term.at(0), readable)] += exact_of(term.at(1));
+        for (const Json& term : list_of(node, "weights")) {
+            require_length(term, 2);
+            form.weights[index_of(term[0], readable)] += exact_of(term[1]);
+        }
     }
+    allow_fields(node, fields);
     made.bias = Interval::around(form.constant);
     for (const auto& [signal, weight] : form.weights)
         made.terms.push_back({signal, Interval::around(weight)});
@@ -172,7 +197,8 @@ Affine Claim::value_of(std::size_t node) const {
     const Meaning& meaning = meanings[node];
     const Node& unit = source.nodes[node];
     if (!meaning.signal && unit.kind != Kind::product) return meaning.value();
-    const Datapath::Signal& own = datapath_.signals.at(meaning.signal.value_or(0));
+    require(meaning.signal.has_value(), "a product of the source is not paired with one");
+    const Datapath::Signal& own = datapath_.signals[meaning.signal.value_or(0)];
     if (unit.kind == Kind::sum) {
         require(own.operation == Operation::sum || own.operation == Operation::clamp ||
                     node < sample_noise_.size(),
@@ -189,7 +215,7 @@ Affine Claim::value_of(std::size_t node) const {
     }
     const Affine& left = values_[unit.terms[0].signal];
     const Affine& right = values_[unit.terms[1].signal];
-    require(meaning.signal && node < source.next_node(0) && own.operation == Operation::product,
+    require(node < source.next_node(0) && own.operation == Operation::product,
             "a product of the source is not paired with one");
     Exact scale = 1;
     for (const std::size_t side : {0, 1}) {
@@ -233,6 +259,7 @@ void Claim::read_outputs(const Json& claim) {
     require(reading_ == "exact" || reading_ == "double" || reading_ == "integer",
             "outputs are not read as exact, double or integer");
     for (const Json& output : list_of(claim, "outputs")) {
+        allow_fields(output, {"state", "register", "offset", "scale"});
         const std::size_t held = index_of(output.at("register"), datapath_.registers);
         const Meaning scaling = scaling_of(output, held);
         Exact allowed = bound_ - (reading_ == "integer" ? Exact(1, 2) : 0);
@@ -243,6 +270,7 @@ void Claim::read_outputs(const Json& claim) {
     require(!allowances_.empty(), "the claim is of no output");
     if (!claim.contains("halt")) return;
     const Json& halt = claim.at("halt");
+    allow_fields(halt, {"state", "register"});
     halt_ = read_port(halt, {index_of(halt.at("register"), datapath_.registers), 0, 1});
 }
 

@@ -63,7 +63,8 @@ public:
 
 private:
     void read_input(const Json& input);
-    void read_node(const Json& node, std::size_t readable);
+    /// `fields` are those that it has besides a unit's.
+    void read_node(const Json& node, std::size_t readable, std::vector<std::string_view> fields);
     void pair_signals(const Json& witness);
     std::size_t read_port(const Json& port, const Meaning& scaling) const;
     void read_outputs(const Json& claim);

@@ -71,14 +71,17 @@ Kind kind_named(const Json& name) {
 
 Datapath::Datapath(const Json& datapath, Horizon ticks)
     : registers(list_of(datapath, "registers").size()) {
+    allow_fields(datapath, {"registers", "inputs", "lets", "tables"});
     for (const Json& table : list_of(datapath, "tables")) tables.emplace_back(table);
     for (const Json& own : list_of(datapath, "registers")) {
+        allow_fields(own, {"width", "fraction", "init", "checked", "sum"});
         const Exact init = shifted(code_of(own.at("init")), -fraction_of(own));
         const Range range{0, std::min<Exact>(1, capacity_of(own, false).high)};
         require(range.holds({init, init}), "a register cannot hold its initial value");
         add({Operation::state, fraction_of(own), {init}}, range);
     }
     for (const Json& input : list_of(datapath, "inputs")) {
+        allow_fields(input, {"width", "fraction", "first", "last"});
         const Range range{shifted(code_of(input.at("first")), -fraction_of(input)),
                           shifted(code_of(input.at("last")), -fraction_of(input))};
         require(range.low <= range.high && capacity_of(input, false).holds(range),
@@ -100,9 +103,11 @@ void Datapath::add(Signal signal, Range range) {
 }
 
 Affine Datapath::read_sum(const Json& sum, std::size_t readable) const {
+    allow_fields(sum, {"width", "fraction", "constant", "addends"});
     const std::int64_t fraction = fraction_of(sum);
     Affine total{shifted(code_of(sum.at("constant")), -fraction)};
     for (const Json& addend : list_of(sum, "addends")) {
+        require_length(addend, 3);
         const std::size_t read = index_of(addend.at(0), readable);
         const std::int64_t shift = integer_of(addend.at(2), 0, most_bits);
         total.weights[read] +=
@@ -116,7 +121,9 @@ void Datapath::add_let(const Json& let) {
     const std::string operation = let.at("operation");
     Signal made{Operation::product, fraction_of(let)};
     Range range{0, 1};
+    std::vector<std::string_view> fields{"operation", "width", "fraction", "signed"};
     if (operation == "product") {
+        fields.insert(fields.end(), {"left", "right", "constant"});
         const std::size_t left = index_of(let.at("left"), signals.size());
         const std::size_t right = index_of(let.at("right"), signals.size());
         made.operands = {left, right};
@@ -125,18 +132,21 @@ void Datapath::add_let(const Json& let) {
         const auto [low, high] = product_of(ranges[left], ranges[right]);
         range = {floored(low + added, made.fraction), floored(high + added, made.fraction)};
     } else {
+        fields.emplace_back("sum");
         made.total = read_sum(let.at("sum"), signals.size());
         made.operation = operation == "clamp" ? Operation::clamp : Operation::sum;
         if (operation == "sum") {
             const auto [low, high] = made.total.range(ranges);
             range = {floored(low, made.fraction), floored(high, made.fraction)};
         } else if (operation != "clamp") {
+            fields.emplace_back("table");
             made.operation = Operation::curve;
             made.table = index_of(let.at("table"), tables.size());
             require(operation == "curve" && tables[made.table].fraction == made.fraction,
                     "a let is no sum, product, clamp or curve with its table's fraction bits");
         }
     }
+    allow_fields(let, fields);
     require(capacity_of(let, let.value("signed", false)).holds(range),
             "a let may overflow its width");
     add(std::move(made), range);

@@ -44,6 +44,7 @@ struct Fixed {
 
     /// Times the transpose of `other`, or only the diagonal of that as one column.
     Fixed times_rows(const Fixed& other, bool diagonal = false) const {
+        report_work();
         Fixed made(rows.size(), diagonal ? 1 : other.rows.size(), places);
         for (std::size_t i = 0; i < rows.size(); ++i) {
             for (std::size_t j = 0; j < made.rows[i].size(); ++j) {
@@ -98,12 +99,13 @@ struct Linear {
             drive(values.back(), node.gap(always.sums[i], always.values[states + i], 1, slope));
         }
         next.assign(values.end() - std::ssize(graph.start), values.end());
-        for (std::size_t i = 0; i < states; ++i) {
-            next[i].constant -= graph.start[i].low.exact();
-            // The rest of the start is put in by one more tick before the first.
-            drive(next[i], Interval::within(graph.start[i].width()));
-        }
+        for (std::size_t i = 0; i < states; ++i) next[i].constant -= graph.start[i].low.exact();
         find_rest();
+        // What is left of the start is put in by one more tick before the first. Its drivers need
+        // their whole radius for that, so they rest at 0.
+        for (std::size_t i = 0; i < states; ++i)
+            drive(next[i], Interval::within(graph.start[i].width()));
+        rests.resize(radii.size());
     }
 
     void drive(Affine& form, const Interval& noise) {

@@ -156,6 +156,7 @@ Interval Graph::sum(std::size_t node, const Box& values) const {
 }
 
 Tick Graph::evaluate(Box state, const Box& known) const {
+    report_work();
     Tick tick{{}, std::move(state)};
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         tick.sums.push_back(meet(sum(i, tick.values), known[i]));

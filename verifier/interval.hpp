@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -24,6 +25,13 @@ struct Refusal : std::runtime_error {
 
 inline void require(bool holds, const char* otherwise) {
     if (!holds) throw Refusal(otherwise);
+}
+
+/// If set, it is called often in all long work on this thread, and may throw to end that.
+inline thread_local std::function<void()> on_work;
+
+inline void report_work() {
+    if (on_work) on_work();
 }
 
 /// value * 2^exponent.

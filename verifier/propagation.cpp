@@ -188,6 +188,7 @@ private:
     }
 
     void end_level() {
+        report_work();
         if (!remainders_.empty())
             unknowns_.add_group(std::exchange(remainders_, {}), std::exchange(scales_, {}));
     }

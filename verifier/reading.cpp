@@ -3,6 +3,9 @@
 namespace verifier {
 namespace {
 
+constexpr std::size_t longest_number = most_bits;
+constexpr int largest_exponent = 999;
+
 mpz_class whole_of(const std::string& text) {
     const std::size_t sign = text.starts_with('-') ? 1 : 0;
     require(text.size() > sign && text.find_first_not_of("0123456789", sign) == text.npos,
@@ -12,12 +15,30 @@ mpz_class whole_of(const std::string& text) {
 
 }  // namespace
 
+void refuse_field(const std::string& name, const char* cause) {
+    const Json shown = name.substr(0, 40);
+    throw Refusal("the field " + shown.dump(-1, ' ', true, Json::error_handler_t::replace) + " " +
+                  cause);
+}
+
+void allow_fields(const Json& object, const std::vector<std::string_view>& names) {
+    for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+        if (name != "name" && std::ranges::count(names, name) == 0)
+            refuse_field(name, "has no meaning where it stands");
+    }
+}
+
+void require_length(const Json& list, std::size_t length) {
+    require(list.is_array() && list.size() == length, "a weight or an addend has the wrong length");
+}
+
 Exact exact_of(const Json& number) {
     if (number.is_number_float()) {
         require(std::isfinite(number.get<double>()), "a number is not finite");
         return number.get<double>();
     }
     std::string text = number.is_number() ? number.dump() : number.get<std::string>();
+    require(text.size() <= longest_number, "a number has too many digits");
     if (const std::size_t bar = text.find('/'); bar != text.npos) {
         const mpz_class below = whole_of(text.substr(bar + 1));
         require(below > 0, "a denominator is not positive");
@@ -26,11 +47,11 @@ Exact exact_of(const Json& number) {
     mpz_class exponent;
     if (const std::size_t mark = text.find_first_of("eE"); mark != text.npos) {
         exponent = whole_of(text.substr(mark + (text[mark + 1] == '+' ? 2 : 1)));
+        require(abs(exponent) <= largest_exponent, "a number's exponent is too large");
         text.resize(mark);
     }
     if (const std::size_t point = text.find('.'); point != text.npos)
         exponent -= text.erase(point, 1).size() - point;
-    require(abs(exponent) < most_bits, "a number's exponent is too large");
     mpz_class power;
     mpz_ui_pow_ui(power.get_mpz_t(), 10, std::abs(exponent.get_si()));
     if (exponent < 0) return Exact(whole_of(text)) / power;
@@ -69,6 +90,7 @@ Box box_of(const Json& object, const char* name, std::size_t size) {
 }
 
 void limit_work(double work) {
+    report_work();
     require(work < 1e11, "the witness would take too long to check");
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <iosfwd>
 #include <nlohmann/json.hpp>
+#include <string_view>
 
 #include "interval.hpp"
 
@@ -10,6 +12,15 @@ using Json = nlohmann::ordered_json;
 
 /// No width or shift is larger.
 inline constexpr std::int64_t most_bits = 1 << 19;
+
+/// Refuses a field that is given twice, and a file that is too large or too deeply nested.
+Json parse(std::istream& file);
+
+[[noreturn]] void refuse_field(const std::string& name, const char* cause);
+/// Refuses any field but these and `name`, since a reader would take it for part of the claim.
+void allow_fields(const Json& object, const std::vector<std::string_view>& names);
+/// Refuses anything but a list of this length.
+void require_length(const Json& list, std::size_t length);
 
 /// A JSON number, or a string such as "-3/4", "0.125" or "1e-3".
 Exact exact_of(const Json& number);

@@ -17,6 +17,7 @@ void Shape::append(const Box& row) {
 }
 
 Box Shape::pop() {
+    report_work();
     Box row(rows_.back().begin(), rows_.back().end());
     rows_.pop_back();
     return row;

@@ -16,6 +16,7 @@ public:
 
     /// Leaves only the states at the start of the tick. `slope` takes a node and its weight.
     void through(const Tick& tick, const auto& slope) {
+        report_work();
         for (std::size_t i = std::exchange(end_, graph_.nodes.size()); i-- > 0;) {
             const std::size_t signal = graph_.states() + i;
             const Interval weight = std::exchange(weights[signal], 0);

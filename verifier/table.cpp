@@ -58,6 +58,8 @@ Upper distance(Kind function, const Interval& centre, Upper half, const Box& pol
 Table::Table(const Json& table)
     : function(kind_named(table.at("function"))),
       fraction(integer_of(table.at("fraction"), 0, 62)) {
+    allow_fields(table, {"function", "fraction", "argument_bits", "offset_bits", "guard_bits",
+                         "first_segment", "segments"});
     const std::int64_t argument_bits = integer_of(table.at("argument_bits"), 0, 62);
     const std::int64_t length = integer_of(table.at("offset_bits"), 1, 62) - argument_bits;
     const std::int64_t guard_bits = integer_of(table.at("guard_bits"), 0, 62);
@@ -81,6 +83,7 @@ Table::Table(const Json& table)
                                         (at_first - (falls ? 1 : 0)).magnitude(),
                                         (at_last - (falls ? inverse(stop) : 1)).magnitude()});
     for (std::int64_t i = 0; i < std::ssize(segments); ++i) {
+        report_work();
         Box polynomial;
         for (const Json& code : segments[i].get_ref<const Json::array_t&>()) {
             const std::int64_t places = fraction + (polynomial.empty() ? 0 : guard_bits);

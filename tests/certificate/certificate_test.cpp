@@ -1,4 +1,5 @@
 #include <fstream>
+#include <sstream>
 
 #include "ir/curve.hpp"
 #include "satlin/formats/text_file.hpp"
@@ -33,6 +34,33 @@ Json changed(Json certificate, const std::string& path, const Json& value) {
 Json scaled_at(const Json& certificate, const std::string& path, const Rational& factor) {
     const Rational old = testing::number_in(certificate.at(Json::json_pointer(path)));
     return changed(certificate, path, Rational(old * factor).get_str());
+}
+
+std::string refusal_of_text(const std::string& text) try {
+    std::istringstream file(text);
+    return refusal_of(verifier::parse(file));
+} catch (const verifier::Refusal& refusal) {
+    return refusal.what();
+}
+
+/// Claims that a register that is always 1, times `scale`, is the constant `value`.
+std::string constant_claim(const std::string& value, const std::string& scale,
+                           const std::string& bound, const std::string& reading) {
+    return R"({"version": 1, "error_bound": )" + bound + R"(,
+      "claim": {"ticks": 1, "inputs": [], "read_as": ")" +
+           reading + R"(",
+        "outputs": [{"state": 0, "register": 0, "offset": 0, "scale": )" +
+           scale + R"(}]},
+      "source": {"units": [], "states": [
+        {"function": "sum", "weights": [], "init": )" +
+           value + R"(, "bias": )" + value + R"(}]},
+      "datapath": {"inputs": [], "lets": [], "tables": [], "registers": [
+        {"width": 1, "fraction": 0, "init": 1,
+         "sum": {"width": 2, "fraction": 0, "constant": 1, "addends": []}}]},
+      "witness": {"ranges": [{"method": "intervals", "ticks": 1}], "errors": [],
+        "tolerances": [["-1e500", "1e500"]],
+        "pairs": [{"signal": 1, "offset": 0, "scale": )" +
+           scale + "}]}}";
 }
 
 /// The certificate of a filter whose poles are this far from the unit circle.
@@ -178,6 +206,61 @@ TEST_CASE("the verifier catches a planted fault in each part of a filter's certi
                Contains("box"));
     CHECK_THAT(refusal_of(changed(good, "/witness/tolerances/1", {0, 0})), Contains("tolerance"));
     CHECK_THAT(refusal_of(changed(good, "/witness/ranges", Json::array())), Contains("no bound"));
+}
+
+TEST_CASE("the verifier takes a claim's numbers as they are written") {
+    CHECK(refusal_of_text(constant_claim("0.5", "1", "0.5", "exact")).empty());
+    CHECK_THAT(refusal_of_text(constant_claim("0.5", "1", "0.49999999999999999", "exact")),
+               Contains("so small"));
+    CHECK_THAT(refusal_of_text(constant_claim("1.00000000000000001", "1", "0", "exact")),
+               Contains("so small"));
+    for (const std::string scale : {R"("1e400")", R"("1e-400")"}) {
+        CHECK(refusal_of_text(constant_claim(scale, scale, scale, "exact")).empty());
+        CHECK_THAT(refusal_of_text(constant_claim(scale, scale, scale, "double")),
+                   Contains("as a double"));
+    }
+}
+
+TEST_CASE("the verifier refuses a file that says more than it checks") {
+    const Json good = resonator(ratio(1, 10));
+    const std::string text = good.dump();
+    REQUIRE(refusal_of_text(text).empty());
+    CHECK_THAT(refusal_of_text(R"({"error_bound": "0",)" + text.substr(1)), Contains("twice"));
+    CHECK_THAT(refusal_of_text(text + '\0' + "more"), Contains("not UTF-8"));
+    for (const std::string path :
+         {"/bound", "/claim/halts", "/claim/inputs/0/bits", "/claim/outputs/0/error_bound",
+          "/source/outputs", "/source/states/0/left", "/source/factors/0/gain", "/datapath/outputs",
+          "/datapath/registers/0/signed", "/datapath/inputs/0/signed",
+          "/datapath/registers/0/sum/signed", "/datapath/registers/0/sum/addends/0/3",
+          "/source/states/0/weights/0/2"}) {
+        Json more = good;
+        more[Json::json_pointer(path)] = true;
+        CAPTURE(path);
+        CHECK_THAT(refusal_of(more), Contains("no meaning") || Contains("wrong length"));
+    }
+}
+
+TEST_CASE("the verifier refuses a file past its limits in a sentence") {
+    CHECK_THAT(refusal_of_text(std::string(100'000, '[')), Contains("nested"));
+    CHECK(refusal_of_text('"' + std::string(100'000, 'a')).size() < 200);
+    Json wide;
+    for (int i = 0; i < 100; ++i) wide[std::to_string(i)] = i;
+    CHECK_THAT(refusal_of_text(wide.dump()), Contains("too many fields"));
+    const Json good = resonator(ratio(1, 10));
+    CHECK_THAT(refusal_of(changed(good, "/error_bound", "1e500000")), Contains("exponent"));
+    CHECK_THAT(refusal_of(changed(good, "/source/factors/0/a", Json::array())), Contains("empty"));
+    CHECK_THAT(refusal_of(changed(good, "/source/factors/0/a", std::vector<int>(100, 3))),
+               Contains("poles"));
+}
+
+TEST_CASE("the search for a witness keeps to the time limit") {
+    std::mt19937_64 random(1);
+    const Net net = testing::dense_net(random, 4, ratio(1, 10));
+    const Plan plan = make_plan(net, {.error = ratio(1, 1000)});
+    CHECK_THROWS_WITH(make_certificate(net, nullptr, lower(plan), guarantee_of(plan),
+                                       CheckLimits::within(std::chrono::milliseconds(0))),
+                      Contains("time limit"));
+    CHECK_NOTHROW(testing::certificate_of(net, plan));
 }
 
 TEST_CASE("a slow filter is certified by doubling, which holds the sum term by term") {

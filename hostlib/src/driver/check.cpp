@@ -120,9 +120,10 @@ private:
                 "a certificate is of the widths that satlin chooses for one source, so "
                 "`certificate` cannot go with `bits` or with a second file");
         }
+        const CheckLimits limits = CheckLimits::within(request_.time_limit);
         const Datapath& datapath = program_.datapath();
         return make_certificate(program_.net(), model_net_of(program_), datapath,
-                                program_.guarantee(*datapath.plan))
+                                program_.guarantee(*datapath.plan), limits)
             .dump(1, '\t', false, Json::error_handler_t::replace);
     }
 

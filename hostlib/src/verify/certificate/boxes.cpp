@@ -1,7 +1,5 @@
 #include "verify/certificate/boxes.hpp"
 
-#include "satlin/support/context.hpp"
-
 namespace satlin::certificates {
 namespace {
 
@@ -34,7 +32,6 @@ Box box_of(const Ends& ends) {
 std::optional<Box> invariant_box(const Box& start, const std::function<Box(const Box&)>& image,
                                  const Box& stops, int rounds) try {
     const auto next_of = [&](const Ends& ends) {
-        report_progress("searching for the witness");
         Box next = image(box_of(ends));
         verifier::include(next, start);
         return ends_of(next);

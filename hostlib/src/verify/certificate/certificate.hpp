@@ -1,5 +1,6 @@
 #pragma once
 
+#include "satlin/check/verdict.hpp"
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/model/translate.hpp"
 #include "satlin/precision/guarantee.hpp"
@@ -8,9 +9,10 @@ namespace satlin {
 
 /// A proof of the guarantee that the verifier has accepted; docs/certificates.md has its format.
 /// The source is `model`'s model if there is one, and else `net`. Throws InputError for a
-/// guarantee or a datapath that no certificate can hold, and LimitError if no witness is found.
+/// guarantee or a datapath that no certificate can hold, and LimitError if no witness is found and
+/// verified within the limits.
 Json make_certificate(const Net& net, const ModelNet* model, const Datapath& datapath,
-                      const Guarantee& guarantee);
+                      const Guarantee& guarantee, const CheckLimits& limits = {});
 
 namespace certificates {
 

@@ -4,7 +4,6 @@
 #include "verify/certificate/multipliers.hpp"
 
 #include "analysis/error/ellipsoid.hpp"
-#include "satlin/support/context.hpp"
 
 namespace satlin::certificates {
 namespace {
@@ -221,7 +220,7 @@ Json tuned_ellipsoids(const Graph& sectors, std::uint64_t ticks, const std::vect
     double stride = 0.15;
     const int rounds = rounds_within(work, static_cast<double>(ticks) * tuning_work(sectors), 300);
     for (int round = 0; round <= rounds && least > spare; ++round) {
-        report_progress("tuning the witness");
+        verifier::report_work();
         Matrix shape = Matrix::Zero(states, states);
         double size = 0;
         for (Index i = 0; i < states; ++i) shape(i, i) = start[i].width, size += start[i].share();
@@ -264,7 +263,7 @@ Json tuned_lyapunov(const Graph& sectors, verifier::Horizon ticks, const std::ve
     double least = HUGE_VAL;
     const int rounds = rounds_within(work, 2 * tuning_work(sectors), 2000);
     for (int round = 0; round <= rounds && least > spare; ++round) {
-        report_progress("tuning the witness");
+        verifier::report_work();
         shape = (shape + Matrix(shape.transpose())) / 2;
         shape.diagonal().array() += 1e-10 * shape.diagonal().array() + 1e-30 * shape.trace();
         const Matrix next = stage.forward(shape);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "satlin/precision/guarantee.hpp"
-#include "satlin/support/context.hpp"
 #include "verify/certificate/boxes.hpp"
 #include "verify/certificate/multipliers.hpp"
 
@@ -57,7 +56,6 @@ public:
     /// Keeps the step if it is accepted and narrows something.
     void attempt(const Json& step) {
         if (step.is_null()) return;
-        report_progress("searching for the witness");
         const Box before = known;
         try {
             verifier::narrow(claim_, ranges_, difference_, step, known);

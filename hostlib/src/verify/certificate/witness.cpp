@@ -1,6 +1,7 @@
 // Searches for a witness, from the cheapest methods to the dearest. Nothing here is trusted: each
 // step is taken by the verifier's own code, and the verifier then reads the whole certificate.
 
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "verify/certificate/certificate.hpp"
 #include "verify/certificate/search.hpp"
@@ -10,6 +11,30 @@ namespace certificates {
 namespace {
 
 constexpr int most_tolerance_rounds = 8;
+
+/// While this lives, the search and the verifier report progress and keep to the limits.
+class Watch {
+public:
+    explicit Watch(const CheckLimits& limits) {
+        verifier::on_work = [this, &limits] {
+            // A report takes longer than the smallest steps of work.
+            if (calls_++ % 16 != 0) return;
+            const bool is_late = limits.expired();
+            report_progress("steps of the certificate", calls_);
+            if (is_late) {
+                throw LimitError(
+                    "no certificate was written, since the time limit was reached before a witness "
+                    "was found and verified");
+            }
+        };
+    }
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch() { verifier::on_work = nullptr; }
+
+private:
+    std::uint64_t calls_ = 0;
+};
 
 class Prover {
 public:
@@ -180,8 +205,9 @@ private:
 }  // namespace certificates
 
 Json make_certificate(const Net& net, const ModelNet* model, const Datapath& datapath,
-                      const Guarantee& guarantee) try {
+                      const Guarantee& guarantee, const CheckLimits& limits) try {
     using certificates::Effort;
+    const certificates::Watch watch(limits);
     Json layers;
     Json certificate = certificates::statement_of(net, model, datapath, guarantee, layers);
     certificates::Prover prover(certificate, layers);
@@ -197,7 +223,6 @@ Json make_certificate(const Net& net, const ModelNet* model, const Datapath& dat
             if (i + 1 == attempts.size()) throw;
         }
     }
-    report_progress("verifying the certificate");
     verifier::verify(certificate);
     return certificate;
 } catch (const verifier::Refusal& refusal) {
