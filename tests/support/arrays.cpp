@@ -50,6 +50,7 @@ Datapath side_by_side(const std::vector<Datapath>& parts) {
     Plan plan;
     Datapath wiring;
     for (const Datapath& part : parts) append(plan.net, wiring, part);
+    plan.neurons.resize(plan.net.neurons.size());
     wiring.plan = std::make_shared<const Plan>(std::move(plan));
     return wiring;
 }
