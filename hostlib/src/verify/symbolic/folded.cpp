@@ -161,6 +161,22 @@ private:
         }
     }
 
+    /// A flag may be a bit of a sum, which the simulator does not try for a constant.
+    Snapshot constants(FoldedRun& run, Bit care) const {
+        std::map<std::string, Word> flags;
+        for (const char* flag :
+             {"o_halted", "o_out_of_space", "u_array.will_halt", "u_array.lost_bits"})
+            flags[design_.array + flag] = run.get(flag);
+        for (const auto& [wire, value] : flags) {
+            for (const Bit level : {low, high}) {
+                if (run.logic.agree(value, {level}, care)) run.simulator.set(wire, level);
+            }
+        }
+        Snapshot found = run.simulator.constants(care);
+        for (const auto& [wire, value] : flags) run.simulator.set(wire, value);
+        return found;
+    }
+
     /// Where `care` holds, the array must now be at this rest. Returns whether its case grew.
     bool arrive(FoldedRun& run, const Rest& rest, const Held& held, Bit care,
                 const Word& fits = {}) {
@@ -168,7 +184,7 @@ private:
         run.expect("o_halted", rest.halted, care);
         run.expect("o_out_of_space", rest.refused, care);
         run.expect(held, rest.bank, care, fits);
-        const Snapshot found = run.simulator.constants(care);
+        const Snapshot found = constants(run, care);
         const auto [known, is_new] = rests_.try_emplace(rest, found);
         if (!is_new && !known->second.widen(found)) return false;
         changed_.insert(rest);

@@ -44,7 +44,8 @@ public:
     }
     std::string place() const {
         const std::string all = cell_.at("attributes").value("src", "the RTL");
-        const std::string last = all.substr(all.rfind('|') + 1);
+        std::string last = all.substr(all.rfind('|') + 1);
+        if (last.starts_with("rtl/")) last.erase(0, last.find('/') + 1);
         return last.substr(0, last.find('.', last.find(':')));
     }
 

@@ -39,7 +39,8 @@ void prove_core(const Design& design) {
             return;
         }
         throw InputError(
-            "the core has no port {} of {} bits, so it was edited or emitted with other options",
+            "the core has no port {} of {} bits, so it was edited, or emitted from another source "
+            "or with other options",
             name, width);
     };
     for (const char* name : {"i_in_valid", "o_in_ready", "o_out_valid", "i_out_ready"})
