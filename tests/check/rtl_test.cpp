@@ -3,6 +3,7 @@
 #include "backend/verilog/core.hpp"
 #include "backend/verilog/verilog.hpp"
 #include "ir/datapath/step.hpp"
+#include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"
 #include "support/arrays.hpp"
 #include "support/engines.hpp"
@@ -41,6 +42,19 @@ CheckResult check_edited(const Datapath& datapath, const std::string& text,
     return check_rtl(datapath, "array", files, patience());
 }
 
+using Names = std::vector<std::string>;
+
+Names left_out(const CheckResult& result) {
+    INFO(result.method);
+    REQUIRE(result.verdict == Verdict::bounded);
+    return std::get<Names>(result.conditions.at("left_out"));
+}
+
+Datapath smoother() {
+    return lower(make_plan(read_net_text("satlin 1\ninput x\ny' = sat(y/2 + x/4)\noutput y\n", "f"),
+                           {.ticks = 2}));
+}
+
 const std::string small_beaver = "1RB1LB_1LA0LC_1RZ1LD_1RD0RA";
 
 }  // namespace
@@ -57,6 +71,7 @@ TEST_CASE("emitted RTL is proved equal to its Datapath") {
     CHECK(check_emitted(
               lower(truncating_plan(random_net(random, {.neurons = 3, .input_bits = 2}), 4)))
               .verdict == Verdict::proved);
+    CHECK(check_emitted(smoother(), 1).verdict == Verdict::proved);
     CHECK(check_emitted(lower(make_plan(hostile_net(), {.ticks = 3}))).verdict == Verdict::proved);
 }
 
@@ -141,9 +156,59 @@ TEST_CASE("faults in a folded array and its core are caught, though no run shows
 TEST_CASE("a file of RTL that the core does not use must be as it was emitted") {
     const Datapath datapath = lower(random_graph_plan({.cell = Cell::relu, .units = 1}, 1));
     const CheckResult result = check_edited(datapath, "o_miso = o_sample", "o_miso = ~o_sample");
-    CHECK(result.verdict == Verdict::bounded);
-    CHECK(std::get<std::vector<std::string>>(result.conditions.at("left_out")) ==
-          std::vector<std::string>{"satlin_spi_port.sv"});
+    CHECK(left_out(result) == Names{"satlin_spi_port.sv"});
+}
+
+TEST_CASE("RTL that other tools may read differently from Yosys is not proved") {
+    const Datapath datapath = smoother();
+    for (const std::string line :
+         {"`ifndef SYNTHESIS\nassign o_y = 0;\n`endif", "`ifdef FORMAL\nassign o_y = 0;\n`endif",
+          "// synthesis translate_off\nassign o_y = 0;\n// synthesis translate_on",
+          "logic a; always @(i_rst) a = i_peek;", "wire a; assign #(9) a = i_peek;",
+          "logic a; always @(posedge i_clk) a = i_peek;", "initial $display(1);"}) {
+        INFO(line);
+        CHECK(left_out(check_edited(datapath, "endmodule", line + "\nendmodule")) ==
+              Names{"array.sv"});
+    }
+    CHECK(left_out(check_edited(datapath, "`ifdef FORMAL", "`ifdef FORMAL\nassume property (0);"))
+              .size() == 1);
+}
+
+TEST_CASE("harmless edits leave out none of the files that a core uses") {
+    const Datapath datapath =
+        lower(make_plan(machine_net(small_beaver, {{1, 0, 1}}), {.cells = 6}));
+    for (const std::size_t lanes : {0, 2}) {
+        std::vector<EmittedFile> files = core_of(datapath, lanes);
+        for (EmittedFile& file : files) {
+            if (file.name.ends_with(".sv")) file.text += "// `ifdef, #1 and $stop\n";
+        }
+        files.push_back({"mine.sv", "module mine; initial $stop; endmodule\n"});
+        const CheckResult result = check_rtl(datapath, "array", files, patience());
+        CHECK_THAT(result.method, !Contains("as Yosys does"));
+        const Names names = left_out(result);
+        for (const char* used : {"array.sv", "array_core.sv", "satlin_tail.sv", "mine.sv"})
+            CHECK(std::ranges::count(names, used) == 0);
+    }
+}
+
+TEST_CASE("a missing file, a second definition and a wrong shape are left out of a proof") {
+    const Datapath datapath = smoother();
+    std::vector<EmittedFile> files = core_of(datapath, 1);
+    std::erase_if(files, [](const EmittedFile& file) { return file.name == "array_axis.sv"; });
+    files.push_back({"old.v", "module satlin_word_port; endmodule\n"});
+    std::string& shape = std::ranges::find(files, "array_shape.json", &EmittedFile::name)->text;
+    shape.insert(shape.find("\"sums\": ") + 8, "1");
+    CHECK(left_out(check_rtl(datapath, "array", files, patience())) ==
+          Names{"array_axis.sv", "array_shape.json", "old.v"});
+}
+
+TEST_CASE("a proof of RTL relies on no initial value, and on no bit outside a vector") {
+    for (const std::string wrong : {"logic w = 0; always_ff @(posedge i_clk) w <= w;",
+                                    "wire [2:0] k = 0; wire w = k[i_peek_item[1:0]];"}) {
+        INFO(wrong);
+        CHECK(check_edited(smoother(), "assign o_halted = 1'b0;", wrong + " assign o_halted = w;")
+                  .verdict < Verdict::bounded);
+    }
 }
 
 TEST_CASE("no one-line mutant of RTL that fails its testbench is proved") {

@@ -3,39 +3,30 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "backend/verilog/core.hpp"
 #include "backend/verilog/shape_file.hpp"
+#include "backend/verilog/verilog.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/parallel.hpp"
 #include "verify/datapath/read_back.hpp"
+#include "verify/rtl/left_out.hpp"
 #include "verify/rtl/parallel.hpp"
 #include "verify/rtl/tail.hpp"
 
 namespace satlin {
 namespace {
 
+using checking::find_file;
 using checking::Gap;
 
 /// In clocks times cells: for a first look at RTL that may well be right, and after a failed proof.
 constexpr std::uint64_t short_search = 1'000'000, long_search = 20'000'000;
 
-const EmittedFile* find_file(std::span<const EmittedFile> files, const std::string& name) {
-    const auto found = std::ranges::find(files, name, &EmittedFile::name);
-    return found == files.end() ? nullptr : &*found;
-}
-
-bool is_source(const std::filesystem::path& file) {
-    return file.extension() == ".sv" || file.extension() == ".f";
-}
-
-/// The title says what was promised, and by which version.
-std::string_view without_title(std::string_view text) {
-    while (text.starts_with("// ") && text.find("translate_") > text.find('\n'))
-        text.remove_prefix(text.find('\n') + 1);
-    return text;
-}
+/// Of a core's files that are not Verilog.
+constexpr std::array other_suffixes{".f", ".weights", "_shape.json", "_array.hpp", "_array.cmake"};
 
 std::vector<WeightWrite> read_weights(const EmittedFile& file) {
     std::vector<WeightWrite> weights;
@@ -89,7 +80,7 @@ public:
         if (result.verdict == Verdict::bounded) {
             if (std::optional<CheckResult> refuted = simulate(long_search)) return *refuted;
         }
-        check_other_files(result);
+        check_files(result);
         return result;
     }
 
@@ -164,30 +155,30 @@ private:
             depth_);
     }
 
-    /// Those that the core does not use are not proved here, so they must be satlin's own.
-    void check_other_files(CheckResult& result) const {
-        const auto is_other = [&](const EmittedFile& file) {
-            return is_source(file.name) && !were_read_.contains(file.name);
-        };
-        if (std::ranges::none_of(files_, is_other)) return;
+    std::vector<EmittedFile> own_files() const {
         std::optional<FoldedArray> folded;
-        if (shape_) folded = fold(datapath_, *shape_);
-        std::vector<std::string> edited;
-        for (const EmittedFile& own : emit_core(datapath_, name_, folded, {}, ports_)) {
-            const EmittedFile* file = find_file(files_, own.name);
-            if (file != nullptr && is_other(own) &&
-                without_title(file->text) != without_title(own.text))
-                edited.push_back(own.name);
+        try {
+            if (shape_) folded = fold(datapath_, *shape_);
+        } catch (const Error& error) {
+            throw InputError("{}_shape.json is not this array's: {}", names_.module, error.what());
         }
-        if (edited.empty()) {
+        if (has_core_) return emit_core(datapath_, name_, folded, {}, ports_);
+        return folded ? emit_folded(datapath_, *folded, name_) : emit_verilog(datapath_, name_);
+    }
+
+    /// The proof is of what Yosys read, so all other text must be satlin's own.
+    void check_files(CheckResult& result) const {
+        std::vector<std::string> names;
+        for (const auto& [name, why] : checking::left_out(own_files(), files_, were_read_)) {
+            result.method += fmt::format(" That leaves out {}: it {}.", name, why);
+            names.push_back(name);
+        }
+        if (names.empty()) {
             result.method += " The files that it does not use are as satlin writes them.";
             return;
         }
         result.verdict = Verdict::bounded;
-        result.conditions["left_out"] = edited;
-        result.method += fmt::format(
-            " That leaves out {}, which the core does not use and satlin did not write so.",
-            fmt::join(edited, " and "));
+        result.conditions["left_out"] = names;
     }
 
     const Datapath& datapath_;
@@ -227,8 +218,10 @@ std::vector<EmittedFile> read_rtl(const Datapath& datapath, const std::string& n
     std::error_code failure;
     for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
         const std::string file = entry.path().filename();
-        if (file == core || file.starts_with('.')) continue;
-        if (is_source(file) || file == module + ".weights" || file == module + "_shape.json")
+        if (file == core || file.starts_with('.') || entry.is_directory()) continue;
+        const auto is_named = [&](const char* suffix) { return file == module + suffix; };
+        if (file.ends_with(".sv") || file.ends_with(".v") ||
+            std::ranges::any_of(other_suffixes, is_named))
             files.push_back({file, read_text_file(entry.path())});
     }
     if (failure)

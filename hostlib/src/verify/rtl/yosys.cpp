@@ -51,6 +51,21 @@ module short_ram(RD_CLK, RD_EN, RD_ARST, RD_SRST, RD_ADDR, RD_DATA, WR_CLK, WR_E
 endmodule
 )";
 
+/// Bits selected from outside a vector are undefined. Yosys's own map would choose them.
+constexpr std::string_view strict_select = R"((* techmap_celltype = "$shiftx" *)
+module strict_select(A, B, Y);
+  parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1;
+  input [A_WIDTH-1:0] A;
+  input [B_WIDTH-1:0] B;
+  output [Y_WIDTH-1:0] Y;
+  wire [Y_WIDTH-1:0] bits, is_inside;
+  \$shift #(.A_SIGNED(0), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH), .Y_WIDTH(Y_WIDTH))
+    value(.A(A), .B(B), .Y(bits)), mask(.A({A_WIDTH{1'b1}}), .B(B), .Y(is_inside));
+  genvar i;
+  for (i = 0; i < Y_WIDTH; i = i + 1) assign Y[i] = is_inside[i] ? bits[i] : 1'bx;
+endmodule
+)";
+
 /// The first line of a tool's output that tells what is wrong, with its place in front.
 std::string complaint(const std::string& output) {
     const std::regex problem(R"((?:(?:rtl/)?(\S+:\d+): )?(?:ERROR|Error|error): *(.*?)[.:! ]*)");
@@ -92,9 +107,11 @@ std::string as_wires(const std::vector<std::string>& names) {
 Provers::Provers(std::span<const EmittedFile> files, const CheckLimits& limits) : limits_(limits) {
     write_files(file("rtl"), files);
     write_file(file("ram.v"), short_ram);
+    write_file(file("select.v"), strict_select);
 }
 
 std::set<std::string> Provers::elaborate(const std::string& top, const std::string& array) const {
+    // Initial values are dropped, since the power-on state is arbitrary.
     // A module with its parameters set has another type, and would not be the one that is proved.
     const std::string holds_array =
         top == array ? "" : fmt::format("select -assert-count 1 {}/u_array t:{} %i\n", top, array);
@@ -102,6 +119,7 @@ std::set<std::string> Provers::elaborate(const std::string& top, const std::stri
 hierarchy -check -libdir rtl -top {0}
 {1}proc -norom
 setattr -mod -unset top
+setattr -unset init
 write_rtlil design.il
 flatten
 hierarchy -top {0}
@@ -137,6 +155,7 @@ std::string Provers::wrap(const std::string& name, std::uint64_t words,
                           const std::vector<std::string>& inputs) {
     return fmt::format(R"(memory_collect
 techmap -D KEPT={1} -D MOVABLE={2:d} -map ram.v t:$mem_v2 r:WR_PORTS=1 %i
+techmap -map select.v t:$shiftx
 {3}expose {4}
 read_verilog -sv {0}.v
 hierarchy -check -top satlin_miter
