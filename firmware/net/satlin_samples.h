@@ -5,11 +5,26 @@
 
 #include "satlin_net.h"
 
-/* SATLIN_BAD_INPUT if an input was moved, or else SATLIN_OUT_OF_SPACE if an output was, with no
- * branch. The first has the second's bit. */
+/* SATLIN_OUT_OF_SPACE if an output was moved, since the bound then fails, or else SATLIN_BAD_INPUT
+ * if an input was, with no branch. */
 static inline satlin_status satlin_block_status(uint32_t moved, uint32_t spilled) {
-    return (satlin_status)(((moved | (0 - moved)) >> 31) * SATLIN_BAD_INPUT |
-                           ((spilled | (0 - spilled)) >> 31) * SATLIN_OUT_OF_SPACE);
+    spilled = (spilled | (0 - spilled)) >> 31;
+    moved = (moved | (0 - moved)) >> 31 & ~spilled;
+    return (satlin_status)(moved * SATLIN_BAD_INPUT | spilled * SATLIN_OUT_OF_SPACE);
+}
+
+SATLIN_INLINE int32_t satlin_float_word(float value) {
+    union {
+        float value;
+        int32_t word;
+    } both;
+    both.value = value;
+    return both.word;
+}
+
+/* The floor of log2 |value|, and -127 for 0. */
+SATLIN_INLINE int32_t satlin_exponent(float value) {
+    return (satlin_float_word(value) >> 23 & 255) - 127;
 }
 
 /* A sample x has the code floor(x * 2^places + 1/2) - origin, kept from `first` to `last`. */
@@ -27,12 +42,8 @@ static inline satlin_status satlin_block_status(uint32_t moved, uint32_t spilled
     /* Sets a bit of `moved` if the sample breaks the rule. */                                     \
     SATLIN_INLINE uint##bits##_t satlin_read##bits(float sample, const satlin_rule##bits* rule,    \
                                                    uint32_t* moved) {                              \
-        union {                                                                                    \
-            float value;                                                                           \
-            int32_t word;                                                                          \
-        } both;                                                                                    \
-        both.value = sample;                                                                       \
-        const int32_t sign = both.word >> 31, size = both.word & INT32_MAX;                        \
+        const int32_t word = satlin_float_word(sample);                                            \
+        const int32_t sign = word >> 31, size = word & INT32_MAX;                                  \
         const int32_t key = (size ^ sign) - sign;                                                  \
         if (key <= rule->low || key >= rule->high) {                                               \
             *moved |= key != rule->low && key != rule->high;                                       \

@@ -155,7 +155,9 @@ Result Compilation::emit(const EmitRequest& request) {
                          .constant_time = request.constant_time,
                          .ports = program().ports(),
                          .promise = promise,
-                         .command = request.command};
+                         .command = request.command,
+                         .bound = guaranteed.bound,
+                         .error_allowed = settings_.error.value_or(scaled(1, -default_error_bits))};
     std::vector<EmittedFile> files =
         is_c ? emit_c(design, name, for_c)
              : emit_core(design, name, folded, promise, program().ports());

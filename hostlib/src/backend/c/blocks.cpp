@@ -7,6 +7,7 @@
 
 #include "backend/c/kernel_text.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/precision/guarantee.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::c {
@@ -65,6 +66,31 @@ struct WholeOutput {
     Bits places = 0;
 };
 
+/// A float holds an output to within `rounding`, while its size is below 2^exponent.
+struct FloatOutput {
+    FloatOutput(const OutputCode& code, bool is_whole, const Rational& room) {
+        const Rational last = code.offset + code.step * ((Integer(1) << code.bits) - 1);
+        reach = std::max<Rational>(abs(code.offset), abs(last));
+        Bits unit = is_whole ? lowest_bit(code.step) : 0;
+        if (is_whole && code.offset != 0) unit = std::min(unit, lowest_bit(code.offset));
+        const auto rounding_below = [&](Bits power) -> Rational {
+            return is_whole && power <= unit + FLT_MANT_DIG ? Rational(0)
+                                                            : scaled(1, power - FLT_MANT_DIG - 1);
+        };
+        while (exponent < FLT_MAX_EXP - 1 && reach >= scaled(1, exponent) &&
+               rounding_below(exponent + 1) <= room)
+            ++exponent;
+        if (exponent > subnormal) rounding = rounding_below(exponent);
+    }
+
+    /// That of 0 too, so no float is below it.
+    static constexpr Bits subnormal = FLT_MIN_EXP - 2;
+    Bits exponent = subnormal;
+    Rational rounding;
+    /// The greatest size that the output can have.
+    Rational reach;
+};
+
 /// One type of sample: the statements that fill `inputs` from `in`, and `out` from the state.
 struct Samples {
     std::string suffix;
@@ -104,17 +130,14 @@ public:
                                            "the last of MAX_ROWS writes all that are left."
                                          : "",
                         ports_.has_declared_grid ? " One off the declared grid is rounded." : ""));
-        const Samples as_floats = floats();
-        add(as_floats, "in your units",
-            std::string("A float has 24 bits, so it may move a value by one part in 2^24 more than "
-                        "the bound.") +
-                (uses_doubles_ ? " Where a double has no more, that is one part in 2^22 of the "
-                                 "output's range."
-                               : ""));
+        add(floats(), "in your units",
+            "Outputs are rounded to floats, as the guarantee above says.");
         const auto takes_16_bits = [](const InputRule& input) {
             return input.range.low <= -32768 && input.range.high >= 32767;
         };
         if (std::ranges::all_of(inputs_, takes_16_bits)) {
+            if (layout_.options.bound && !ports_.has_room_for_integers)
+                note_rounding("i16", ratio(1, 2));
             add(integers(), "the same, on int16_t",
                 fmt::format("Outputs are rounded, which {}. One that does not fit is saturated, "
                             "and the bound "
@@ -129,8 +152,19 @@ public:
     }
 
 private:
-    std::string in_doubles(const OutputCode& code, const Rational& added) {
-        uses_doubles_ = true;
+    void note_rounding(std::string_view suffix, const Rational& rounding) {
+        calls_.rounding += fmt::format(" As process_{} rounds them, they are within {}.", suffix,
+                                       rounded_up(layout_.options.bound.value_or(0) + rounding));
+    }
+
+    /// What is left of the error for a call's own rounding.
+    Rational room() const {
+        if (ports_.has_room_for_integers) return ratio(1, 2);
+        return std::max<Rational>(layout_.options.error_allowed - layout_.options.bound.value_or(0),
+                                  0);
+    }
+
+    static std::string in_doubles(const OutputCode& code, const Rational& added) {
         return fmt::format("{} + {} * (double){}", c_double(code.offset + added),
                            c_double(code.step), code.text);
     }
@@ -158,15 +192,46 @@ private:
         samples.read = for_each_input(fmt::format(
             "            inputs[i] = ({}_input)satlin_read{}(*in++, rules + i, &moved);\n", name_,
             word));
+        samples.write = float_outputs();
+        return samples;
+    }
+
+    /// An output that a float cannot hold within the room is written, and reported.
+    std::string float_outputs() {
+        std::string text;
+        Rational rounding;
+        std::optional<Bits> least_exponent;
         for (const OutputCode& code : outputs_) {
             const WholeOutput whole(code, 0);
-            samples.write +=
-                whole.text.empty()
-                    ? fmt::format("        *out++ = (float)({});\n", in_doubles(code, 0))
-                    : fmt::format("        *out++ = (float)({}) * {:.8e}f;\n", whole.text,
-                                  std::exp2(-whole.places));
+            text += whole.text.empty()
+                        ? fmt::format("        *out++ = (float)({});\n", in_doubles(code, 0))
+                        : fmt::format("        *out++ = (float)({}) * {:.8e}f;\n", whole.text,
+                                      std::exp2(-whole.places));
+            if (!layout_.options.bound) continue;
+            const FloatOutput held(code, !whole.text.empty(), room());
+            rounding = std::max(rounding, held.rounding);
+            if (held.reach >= scaled(1, held.exponent)) {
+                text += fmt::format("        spilled |= satlin_exponent(out[-1]) >= {};\n",
+                                    held.exponent);
+                least_exponent = std::min(held.exponent, least_exponent.value_or(FLT_MAX_EXP));
+            }
+            if (!whole.text.empty()) continue;
+            // Where a double is a float, the offset, step, code, product and sum are all rounded.
+            const Rational in_floats = scaled(held.reach, 4 - FLT_MANT_DIG);
+            if (in_floats <= room()) {
+                rounding = std::max(rounding, in_floats);
+            } else {
+                text += "        spilled |= DBL_MANT_DIG < 53;\n";
+            }
         }
-        return samples;
+        if (rounding > 0 && !ports_.has_room_for_integers) note_rounding("f32", rounding);
+        if (least_exponent) {
+            calls_.rounding += fmt::format(
+                " A float may be too coarse for an output of size 2^{} or more, and process_f32 "
+                "then returns SATLIN_OUT_OF_SPACE.",
+                *least_exponent);
+        }
+        return text;
     }
 
     Samples integers() {
@@ -322,7 +387,6 @@ private:
     const CCost& cost_;
     std::vector<InputRule> inputs_;
     std::vector<OutputCode> outputs_;
-    bool uses_doubles_ = false;
     BlockCalls calls_;
 };
 

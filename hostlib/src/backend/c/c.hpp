@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/emit/files.hpp"
 #include "satlin/net/ports.hpp"
@@ -31,6 +33,9 @@ struct COptions {
     /// For the top of the header: a Guarantee's text, and what the user ran.
     std::string promise;
     std::string command;
+    /// The Guarantee's bound, if it has one. Rounding to floats may take it up to `error_allowed`.
+    std::optional<Rational> bound;
+    Rational error_allowed;
 };
 
 /// C99 with no heap or library calls, which docs/c.md describes: NAME.h, NAME.c, and the headers
@@ -45,7 +50,7 @@ struct CCost {
     std::uint64_t flash_bytes = 0;
     std::uint64_t state_bytes = 0;
     std::uint64_t stack_bytes = 0;
-    /// Of the slowest tick.
+    /// Of a tick that skips no work. It is no bound.
     std::uint64_t instructions = 0;
     /// The part of `flash_bytes` that is tables.
     std::uint64_t constant_bytes = 0;

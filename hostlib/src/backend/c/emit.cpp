@@ -68,15 +68,18 @@ constexpr std::string_view net_calls_text = R"(//     {0}_init(&state);
 )";
 
 /// What a user needs first: the calls, the guarantee, the memory and time, and the command.
-std::string lead(const StateLayout& layout, const CCost& cost, const std::string& calls) {
+std::string lead(const StateLayout& layout, const CCost& cost, const std::string& calls,
+                 std::string_view rounding = "") {
     const COptions& options = layout.options;
     const bool is_packed =
         !std::ranges::all_of(layout.kernels.packed, &c::PackedLayer::is_written_out);
     const std::string_view time =
-        options.constant_time  ? "Its time does not depend on the data."
-        : layout.follows_graph ? "A call to `run` takes more, to write the neurons once."
-        : is_packed            ? "Values that are 0 make it quicker."
-                               : "Clamps and checks may make it a little quicker for some data.";
+        options.constant_time && options.ports != nullptr
+            ? "The time of step, process_i16 and process_codes does not depend on samples in range."
+        : options.constant_time ? "Its time does not depend on inputs in range."
+        : layout.follows_graph  ? "A call to `run` takes more, to write the neurons once."
+        : is_packed             ? "Values that are 0 make it quicker."
+                                : "It varies a little with the data.";
     const auto paragraph = [](std::string_view title, const std::string& text) {
         return text.empty() ? "" : comment_lines(fmt::format("{}: {}", title, text));
     };
@@ -85,15 +88,14 @@ std::string lead(const StateLayout& layout, const CCost& cost, const std::string
                "state;\n{}//\n",
                options.ports != nullptr ? "A model in fixed point" : "A saturated-linear net",
                layout.prefix, layout.prefix, calls) +
-           paragraph("Guarantee", options.promise) +
+           paragraph("Guarantee", options.promise + std::string(rounding)) +
            paragraph(
                "Memory",
                fmt::format("{} bytes of state, about {} of stack, and about {} of flash. No heap.",
                            cost.state_bytes, cost.stack_bytes, cost.flash_bytes)) +
-           paragraph(
-               "Time",
-               fmt::format("the slowest tick is estimated at {} instructions on a {} core. {}",
-                           cost.instructions, to_string(options.cpu), time)) +
+           paragraph("Time", fmt::format("about {} instructions a tick on a {} core, which is an "
+                                         "estimate and not a bound. {}",
+                                         cost.instructions, to_string(options.cpu), time)) +
            paragraph("Command", options.command);
 }
 
@@ -341,7 +343,8 @@ std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& nam
     if (is_model) {
         files.push_back(
             {layout.prefix + "_model.h",
-             c::model_header(datapath, layout, lead(layout, cost, blocks.summary), blocks)});
+             c::model_header(datapath, layout, lead(layout, cost, blocks.summary, blocks.rounding),
+                             blocks)});
     }
     return files;
 }

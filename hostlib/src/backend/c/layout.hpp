@@ -96,6 +96,8 @@ struct BlockCalls {
     std::string definitions;
     /// For the header's first lines.
     std::string summary;
+    /// Sentences to follow the guarantee, on calls whose own rounding is not in its bound.
+    std::string rounding;
     bool has_sections = false;
 };
 BlockCalls block_calls(const Datapath& datapath, const StateLayout& layout, const CCost& cost);
