@@ -23,7 +23,7 @@ install(EXPORT libraries NAMESPACE satlin:: DESTINATION ${package})
 configure_file(cmake/satlinConfig.cmake.in package/satlinConfig.cmake @ONLY)
 # A project for a 32-bit chip may use the command, so the version must not ask for 64 bits.
 write_basic_package_version_file(package/satlinConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/package/satlinConfig.cmake
               ${PROJECT_BINARY_DIR}/package/satlinConfigVersion.cmake
               cmake/dependencies.cmake cmake/nets.cmake cmake/generate_net.cmake
