@@ -36,26 +36,17 @@ SampleGrid::Code SampleGrid::nearest(const Rational& sample) const {
 SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
     if (!lattice_) return nearest(sample.exact());
     const auto steps = static_cast<unsigned __int128>(sample.digits) << lattice_->places;
-    // Nearly all samples fit a machine word, which divides and converts far faster.
-    const bool is_short = (steps | sample.unit) >> 63 == 0;
-    const auto word = [](unsigned __int128 value) { return static_cast<std::int64_t>(value); };
-    const unsigned __int128 whole =
-        is_short ? word(steps) / word(sample.unit) : steps / sample.unit;
+    const unsigned __int128 whole = steps / sample.unit;
     const unsigned __int128 rest = steps - whole * sample.unit;
     const bool is_between = rest != 0;
     const auto size = static_cast<__int128>(whole);
-    // Signs are as likely as not to change, so these have no branch.
-    const __int128 flip = -static_cast<__int128>(sample.is_negative);
-    const __int128 below = (size ^ flip) + (sample.is_negative & !is_between) - lattice_->origin;
+    const __int128 below = (sample.is_negative ? -size - is_between : size) - lattice_->origin;
     // Outside the grid's ends, only the range can say whether the sample is allowed.
     if (below < codes_.first || below + is_between > codes_.last) return nearest(sample.exact());
+    const unsigned __int128 past = sample.is_negative && is_between ? sample.unit - rest : rest;
     const unsigned __int128 moved = std::min(rest, sample.unit - rest);
-    // A tie goes up, which for a negative sample is towards zero.
-    const bool goes_up =
-        is_between & ((2 * moved == sample.unit) | ((rest == moved) == sample.is_negative));
-    return {static_cast<std::int64_t>(below) + goes_up,
-            is_short ? static_cast<double>(word(moved)) / static_cast<double>(word(sample.unit))
-                     : static_cast<double>(moved) / static_cast<double>(sample.unit)};
+    return {static_cast<std::int64_t>(below) + (2 * past >= sample.unit),
+            static_cast<double>(moved) / static_cast<double>(sample.unit)};
 }
 
 SampleGrid::Code SampleGrid::nearest(double sample) const {

@@ -33,7 +33,7 @@ std::uint64_t stepped_clocks(const Datapath& datapath) {
         clocks[depths[i]] =
             std::max(clocks[depths[i]], operand_bits(datapath, let.addends.front()) + 2);
     }
-    return std::accumulate(clocks.begin(), clocks.end(), std::uint64_t{1});
+    return std::accumulate(clocks.begin(), clocks.end(), Bits{1});
 }
 
 }  // namespace satlin

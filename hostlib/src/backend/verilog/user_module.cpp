@@ -237,12 +237,14 @@ InputError UserModule::explain(std::string_view tool, std::string_view output) c
     }
     output.remove_prefix(output.rfind('\n', mark) + 1);
     const std::string_view error = output.substr(0, output.find('\n'));
-    if (const std::string_view missing = missing_module(error); missing == top_) {
+    const std::string_view missing = missing_module(error);
+    if (missing == top_) {
         const std::vector<std::string> names = module_names();
         return InputError(
             "{}: there is no module '{}'{}", files_.front().name, top_,
             names.empty() ? "" : fmt::format("; `top` may name {}", fmt::join(names, " or ")));
-    } else if (!missing.empty()) {
+    }
+    if (!missing.empty()) {
         return InputError("{}: module '{}' is used here, but is in none of the files of `module`",
                           to_string(place_of(missing)), missing);
     }
