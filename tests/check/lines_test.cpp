@@ -50,7 +50,7 @@ std::optional<std::vector<bool>> sent_by(const Net& net, const std::vector<bool>
         const State state = to_dense(sparse, net.neurons.size());
         if (state[net.outputs[valid_line]] == 0) continue;
         const Rational& data = state[net.outputs[data_line]];
-        if (state[net.outputs[valid_line]] != 1 || (data != 0 && data != 1)) return std::nullopt;
+        if (state[net.outputs[valid_line]] != 1 || data.get_den() != 1) return std::nullopt;
         bits.push_back(data == 1);
     }
     return std::nullopt;

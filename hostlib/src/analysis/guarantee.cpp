@@ -28,7 +28,9 @@ std::string conditions_text(const Guarantee::Conditions& conditions) {
                               : fmt::format("inputs from {} to {}", format_decimal(ranges[0].low),
                                             format_decimal(ranges[0].high));
         if (conditions.input_bits)
-            inputs += fmt::format(" that are multiples of 2^-{}", *conditions.input_bits);
+            inputs += *conditions.input_bits == 0
+                          ? " that are integers"
+                          : fmt::format(" that are multiples of 2^-{}", *conditions.input_bits);
         parts.push_back(inputs);
     }
     if (conditions.cells) parts.push_back(fmt::format("{} cells", *conditions.cells));

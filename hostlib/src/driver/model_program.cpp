@@ -114,7 +114,8 @@ public:
     Guarantee guarantee(const Plan& plan) const override {
         Guarantee made = guarantee_of(plan, ports());
         made.conditions.input_bits = declared_bits_;
-        if (ports()->has_room_for_integers) made.widen({ratio(1, 2)}, "rounding to 16 bits");
+        if (ports()->has_room_for_integers)
+            made.widen({ratio(1, 2)}, "the rounding of outputs to 16-bit integers");
         if (!calibration_) return made;
         const HeldOut& held = calibration_->held_out;
         std::string evidence =

@@ -102,7 +102,10 @@ private:
         for (const char* key : {"delay", "net_input_range", "input_scaling", "output_scaling"})
             answer.erase(key);
         Result result = finish(ending_, fed.ticks, answer, promise);
-        if (result.outcome != Outcome::done) return result;
+        if (result.outcome != Outcome::done) {
+            if (file != nullptr) note("the run did not finish, so the output file was not written");
+            return result;
+        }
         if (file != nullptr) file->commit();
         if (!has_flag || fed.flagged_rows == 0) return result;
         note("the signal left the calibrated ranges, so the rows marked 'saturated' may be wrong");

@@ -129,9 +129,7 @@ private:
         double worst = 0;
         for (std::size_t time = 0; time < expected.size(); ++time) {
             std::vector<double>& errors = found.by_time.emplace_back(watched_.size());
-            // A bound holds of the net at every tick, but a test speaks only of the model's
-            // results.
-            if (study_.calibration() != nullptr && !actual[time].has_result) continue;
+            if (!actual[time].has_result) continue;
             double largest = 0;
             for (std::size_t i = 0; i < watched_.size(); ++i) {
                 if (expected[time].values[i] == actual[time].values[i]) continue;
@@ -173,7 +171,9 @@ private:
 
     void add_bound_line(double bound) {
         double end = 1;
-        for (const Series& series : chart_.series) end = std::max(end, series.points.back().first);
+        for (const Series& series : chart_.series) {
+            if (!series.points.empty()) end = std::max(end, series.points.back().first);
+        }
         chart_.series.insert(chart_.series.begin(),
                              {"Proved bound", "proved", {{0, bound}, {end, bound}}});
     }

@@ -19,7 +19,7 @@ function showLayers() {
   const rows = layers.rows.map((row) => [row.name, row.operation, grouped(row.rows), grouped(row.weights),
     row.weight_bits || "", row.bits, "error" in row ? rough(row.error) : ""]);
   fill(section, {}, [
-    worst?.error > 0 && lead("The most error comes from ", html("b", {}, worst.name), "."),
+    worst?.error > 0 && lead("The most error comes from the layer ", html("b", {}, worst.name), ", all of its operations together."),
     html("div", { class: "scroller", tabindex: 0 },
       numberTable(["Layer", "Operation", "Rows", "Weights", "Weight bits", "Value bits", "Error"], rows)),
     worst && note("A layer's error is the largest in any output when only that layer's weights and values are quantized. ",
