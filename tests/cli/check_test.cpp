@@ -276,7 +276,7 @@ TEST_CASE("check --bits --error of a machine is bounded by its own word") {
 TEST_CASE("A net that remembers one word in the next is not proved for every word") {
     const ScratchDir folder;
     const auto written = [&](const std::string& name, const std::string& equations) {
-        const std::string file = folder.path() / name;
+        std::string file = folder.path() / name;
         write_file(file, "satlin 1\ninput D V\ndata' = sat(D + V - 1)\n" + equations +
                              "output data valid\n");
         return file;
