@@ -81,7 +81,7 @@ void check_model(const Uno& uno, const Words& options, const std::string& header
     REQUIRE(!expected.empty());
     REQUIRE(found.size() >= expected.size());
     CHECK_THAT(std::vector(found.end() - std::ssize(expected), found.end()),
-               Catch::Approx(expected).epsilon(0).margin(3e-7));
+               Catch::Matchers::Approx(expected).epsilon(0).margin(3e-7));
 }
 
 }  // namespace
