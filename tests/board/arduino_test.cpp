@@ -46,9 +46,10 @@ public:
         for (std::string line; std::getline(lines, line);) {
             if (line.starts_with(library.string())) CHECK_THAT(line, !Catch::Contains("warning"));
         }
-        run_checked({"avr-objcopy", "binutils-avr"},
-                    {"-Iihex", "-Obinary", "build/" + sketch + ".ino.hex", "sketch.bin"},
-                    {dir.path()});
+        run_checked(
+            {"avr-objcopy", "binutils-avr"},
+            {"-Obinary", "-j.text", "-j.data", "build/" + sketch + ".ino.elf", "sketch.bin"},
+            {dir.path()});
     }
 
     std::string reply(const std::string& typed, int lines) const {

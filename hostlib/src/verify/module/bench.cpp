@@ -19,6 +19,7 @@ using verilog::UserModule;
 /// them. The module's own assumptions are dropped, since they could hide a fault.
 constexpr std::string_view read_module = R"(hierarchy -check -top {0}
 proc -norom
+delete t:$print
 setattr -unset keep_hierarchy
 setattr -mod -unset keep_hierarchy
 flatten

@@ -118,6 +118,7 @@ std::set<std::string> Provers::elaborate(const std::string& top, const std::stri
     yosys("design", fmt::format(R"(read_verilog -sv rtl/{0}.sv
 hierarchy -check -libdir rtl -top {0}
 {1}proc -norom
+delete t:$print
 setattr -mod -unset top
 setattr -unset init
 write_rtlil design.il
