@@ -122,7 +122,7 @@ private:
         }
         const CheckLimits limits = CheckLimits::within(request_.time_limit);
         const Datapath& datapath = program_.datapath();
-        return make_certificate(program_.net(), model_net_of(program_), datapath,
+        return make_certificate(program_.net(), program_.model_net(), datapath,
                                 program_.guarantee(*datapath.plan), limits)
             .dump(1, '\t', false, Json::error_handler_t::replace);
     }

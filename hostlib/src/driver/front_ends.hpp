@@ -5,12 +5,8 @@
 
 namespace satlin {
 
-struct ModelNet;
-
 /// Null unless the source is a filter or a trained network.
 std::unique_ptr<Program> load_model_program(const LoadRequest& request);
-/// Null unless `load_model_program` made the program.
-const ModelNet* model_net_of(const Program& program);
 /// Takes any source that no other front end has. With `LoadRequest::like`, a machine that is to
 /// be run has those weights.
 std::unique_ptr<Program> load_net_or_machine(const LoadRequest& request);

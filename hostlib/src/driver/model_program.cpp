@@ -90,7 +90,6 @@ public:
     }
 
     const Net& net() const override { return made_.net; }
-    const ModelNet& made() const { return made_; }
     const ModelPorts* ports() const override { return &made_.ports; }
     const ModelNet* model_net() const override { return &made_; }
     const Calibration* calibration() const override {
@@ -227,11 +226,6 @@ private:
 };
 
 }  // namespace
-
-const ModelNet* model_net_of(const Program& program) {
-    const auto* const model = dynamic_cast<const ModelProgram*>(&program);
-    return model != nullptr ? &model->made() : nullptr;
-}
 
 std::unique_ptr<Program> load_model_program(const LoadRequest& request) {
     const bool is_model = is_model_file(request.source) || request.settings.coefficients;

@@ -310,10 +310,8 @@ ModelNet Wiring::model_net(const std::vector<Scaling>& scalings) const {
                    .first_row = model.first_row,
                    .row_stride = model.row_stride,
                    .has_declared_grid = declared_bits_.has_value()}};
-    for (const std::size_t i : neuron_units_) {
-        const Unit& unit = model.units[i];
-        made.neurons.push_back(unit.kind == UnitKind::sum ? scalings[i] : curve_scaling(unit));
-    }
+    for (const std::size_t i : neuron_units_)
+        made.neurons.push_back(place_of(i, scalings[i]).scaling);
     for (const std::size_t neuron : made.net.outputs)
         made.ports.outputs.push_back(made.neurons[neuron]);
     made.is_filter = has_memory() && std::ranges::all_of(model.units, [](const Unit& unit) {
