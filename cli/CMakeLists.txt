@@ -14,3 +14,10 @@ add_executable(satlin_cli)
 add_executable(satlin::command ALIAS satlin_cli)
 set_target_properties(satlin_cli PROPERTIES OUTPUT_NAME satlin EXPORT_NAME command)
 target_link_libraries(satlin_cli PRIVATE satlin_commands)
+
+# Exact arithmetic allocates all the time, and mimalloc takes up to a quarter off it. The sanitizers
+# need their own allocator.
+find_library(SATLIN_MIMALLOC mimalloc)
+if(SATLIN_MIMALLOC AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES fsanitize)
+  target_link_libraries(satlin_cli PRIVATE ${SATLIN_MIMALLOC})
+endif()

@@ -214,7 +214,10 @@ Action try_command(Options& options, Console& console) {
                       "satlin try even_ones.txt --lines --board pico"});
     return [&] {
         Keyboard keyboard;
-        request.show = std::bind_front(&Keyboard::show, &keyboard);
+        request.show = [&](const std::string& picture, double seconds) {
+            console.progress.stop();
+            keyboard.show(picture, seconds);
+        };
         request.next_key = std::bind_front(&Keyboard::next_key, &keyboard);
         return source.compile(console).try_by_hand(request);
     };

@@ -1,7 +1,6 @@
 #include "console.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -106,15 +105,15 @@ std::string flag_for(std::string name) {
 
 Context Console::context() {
     const auto on_note = [this](const std::string& text) {
-        erase_progress();
+        const auto paused = progress.pause();
         fmt::print(stderr, "satlin: note: {}\n", spelled(text));
     };
-    return {on_note, [this](const Progress& progress) { show_progress(progress); }};
+    return {on_note, [this](const Progress& latest) { progress.update(latest); }};
 }
 
 void Console::trace(const std::string& line) {
     if (is_json) return trace_.push_back(line);
-    erase_progress();
+    const auto paused = progress.pause();
     fmt::print(out, "{}\n", line);
 }
 
@@ -123,7 +122,7 @@ void Console::add_trace(Json& fields) {
 }
 
 Outcome Console::print(Result result) {
-    erase_progress();
+    progress.stop();
     Json& fields = result.fields;
     spell_fields(fields);
     if (is_json) {
@@ -139,7 +138,7 @@ Outcome Console::print(Result result) {
 }
 
 Outcome Console::fail(const Error& error) {
-    erase_progress();
+    progress.stop();
     fmt::print(stderr, "satlin: {}\n", spelled(error.what()));
     const Result failure = describe(error);
     if (is_json && failure.outcome == Outcome::refuted) {
@@ -170,29 +169,6 @@ void Console::spell_fields(Json& fields) const {
                 if (item.contains(key)) item[key] = spelled(item[key]);
         }
     }
-}
-
-void Console::erase_progress() {
-    if (std::exchange(must_erase_, false)) std::fputs("\r\033[K", stderr);
-}
-
-/// Nothing is shown of short work, and a log gets a line only when there is news.
-void Console::show_progress(const Progress& progress) {
-    static const bool is_terminal = isatty(STDERR_FILENO) != 0;
-    const Clock::time_point now = Clock::now();
-    const double seconds = std::chrono::duration<double>(now - shown_at_).count();
-    if (seconds < (is_terminal ? 0.5 : 2)) return;
-    std::string text(progress.what);
-    if (progress.done > 0) text += fmt::format(": {}", progress.done);
-    if (progress.total > 0) text += fmt::format(" of {}", progress.total);
-    if (progress.what == "ticks" && progress.done > shown_ticks_) {
-        const std::uint64_t gained = progress.done - std::exchange(shown_ticks_, progress.done);
-        text += fmt::format(", {:.3g} M a second", static_cast<double>(gained) / seconds / 1e6);
-    }
-    if (std::exchange(shown_, text) == text) return;
-    fmt::print(stderr, "{}", is_terminal ? "\r\033[K" + text : text + "\n");
-    must_erase_ = is_terminal;
-    shown_at_ = now;
 }
 
 }  // namespace satlin::cli

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <chrono>
 
+#include "progress_line.hpp"
 #include "satlin/compilation.hpp"
 
 namespace satlin::cli {
@@ -30,21 +30,14 @@ public:
     std::FILE* out = stdout;
     /// Fields that text leaves out.
     std::vector<std::string> hidden;
+    ProgressLine progress;
 
 private:
-    using Clock = std::chrono::steady_clock;
-
     std::string spelled(const std::string& message) const;
     void spell_fields(Json& fields) const;
-    void show_progress(const Progress& progress);
-    void erase_progress();
 
     const CLI::App& app_;
     Json trace_;
-    Clock::time_point shown_at_ = Clock::now();
-    std::string shown_;
-    std::uint64_t shown_ticks_ = 0;
-    bool must_erase_ = false;
 };
 
 /// "--input-bits" for input_bits.

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <deque>
 #include <new>
 
@@ -32,7 +34,10 @@ Outcome dispatch(CLI::App& app, int argc, char** argv) {
         for (std::size_t i = 0; i < actions.size(); ++i) {
             if (!app.got_subcommand(commands[i].name)) continue;
             declared[i].refuse_to_replace_files();
-            if (declared[i].writes_standard_output()) console.out = stderr;
+            const bool streams = declared[i].writes_standard_output();
+            if (streams) console.out = stderr;
+            // The line would break up the rows that stream to a terminal.
+            if (!streams || isatty(STDOUT_FILENO) == 0) console.progress.start();
             return console.print(actions[i]());
         }
         std::cerr << app.help();

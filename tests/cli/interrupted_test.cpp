@@ -1,5 +1,7 @@
 // What the command leaves behind when it cannot finish, and when two runs meet.
 
+#include <sys/stat.h>
+
 #include <future>
 
 #include "support/beaver.hpp"
@@ -45,6 +47,14 @@ TEST_CASE_METHOD(Confined, "Ctrl-C leaves no output and no scratch files") {
                  Words{"check", long_runner, "--rtl", "--flat", "--cells", "400"});
     CHECK(run({"timeout", "--signal=INT", "1"}, arguments).status == 124);
     CHECK(files().empty());
+}
+
+TEST_CASE_METHOD(Confined, "work that reports nothing for seconds still shows its stage") {
+    // Nothing ever writes to this pipe, so reading it blocks.
+    REQUIRE(mkfifo((path() / "stuck.net").c_str(), 0600) == 0);
+    CHECK_THAT(run({"timeout", "5"}, {"analyze", "stuck.net"}).output,
+               Contains(" s] reading the source\n"));
+    CHECK_THAT(run({}, {"analyze", "1RB1LB_1LA1RZ"}).output, Catch::StartsWith("guarantee"));
 }
 
 TEST_CASE_METHOD(Confined, "a write that fails leaves the old file, and no part of the new") {

@@ -14,3 +14,5 @@ endforeach()
 add_manual_test("The examples in the help work" ${runner})
 add_manual_test("Wrong commands in a page are caught"
                 ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/planted_faults.py $<TARGET_FILE:satlin_cli>)
+add_manual_test("The manual's links and its C++ reference are right"
+                ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/references.py)

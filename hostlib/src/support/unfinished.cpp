@@ -16,8 +16,6 @@ namespace {
 std::mutex work_guard;
 /// The newest is first, so that a program ends before its folder goes.
 std::list<std::function<void()>> unfinished_work;
-/// A second thread slows malloc, so there is none until there is something to clear away.
-bool wants_watcher = false;
 std::atomic<int> ending_signal = 0;
 uv_sem_t signal_came;
 
@@ -51,8 +49,6 @@ void start_watcher() {
 
 Unfinished::Unfinished(std::function<void()> clear_away) {
     const std::scoped_lock lock(work_guard);
-    if (wants_watcher) start_watcher();
-    wants_watcher = false;
     entry_ = unfinished_work.insert(unfinished_work.begin(), std::move(clear_away));
 }
 
@@ -64,7 +60,7 @@ Unfinished::~Unfinished() {
 }
 
 void remove_drafts_on_signals() {
-    wants_watcher = true;
+    start_watcher();
     // A write past the limit on a file's size then fails as one to a full disk does.
     std::signal(SIGXFSZ, [](int) {});
 }
