@@ -1,8 +1,12 @@
-// Every command on generated sources of three sizes, each ten times the last. An argument picks the
+// Every command on generated sources of a small size and a large one. An argument picks the
 // rows whose titles contain it.
 
+#define ONNX_ML 1
+#define ONNX_NAMESPACE onnx
 #include <fmt/format.h>
+#include <onnx/onnx_pb.h>
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <random>
@@ -46,6 +50,55 @@ std::string equations(Random& random, int neurons, int reads, std::string_view u
     return text;
 }
 
+/// Peaking sections, as an equaliser has.
+std::string equaliser(Random& random, int sections) {
+    std::uniform_real_distribution<double> angle(0.05, 3), radius(0.8, 0.95), shift(-0.01, 0.01);
+    std::string text;
+    for (int i = 0; i < sections; ++i) {
+        const double cosine = std::cos(angle(random)), pole = radius(random);
+        const double zero = pole + shift(random);
+        text += fmt::format("1,{},{},1,{},{}\n", -2 * zero * cosine, zero * zero,
+                            -2 * pole * cosine, pole * pole);
+    }
+    return text;
+}
+
+std::string taps(Random& random, int count) {
+    std::normal_distribution<double> tap(0, 1.0 / count);
+    std::string text;
+    for (int i = 0; i < count; ++i) text += fmt::format("{}\n", tap(random));
+    return text;
+}
+
+/// An ONNX file of about this many weights, with one input. They are small enough that it
+/// contracts.
+std::string gru(Random& random, int weights) {
+    const auto units = static_cast<std::int64_t>(std::sqrt(weights / 3));
+    onnx::ModelProto model;
+    onnx::GraphProto& graph = *model.mutable_graph();
+    graph.add_input()->set_name("u");
+    auto& type = *graph.mutable_input(0)->mutable_type()->mutable_tensor_type();
+    type.set_elem_type(onnx::TensorProto::FLOAT);
+    for (const std::int64_t dim : {-1, 1, 1}) type.mutable_shape()->add_dim()->set_dim_value(dim);
+    const auto add_weights = [&](const char* name, const std::vector<std::int64_t>& dims) {
+        onnx::TensorProto& tensor = *graph.add_initializer();
+        tensor.set_name(name);
+        tensor.set_data_type(onnx::TensorProto::FLOAT);
+        tensor.mutable_dims()->Add(dims.begin(), dims.end());
+        std::normal_distribution<float> weight(0, 0.5F / static_cast<float>(dims.back()));
+        for (std::int64_t i = 0; i < dims[0] * dims[1] * dims[2]; ++i)
+            tensor.add_float_data(weight(random));
+    };
+    add_weights("W", {1, 3 * units, 1});
+    add_weights("R", {1, 3 * units, units});
+    onnx::NodeProto& node = *graph.add_node();
+    node.set_op_type("GRU");
+    for (const char* name : {"u", "W", "R"}) node.add_input(name);
+    node.add_output("y");
+    graph.add_output()->set_name("y");
+    return model.SerializeAsString();
+}
+
 std::string signal(Random& random, std::string_view column, int rows) {
     std::string text = fmt::format("{}\n", column);
     for (int i = 0; i < rows; ++i) text += fmt::format("{}\n", random() % 2);
@@ -56,7 +109,7 @@ struct Family {
     std::string title;
     /// The file's name, which stands for SRC.
     std::string file;
-    int least;
+    std::array<int, 2> sizes;
     std::function<std::string(Random&, int)> text;
     /// Those of every command but `compile`.
     Words options;
@@ -67,10 +120,19 @@ struct Family {
 std::vector<Family> families() {
     const Words on_signal{"--signal", "u.csv", "-o", "out.csv"};
     return {
-        {"machine, states", "m.txt", 10, machine, {}, {"--ticks", "1000000"}},
+        {"proved GRU, weights", "g.onnx", {1000, 100000}, gru, {"--error", "1e-3"}, on_signal},
+        {"calibrated GRU, weights",
+         "g.onnx",
+         {1000, 100000},
+         gru,
+         {"--error", "1e-3", "--calibrate", "u.csv"},
+         on_signal},
+        {"IIR filter, sections", "f.sos", {2, 64}, equaliser, {}, on_signal},
+        {"FIR filter, taps", "f.fir", {30, 1000}, taps, {}, on_signal},
+        {"machine, states", "m.txt", {10, 1000}, machine, {}, {"--ticks", "1000000"}},
         {"sorting machine, input symbols",
          "w.txt",
-         300,
+         {300, 30000},
          [](Random& random, int length) {
              std::string text =
                  "0 a a r 0\n0 b b r 1\n1 b b r 1\n1 a b l 2\n2 b a l 3\n3 _ _ r 0\n"
@@ -82,19 +144,19 @@ std::vector<Family> families() {
          {"--ticks", "1000000"}},
         {"Boolean net, neurons",
          "b.net",
-         300,
+         {300, 30000},
          [](Random& random, int neurons) { return equations(random, neurons, 4, "1", "u"); },
          {},
          on_signal},
         {"sparse rounded net, neurons",
          "s.net",
-         100,
+         {100, 10000},
          [](Random& random, int neurons) { return equations(random, neurons, 4, "1/9", "u:8"); },
          {"--error", "1e-3"},
          on_signal},
         {"dense rounded net, weights",
          "d.net",
-         1000,
+         {1000, 100000},
          [](Random& random, int weights) {
              const int neurons = static_cast<int>(std::sqrt(weights));
              return equations(random, neurons, neurons, fmt::format("1/{}", 2 * neurons + 1),
@@ -104,13 +166,13 @@ std::vector<Family> families() {
          on_signal},
         {"exact growing net, neurons",
          "g.net",
-         30,
+         {30, 3000},
          [](Random& random, int neurons) { return equations(random, neurons, 3, "1/4", "u"); },
          {"--ticks", "100"},
          on_signal},
         {"second-order net, neurons",
          "p.net",
-         100,
+         {100, 10000},
          [](Random& random, int neurons) {
              std::string text = "satlin 1\ninput u\noutput x0\n";
              for (int i = 0; i < neurons; ++i) {
@@ -143,7 +205,7 @@ void sweep(const Family& family) {
                                       {"emit", "--to", "c", "-o", "c"},
                                       {"emit", "--to", "verilog", "-o", "rtl"},
                                       {"report", "-o", "page.html"}};
-    for (int size = family.least; size <= 100 * family.least; size *= 10) {
+    for (const int size : family.sizes) {
         Random random(size);
         const ScratchDir folder;
         write_file(folder.path() / family.file, family.text(random, size));
@@ -154,7 +216,8 @@ void sweep(const Family& family) {
                 arguments.insert(arguments.end(), more.begin(), more.end());
             };
             add({family.file});
-            if (arguments[0] != "compile") add(family.options);
+            // Only a model's net depends on the error.
+            if (arguments[0] != "compile" || family.file.ends_with(".onnx")) add(family.options);
             if (arguments[0] == "run") add(family.run_options);
             fmt::print("{:>12}", timed(arguments, folder.path()));
             std::fflush(stdout);

@@ -86,6 +86,7 @@ bool Compilation::is_model() {
 
 ModelRunner Compilation::runner() {
     if (!is_model()) throw InputError("{}: this is no filter or trained network", source_);
+    const ContextScope scope(context_);
     const Plan& plan = *datapath().plan;
     if (!ports().fits_doubles)
         throw LimitError("the outputs' range is so wide that doubles cannot keep within `error`");
@@ -111,6 +112,7 @@ Guarantee Compilation::guarantee() {
 Result Compilation::save(const std::filesystem::path& file) {
     const ContextScope scope(context_);
     std::shared_ptr<Program> saved = load(Use::save);
+    report_progress("writing the net");
     Result result{{{"neurons", 0}}};
     saved->describe(result.fields, nullptr);
     if (is_machine_output(file)) {
@@ -144,6 +146,7 @@ Result Compilation::emit(const EmitRequest& request) {
     if (is_arduino) smaller = fitted(datapath(), arduino_state_bytes, program().budget);
     const Datapath& design = smaller ? *smaller : datapath();
     require_lasting(program());
+    report_progress("writing the code");
     const std::string name = request.name.value_or(program().name);
     std::optional<FoldedArray> folded;
     if (request.lanes) folded = fold(design, *request.lanes);

@@ -2,6 +2,7 @@
 
 #include "report/sections.hpp"
 #include "satlin/board/estimate.hpp"
+#include "support/parallel.hpp"
 #include "target/mcu/firmware.hpp"
 
 namespace satlin {
@@ -10,7 +11,7 @@ namespace {
 constexpr std::size_t most_weights_replanned = 2000;
 
 Json build_figures(const Datapath& datapath, const Board& board) {
-    note(fmt::format("building for {}", board.name));
+    report_progress("building for " + board.name);
     Json figures = Json::object();
     try {
         for (const auto& [key, figure] : build_image(datapath, board).figures)
@@ -47,16 +48,16 @@ Json board_estimates(const Datapath& datapath, const Budget& budget, std::vector
                      bool builds) {
     if (boards.empty())
         for (const std::string& name : built_in_boards()) boards.push_back(load_board(name));
-    Json cards = Json::array();
-    for (const Board& board : boards) {
-        report_progress("estimating for " + board.name);
-        Json& card = cards.emplace_back(Json{{"name", board.name}, {"title", board.title}});
+    report_progress("estimating what each board needs");
+    std::vector<Json> cards(boards.size());
+    parallel_for(boards.size(), [&](std::size_t i) {
+        cards[i] = {{"name", boards[i].name}, {"title", boards[i].title}};
         try {
-            card.update(board_card(datapath, budget, board, builds));
+            cards[i].update(board_card(datapath, budget, boards[i], builds));
         } catch (const Error& error) {
-            card.update({{"fits", false}, {"unavailable", error.what()}});
+            cards[i].update({{"fits", false}, {"unavailable", error.what()}});
         }
-    }
+    });
     return cards;
 }
 

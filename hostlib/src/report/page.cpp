@@ -125,6 +125,7 @@ Page make_page(const PageSubject& subject, const PageOptions& options) {
     Json findings;
     const Stimulus stimulus =
         options.stimulus ? *options.stimulus : default_stimulus(study, findings);
+    report_progress("running the net for the page");
     HostEngine engine(plan);
     study.recording = record(engine, plan, stimulus, plan.ticks.value_or(default_page_ticks),
                              CheckLimits::within(options.time_limit / 2));
