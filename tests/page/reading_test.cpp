@@ -1,6 +1,7 @@
 // What a reader of the page sees and does.
 
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <set>
 
@@ -42,6 +43,21 @@ TEST_CASE("a filter's page is in its own units, with waveforms and its response"
         CHECK(series[2]["points"][k][1] < -90);
         CHECK(series[2]["points"][k][1] > -200);
     }
+}
+
+TEST_CASE("a filter with a low corner also has its response on a logarithmic axis", "[page]") {
+    const ScratchDir folder;
+    write_file(folder.path() / "slow.ba", "0.001\n1 -0.999\n");
+    const std::string page = page_by_command({folder.path() / "slow.ba"});
+    for (const json& point :
+         json(element_json(page, "data")["response"]["logarithmic"]["series"][0]["points"])) {
+        const auto delay = std::polar(1.0, -2 * std::numbers::pi * point[0].get<double>());
+        CHECK(point[1].get<double>() ==
+              Approx(20 * std::log10(std::abs(0.001 / (1.0 - 0.999 * delay)))).margin(1e-6));
+    }
+    const std::string labels =
+        in_browser(page, R"(return texts("#response .chart text").join(" | ");)");
+    CHECK_THAT(labels, Contains("1e-4 | 0.001 | 0.01 | 0.1 | cycles a sample, log scale"));
 }
 
 TEST_CASE("a classifier's page names its winner and its layers, and fits a phone", "[page]") {

@@ -135,6 +135,7 @@ private:
                 if (expected[time].values[i] == actual[time].values[i]) continue;
                 const Rational error =
                     (actual[time].values[i] - expected[time].values[i]) * ports_.outputs[i].scale;
+                if (!plan_.exact && abs(error) <= slack(i)) continue;
                 errors[i] = error.get_d();
                 found.largest[i] = std::max<Rational>(found.largest[i], abs(error));
                 largest = std::max(largest, std::abs(errors[i]));

@@ -24,10 +24,11 @@ function seriesKey({ kind, name, isDots }) {
 }
 
 /** Returns the drawing, and where it puts a value of the horizontal axis. */
-function drawChart(chart, series, width, { mayBeLog, height, span }) {
+function drawChart(chart, series, width, { mayBeLog, inDecades, height, span }) {
   const { left, right, top, bottom } = chartMargin;
   const points = series.flatMap((line) => line.points);
-  const xs = scaleFor(span ?? points.map(([at]) => at), mayBeLog, width < 420 ? 3 : 5);
+  const [across, marksAcross] = [span ?? points.map(([at]) => at), width < 420 ? 3 : 5];
+  const xs = inDecades ? decadeScale(across, marksAcross) : scaleFor(across, mayBeLog, marksAcross);
   const ys = scaleFor(points.map(([, value]) => value), mayBeLog, height < 200 ? 3 : 5);
   const x = (value) => left + xs.share(value) * (width - left - right);
   const y = (value) => top + (1 - ys.share(value)) * (height - top - bottom);

@@ -6,6 +6,7 @@ function showResponse() {
   section.hidden = !response;
   if (response?.unavailable) section.append(lead(`There is no chart, since ${response.unavailable}`));
   else if (response) showChart(section, response, { cursor: observable(0) });
+  if (response?.logarithmic) showChart(section, response.logarithmic, { cursor: observable(0), inDecades: true });
 }
 
 function showLayers() {

@@ -20,6 +20,15 @@ function logScale(high, base, mostMarks) {
   return { marks, share: (value) => power(value) / top, text, isLog: true };
 }
 
+/** For positive numbers of any size. */
+function decadeScale(numbers, mostMarks) {
+  const [low, high] = [Math.min, Math.max].map((pick) => Math.log10(pick(...numbers)));
+  const step = Math.ceil((high - low) / mostMarks);
+  const marks = [];
+  for (let power = Math.floor(high); power >= low; power -= step) marks.unshift(10 ** power);
+  return { marks, share: (value) => (Math.log10(value) - low) / (high - low), text: rough, isLog: true };
+}
+
 /** Whether there are several, and each is about twice the one before or more. */
 function doubles(numbers) {
   const distinct = [...new Set(numbers)].sort((a, b) => a - b);
