@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(satlin VERSION 0.4.0 LANGUAGES C CXX
+project(satlin VERSION 0.4.1 LANGUAGES C CXX
         DESCRIPTION "Recurrent nets in fixed point, with proved bit widths")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -8,6 +8,8 @@
 namespace satlin::cli {
 namespace {
 
+constexpr const char* ticks_to_run = "Stop after this many ticks (default no limit)";
+
 /// Adds --steps and --trace.
 void declare_stepping(Options& options, RunRequest& request, bool& traces) {
     options.add("--steps", "N", request.steps, "Stop after this many of the source's own steps");
@@ -51,7 +53,7 @@ Action compile_command(Options& options, Console& console) {
              "Equations (.net) or weights (.json); or the net as an automaton (.jff, .dot), a "
              "machine (.stack) or a vector program (.vec)")
         ->required();
-    auto& source = SourceOptions::declare(options).with_inputs(
+    auto& source = SourceOptions::declare(
         options, "A model's longest sequence (default its own, or for ever)");
     options.add(
         "--bits", "N", source.settings.bits,
@@ -75,7 +77,8 @@ Action run_command(Options& options, Console& console) {
     options.add("--sample-rate", "N", request.sample_rate,
                 "Of a WAV output (default the input's, or 48000)");
     options.add("--dump", request.dump, "Print every neuron's last value");
-    auto& source = SourceOptions::declare(options);
+    auto& source = SourceOptions::declare(options, ticks_to_run);
+    options.heading("Machines");
     options.add("--net", "NET", request.net,
                 "Run this net's weights on the machine's input, and decode them");
     declare_stepping(options, request, traces);
@@ -95,7 +98,7 @@ Action analyze_command(Options& options, Console& console) {
     options.add("--neurons", lists,
                 "Also list the width of each output, register and intermediate value, as --json "
                 "always does");
-    auto& source = SourceOptions::declare(options).with_precision(options);
+    auto& source = SourceOptions::declare(options).with_cells(options);
     options.writes(options.add("--worst-input", "FILE.csv", request.worst_input,
                                "Save the signal with the largest error found, for run --signal"));
     declare_word_sample(options, request.words);
@@ -122,22 +125,24 @@ Action check_command(Options& options, Console& console) {
     options.add("--lanes", "N", request.lanes,
                 "With --rtl: fold the array onto this many multipliers");
     options.add("--name", "NAME", request.name, "The --name with which it was emitted");
-    options.add("--rtl-depth", "N", request.rtl_depth,
-                "How far to follow a tail whose induction fails (default 8 digits)");
+    options.add(
+        "--rtl-depth", "N", request.rtl_depth,
+        "If the proof of a stack's RAM fails, prove it for this many more cells (default 8)");
     options.add("--time-limit", "SECONDS", request.time_limit,
                 "Give up with 'unknown' after this long (default 300)");
     options.add("--keep", "DIR", request.keep,
                 "Keep the solvers' problems there, as SMT-LIB and AIGER files");
-    auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    auto& source = SourceOptions::declare(options).with_cells(options).with_layout(options);
     options.add("--bits", "N", source.settings.bits,
-                "Truncate every neuron to N fraction bits in all, with no tails");
+                "Truncate every neuron to N fraction bits, in place of derived widths");
     options.add("--longest", "N", request.longest,
                 "Ask if the bits or cells are enough for every word of up to N symbols");
     options.writes(options.add("--certificate", "FILE", request.certificate,
                                "Write a proof of the error bound, for satlin-verify"));
     options.add("NET", "", request.net, "A net to check against SRC");
     declare_module(options, request, "Also check this RTL, which has the core's ports");
-    options.add("--clocks", "N", request.clocks, "How many to prove (default enough for 16 words)");
+    options.add("--clocks", "N", request.clocks,
+                "How many clock cycles to prove (default enough for 16 words)");
     options.heading("Counterexample");
     options.writes(
         options.add("-o,--output", "SIGNAL.csv", request.output, "Write its signal, a row a tick"));
@@ -175,9 +180,9 @@ Action emit_command(Options& options, Console& console) {
     options.add("--constant-time", request.constant_time,
                 "Write C whose time does not depend on the data");
     request.command = console.command;
-    auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    auto& source = SourceOptions::declare(options).with_cells(options).with_layout(options);
     options.add("--bits", "N", source.settings.bits,
-                "Truncate every neuron to N fraction bits in all, with no tails");
+                "Truncate every neuron to N fraction bits, in place of derived widths");
     options.examples({"satlin emit 1RB1LB_1LA1RZ --to verilog --cells 1024 -o beaver",
                       "satlin emit adder.yaml --lines --to c -o adder"});
     return [&] { return source.compile(console).emit(request); };
@@ -188,7 +193,7 @@ Action build_command(Options& options, Console& console) {
     auto& folder = options.make<std::string>();
     options.writes(options.add("-o,--output", "DIR", folder, "The folder to write in")->required());
     declare_build(options, request);
-    auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    auto& source = SourceOptions::declare(options).with_cells(options).with_layout(options);
     options.examples({"satlin build busy_beaver_4.bb --board icebreaker -o beaver",
                       "satlin build negate.yaml --lines --board icestick --tick strobe -o negate"});
     return [&] { return source.compile(console).build(request, folder); };
@@ -200,7 +205,7 @@ Action flash_command(Options& options, Console& console) {
     options.add("--drive", "DIR", request.drive, "Copy the image to a microcontroller's USB drive");
     options.add("--port", "DEVICE", request.port, "The serial port on which to confirm the result");
     declare_build(options, request);
-    auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    auto& source = SourceOptions::declare(options).with_cells(options).with_layout(options);
     options.examples({"satlin flash busy_beaver_4.bb --board icebreaker",
                       "satlin flash even_ones.txt --lines --board microbit --dry-run"});
     return [&] { return source.compile(console).flash(request); };
@@ -209,7 +214,7 @@ Action flash_command(Options& options, Console& console) {
 Action try_command(Options& options, Console& console) {
     auto& request = options.make<TrialRequest>();
     declare_build(options, request);
-    auto& source = SourceOptions::declare(options).with_precision(options).with_layout(options);
+    auto& source = SourceOptions::declare(options).with_cells(options).with_layout(options);
     options.examples({"satlin try busy_beaver_4.bb --board microbit2",
                       "satlin try even_ones.txt --lines --board pico"});
     return [&] {
@@ -234,9 +239,9 @@ Action report_command(Options& options, Console& console) {
     options.add("--rtl", request.rtl, "Also check the emitted RTL, with Yosys and ABC");
     options.add("--board", "BOARD", request.board, "Show only this board, or board file");
     options.add("--build", request.build, "Build for each board, besides estimating");
-    auto& source = SourceOptions::declare(options).with_precision(
+    auto& source = SourceOptions::declare(
         options, "How many ticks to cover and to run (default for ever, and a run of up to 1e8)");
-    source.with_layout(options);
+    source.with_cells(options).with_layout(options);
     declare_word_sample(options, request.words);
     options.examples({"satlin report 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA -o beaver.html",
                       "satlin report adder.yaml --input 101+11 --build -o adder.html",
@@ -259,7 +264,7 @@ Action system_command(Options& options, Console& console) {
     options.add("--cut", "LINE", request.cut, "Leave this wire out");
     options.add("--swap", "LINE,LINE", request.swap, "Cross these two wires");
     declare_board_setup(options, request.setup);
-    auto& source = SourceOptions::declare(options).with_precision(options);
+    auto& source = SourceOptions::declare(options).with_cells(options);
     options.examples({"satlin system negate.yaml --board microbit --words 0110,1 --vcd both.vcd",
                       "satlin system negate.yaml --board hifive1 --swap D,V"});
     return [&] { return source.compile(console).simulate(request); };
@@ -280,6 +285,7 @@ Action universal_command(Options& options, Console& console) {
     options.add("-o,--output", "OUT", output,
                 "Write the loaded net as .net or .json, and do not run it");
     declare_stepping(options, request, traces);
+    source.with_inputs(options, ticks_to_run);
     declare_target(options, request, source);
     options.examples({"satlin universal 1RB1LB_1LA0LC_1RZ1LD_1RD0RA",
                       "satlin universal 'a->a b->bH' --input bbb --trace",

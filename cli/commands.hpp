@@ -19,13 +19,12 @@ extern const std::vector<Command> commands;
 /// SRC and its Settings, declared in groups that commands share.
 class SourceOptions {
 public:
-    /// With SRC and the options of each kind of source.
-    static SourceOptions& declare(Options& options);
-    /// The part of the precision that a model's net depends on.
-    SourceOptions& with_inputs(Options& options, const std::string& ticks_help);
-    SourceOptions& with_precision(
+    /// SRC, the precision that a model's net depends on, and the options of each kind of source.
+    static SourceOptions& declare(
         Options& options,
         const std::string& ticks_help = "How many ticks to cover (default for ever)");
+    SourceOptions& with_inputs(Options& options, const std::string& ticks_help);
+    SourceOptions& with_cells(Options& options);
     SourceOptions& with_layout(Options& options);
 
     Compilation compile(Console& console) const {
@@ -40,7 +39,7 @@ public:
 void declare_board_setup(Options& options, BoardSetup& setup);
 void declare_word_sample(Options& options, WordSample& sample);
 void declare_build(Options& options, BuildRequest& request);
-/// Where a run goes and what watches it, with the precision.
+/// Where a run goes, what watches it there, and how much room it has.
 void declare_target(Options& options, RunRequest& request, SourceOptions& source);
 
 }  // namespace satlin::cli

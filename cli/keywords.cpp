@@ -27,7 +27,7 @@ public:
             options_.add("--dump", request.dump, "Give every neuron's last value");
             declare_target(options_, request, *source);
         } else {
-            source->with_precision(options_).with_layout(options_);
+            source->with_cells(options_).with_layout(options_);
         }
     }
 

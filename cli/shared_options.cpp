@@ -5,15 +5,15 @@
 
 namespace satlin::cli {
 
-SourceOptions& SourceOptions::declare(Options& options) {
+SourceOptions& SourceOptions::declare(Options& options, const std::string& ticks_help) {
     auto& self = options.make<SourceOptions>();
     Settings& settings = self.settings;
     options
         .add("SRC", "", self.source,
              "A trained network (.onnx); a filter (.sos, .ba, .fir, .ss, .eq); a machine (.yaml, "
-             ".jff, "
-             ".stack, .txt, or bbchallenge notation); or a net (.net, .json)")
+             ".jff, .stack, .txt, or bbchallenge notation); or a net (.net, .json)")
         ->required();
+    self.with_inputs(options, ticks_help);
     options.heading("Trained networks and filters");
     options.add("--calibrate", "DATA", settings.calibrate,
                 "Choose ranges and widths by calibration on this signal (CSV, .wav or .npy). The "
@@ -26,21 +26,22 @@ SourceOptions& SourceOptions::declare(Options& options) {
                 "The output that renews each state input (default the one at its position)");
     options.add("--time-axis", "N", settings.time_axis,
                 "The ONNX input's axis of time (default the one that its layers follow)");
+    options.heading("Machines");
+    options.add("--input", "WORD", settings.input, "The input word, in place of the file's own");
+    options.add("--construction", "compact|four-level|two-level|real-time", settings.construction,
+                "How the machine becomes a net (default compact)");
+    options.add(
+        "--printed-base", settings.printed_base,
+        "With real-time: use the paper's base, 10p^2 for p stacks, in place of a power of two");
+    options.add("--lines", settings.lines,
+                "Take words on inputs D and V, and answer on outputs data and valid");
+    options.add("--universal", settings.universal, "Load the machine into a fixed universal net");
     options.heading("Vector machines");
     options.add("--register-bits", "N", settings.register_bits,
                 "Every register's length, a power of two (default what the input needs)");
     options.heading("Real weights");
     options.add("--digits", "N", settings.digits,
                 "Read this many digits of each (default the fewest that keep the error)");
-    options.heading("Machines");
-    options.add("--input", "WORD", settings.input, "The input word, in place of the file's own");
-    options.add("--construction", "compact|four-level|two-level|real-time", settings.construction,
-                "How the machine becomes a net (default compact)");
-    options.add("--printed-base", settings.printed_base,
-                "With real-time: the paper's base 10p^2, not a power of two");
-    options.add("--lines", settings.lines,
-                "Take words on inputs D and V, and answer on outputs data and valid");
-    options.add("--universal", settings.universal, "Load the machine into a fixed universal net");
     return self;
 }
 
@@ -57,18 +58,18 @@ SourceOptions& SourceOptions::with_inputs(Options& options, const std::string& t
     return *this;
 }
 
-SourceOptions& SourceOptions::with_precision(Options& options, const std::string& ticks_help) {
-    with_inputs(options, ticks_help);
+SourceOptions& SourceOptions::with_cells(Options& options) {
+    options.heading("Precision");
     options.add("--cells", "N", settings.cells,
-                fmt::format("Each stack's capacity (default {}, or what --ticks can fill; on the "
+                fmt::format("How many tape cells each stack has room for (default {}, or what "
+                            "--ticks can fill; on the "
                             "host, as needed)",
                             default_cells));
     return *this;
 }
 
 SourceOptions& SourceOptions::with_layout(Options& options) {
-    options.add("--flat", settings.flat,
-                "Keep stacks in full-width registers, with no tails in RAM");
+    options.add("--flat", settings.flat, "Keep each stack in one wide register, in place of RAM");
     return *this;
 }
 
@@ -115,16 +116,15 @@ void declare_target(Options& options, RunRequest& request, SourceOptions& source
     options.add("--cosim", request.cosim,
                 "Compare every neuron with the exact net's at every tick");
     options.writes(options.add("--vcd", "FILE", request.vcd, "Write a waveform of every neuron"));
-    source.with_precision(options, "Stop after this many ticks (default no limit)")
-        .with_layout(options);
-    options.call("--bits", "N",
-                 "Truncate every neuron to N fraction bits in all, with no tails. N may follow the "
-                 "word's length, as '2*log(n)+4' does",
-                 [&](const std::string& text) {
-                     if (text.find('n') == std::string::npos)
-                         return parse(text, source.settings.bits);
-                     request.bits_formula = text;
-                 });
+    source.with_cells(options).with_layout(options);
+    options.call(
+        "--bits", "N",
+        "Truncate every neuron to N fraction bits, in place of derived widths. N may follow the "
+        "word's length, as '2*log(n)+4' does",
+        [&](const std::string& text) {
+            if (text.find('n') == std::string::npos) return parse(text, source.settings.bits);
+            request.bits_formula = text;
+        });
 }
 
 }  // namespace satlin::cli
