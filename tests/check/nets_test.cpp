@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "satlin/check/bits.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
@@ -148,6 +149,27 @@ TEST_CASE("a truncated net is compared within an error") {
         options.error = ratio(1, 32);
         CHECK(check_nets(net, net, options).verdict == Verdict::refuted);
     }
+}
+
+TEST_CASE("a truncated net's quotients are cut, as they are in hardware") {
+    // Exactly, x is u. In four bits a third is 5/16, and x is 15/16.
+    const Net net = read_equations(
+        "input u\nk' = sat(1)\ninit k = 1\nlet q = u/(2 + k)\nx' = sat(3*q)\noutput x\n");
+    const CheckResult result = check_nets(net, net, {.error = ratio(1, 100), .bits = 4});
+    REQUIRE(result.counterexample);
+    CHECK(result.counterexample->actual == ratio(15, 16));
+    CHECK(check_nets(net, net, {.error = ratio(1, 16), .bits = 4}).verdict == Verdict::proved);
+    CHECK(check_bits(net, 4, {.ticks = 2}).verdict == Verdict::refuted);
+}
+
+TEST_CASE("answers are not proved equal if one depends on when the word comes") {
+    const std::string lines =
+        "input D V\nr' = sat(V)\nd' = sat(D)\nvalid' = sat(r - V)\noutput data valid\n";
+    const Net last_letter = read_equations(lines + "data' = sat(d + r - V - 1)\n");
+    const Net impatient = read_equations(
+        lines + "idled' = sat(idled + 1 - V - r - valid)\ndata' = sat(d + r - V - 1 - idled)\n");
+    CHECK(check_answers(last_letter, last_letter, 3).verdict == Verdict::proved);
+    CHECK(check_answers(last_letter, impatient, 3).verdict == Verdict::refuted);
 }
 
 TEST_CASE("Nets that keep the same stacks in different codes are proved equal") {

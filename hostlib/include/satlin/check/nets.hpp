@@ -10,7 +10,7 @@ inline constexpr std::uint64_t default_check_ticks = 32;
 
 /// What each method may spend before the next takes over.
 struct Effort {
-    /// In weights applied, roughly. The default takes about a second.
+    /// For trying every input, roughly in multiplications. The default takes about a second.
     std::uint64_t search_work = 40'000'000;
     std::chrono::milliseconds testing_time{500};
     std::chrono::milliseconds solver_time{10'000};
@@ -22,7 +22,7 @@ struct NetCheckOptions {
     /// How far each output may be from the reference's.
     Rational error;
     Range input_range;
-    /// Truncates every neuron of the net that is checked to this many fraction bits.
+    /// Truncates the net that is checked to this many fraction bits, as `truncating_plan` does.
     std::optional<Bits> bits;
     Effort effort;
 };

@@ -11,14 +11,14 @@ struct CurveOptions {
     /// How many words to draw for a length that has too many for all to be tried.
     std::size_t words = 24;
     std::uint64_t seed = 1;
-    /// Also tried, each at its own length.
+    /// Words that are tried besides the sample, each at its own length.
     std::vector<Word> given;
     /// A word that the exact net has not answered by then is left out. The default for length n
     /// is 20,000 + 32 n^2.
     std::optional<std::uint64_t> ticks;
 };
 
-/// The precision of a net on the words of one length. Bits are each neuron's fraction bits.
+/// The precision of a net on the words of one length. A width counts a neuron's fraction bits.
 struct CurvePoint {
     std::size_t length = 0;
     /// Whether every word was tried, and not a sample.
@@ -28,7 +28,7 @@ struct CurvePoint {
     std::size_t words = 0;
     std::size_t accepted = 0;
     std::size_t unanswered = 0;
-    /// Of the longest run.
+    /// The ticks of the longest run.
     std::uint64_t ticks = 0;
 
     /// Truncated to this many bits or more, the net gives every word the exact net's answer, in

@@ -16,7 +16,7 @@ struct Reply {
     }
 };
 
-/// A net and the way to put words to it, whichever way that is.
+/// A net that answers words, whether it takes them on lines or in its initial state.
 struct Decider {
     /// A word's symbols index this.
     std::vector<std::string> letters;
@@ -28,7 +28,7 @@ struct Decider {
 /// number in base 32. Throws InputError for any other net.
 Decider line_decider(Net net, std::vector<std::string> letters = {});
 
-/// Its letters are the machine's input alphabet. Throws InputError if the net guesses.
+/// Its letters are the machine's input alphabet. Throws InputError for a nondeterministic machine.
 Decider machine_decider(CompiledMachine compiled);
 
 }  // namespace satlin

@@ -8,9 +8,11 @@
 #include "satlin/check/bits.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "theory/space/engine_cache.hpp"
 #include "theory/space/samples.hpp"
+#include "verify/nets/pairing.hpp"
 
 namespace satlin {
 namespace {
@@ -25,11 +27,6 @@ struct WordTrial {
 
 bool has_exact_width(const Net& net) {
     return net.is_first_order() && !net.first_non_dyadic();
-}
-
-std::unique_ptr<Engine> truncating(const Net& net, Bits bits) {
-    if (!has_exact_width(net)) return std::make_unique<ExactEngine>(net, bits);
-    return std::make_unique<HostEngine>(truncating_plan(net, bits));
 }
 
 /// Exact for as long as every neuron fits in `bits`, and then out of space.
@@ -72,6 +69,7 @@ public:
 
     CurvePoint measure(std::size_t length) {
         CurvePoint point{length, sampler_.takes_all(length, options_.words)};
+        stage_ = fmt::format("trying widths on words of length {}", length);
         choose_trials(point);
         if (trials_.empty()) return point;
         if (has_width_) {
@@ -87,6 +85,7 @@ public:
 private:
     std::optional<Reply> exact(const Word& word) {
         if (const auto known = replies_.find(word); known != replies_.end()) return known->second;
+        report_progress("running the exact net on sample words");
         const std::uint64_t limit = 20'000 + 32 * word.size() * word.size();
         return replies_[word] = decider_.ask(word, unlimited_.of_size(max_truncation_bits),
                                              options_.ticks.value_or(limit));
@@ -111,6 +110,7 @@ private:
     }
 
     bool decides(const WordTrial& trial, const EngineFactory& make) const {
+        report_progress(stage_);
         const std::optional<Reply> reply = decider_.ask(trial.word, make, 2 * trial.expected.ticks);
         return reply && reply->agrees_with(trial.expected);
     }
@@ -125,7 +125,8 @@ private:
         return false;
     }
 
-    /// For a net that no width makes exact: one that decides, as half of it does.
+    /// For a net that no width makes exact: a width that decides every word, and whose half does
+    /// too.
     Bits ample_bits(std::size_t length) {
         for (Bits bits = first_inexact_bits; bits <= most_inexact_bits; bits *= 2)
             if (decides_all(bits / 2) && decides_all(bits)) return bits;
@@ -187,10 +188,12 @@ private:
         return std::make_unique<ExactEngine>(net);
     }};
     EngineCache confined_{confined};
-    EngineCache truncating_{truncating};
-    /// Of the net last run.
+    EngineCache truncating_{
+        [](const Net& net, Bits bits) { return checking::truncated_engine(net, bits); }};
+    /// The plan of the net that was run last.
     Plan plan_;
     std::vector<WordTrial> trials_;
+    std::string stage_;
 };
 
 }  // namespace

@@ -6,7 +6,8 @@
 namespace satlin {
 namespace {
 
-/// A verdict that has an output of its own counts even if the stacks are spoilt.
+/// If the net has an `accept` output, that is its verdict even where truncation has damaged the
+/// stacks.
 std::optional<Reply> machine_reply(const CompiledMachine& compiled, const RunResult& result) {
     if (result.status != Status::halted) return std::nullopt;
     const std::uint64_t ticks = result.engine->ticks();

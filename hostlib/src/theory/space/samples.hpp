@@ -9,7 +9,9 @@ namespace satlin {
 /// Chooses words of any length on which to test a recogniser.
 ///
 /// Random words are nearly always rejected early, so it first finds the short words that are
-/// accepted. It stretches and repeats those, and changes single letters of any that still are.
+/// accepted. It stretches and repeats those, and mirrors and doubles random words. Up to a third of
+/// a sample is words so found that are accepted, and up to a third is those with one letter
+/// changed. The rest are constant or random words.
 class WordSampler {
 public:
     using Accepts = std::function<bool(const Word&)>;

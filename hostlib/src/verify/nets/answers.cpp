@@ -33,6 +33,7 @@ LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word
     proof::Summer summer(net);
     SparseState state = to_sparse(net.net.initial_state());
     LineReply reply;
+    reply.is_whole = reply.has_halted = proof::is_set(state, net.net.halt);
     while (!reply.is_whole && reply.ticks < limit) {
         const bool is_sending = reply.ticks < pause + word.size();
         const Row row = sent_row(lines, word, pause, reply.ticks);
@@ -74,6 +75,13 @@ WordLines answer_lines(const Net& net) {
     return *lines;
 }
 
+/// Whether the net stays in its initial state while the lines are low, so that a word gets the same
+/// answer whenever it comes.
+bool waits_at_rest(const proof::Readers& net, const WordLines& lines) {
+    const SparseState initial = to_sparse(net.net.initial_state());
+    return proof::Summer(net).step(initial, checking::line_row(lines, 0, false)) == initial;
+}
+
 class AnswerCheck {
 public:
     AnswerCheck(const Net& reference, const Net& net, const CheckLimits& limits)
@@ -81,10 +89,10 @@ public:
           net_(net),
           its_lines_(answer_lines(reference)),
           lines_(answer_lines(net)),
-          limits_(limits) {
+          limits_(limits),
+          letters_(std::size_t{1} << lines_.letter.size()),
+          both_wait_(waits_at_rest(reference_, its_lines_) && waits_at_rest(net_, lines_)) {
         matching_inputs(reference, net);
-        for (Symbol letter = 0; letter >> lines_.letter.size() == 0; ++letter)
-            alphabet_.push_back(letter);
     }
 
     CheckResult run(std::optional<std::uint64_t> longest, const Effort& effort) && {
@@ -122,8 +130,8 @@ public:
         if (keeps_state_) {
             result.conditions["words"] = std::uint64_t{1};
             result.method +=
-                " That is for the first word after a reset, since a net does not "
-                "always come back to its initial state.";
+                " That is for one word, sent right after a reset, since a net does not always come "
+                "back to its initial state and stay there.";
         }
         if (!result.conditions.empty()) result.verdict = Verdict::bounded;
         return result;
@@ -131,10 +139,11 @@ public:
 
 private:
     bool agree_on_all(std::size_t length, const CheckLimits& limits) {
+        report_progress(fmt::format("running every word of {} letters", length));
         Word word(length);
         do {
             if (limits.expired() || !agree_on(word)) return false;
-        } while (checking::next_word(word, alphabet_.size()));
+        } while (checking::next_word(word, letters_));
         return true;
     }
 
@@ -144,7 +153,7 @@ private:
         while (!refuted_ && !limits.expired()) {
             Word word(1 + random() % std::min<std::uint64_t>(longest.value_or(for_ever),
                                                              longest_random_word));
-            for (Symbol& letter : word) letter = random() % alphabet_.size();
+            for (Symbol& letter : word) letter = random() % letters_;
             if (agree_on(word)) ++agreed_;
         }
     }
@@ -159,10 +168,9 @@ private:
         const bool we_end = ours == actual.levels.end();
         if ((they_end && !expected.is_whole) || (we_end && !actual.is_whole)) return false;
         if (they_end && we_end) {
-            if (pause > 0 || (expected.rests && actual.rests) ||
-                (expected.has_halted && actual.has_halted)) {
-                return true;
-            }
+            const bool end_alike =
+                (expected.rests && actual.rests) || (expected.has_halted && actual.has_halted);
+            if (pause > 0 || (both_wait_ && end_alike)) return true;
             keeps_state_ = true;
             if (!expected.has_halted && !actual.has_halted)
                 agree_on(word,
@@ -198,10 +206,11 @@ private:
     WordLines its_lines_;
     WordLines lines_;
     const CheckLimits& limits_;
-    Word alphabet_;
+    std::size_t letters_;
+    bool both_wait_;
     std::optional<CheckResult> refuted_;
     std::size_t agreed_ = 0;
-    /// Whether some word has left a net in a state that the next word would start from.
+    /// Whether a later word may find a net in another state than its initial one.
     bool keeps_state_ = false;
 };
 

@@ -19,7 +19,7 @@ struct LineReply {
     std::uint64_t ticks = 0;
     /// Whether `valid` has fallen, or the net has halted or settled so that it never rises.
     bool is_whole = false;
-    /// Whether it has then halted, and whether it is in its initial state.
+    /// Whether the net has then halted, and whether it is back in its initial state.
     bool has_halted = false;
     bool rests = false;
 };
@@ -29,8 +29,9 @@ struct LineReply {
 LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word& word,
                    std::uint64_t limit, std::uint64_t pause = 0);
 
-/// The shapes of a proof that two nets give the same reply to every word and every word after
-/// it, because they pass through the same stacks. Nothing if there is none within the limits.
+/// Proves that two nets give the same reply to every word of any sequence of words, because they
+/// pass through the same stacks. Returns how many sets of states the induction took, or nothing if
+/// it fails within the limits.
 std::optional<std::size_t> prove_same_answers(const Net& reference, const WordLines& its_lines,
                                               const Net& net, const WordLines& lines,
                                               const CheckLimits& limits);

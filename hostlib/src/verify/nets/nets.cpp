@@ -19,7 +19,8 @@ constexpr std::uint64_t test_ticks = 256;
 /// A few then look this far, for differences that take long to build up.
 constexpr std::uint64_t long_test_ticks = 65'536;
 
-/// For each of our names, the place of the same one among theirs; or else its own place.
+/// For each of our names, its index among theirs. If some name is missing there, all go by
+/// position.
 std::vector<std::size_t> match(const std::vector<std::string_view>& theirs,
                                const std::vector<std::string_view>& ours, std::string_view what) {
     if (theirs.size() != ours.size()) {
@@ -70,12 +71,14 @@ public:
         if (checking::have_same_equations(pairing_)) {
             return proved(for_ever, "the nets have the same equations");
         }
+        report_progress("proving that the nets keep the same stacks");
         if (const auto shapes = checking::prove_same_stacks(
                 pairing_, checking::at_most(options_.effort.solver_time, limits_))) {
             return proved(for_ever, fmt::format("the nets keep the same stacks, by induction over "
                                                 "{} shapes",
                                                 *shapes));
         }
+        report_progress("trying every input");
         const Survey search = checking::search_states(
             pairing_, {options_.ticks.value_or(for_ever), options_.effort.search_work}, limits_);
         if (search.failure)
@@ -93,6 +96,7 @@ public:
             return refuted(tests, "Found by random testing; a shorter signal may fail too.");
         if (search.ticks >= horizon_ && !limits_.expired()) return proved(search.ticks, listed);
 
+        report_progress("asking Z3 for a difference");
         const Survey model = checking::check_bounded_model(
             pairing_, horizon_, checking::at_most(options_.effort.solver_time, limits_));
         if (model.failure)
@@ -108,6 +112,7 @@ public:
 
 private:
     Survey test(std::uint64_t ticks) const {
+        report_progress("testing on random signals");
         return checking::test_at_random(pairing_, ticks,
                                         checking::at_most(options_.effort.testing_time, limits_));
     }
@@ -129,7 +134,8 @@ private:
         return fmt::format("The outputs agree within {}", format_decimal(pairing_.error));
     }
 
-    /// With no horizon the claim is for ever, and a proof of its first ticks only tests it.
+    /// With no horizon the claim is about all ticks, so a proof of the first few gives only
+    /// `tested`.
     CheckResult proved(std::uint64_t ticks, std::string_view reason) const {
         if (!options_.ticks && ticks != for_ever) {
             return {Verdict::tested,

@@ -1,5 +1,8 @@
 #include "verify/nets/pairing.hpp"
 
+#include "satlin/engine/exact.hpp"
+#include "satlin/engine/host.hpp"
+
 namespace satlin::checking {
 
 Row Pairing::row_for_net(const Row& row) const {
@@ -25,6 +28,11 @@ std::optional<Counterexample> Pairing::difference(const Reader& expected,
     const Net& halting = reference.halt ? reference : net;
     found.neuron = halting.neurons[halting.halt.value_or(0)].name;
     return found;
+}
+
+std::unique_ptr<Engine> truncated_engine(const Net& net, Bits bits, const Range& input_range) {
+    if (net.first_non_dyadic()) return std::make_unique<ExactEngine>(net, bits);
+    return std::make_unique<HostEngine>(truncating_plan(net, bits, input_range));
 }
 
 Counterexample fault_of(const Pairing& pairing, const Pairing::Reader& expected,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "satlin/engine/engine.hpp"
 #include "verify/signals.hpp"
 
@@ -12,13 +14,13 @@ struct Pairing {
 
     const Net& reference;
     const Net& net;
-    /// For each of `net`'s inputs, the reference's.
+    /// For each of `net`'s inputs, the index of the reference's input that it stands for.
     std::vector<std::size_t> inputs;
-    /// A neuron of the reference and one of `net`.
+    /// Pairs of neurons that must agree, the reference's first.
     std::vector<std::pair<std::size_t, std::size_t>> watched;
     Rational error;
     Range input_range;
-    /// Every neuron of `net` is truncated to this many fraction bits.
+    /// `net` is truncated to this many fraction bits, as `truncated_engine` runs it.
     std::optional<Bits> bits;
 
     /// The reference's inputs in `net`'s order.
@@ -28,6 +30,10 @@ struct Pairing {
     /// The neuron and values, if the states do not agree on what is watched and on halting.
     std::optional<Counterexample> difference(const Reader& expected, const Reader& actual) const;
 };
+
+/// Cuts every neuron to `bits` fraction bits. If the weights are exact in binary this is the net
+/// that hardware gets, whose quotients, clamps and curves are cut too, as `truncating_plan` says.
+std::unique_ptr<Engine> truncated_engine(const Net& net, Bits bits, const Range& input_range = {});
 
 /// How far a method got.
 struct Survey {
@@ -42,7 +48,7 @@ struct Survey {
     bool reference_faults = false;
 };
 
-/// The failure of a net that stays as it is, where its reference takes a tick.
+/// The counterexample for a net that divides by zero, in a tick that its reference takes.
 Counterexample fault_of(const Pairing& pairing, const Pairing::Reader& expected,
                         const Pairing::Reader& actual);
 
@@ -50,8 +56,8 @@ Counterexample fault_of(const Pairing& pairing, const Pairing::Reader& expected,
 /// always equal are merged.
 bool have_same_equations(const Pairing& pairing);
 
-/// The shapes of a proof that the nets agree for ever because they keep the same stacks, each in
-/// its own code. Nothing if there is none within the limits.
+/// Proves that the nets agree for ever because they keep the same stacks, each in its own code.
+/// Returns how many sets of states the induction took, or nothing if it fails within the limits.
 std::optional<std::size_t> prove_same_stacks(const Pairing& pairing, const CheckLimits& limits);
 
 /// Asks Z3, a tick at a time, for a signal of up to `ticks` on which the nets differ.

@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "analysis/higher_order.hpp"
-#include "satlin/engine/exact.hpp"
 #include "satlin/engine/host.hpp"
 #include "verify/nets/pairing.hpp"
 
@@ -21,13 +20,11 @@ Budget test_budget(const Net& net, const Range& input_range) {
 
 std::unique_ptr<Engine> checked_engine(const Pairing& pairing) {
     const Net& net = pairing.net;
-    if (!pairing.bits)
-        return std::make_unique<HostEngine>(net, test_budget(net, pairing.input_range));
-    if (net.first_non_dyadic()) return std::make_unique<ExactEngine>(net, pairing.bits);
-    return std::make_unique<HostEngine>(truncating_plan(net, *pairing.bits, pairing.input_range));
+    if (pairing.bits) return truncated_engine(net, *pairing.bits, pairing.input_range);
+    return std::make_unique<HostEngine>(net, test_budget(net, pairing.input_range));
 }
 
-/// Both nets on the host engine.
+/// Runs both nets side by side on the host.
 class Runner {
 public:
     explicit Runner(const Pairing& pairing)

@@ -1,4 +1,5 @@
-// Proofs about two nets, in which one is the leader that the other follows.
+// Proofs that two nets keep the same stacks. They use the simulation proof of verify/machine, with
+// one net as the leader in the place of the machine.
 
 #include <algorithm>
 #include <numeric>

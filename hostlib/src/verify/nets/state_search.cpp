@@ -4,6 +4,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "ir/datapath/step.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
@@ -29,7 +30,7 @@ void append_bytes(std::string& key, const Integer& number) {
                limbs * sizeof(mp_limb_t));
 }
 
-/// Equal for equal states only, and far smaller than they are.
+/// Appends a key that identifies the state, and takes far less memory than its rationals.
 void append_bytes(std::string& key, const SparseState& state) {
     for (const auto& [neuron, value] : state) {
         key.append(reinterpret_cast<const char*>(&neuron), sizeof neuron);
@@ -39,14 +40,23 @@ void append_bytes(std::string& key, const SparseState& state) {
     key.append(sizeof(std::size_t), '\xff');
 }
 
-/// Where one run has come to.
+SparseState step_datapath(const Datapath& flat, const SparseState& from, const Row& row) {
+    DatapathState state = reset_state(flat);
+    std::ranges::fill(state.registers, 0);
+    for (const auto& [neuron, value] : from)
+        state.registers[neuron] = scaled(value, flat.registers[neuron].format.fraction).get_num();
+    step(flat, state, input_codes(flat, row));
+    return to_sparse(neuron_values(flat, state));
+}
+
+/// The pair of states that one run has reached.
 struct Reached {
     SparseState expected;
     SparseState actual;
     /// A place among the search's moves.
     std::size_t move = 0;
 
-    /// The longest number's bits, and those of all.
+    /// The bits of the longest value, and the total over all values.
     std::pair<Bits, Bits> length() const {
         std::pair<Bits, Bits> bits;
         for (const auto& entry : expected) {
@@ -63,7 +73,7 @@ struct Arrival {
     /// Empty if the run ends here.
     std::string key;
     std::optional<Counterexample> failure;
-    /// Of the net if there is a failure, and otherwise of the reference.
+    /// Whether a net divided by zero: the checked net if there is a failure, or else the reference.
     bool is_fault = false;
 };
 
@@ -76,6 +86,13 @@ public:
         }
         if (auto all = all_rows(pairing.reference, pairing.input_range, max_rows))
             rows_ = std::move(*all);
+        const auto is_cut = [](const Let& let) {
+            return let.is_activation() || let.operation == Operation::quotient;
+        };
+        const Net& net = pairing.net;
+        if (pairing.bits && std::ranges::any_of(net.lets, is_cut) && !net.first_non_dyadic())
+            truncated_ =
+                lower(truncating_plan(net, *pairing.bits, pairing.input_range), Layout::flat);
     }
 
     Survey run(const CheckLimits& limits) && {
@@ -162,9 +179,11 @@ private:
             return {.is_fault = true};
         }
         const bool is_same = &pairing_.reference == &pairing_.net && from.expected == from.actual;
-        if (is_same) return arrive(expected, expected);
+        if (is_same && !truncated_) return arrive(expected, expected);
         try {
-            return arrive(expected, steppers.second.step(from.actual, pairing_.row_for_net(row)));
+            const Row own = pairing_.row_for_net(row);
+            return arrive(expected, truncated_ ? step_datapath(*truncated_, from.actual, own)
+                                               : steppers.second.step(from.actual, own));
         } catch (const FaultError&) {
             return {.failure = fault_of(
                         pairing_, [&](std::size_t i) { return value_in(expected, i); },
@@ -218,6 +237,8 @@ private:
 
     const Pairing& pairing_;
     const SearchPlan& plan_;
+    /// Only if truncation cuts some of the lets, as well as the neurons.
+    std::optional<Datapath> truncated_;
     std::uint64_t step_work_ = 50;
     std::uint64_t work_ = 0;
     bool is_greedy_ = false;

@@ -7,9 +7,10 @@ namespace satlin::checking {
 
 struct SearchPlan {
     std::uint64_t ticks = for_ever;
-    /// For following every signal, in weights applied, roughly.
+    /// The work allowed for following every signal, roughly in multiplications.
     std::uint64_t work = 0;
-    /// For then following only the states with the longest numbers, which proves nothing.
+    /// The work allowed after that for following only the states with the longest values. That can
+    /// find a failure, but proves nothing.
     std::uint64_t greedy_work = 0;
     /// Where both nets start, if not in their initial states.
     std::optional<State> start;
