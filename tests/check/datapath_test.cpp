@@ -158,6 +158,16 @@ TEST_CASE("a fault planted in a windowed Datapath is refuted") {
     CHECK(check_datapath(net, sound, CheckLimits::within({})).verdict == Verdict::unknown);
 }
 
+TEST_CASE("a Datapath that clamps a let which its net only sums is not proved") {
+    const Net net = net_from("input a b\nlet s = a - b\nx' = sat(s + 1)\noutput x\n");
+    Datapath datapath = lower(make_plan(net));
+    REQUIRE(datapath.plan->graph);
+    Sum& let = datapath.lets.at(0);
+    let.operation = Operation::clamp;
+    let.result = {let.format.fraction + 1, let.format.fraction, false};
+    CHECK(check_datapath(net, datapath).verdict == Verdict::refuted);
+}
+
 TEST_CASE("no Datapath that misbehaves is proved") {
     std::mt19937_64 random(2);
     int proved = 0;

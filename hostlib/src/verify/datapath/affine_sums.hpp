@@ -15,10 +15,12 @@ using exploring::KnownTop;
 /// The neurons that are not 0, ascending.
 using Values = std::vector<std::pair<std::uint32_t, Fixed>>;
 
-/// Every sum of a net, in a state whose stacks are unknowns. Sums are numbered by Net::slot.
-/// A state costs what its active signals do. Those send their values to their readers, whose sums
-/// are then touched. The hubs do not: they are the inputs, the copies, the lets that read a copy,
-/// and the lets that many read. So sums that read the hubs alike are equal until one is touched.
+/// Every sum of a net, as an affine function of its stacks. Sums are numbered by Net::slot.
+///
+/// The cost follows the signals that are not 0. Each adds its value to the sums that read it, which
+/// are then called touched. The exceptions are the hubs, which sums fetch for themselves: the
+/// inputs, the stacks' copies, the lets that read a copy, and the lets that many sums read. So sums
+/// with the same bias and weights on the hubs are equal unless they are touched.
 class AffineSums {
 public:
     /// A sum's bias, and its weights on hubs by slot.
@@ -26,9 +28,9 @@ public:
 
     explicit AffineSums(const Net& net);
 
-    /// Starts afresh from a state in which no neuron holds a stack. Only a copy may.
+    /// Starts afresh from a state in which no neuron holds a stack.
     void set(std::span<const Fixed> inputs, const Values& values);
-    /// Adds `share` * (stack - `rest`) to a neuron.
+    /// Adds `share` * (stack - `rest`) to a neuron, which must be one of the stack's copies.
     void hold(std::size_t stack, std::uint32_t neuron, Fixed share, Fixed rest);
 
     /// How much a sum grows with a stack.
@@ -59,7 +61,7 @@ private:
     std::vector<bool> is_hub_;
     /// The lets whose base is not just 0.
     std::vector<std::uint32_t> busy_lets_;
-    /// By holder, whose share never changes.
+    /// By copy: every sum's slope while that copy holds the stack, which never changes.
     std::map<std::uint32_t, std::vector<Fixed>> known_slopes_;
 
     // By slot: what each hub is, and what each sum was sent.

@@ -30,8 +30,7 @@ std::string by_induction(const Net& net, const Datapath& datapath, const CheckLi
     }
     return fmt::format(
         "Every neuron is exact for as long as each stack has at most {} cells, by induction over "
-        "{} "
-        "cases with the stacks' digits as unknowns.",
+        "{} cases with the stacks' digits as unknowns.",
         plan.cells, invariant.cases);
 }
 
@@ -74,6 +73,7 @@ CheckResult check_rounded(const Net& net, const Datapath& datapath) {
     checking::prove_truncated(datapath);
     const std::string lowered = "The sums have the rounded net's weights and none overflows";
     if (!plan.has_bound()) return {Verdict::proved, lowered + "."};
+    report_progress("searching for an input that breaks the bound");
     MeasuredError worst = find_worst_input(net, plan);
     if (worst.refutes(plan)) {
         return {Verdict::refuted, "A search found an error above the plan's bound.",

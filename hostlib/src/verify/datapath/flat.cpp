@@ -12,7 +12,7 @@
 namespace satlin::checking {
 namespace {
 
-/// What is known of a signal in every state.
+/// A signal's range in every state, and the most fraction bits that it can have.
 struct Extent {
     Range range;
     Bits places = 0;
@@ -149,7 +149,7 @@ bool prove_exact(const Net& net, const Datapath& datapath, std::uint64_t ticks) 
         ceilings.push_back(neuron.fraction_bits.value_or(no_ceiling));
     }
     const std::vector<Extent> sums = fitted_sums(net, datapath, ranges);
-    // Nothing is claimed of how long a higher-order net lasts.
+    // For a higher-order net, no number of ticks is promised before it runs out of space.
     const std::vector<GrowthBound> growth = net.is_first_order()
                                                 ? bound_growth(net, ticks, ceilings)
                                                 : std::vector<GrowthBound>(values.size());

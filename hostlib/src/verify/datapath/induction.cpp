@@ -1,3 +1,7 @@
+// Proves a Datapath with stacks exact, by symbolic execution of it and of its net side by side.
+// This repeats the method of analysis/explore on purpose, in separate code, so that it does not
+// trust the TickGraph from which the Datapath was made.
+
 #include "verify/datapath/induction.hpp"
 
 #include <algorithm>
@@ -41,7 +45,8 @@ public:
     Invariant close(std::size_t most_cases, const CheckLimits& limits);
 
 private:
-    /// A set of states: the neurons that are no copies, and each stack.
+    /// A set of states: the value of each neuron that holds no stack, and what is known of each
+    /// stack.
     struct Case {
         Values values;
         std::vector<Held> stacks;
@@ -58,7 +63,7 @@ private:
 
     void group_sums();
     bool is_quiet(std::uint32_t slot) const;
-    const std::vector<std::uint32_t>& sums_in_doubt();
+    const std::vector<std::uint32_t>& sums_to_decide();
     void add(Case next);
     void take_tick(const std::vector<Fixed>& inputs);
     void settle(Outcome outcome);
@@ -79,7 +84,7 @@ private:
     std::uint32_t memory_;
     std::uint32_t first_neuron_;
     AffineSums exact_sums_;
-    /// Only if they differ from the net's.
+    /// The Datapath's sums, if they differ from the net's.
     std::optional<AffineSums> lowered_sums_;
     std::vector<StackView> stacks_;
     /// By neuron.
@@ -88,8 +93,8 @@ private:
     std::vector<std::pair<Fixed, Fixed>> formats_;
     /// Slots whose sums are the same, in both nets and in format, unless they are touched.
     std::vector<std::vector<std::uint32_t>> groups_;
-    /// The copies, and the sums that are like no other.
-    std::vector<std::uint32_t> loners_;
+    /// The slots that are in no group: the copies, and the sums that are like no other.
+    std::vector<std::uint32_t> ungrouped_;
 
     std::set<std::vector<Fixed>> seen_;
     std::vector<Case> waiting_;
@@ -98,7 +103,7 @@ private:
     Case from_;
     std::vector<KnownTop> tops_;
     std::vector<KnownTop> windows_;
-    std::vector<std::uint32_t> in_doubt_;
+    std::vector<std::uint32_t> to_decide_;
 };
 
 Induction::Induction(const Net& net, const Datapath& datapath, const Net& lowered,
@@ -136,14 +141,14 @@ void Induction::group_sums() {
     for (std::uint32_t slot = first_neuron_; slot < formats_.size(); ++slot) {
         const bool is_neuron = slot - first_neuron_ < net_.neurons.size();
         if (is_neuron && stack_of_[slot - first_neuron_] != nobody) {
-            loners_.push_back(slot);
+            ungrouped_.push_back(slot);
             continue;
         }
         const AffineSums::Base exact = is_neuron ? exact_sums_.base(slot) : AffineSums::Base{};
         alike[{is_neuron, formats_[slot], exact, lowered_sums().base(slot)}].push_back(slot);
     }
     for (auto& [likeness, slots] : alike) {
-        if (slots.size() == 1) loners_.push_back(slots.front());
+        if (slots.size() == 1) ungrouped_.push_back(slots.front());
         if (slots.size() > 1) groups_.push_back(std::move(slots));
     }
 }
@@ -157,24 +162,24 @@ bool Induction::is_quiet(std::uint32_t slot) const {
            (lowered.high <= 0 && exact_sums_.base_bounds(slot, tops_).high <= 0);
 }
 
-/// Ascending. There is nothing to decide about the others.
-const std::vector<std::uint32_t>& Induction::sums_in_doubt() {
-    in_doubt_ = loners_;
-    const auto doubt = [&](const std::vector<std::uint32_t>& slots) {
-        in_doubt_.insert(in_doubt_.end(), slots.begin(), slots.end());
+/// The slots, ascending, whose sums may overflow or give a neuron that is not 0.
+const std::vector<std::uint32_t>& Induction::sums_to_decide() {
+    to_decide_ = ungrouped_;
+    const auto include = [&](const std::vector<std::uint32_t>& slots) {
+        to_decide_.insert(to_decide_.end(), slots.begin(), slots.end());
     };
-    doubt(lowered_sums().touched());
+    include(lowered_sums().touched());
     if (lowered_sums_) {
         for (const std::uint32_t slot : exact_sums_.touched()) {
-            if (slot - first_neuron_ < net_.neurons.size()) in_doubt_.push_back(slot);
+            if (slot - first_neuron_ < net_.neurons.size()) to_decide_.push_back(slot);
         }
     }
     for (const std::vector<std::uint32_t>& group : groups_) {
-        if (!is_quiet(group.front())) doubt(group);
+        if (!is_quiet(group.front())) include(group);
     }
-    std::ranges::sort(in_doubt_);
-    in_doubt_.erase(std::unique(in_doubt_.begin(), in_doubt_.end()), in_doubt_.end());
-    return in_doubt_;
+    std::ranges::sort(to_decide_);
+    to_decide_.erase(std::unique(to_decide_.begin(), to_decide_.end()), to_decide_.end());
+    return to_decide_;
 }
 
 std::string Induction::name(std::uint32_t slot) const {
@@ -247,7 +252,7 @@ void Induction::take_tick(const std::vector<Fixed>& inputs) {
         if (lowered_sums_) lowered_sums_->hold(s, holder, share, rest);
     }
     Outcome outcome;
-    for (const std::uint32_t slot : sums_in_doubt()) {
+    for (const std::uint32_t slot : sums_to_decide()) {
         if (!decide(slot, outcome)) outcome.open.push_back(slot);
     }
     settle(std::move(outcome));
@@ -385,8 +390,12 @@ void Induction::end_tick(Outcome& outcome) {
 Invariant prove_by_induction(const Net& net, const Datapath& datapath, std::size_t most_cases,
                              const CheckLimits& limits, const Starts& starts) {
     const Net lowered = read_back(datapath);
+    if (!net.is_first_order() || !lowered.is_first_order())
+        throw Gap("one of its lets is not a sum");
+    report_progress("proving the datapath by induction");
     std::string reason;
-    // A net may act on a digit some ticks after reading it, so a failure may be for want of memory.
+    // A net may act on a digit some ticks after reading it, so a failure is retried with more of
+    // each stack's top remembered.
     for (std::uint32_t memory = 0; memory <= max_memory; ++memory) {
         try {
             Induction induction(net, datapath, lowered, memory);

@@ -8,14 +8,14 @@
 namespace satlin::checking {
 
 struct Invariant {
-    /// The sets of states that it joins.
+    /// How many sets of states the invariant is the union of.
     std::size_t cases = 0;
     /// A tick is refused only if a stack would have more digits than this.
     std::uint64_t cells = 0;
 };
 
-/// Hands over initial states: one at least for each way in which the stacks' top `digits` can
-/// start.
+/// Calls its second argument with initial states, at least one for each value that the stacks' top
+/// `digits` can have at the start.
 using Starts = std::function<void(std::uint32_t digits, const std::function<void(const State&)>&)>;
 
 /// Proves that a well-formed Datapath, started equal to a dyadic net, stays so and overflows no

@@ -135,6 +135,11 @@ void check_shape(const Net& net, const Datapath& datapath) {
             throw Gap("the register of '{}' is malformed", own.neurons[i].name);
         }
     }
+    // A port shows only its register, and not the digits in a tail.
+    for (const std::size_t output : net.outputs) {
+        if (datapath.registers[output].copy)
+            throw Gap("the output '{}' has digits in a tail", own.neurons[output].name);
+    }
 }
 
 Net read_back(const Datapath& datapath) {

@@ -5,7 +5,7 @@
 
 namespace satlin::checking {
 
-/// Ends a proof, with the step that failed. The claim may yet be true.
+/// Ends a proof, and says which step failed. That does not refute the claim.
 class Gap : public Error {
 public:
     using Error::Error;

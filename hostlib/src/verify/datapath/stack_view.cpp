@@ -48,7 +48,8 @@ StackView::StackView(const Net& net, const StackClaim& claim, const Datapath& da
                 usable && (&other == &claim ? std::has_single_bit(weight) : weights_[copy] == 0);
         }
     }
-    if (!usable) throw Gap("the claim about stack '{}' is of no use", name());
+    if (!usable)
+        throw Gap("the claim about stack '{}' is not of a form that can be proved", name());
     find_tail();
 }
 
@@ -116,7 +117,8 @@ Held StackView::start(const State& state, const Values& values) {
     for (; top.count < std::min<std::size_t>(digits->size(), 2); ++top.count) {
         top.prefix += (*digits)[top.count] * top.place(top.count + 1);
     }
-    // A short stack is all there is to fit. A longer one stands for any that begin like it.
+    // A stack of two digits or more stands for all that begin like it, so it limits the cells. A
+    // shorter one only has to fit its register.
     if (!top.ended) {
         note_room(holders[0], 0);
     } else if (fraction_bits(state[holders[0]]) > datapath_.registers[holders[0]].format.fraction &&

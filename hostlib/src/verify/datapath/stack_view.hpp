@@ -29,7 +29,7 @@ public:
     const std::vector<std::uint32_t>& copies() const { return copies_; }
     /// The other neurons' part in the stack.
     Fixed rest(const Values& values) const;
-    /// 1 / weight.
+    /// The reciprocal of the holder's weight in the stack.
     Fixed share(std::uint32_t holder) const;
 
     /// `values` are the state's neurons that are copies of no stack.
@@ -39,9 +39,9 @@ public:
                               const Values& values);
     Held restart(std::uint32_t to, Fixed value, const Values& values);
 
-    /// What may be known once the next digit is.
+    /// The cases into which `top` splits when one more digit is read.
     std::vector<KnownTop> cases(const KnownTop& top) const;
-    /// What the registers hold of it.
+    /// The part of `top` that lies in the registers, and not in the tail.
     KnownTop in_window(const KnownTop& top) const;
 
     /// The Datapath has room for this many digits in every holder so far.
@@ -51,7 +51,7 @@ public:
 private:
     void find_tail();
     const std::string& name(std::uint32_t neuron) const { return net_.neurons[neuron].name; }
-    /// The stack's binary places that this register keeps.
+    /// The stack's fraction bits that this register keeps.
     Bits places(std::uint32_t copy) const;
     bool is_digit(std::uint32_t digit) const;
     void check_keeps_digits(std::uint32_t from, std::uint32_t to, Fixed added, int growth) const;

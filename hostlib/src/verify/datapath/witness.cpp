@@ -23,7 +23,8 @@ Rational wrapped(const Format& format, const Rational& value) {
     return value - rounded_down(value - least, format.fraction - format.width);
 }
 
-/// A Datapath beside its net, with no more bits than its formats and its RAM have.
+/// Runs a Datapath beside its net, and lets values wrap where its formats or its RAM are too
+/// narrow.
 class Trial {
 public:
     Trial(const Net& net, const Datapath& datapath, const Net& lowered,
@@ -64,7 +65,8 @@ private:
         return true;
     }
 
-    /// With every bit of a spilled digit, as `step` has it, and with those that the RAM keeps.
+    /// Compares twice: with every bit of a spilled digit, as `step` keeps it, and then with only
+    /// the bits that the RAM stores.
     bool differs() {
         if (values_differ()) return true;
         for (std::size_t t = 0; t < state_.tails.size(); ++t) {
