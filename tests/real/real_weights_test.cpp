@@ -5,6 +5,7 @@
 #include "satlin/formats/net_text.hpp"
 #include "satlin/formats/real_files.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/net/builder.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/real/real_engine.hpp"
 #include "satlin/support/error.hpp"
@@ -93,10 +94,9 @@ TEST_CASE("Generators give their digits", "[real]") {
 TEST_CASE("A real weight folds to a plain one", "[real]") {
     const RealNet net = real_net_of(
         "x' = sat(2*mu*x + mu^2 - y/mu)\ny' = sat(x)\nreal mu = periodic 10 base 4 digits 1 3");
-    CHECK(net.is_first_order());
     CHECK(net.truncated({2}) ==
           read_net_text("satlin 1\nx' = sat(13/8*x + 169/256 - 16/13*y)\ny' = sat(x)", "plain"));
-    CHECK_FALSE(real_net_of("real mu = primes\nx' = sat(mu*x*x)").is_first_order());
+    CHECK_FALSE(real_net_of("real mu = primes\nx' = sat(mu*x*x)").truncated({4}).is_first_order());
     CHECK_THROWS_WITH(read_net_text("satlin 1\nreal mu = primes\nx' = sat(mu)", "a.net"),
                       Contains("a.net:2:1: a net with real weights"));
     CHECK(read_net_text("satlin 1\nreal' = sat(real)", "a.net").neurons[0].name == "real");
@@ -141,7 +141,7 @@ TEST_CASE("The truncation bounds hold against longer prefixes", "[real]") {
     std::mt19937_64 random(1);
     Rational closest = 0;
     for (int trial = 0; trial < 60; ++trial) {
-        const RealNet net = random_real_net(random, "");
+        const RealNet net = random_real_net(random, trial % 3 == 0 ? " - x*y" : "");
         const std::vector<State> signal = random_signal(random, 12);
         const Tolerance tolerance{scaled(1, -8)};
         const Truncation found = truncate(net, {signal.size()}, tolerance);
@@ -229,8 +229,29 @@ TEST_CASE("Long horizons are bounded without taking their ticks", "[real]") {
 
     const RealNet counter = real_net_of("input u\nreal r = sqrt 2\nx' = sat(x + r*u/2^40)");
     const Rational bound = lemma_bound(counter, {20}, {1 << 30});
-    CHECK(bound >= scaled(1, -29));
-    CHECK(bound <= scaled(1, -28));
+    CHECK(bound >= scaled(1, -30));
+    CHECK(bound <= scaled(1, -29));
+}
+
+TEST_CASE("Clamps and curves keep their meaning beside real weights", "[real]") {
+    const auto net_with = [](const Rational& value) {
+        NetBuilder net;
+        const Signal mu = net.let("mu", value), x = net.neuron("x");
+        const Signal clamped = net.clamp("clamped", 4 * x - mu);
+        const Signal curved = net.curve("curved", {Function::reciprocal, 4, 10}, 2 + clamped + mu);
+        net.update(x, sat(clamped / 4 + curved));
+        return std::move(net).build();
+    };
+    const RealNet net(net_with(0), {{"mu", periodic_stream("01")}});
+    const Net exact = net_with(ratio(1, 3));
+    RealEngine engine(net);
+    engine.run(3);
+    const Truncation found = engine.truncation();
+    State state = exact.initial_state();
+    for (int tick = 0; tick < 3; ++tick) state = step(exact, state);
+    CHECK(abs(engine.value(0) - state[0]) <= found.error);
+    CHECK(greatest_difference(found.net, exact, std::vector<State>(3)) <= found.error);
+    CHECK(found.error <= Tolerance{}.error);
 }
 
 TEST_CASE("What no prefix decides is refused", "[real]") {

@@ -253,7 +253,7 @@ TEST_CASE("a vector program's steps grow slowly while the precision doubles", "[
 TEST_CASE("a machine reads real weights from its oracle until it is sure", "[writers]") {
     const ScratchDir dir;
     const std::string net = dir.path() / "net.net", machine = dir.path() / "net.stack";
-    // The weights differ by about 2^-10, so the first try, with eight places, is in doubt.
+    // The weights differ by about 2^-10, so the first try, with eight bits, cannot decide.
     write_file(
         net,
         "satlin 1\ninput D V\nreal exact = periodic 10 base 3 digits 0 1\n"

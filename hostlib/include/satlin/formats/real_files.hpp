@@ -18,7 +18,7 @@ SymbolStream open_stream(const std::string& kind, const std::string& argument,
 /// Like `read_net_text` and `read_net_json`, which refuse real weights.
 RealNet read_real_net_text(std::string_view text, const std::string& file);
 RealNet read_real_net_json(std::string_view text, const std::string& file);
-/// Whichever of those fits. Nothing unless the text is a net that has a real weight.
+/// Reads either format. Nothing unless the text is a net that has a real weight.
 std::optional<RealNet> read_if_real_net(std::string_view text, const std::string& file);
 
 /// Text for a file in `folder`. Throws InputError if a stream is a callback.

@@ -40,7 +40,7 @@ struct Advice {
     Word word_for(std::size_t length) const;
 };
 
-/// A deterministic stack machine with help that no finite table need hold.
+/// A deterministic stack machine that has an oracle or advice.
 struct OracleMachine {
     /// It has no rule for the state of a query.
     StackMachine machine;

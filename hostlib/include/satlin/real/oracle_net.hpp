@@ -8,8 +8,8 @@
 
 namespace satlin {
 
-/// A first-order net for a machine. All that it knows of the oracle or advice is its one real
-/// weight, and the input is in its initial state.
+/// The first-order net of a machine with an oracle or advice. Its one real weight encodes that
+/// stream, and its initial state holds the machine's input.
 struct OracleNet {
     OracleMachine source;
     Word input;
@@ -24,12 +24,12 @@ struct OracleNet {
     std::shared_ptr<const Encoding> encoding;
     Correspondence correspondence;
 
-    /// As the interpreter gives it. Nothing unless the neurons are at the end of a step or of the
-    /// run.
+    /// The machine's configuration, in the interpreter's form. Nothing unless the neurons are at
+    /// the end of a step or of the run.
     std::optional<Snapshot> decode(State state, std::uint64_t steps) const;
 };
 
-/// The compact construction. A query about n takes about 3n ticks.
+/// Compiles the machine by the compact construction. A query about n takes about 3n ticks.
 OracleNet compile(const OracleMachine& machine, const Word& input = {});
 
 struct OracleRunOptions {
@@ -38,8 +38,6 @@ struct OracleRunOptions {
     std::uint64_t steps = for_ever;
     /// Called with the start and with the end of each step, decoded from the neurons.
     std::function<void(const Snapshot&)> on_step;
-    /// Called with the ticks so far, now and then.
-    std::function<void(std::uint64_t)> on_progress;
 };
 
 /// Drives a RealEngine for the net, or any engine for a truncation of it, from tick 0. Returns the

@@ -5,10 +5,10 @@
 
 namespace satlin {
 
-/// Runs a net with real weights, of any order, for as long as it is asked to. Beside each value it
-/// carries a proved bound on what the unread digits could change. When a watched neuron's bound
-/// passes the tolerance, or the halt neuron may or may not be 1, it reads more digits and goes back
-/// to the last tick at which nothing was in doubt.
+/// Runs a net with real weights, of any order, for as long as it is asked to. It keeps an interval
+/// for each neuron, which holds its value whatever the unread digits are. When a watched neuron's
+/// interval grows wider than the tolerance, or the halt neuron may or may not be 1, it reads more
+/// digits and repeats the run from the last tick at which every neuron was known exactly.
 ///
 /// `run` throws as `truncate` does, and the engine is then of no more use.
 class RealEngine final : public Engine {
@@ -25,7 +25,8 @@ public:
     Status run(std::uint64_t count) override;
     Status status() const override;
     std::uint64_t ticks() const override;
-    /// Only the watched neurons are sure to be within the tolerance of the real net's.
+    /// The intervals' lower ends. Only the watched neurons are sure to be within the tolerance of
+    /// the real net's.
     State state() const override;
     Rational value(std::size_t neuron) const override;
 

@@ -13,7 +13,7 @@ namespace satlin {
 
 /// No real weight is read to more bits than this.
 inline constexpr Bits max_stream_bits = Bits{1} << 24;
-/// As many as a file can spell with 0 to 9 and a to z.
+/// A file spells a stream's symbols with 0 to 9 and a to z.
 inline constexpr std::uint32_t max_stream_symbols = 36;
 
 /// Where a stream comes from, as a file says it: `sqrt` and `2`. A callback has no kind.
@@ -28,7 +28,8 @@ struct StreamOrigin {
 /// been read, so they belong to one thread.
 class SymbolStream {
 public:
-    /// Is called with 0, 1, 2 and so on, once each, until it gives nothing.
+    /// Gives the symbol at an index. It is called with 0, 1, 2 and so on, once each, until it gives
+    /// nothing.
     using Source = std::function<std::optional<std::uint32_t>(std::size_t index)>;
 
     explicit SymbolStream(Source source, std::uint32_t symbols = 2, StreamOrigin origin = {});
@@ -56,7 +57,7 @@ SymbolStream prime_stream(std::uint32_t symbols = 2);
 SymbolStream random_stream(std::uint64_t seed, std::uint32_t symbols = 2);
 /// A word of the characters 0 to 9 and a to z, over and over.
 SymbolStream periodic_stream(const std::string& word, std::uint32_t symbols = 2);
-/// These symbols, and then the end.
+/// A stream that ends after these symbols.
 SymbolStream finite_stream(std::vector<std::uint8_t> word, std::uint32_t symbols = 2,
                            StreamOrigin origin = {});
 
@@ -83,7 +84,7 @@ struct RealWeight {
 
     /// Throws InputError unless the code has a distinct digit below its base for each symbol.
     void validate() const;
-    /// The first digits, as a number. Any that the stream lacks are taken to be its first symbol's.
+    /// The first digits, as a number. A stream that is too short is padded with the symbol 0.
     Rational padded_prefix(std::size_t count) const;
     /// The most that the digits after the first `count` can add.
     Rational tail(std::size_t count) const;
@@ -115,10 +116,8 @@ public:
     /// The net with each weight `truncated`. Constants are folded, so that `mu*x` is a plain weight
     /// on x. Its inputs and neurons are the outline's.
     Net truncated(const DigitCounts& counts) const;
-    /// Whether that net is, because every product and quotient is by a constant and there is no
-    /// AND.
-    bool is_first_order() const;
-    /// Whether it has an AND, or divides by something other than a constant.
+    /// Whether the net has an AND, or divides by something other than a constant. One tick can then
+    /// turn a small change of a weight into a large change of a neuron.
     bool has_jumps() const;
 
 private:
@@ -143,8 +142,9 @@ struct Language {
     void require_words(std::size_t words) const;
 };
 
-/// A word's place by length and then by value, from 1 for the empty word: a 1 and then the word, in
-/// binary. Throws InputError for other characters, and LimitError past `max_recognised_length`.
+/// Numbers the words by length and then by value, from 1 for the empty word. In binary the number
+/// is a 1 followed by the word. Throws InputError for other characters, and LimitError past
+/// `max_recognised_length`.
 std::size_t word_number(std::string_view word);
 std::string numbered_word(std::size_t number);
 /// The length of the word that has this number.

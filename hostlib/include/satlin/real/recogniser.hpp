@@ -15,7 +15,7 @@ RealNet recogniser_net(const Language& language);
 /// That net, exact on the words numbered up to `words`, which is how many digits it reads.
 Truncation truncated_recogniser(const Language& language, std::size_t words);
 
-/// The cells with which a Plan holds those words. Any later word is then out of space.
+/// The Budget::cells that those words need. With just so many, any later word is out of space.
 inline std::uint64_t recogniser_cells(std::size_t words) {
     return 2 * words;
 }
@@ -25,7 +25,7 @@ inline std::uint64_t recogniser_cells(std::size_t words) {
 std::optional<bool> recognise(Engine& engine, const Net& net, std::string_view word,
                               std::uint64_t limit = for_ever);
 
-/// Puts every word that a truncated recogniser is for to it, and compares with the table.
+/// Runs a truncated recogniser on every word that it has a digit for, and compares with the table.
 CheckResult check_recogniser(const Language& language, const Truncation& truncation,
                              const CheckLimits& limits = {});
 

@@ -22,7 +22,7 @@ struct OracleNeurons {
     std::size_t wait = 0;
 };
 
-/// Adds the retrieval net to `net`, whose own neurons keep their places. To ask, `net` puts a
+/// Adds the retrieval net to `net`, whose own neurons keep their indices. To ask, `net` puts a
 /// `tally_query` of at least 1 in `query` and raises `wait`, and holds all three. In one later tick
 /// `answer` is set, and the other two fall to 0. Nothing is frozen: `net` must wait by itself.
 RealNet couple_oracle(Net net, const OracleNeurons& neurons, const RealWeight& oracle);

@@ -9,9 +9,10 @@ inline constexpr std::uint64_t max_followed_ticks = 200'000;
 
 /// How close a truncated net must stay to the real one.
 struct Tolerance {
-    /// On each neuron that is watched, at every tick.
+    /// The most error allowed on each watched neuron, at every tick.
     Rational error = scaled(1, -16);
-    /// The default is the outputs, or every neuron if there are none. The halt neuron always is.
+    /// The neurons that the error is about. The default is the outputs, or every neuron if there
+    /// are none. The halt neuron is always watched.
     std::vector<std::size_t> watched;
     /// In place of the fewest digits that keep the error: read this many of each weight, and take
     /// the error that follows.
@@ -31,7 +32,7 @@ struct Truncation {
     DigitCounts digits;
     /// No watched neuron is further than this from the real net's.
     Rational error;
-    /// For this many ticks, or for ever.
+    /// The bound holds for this many ticks, or for ever if there is no count.
     std::optional<std::uint64_t> ticks;
 };
 
@@ -40,10 +41,10 @@ struct Truncation {
 /// `max_stream_bits`.
 Truncation truncate(const RealNet& net, const Horizon& horizon, const Tolerance& tolerance = {});
 
-/// The truncation lemma in closed form. If the absolute weights into a neuron sum to at most W, and
-/// truncation moves a sum by at most e, no neuron is off by more than e(1 + W + ... + W^(T-1)).
-/// The result is twice that, to cover any two nets whose weights begin with these digits, and at
-/// most 1. Throws InputError unless the net is of first order.
+/// The truncation lemma in closed form. If a tick multiplies the neurons' error by at most W, and
+/// the unread digits move a sum by at most e, then after T ticks no neuron is off by more than
+/// e(1 + W + ... + W^(T-1)). That holds between any two nets whose weights begin with these digits.
+/// The result is at most 1, and is 1 if the net has an AND or a denominator that may be zero.
 Rational lemma_bound(const RealNet& net, const DigitCounts& digits, const Horizon& horizon);
 
 }  // namespace satlin

@@ -61,7 +61,8 @@ Word Advice::word_for(std::size_t length) const {
 void OracleMachine::validate(const Word& input) const {
     satlin::validate(machine, {input});
     if (is_nondeterministic(machine)) {
-        throw InputError("a machine with an oracle or advice cannot guess");
+        throw InputError(
+            "a machine with an oracle or advice must be deterministic, so it cannot guess");
     }
     if (const auto* oracle = std::get_if<TallyOracle>(&help)) {
         validate_oracle(*oracle, machine);

@@ -112,7 +112,8 @@ private:
     void read_advice() {
         const std::size_t stack = take_stack();
         StreamText stream = take_stream(lexer_);
-        if (stream.has_code()) throw InputError("advice is coded as its stack is, in base 8");
+        if (stream.has_code())
+            throw InputError("advice takes no base or digits, since it is coded as its stack is");
         if (stream.kind == "rows") stream.base = end_of_advice + 1;
         help_ = Advice{stream.open("advice", file_).stream, stack};
     }
@@ -140,7 +141,8 @@ private:
     std::string_view text_;
     const std::string& file_;
     Lexer lexer_;
-    /// The text up to `copied_`, less these lines but with their ends.
+    /// The text up to `copied_`, with the lines read here left blank so that line numbers still
+    /// hold.
     std::string rest_;
     std::size_t copied_ = 0;
     std::optional<std::variant<TallyOracle, Advice>> help_;

@@ -12,22 +12,24 @@
 namespace satlin {
 namespace {
 
-/// Rewrites a net without the lets that come to a constant, or to a constant and one term.
+/// Constant folding: removes the lets that come to a constant, or to a constant plus one term.
 class ConstantFolder {
 public:
     explicit ConstantFolder(const Net& outline) : outline_(outline), net_(outline) {
         net_.lets.clear();
+        net_.layers.clear();
     }
 
     void add_constant(const Rational& value) { folded_.emplace_back(value); }
 
     void add(const Let& let) {
-        if (let.operation != Operation::sum) {
+        if (let.has_operands()) {
             folded_.push_back(fold_operation(let));
             return;
         }
         Form form = rewritten(let.form);
-        folded_.push_back(form.terms.size() < 2 ? form : keep({let.name, form}));
+        const bool folds = let.operation == Operation::sum && form.terms.size() < 2;
+        folded_.push_back(folds ? form : keep({let.name, form, let.operation, let.curve}));
     }
 
     Net finish() && {
@@ -80,30 +82,10 @@ private:
 
     const Net& outline_;
     Net net_;
-    /// By let of the outline.
+    /// What each of the outline's lets has become.
     std::vector<Form> folded_;
     std::unordered_map<std::size_t, Signal> restored_;
 };
-
-/// The operations that folding leaves, whatever the digits are.
-std::set<Operation> lasting_operations(const Net& net) {
-    std::vector<bool> constant(net.slots());
-    const auto is_constant = [&](const Term& term) -> bool {
-        return constant[net.slot(term.source)];
-    };
-    std::set<Operation> lasting;
-    for (std::size_t i = 0; i < net.lets.size(); ++i) {
-        const auto& [name, form, operation, curve] = net.lets[i];
-        constant[net.slot(let_signal(i))] = std::ranges::all_of(form.terms, is_constant);
-        if (operation == Operation::sum) continue;
-        if (operation == Operation::product && std::ranges::any_of(form.terms, is_constant)) {
-            continue;
-        }
-        if (operation == Operation::quotient && is_constant(form.terms.back())) continue;
-        lasting.insert(operation);
-    }
-    return lasting;
-}
 
 }  // namespace
 
@@ -164,13 +146,18 @@ Net RealNet::truncated(const DigitCounts& counts) const {
     return std::move(folder).finish();
 }
 
-bool RealNet::is_first_order() const {
-    return lasting_operations(outline_).empty();
-}
-
 bool RealNet::has_jumps() const {
-    const std::set<Operation> lasting = lasting_operations(outline_);
-    return lasting.contains(Operation::quotient) || lasting.contains(Operation::bitwise_and);
+    std::vector<bool> is_constant(outline_.slots());
+    for (std::size_t i = 0; i < outline_.lets.size(); ++i) {
+        const Let& let = outline_.lets[i];
+        if (let.operation == Operation::bitwise_and) return true;
+        if (let.operation == Operation::quotient && !is_constant[outline_.slot(let.right())])
+            return true;
+        is_constant[outline_.slot(let_signal(i))] = std::ranges::all_of(
+            let.form.terms,
+            [&](const Term& term) -> bool { return is_constant[outline_.slot(term.source)]; });
+    }
+    return false;
 }
 
 }  // namespace satlin

@@ -18,7 +18,7 @@ std::string lower_extension(const std::filesystem::path& path) {
     return lower_case(path.extension().string());
 }
 
-/// Spares an ordinary net a second reading.
+/// Whether some line starts with "real". This spares an ordinary net from being parsed twice.
 bool may_declare_real(std::string_view text) {
     for (std::size_t at = text.find("real"); at != text.npos; at = text.find("real", at + 1)) {
         const std::size_t line = text.rfind('\n', at) + 1;
@@ -104,7 +104,7 @@ std::string format_stream(const StreamText& stream) {
 StreamText describe(const RealWeight& weight, const std::filesystem::path& folder) {
     const auto& [kind, argument, is_file] = weight.stream.origin();
     if (kind.empty()) {
-        throw InputError("the digits of '{}' are in this program, so no file can name them",
+        throw InputError("the digits of '{}' come from a callback, so no file can name them",
                          weight.name);
     }
     return {kind,

@@ -24,9 +24,10 @@ struct StreamText {
 StreamText take_stream(Lexer& lexer);
 std::string format_stream(const StreamText& stream);
 
-/// For a file in `folder`. Throws InputError for a callback.
+/// How a file in `folder` would name the weight's stream. Throws InputError for a callback.
 StreamText describe(const RealWeight& weight, const std::filesystem::path& folder);
 
+/// The StreamOrigin::kind of `mixed_digits`.
 inline constexpr std::string_view mixed_kind = "weight";
 
 /// The digits of some real weights in turn, each in the fewest bits that hold any digit of its
@@ -36,7 +37,7 @@ SymbolStream mixed_digits(const std::vector<RealWeight>& weights);
 /// A name, or digits as they are written.
 std::string take_name_or_number(Lexer& lexer);
 
-/// For a reader whose result has no room for them.
+/// Throws the InputError of a reader that meets a real weight, but must return a rational net.
 [[noreturn]] void refuse_real_weights();
 
 }  // namespace satlin

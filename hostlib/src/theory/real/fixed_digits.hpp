@@ -1,6 +1,7 @@
 #pragma once
 
-// Machines whose nets have a fixed number of digits of their oracle or advice, and halt past them.
+// Machines whose nets hold a fixed number of digits of their oracle or advice, and halt if a run
+// needs more.
 
 #include "run/program/program.hpp"
 #include "satlin/formats/real_files.hpp"
@@ -16,7 +17,7 @@ CheckResult check_oracle_lines(const OracleSource& source, const Net& net,
                                const CheckLimits& limits = {});
 
 std::unique_ptr<Program> oracle_on_lines(const LoadRequest& request, OracleSource source);
-/// For an oracle that is the `mixed_digits` of some weights.
+/// Loads a machine whose oracle is the `mixed_digits` of some real weights.
 std::unique_ptr<Program> stacked_oracle(const LoadRequest& request, const OracleSource& source);
 
 }  // namespace satlin

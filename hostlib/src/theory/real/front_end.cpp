@@ -46,7 +46,7 @@ public:
     bool has_source() const override { return true; }
     const RealNet* unread() const { return truncation_.digits.empty() ? &real_ : nullptr; }
 
-    /// Even an exact design must stop where the digits do.
+    /// The digits were counted for a horizon, so even a design that is exact must stop there.
     Plan plan(const Net& net) const override {
         Plan made = Program::plan(net);
         if (!bits && truncation_.ticks > 0U) {
@@ -107,7 +107,7 @@ protected:
         });
     }
 
-    /// The digits that `drive` shows to be needed.
+    /// Counts the digits that one run needs, by letting `drive` make that run in intervals.
     Truncation for_one_run(const std::function<void(Engine&, const Net&)>& drive) {
         const RealNet net(with_input_bits(real_.outline(), budget.input_bits), real_.weights());
         RealEngine engine(net, tolerance_, budget.input_range);
@@ -120,7 +120,7 @@ protected:
     void adopt(Truncation truncation) {
         if (tolerance_.digits && budget.error && truncation.error > tolerance_.error) {
             throw UnmetError(
-                "{} digits are too few for that `error`: the bound that they give is {:.3g}",
+                "{} digits are too few for that `error`, since they give a bound of {:.3g}",
                 *tolerance_.digits, rounded_up(truncation.error));
         }
         if (!budget.ticks && truncation.ticks > 0U) budget.ticks = truncation.ticks;
@@ -164,7 +164,7 @@ public:
         return ending;
     }
 
-    /// The run that the digits were counted for is not repeated, so this only restates its proof.
+    /// Counting the digits has already proved the bound, so this only reports it.
     CheckResult check(const CheckLimits& /*limits*/) const override {
         const std::string method = fmt::format(
             "By interval arithmetic, the unread digits move no output by more than {:.3g} {}.",
@@ -195,8 +195,7 @@ public:
     bool has_steps() const override { return true; }
 
     Ending run(const Bench& bench, Json& fields) override {
-        OracleRunOptions options{
-            tick_limit(), bench.request.steps.value_or(for_ever), {}, report_ticks};
+        OracleRunOptions options{tick_limit(), bench.request.steps.value_or(for_ever)};
         adopt(for_one_run([&](Engine& engine, const Net& /*net*/) {
             run_oracle_net(compiled_, engine, options);
             if (bits) options.ticks = engine.ticks();
@@ -233,7 +232,8 @@ public:
     }
 
     Ending run(const Bench& bench, Json& fields) override {
-        if (!word_) throw InputError("a language runs on `input=WORD`, or on `signal`");
+        if (!word_)
+            throw InputError("there is no word to run; give one with `input`, or give a `signal`");
         adopt(for_any_run());
         if (bench.request.on == "exact") budget.cells.reset();
         Ending ending{bench.start(net())};
@@ -268,7 +268,8 @@ private:
         return for_words(words_up_to(std::min(language_.longest.value_or(for_ever), tick_limit())));
     }
 
-    /// All that there are of its length, so that one net serves them.
+    /// The digits to read for the word of this number: enough for every word of its length that the
+    /// table has, so that one net serves them all.
     std::size_t words_for(std::size_t number) const {
         if (tolerance_.digits && *tolerance_.digits < number) {
             throw InputError("the word needs {} digits, and `digits` allows {}", number,
@@ -282,8 +283,10 @@ private:
         Truncation truncation = truncated_recogniser(language_, words);
         const std::uint64_t cells = recogniser_cells(words);
         if (budget.cells > cells) {
-            throw InputError("with over {} cells, a word past the {} digits would get an answer",
-                             cells, words);
+            throw InputError(
+                "`cells` can be at most {}; with more, a word that needs over {} digits would get "
+                "a wrong answer in place of running out of space",
+                cells, words);
         }
         if (!budget.cells && !bits) budget.cells = cells;
         return truncation;

@@ -6,17 +6,17 @@
 
 namespace satlin {
 
-/// Adds to a finished net, whose signals keep their places. A name that is taken gets a number.
+/// Adds to a finished net, whose signals keep their indices. A name that is taken gets a number.
 class NetPatch {
 public:
     explicit NetPatch(Net net);
 
-    /// Its sum is 0 until something is added.
+    /// A new neuron, whose sum is 0 until `add` adds to it.
     Signal neuron(const std::string& name);
     void add(Signal neuron, const Form& form);
     /// The product of a new real weight and a signal.
     Signal real_times(RealWeight weight, Signal signal);
-    /// Puts a neuron in the place of each of the last inputs.
+    /// Removes the net's last inputs, and makes their readers read these neurons instead.
     void drive_inputs(const std::vector<Signal>& neurons);
 
     Net& net() { return net_; }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t default_line_digits = 256;
 
-/// As much of a compiled machine as `ask` needs.
+/// Wraps the net in as much of a CompiledMachine as `ask` reads.
 CompiledMachine on_lines(const OracleSource& source, Net net) {
     return {{std::move(net)}, source.machine.machine, {}, Feed::lines};
 }

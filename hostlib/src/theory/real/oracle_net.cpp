@@ -94,7 +94,7 @@ private:
         return std::ranges::find(added, program_.nodes.end(), "load", &Node::name)->actions[0].next;
     }
 
-    /// The program's net. `endless` is the stack that holds the real weight, if one does.
+    /// Builds the program's net. `endless` is the stack that holds the real weight, if one does.
     NetPatch build(std::optional<std::size_t> endless) {
         built_ = compact_net(program_);
         Word input = input_;
@@ -109,12 +109,15 @@ private:
             }
         }
         net.outputs.resize(own_outputs_ + (net.halt ? 1 : 0));
-        // The proof of a claim needs the other neurons to take few values, and now they do not.
+        // A stack claim is proved only if the other neurons take finitely many values, which those
+        // that read the real weight do not.
         net.stacks.clear();
         if (digits_) std::rotate(net.outputs.begin(), net.outputs.begin() + 1, net.outputs.end());
         return NetPatch(std::move(net));
     }
 
+    /// The net counts the queried stack into Q, as 0.33...3 in base 4, and raises W. The retrieval
+    /// net then pops the weight and Q together, sets A to the answer, and clears Q and W.
     RealNet with_oracle(const TallyOracle& oracle) {
         program_.ports.insert(program_.ports.end(), {{{"oracle_answer"}}, {{"oracle_wait"}}});
         const std::uint32_t tally = add_flag("tally");
@@ -204,8 +207,8 @@ private:
         return std::move(net).finish();
     }
 
-    /// Starts the program by passing a word of a table for each symbol of the input, and moving the
-    /// next word to `target`. Returns the table's stack.
+    /// Makes the program start by selecting its advice: it skips one word of the table for each
+    /// symbol of the input, and moves the next word to `target`. Returns the table's stack.
     std::uint32_t add_selection(std::uint32_t target) {
         const auto table = static_cast<std::uint32_t>(program_.stacks.size());
         const std::uint32_t spare = table + 1;

@@ -1,6 +1,6 @@
 #include "satlin/engine/host.hpp"
 #include "satlin/real/oracle_net.hpp"
-#include "satlin/support/error.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 namespace {
@@ -13,7 +13,7 @@ bool run_to_next_step(const OracleNet& compiled, Engine& engine, const OracleRun
         const std::uint64_t before = engine.ticks();
         engine.run(1);
         if (engine.ticks() == before) break;
-        if (options.on_progress && before % ticks_between_reports == 0) options.on_progress(before);
+        if (before % ticks_between_reports == 0) report_progress("ticks", before);
         if (engine.value(compiled.step_neuron) == 1) return true;
     }
     return false;

@@ -18,9 +18,11 @@ DigitCounts PrefixSearch::counts(Bits bits, bool padded) const {
     return digits;
 }
 
-Bits PrefixSearch::bisect(Bits too_few, Bits enough, bool padded, const Trial& trial) const {
-    while (enough - too_few > 1) {
-        const Bits middle = (too_few + enough) / 2;
+Bits PrefixSearch::bisect(Bits too_few, Bits enough, bool padded, const Trial& trial,
+                          Bits guess) const {
+    for (int guesses = guess > 0 ? 4 : 0; enough - too_few > 1; --guesses) {
+        const Bits middle =
+            guesses > 0 ? std::clamp(guess, too_few + 1, enough - 1) : (too_few + enough) / 2;
         const DigitCounts digits = counts(middle, padded);
         (digits == counts(enough, padded) || trial(digits) ? enough : too_few) = middle;
     }
@@ -52,8 +54,11 @@ void PrefixSearch::lengthen(const Trial& trial, const std::string& user) {
                      user, max_stream_bits);
 }
 
-void PrefixSearch::tighten(const Trial& trial) {
-    too_few_ = bits_ = bisect(too_few_, bits_, false, trial);
+void PrefixSearch::tighten(const Trial& trial, const Rational& error, const Rational& allowed) {
+    if (too_few_ < bits_) {
+        const Bits guess = error > 0 ? bits_ + 1 - bit_length(floor(allowed / error)) : 0;
+        too_few_ = bits_ = bisect(too_few_, bits_, false, trial, guess);
+    }
     stride_ = 1;
 }
 

@@ -4,22 +4,25 @@
 
 #include "ir/input_grid.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
-#include "theory/real/doubt_stepper.hpp"
+#include "theory/real/interval_stepper.hpp"
 #include "theory/real/prefix_search.hpp"
 
 namespace satlin {
 namespace {
 
-/// A halt neuron that is in doubt by less than 2^-this is taken to have no margin at all.
+/// A halt neuron whose range is narrower than 2^-this, and still ends at 1, is taken to have no
+/// margin at all.
 constexpr Bits least_halt_margin = 1024;
+constexpr std::uint64_t ticks_between_checks = 256;
 
 /// A run at one tick.
 struct Moment {
-    Enclosures state;
+    Ranges state;
     std::uint64_t ticks = 0;
     Status status = Status::running;
-    /// The greatest doubt so far in a watched neuron.
+    /// The widest range that a watched neuron has had so far.
     Rational worst;
 };
 
@@ -37,15 +40,15 @@ public:
         : net_(std::move(net)),
           tolerance_(std::move(tolerance)),
           input_range_(input_range),
-          watch_(net_.outline(), tolerance_),
+          watched_(watched_neurons(net_.outline(), tolerance_)),
           search_(net_),
-          stepper_(net_, digits()) {
+          stepper_(stepper_for(digits())) {
         State least;
         for (const Input& input : net_.outline().inputs) {
             least.push_back(scaled(input_grid(input, input_range).first, -input.fraction_bits));
         }
         history_.push_back({0, std::move(least)});
-        inputs_ = exactly(history_.back().values);
+        inputs_ = as_points(history_.back().values);
         restart();
     }
 
@@ -54,7 +57,7 @@ public:
     void restart() {
         settle();
         const State state = net_.outline().initial_state();
-        now_ = {exactly(state), 0,
+        now_ = {as_points(state), 0,
                 is_halted(net_.outline(), state) ? Status::halted : Status::running, now_.worst};
         mark_certain();
     }
@@ -64,7 +67,7 @@ public:
         if (std::ranges::equal(values, history_.back().values)) return;
         if (history_.back().from < now_.ticks) history_.push_back({now_.ticks});
         history_.back().values.assign(values.begin(), values.end());
-        inputs_ = exactly(values);
+        inputs_ = as_points(values);
     }
 
     void tick() {
@@ -72,17 +75,18 @@ public:
         if (!advance(stepper_, now_, inputs_)) {
             if (tolerance_.digits) {
                 throw UnmetError(
-                    "{} digits leave in doubt whether tick {} is taken, or is the last",
+                    "{} digits are too few to tell whether the net halts or divides by zero in "
+                    "tick {}",
                     *tolerance_.digits, goal);
             }
             search_.lengthen(replay_to(goal), fmt::format("tick {}", goal));
         }
         goal_ = goal;
         longest_ = std::max(longest_, now_.ticks);
-        if (!std::ranges::all_of(now_.state, &Enclosure::is_exact)) return;
+        if (!std::ranges::all_of(now_.state, is_point)) return;
         settle();
-        // Fewer digits may have left doubt in a neuron that is not watched.
-        if (std::ranges::all_of(now_.state, &Enclosure::is_exact)) mark_certain();
+        // With fewer digits, a neuron that is not watched may no longer be a point.
+        if (std::ranges::all_of(now_.state, is_point)) mark_certain();
     }
 
     Truncation truncation() {
@@ -95,7 +99,11 @@ private:
         return tolerance_.digits ? fixed_digits(net_, *tolerance_.digits) : search_.digits();
     }
 
-    void settle() { search_.tighten(replay_to(goal_)); }
+    IntervalStepper stepper_for(const DigitCounts& digits) const {
+        return {net_, digits, tolerance_.error == 0};
+    }
+
+    void settle() { search_.tighten(replay_to(goal_), now_.worst, tolerance_.error); }
 
     void mark_certain() {
         certain_ = now_;
@@ -104,7 +112,7 @@ private:
     }
 
     /// False if the digits are too few for this tick.
-    bool advance(DoubtStepper& stepper, Moment& moment, const Enclosures& inputs) const {
+    bool advance(IntervalStepper& stepper, Moment& moment, const Ranges& inputs) const {
         try {
             if (!stepper.tick(moment.state, inputs)) return false;
         } catch (const FaultError&) {
@@ -112,34 +120,41 @@ private:
             return true;
         }
         ++moment.ticks;
-        return watch_.passes(moment.state, moment.worst) && decide_halt(moment);
+        for (const std::size_t neuron : watched_) {
+            const Range& range = moment.state.at(neuron);
+            if (!is_point(range))
+                moment.worst = std::max<Rational>(moment.worst, range.high - range.low);
+        }
+        return (tolerance_.digits || moment.worst <= tolerance_.error) && decide_halt(moment);
     }
 
     bool decide_halt(Moment& moment) const {
         const std::optional<std::size_t> neuron = net_.outline().halt;
         if (!neuron) return true;
-        const Range halt = moment.state[*neuron].whole();
+        const Range& halt = moment.state[*neuron];
         if (halt.low >= 1) moment.status = Status::halted;
         if (halt.low >= 1 || halt.high < 1) return true;
         if (halt.high - halt.low >= scaled(1, -least_halt_margin)) return false;
         throw LimitError(
             "at tick {} '{}' is within 2^-{} of 1, and the digits do not tell whether it is 1; "
-            "give "
-            "it a margin, as sat(4*x - 3/2) does in testing x against 1/2",
+            "give it a margin, as sat(4*x - 3/2) does in testing x against 1/2",
             moment.ticks, net_.outline().neurons[*neuron].name, least_halt_margin);
     }
 
     /// Runs again from the last certain tick, and goes on from there if the digits are enough.
     PrefixSearch::Trial replay_to(std::uint64_t goal) {
         return [this, goal](const DigitCounts& digits) {
-            DoubtStepper stepper(net_, digits);
+            IntervalStepper stepper = stepper_for(digits);
             Moment moment = certain_;
-            Enclosures inputs;
+            Ranges inputs;
             for (auto held = history_.begin();
                  moment.ticks < goal && moment.status == Status::running;) {
                 if (held != history_.end() && held->from == moment.ticks) {
-                    inputs = exactly((held++)->values);
+                    inputs = as_points((held++)->values);
                 }
+                if ((moment.ticks + 1) % ticks_between_checks == 0)
+                    report_progress("ticks repeated to count the digits needed", moment.ticks,
+                                    goal);
                 if (!advance(stepper, moment, inputs)) return false;
             }
             stepper_ = std::move(stepper);
@@ -151,16 +166,16 @@ private:
     RealNet net_;
     Tolerance tolerance_;
     Range input_range_;
-    Watch watch_;
+    std::vector<std::size_t> watched_;
     PrefixSearch search_;
-    DoubtStepper stepper_;
+    IntervalStepper stepper_;
 
     Moment now_;
-    /// The last tick with no doubt in any neuron, which more digits therefore cannot change.
+    /// The last tick at which every neuron was a point, which more digits therefore cannot change.
     Moment certain_;
-    /// Since then.
+    /// The inputs since that tick.
     std::vector<HeldInputs> history_;
-    Enclosures inputs_;
+    Ranges inputs_;
     /// The last tick that was tried, which a zero denominator leaves untaken.
     std::uint64_t goal_ = 0;
     std::uint64_t longest_ = 0;
@@ -198,7 +213,7 @@ std::uint64_t RealEngine::ticks() const {
 
 State RealEngine::state() const {
     State values;
-    for (const Enclosure& neuron : follower_->now().state) values.push_back(neuron.low);
+    for (const Range& neuron : follower_->now().state) values.push_back(neuron.low);
     return values;
 }
 

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t default_stacked_digits = 4096;
 
-/// It has two more stacks: the oracle's symbols, and those passed. Its last state has run out.
+/// The result has two more stacks, for the oracle's symbols and for those that a query has passed.
+/// It halts in its last state if a query goes beyond the symbols.
 StackMachine with_stacked_oracle(StackMachine machine, const std::vector<Query>& queries) {
     const std::size_t symbols = machine.stacks++, passed = machine.stacks++;
     const auto add_state = [&](std::string name, bool halts = false) {
@@ -110,7 +111,8 @@ public:
         plain.net.set_initial_state(plain.start(plain.input));
         CheckResult result = check_machine(plain, plain.net, limits);
         result.method +=
-            " That is the machine with its oracle on a stack, and not the source itself.";
+            " That is for the machine with its oracle's first symbols on a stack, and not for the "
+            "source itself.";
         result.verdict = std::min(result.verdict, Verdict::bounded);
         return result;
     }

@@ -8,22 +8,13 @@
 #include "ir/input_grid.hpp"
 #include "satlin/model/model.hpp"
 #include "satlin/real/real_engine.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
-#include "theory/real/doubt_stepper.hpp"
+#include "theory/real/interval_stepper.hpp"
 #include "theory/real/prefix_search.hpp"
 
 namespace satlin {
 namespace {
-
-Enclosures any_inputs(const Net& net, const Range& range) {
-    Enclosures inputs(net.inputs.size(), {range.low, range.high - range.low});
-    return inputs;
-}
-
-Enclosures any_state(const Net& net, const Rational& error) {
-    Enclosures state(net.neurons.size(), {0, 1, {-error, error}});
-    return state;
-}
 
 /// At least `value`, with 64 significant bits.
 Rational shortened_up(const Rational& value) {
@@ -51,18 +42,8 @@ std::optional<Rational> geometric_sum(const Rational& gain, std::optional<std::u
     return sum;
 }
 
-/// The most that any neuron's sum is off, if no neuron is off by more than `error`.
-std::optional<Rational> sum_error(DoubtStepper& stepper, const Net& net, const Range& input_range,
-                                  const Rational& error) {
-    Enclosures sums = any_state(net, error);
-    if (!stepper.sums(sums, any_inputs(net, input_range))) return std::nullopt;
-    Rational most = 0;
-    for (const Enclosure& sum : sums)
-        most = std::max<Rational>({most, sum.error.high, -sum.error.low});
-    return most;
-}
-
-/// The error analysis works in doubles, so a search for digits gives way when they reach this.
+/// The error analysis works in doubles, so past this many bits of a weight the closed form of the
+/// truncation lemma takes over.
 constexpr Bits most_analysed_bits = 512;
 
 struct OutOfReach : std::exception {};
@@ -70,7 +51,7 @@ struct OutOfReach : std::exception {};
 /// Bounds the error on every signal by the error analysis. Each real weight becomes an input,
 /// which may be anywhere among the numbers that begin with its digits.
 Rational analysed_bound(const RealNet& real, const DigitCounts& digits, const Horizon& horizon,
-                        const Watch& watch) {
+                        const std::vector<std::size_t>& watched) {
     Net net = real.outline();
     for (Input& input : net.inputs) input.range = input_range_of(input, horizon.input_range);
     std::vector<double> moves(net.inputs.size());
@@ -85,7 +66,7 @@ Rational analysed_bound(const RealNet& real, const DigitCounts& digits, const Ho
         net.inputs.push_back({weight.name, 0, {prefix, prefix + tail}});
         moves.push_back(above(tail));
     }
-    net.outputs = watch.neurons();
+    net.outputs = watched;
     net.halt.reset();
     return std::min(1.0, std::ranges::max(sample_errors(net, {.ticks = horizon.ticks}, moves)));
 }
@@ -95,6 +76,7 @@ Truncation truncate_by(const RealNet& net, const Horizon& horizon, const Toleran
                        const std::function<Rational(const DigitCounts&)>& bound) {
     Truncation found{.ticks = horizon.ticks};
     const auto trial = [&](const DigitCounts& digits) {
+        report_progress("counting the digits that the real weights need");
         const Rational error = bound(digits);
         if (!tolerance.digits && error > tolerance.error) return false;
         found.digits = digits;
@@ -105,7 +87,7 @@ Truncation truncate_by(const RealNet& net, const Horizon& horizon, const Toleran
     if (!trial(tolerance.digits ? fixed_digits(net, *tolerance.digits) : search.digits())) {
         search.lengthen(trial,
                         horizon.ticks ? fmt::format("{} ticks", *horizon.ticks) : "every tick");
-        search.tighten(trial);
+        search.tighten(trial, found.error, tolerance.error);
     }
     found.net = net.truncated(found.digits);
     return found;
@@ -130,30 +112,32 @@ Truncation truncate_one_run(const RealNet& net, const Horizon& horizon,
 }  // namespace
 
 Rational lemma_bound(const RealNet& net, const DigitCounts& digits, const Horizon& horizon) {
-    if (!net.is_first_order()) throw InputError("the truncation lemma is for first-order nets");
-    DoubtStepper stepper(net, digits);
-    const auto shift = sum_error(stepper, net.outline(), horizon.input_range, 0);
-    const auto gain = sum_error(stepper, net.outline(), horizon.input_range, 1);
+    std::vector<Rational> tails;
+    for (const RealWeight& weight : net.weights())
+        tails.push_back(weight.tail(digits.at(tails.size())));
+    IntervalStepper stepper(net, digits);
+    const auto shift = stepper.error_after_tick(horizon.input_range, 0, tails);
+    const auto gain = stepper.error_after_tick(horizon.input_range, 1, State(tails.size()));
     if (!shift || !gain) return 1;
     if (*shift == 0) return 0;
     const std::optional<Rational> sum = geometric_sum(*gain, horizon.ticks, 1 / *shift);
-    return sum ? saturate(2 * *shift * *sum) : 1;
+    return sum ? saturate(*shift * *sum) : 1;
 }
 
 Truncation truncate(const RealNet& net, const Horizon& horizon, const Tolerance& tolerance) {
     const Net& outline = net.outline();
     if (outline.inputs.empty() && (outline.halt || horizon.ticks))
         return truncate_one_run(net, horizon, tolerance);
-    const Watch watch(outline, tolerance);
-    const bool has_rule = !net.has_jumps();
+    const std::vector<std::size_t> watched = watched_neurons(outline, tolerance);
+    const bool is_continuous = !net.has_jumps();
     try {
-        if (has_rule) {
+        if (is_continuous) {
             return truncate_by(net, horizon, tolerance, [&](const DigitCounts& digits) {
-                return analysed_bound(net, digits, horizon, watch);
+                return analysed_bound(net, digits, horizon, watched);
             });
         }
     } catch (const OutOfReach&) {
-        if (horizon.ticks && net.is_first_order()) {
+        if (horizon.ticks || tolerance.digits) {
             return truncate_by(net, horizon, tolerance, [&](const DigitCounts& digits) {
                 return lemma_bound(net, digits, horizon);
             });
@@ -163,15 +147,15 @@ Truncation truncate(const RealNet& net, const Horizon& horizon, const Tolerance&
         const DigitCounts digits = fixed_digits(net, *tolerance.digits);
         return {net.truncated(digits), digits, 1, horizon.ticks};
     }
-    if (!has_rule) {
+    if (!is_continuous) {
         throw UnmetError(
             "AND and division can bring any digit of a real weight to the top in one tick, so no "
             "count of digits is known to cover every run; run this net on a signal, or for `ticks` "
             "if it has no inputs, or choose the count with `digits`");
     }
-    throw UnmetError("no count of digits was found to keep the error {}",
-                     horizon.ticks ? "for so long; give fewer `ticks`"
-                                   : "for ever; give a horizon with `ticks`");
+    throw UnmetError(
+        "no count of the real weights' digits is proved to keep the error for ever; give a horizon "
+        "with `ticks`");
 }
 
 }  // namespace satlin

@@ -6,6 +6,7 @@
 #include "satlin/construct/translation.hpp"
 #include "satlin/options.hpp"
 #include "satlin/support/error.hpp"
+#include "theory/real/interval_stepper.hpp"
 
 namespace satlin::writers {
 namespace {
@@ -14,35 +15,17 @@ constexpr Bits max_degree = 64;
 
 /// A tick multiplies the largest error of the neurons and the real weights by at most this.
 Integer error_gain(const RealNet& reals) {
-    const Net& net = reals.outline();
-    std::vector<Rational> sizes(net.slots(), 1), gains(net.slots(), 1);
-    const auto weigh = [&](const Form& form, const std::vector<Rational>& by_slot) {
-        Rational total;
-        for (const auto& [source, weight] : form.terms)
-            total += abs(weight) * by_slot[net.slot(source)];
-        return total;
-    };
-    for (std::size_t i = 0; i < net.lets.size(); ++i) {
-        const Let& let = net.lets[i];
-        const std::size_t slot = net.slot(let_signal(i));
-        if (reals.weight_at(i)) continue;
-        if (let.operation == Operation::product) {
-            const std::size_t left = net.slot(let.left()), right = net.slot(let.right());
-            sizes[slot] = sizes[left] * sizes[right];
-            gains[slot] = sizes[left] * gains[right] + sizes[right] * gains[left];
-        } else if (let.has_operands()) {
-            throw InputError(
-                "'{}' can bring any digit of a real weight to the top, so no machine can tell how "
-                "many to read; give `ticks` or `digits`",
-                let.name);
-        } else {
-            if (!let.is_activation()) sizes[slot] = abs(let.form.bias) + weigh(let.form, sizes);
-            gains[slot] = weigh(let.form, gains);
-        }
+    for (const Let& let : reals.outline().lets) {
+        if (!let.has_operands() || let.operation == Operation::product) continue;
+        throw InputError(
+            "'{}' can bring any digit of a real weight to the top, so no machine can tell how "
+            "many to read; give `ticks` or `digits`",
+            let.name);
     }
-    Rational most = 1;
-    for (const Neuron& neuron : net.neurons) most = std::max(most, weigh(neuron.form, gains));
-    return -floor(-most);
+    const std::size_t weights = reals.weights().size();
+    const std::optional<Rational> gain =
+        IntervalStepper(reals, DigitCounts(weights)).error_after_tick({}, 1, State(weights, 1));
+    return -floor(-std::max<Rational>(gain.value(), 1));
 }
 
 Bits initial_places(const Net& net) {
@@ -122,7 +105,7 @@ void TickCode::start() {
     }
 }
 
-/// P digits leave out at most a last place, and the division drops less than another.
+/// Reading P digits of a weight loses at most 2^-P, and the division loses less than that again.
 void TickCode::read_reals() {
     const std::vector<RealWeight>& weights = subject_.reals->weights();
     const Reg tally = code_.add_register("tally"), count = code_.scratch("left");
@@ -155,7 +138,8 @@ void TickCode::read_reals() {
     }
 }
 
-/// A tick works out each unit where it first needs it, which is never inside a branch.
+/// The number 1 with these fraction bits. It is computed at its first use in a tick, which is never
+/// inside a branch.
 Operand TickCode::unit(const Places& places) {
     if (places.degree == 0) return Operand(1) << places.bits;
     if (!units_.contains(places.degree)) {
@@ -167,8 +151,9 @@ Operand TickCode::unit(const Places& places) {
 
 void TickCode::rescale(Value& value, const Places& places) {
     if (places.degree > max_degree) {
-        throw LimitError("a tick may multiply the places by at most {}; give `bits` or `cells`",
-                         max_degree);
+        throw LimitError(
+            "a tick may multiply the fraction bits by at most {}; give `bits` or `cells`",
+            max_degree);
     }
     for (Bits degree = value.places.degree; degree < places.degree; ++degree)
         code_.shift(value.reg, places_, Move::left);
@@ -240,8 +225,8 @@ void TickCode::cut(Value& value, Bits fraction, LowBits low_bits) {
     rescale(value, {0, fraction});
 }
 
-/// Of two magnitudes. A quotient that is exact in binary has no more new places than its divisor
-/// has digits.
+/// Of two magnitudes. A quotient that is exact in binary gains no more fraction bits than its
+/// divisor has digits.
 void TickCode::divide(Value& left, Value right, std::size_t let) {
     code_.when(Test::zero, right.reg, true, [&] { code_.stop(Stop::zero_denominator); });
     const Places places = datapath_ != nullptr ? Places{0, datapath_->lets[let].result.fraction}
@@ -301,8 +286,10 @@ void TickCode::tick() {
     for (std::size_t i = 0; i < net_.lets.size(); ++i) {
         const Let& let = net_.lets[i];
         if (let.operation == Operation::curve) {
-            throw InputError("'{}' is a curve, which of these only an automaton can have",
-                             let.name);
+            throw InputError(
+                "'{}' is a curve, so this net can be written as an automaton, but not as a machine "
+                "or a vector program",
+                let.name);
         }
         const auto real = subject_.reals != nullptr ? subject_.reals->weight_at(i) : std::nullopt;
         Value made = real                 ? Value{reals_[*real], {1}}

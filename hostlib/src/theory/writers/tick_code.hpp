@@ -9,10 +9,10 @@ namespace satlin::writers {
 
 /// A net's state in registers, and its tick as a program on them.
 ///
-/// With a Datapath every value has a fixed number of places. Without one, all neurons have P
-/// places, where P is in a register. An exact tick makes P grow, and then drops the zeros that all
-/// neurons end in. With real weights a tick is cut back to P places, and a register bounds the
-/// error that this has caused.
+/// With a Datapath, every value has a fixed number of fraction bits. Without one, all neurons have
+/// P fraction bits, where P is in a register. An exact tick makes P grow, and then drops the zeros
+/// that all neurons end in. With real weights a tick is truncated to P bits again, and a register
+/// bounds the error that this has caused.
 class TickCode {
 public:
     TickCode(const Subject& subject, Coder& code);
@@ -23,13 +23,14 @@ public:
     Reg input(std::size_t index) const { return inputs_[index]; }
     void tick();
     /// Does `body` if the neuron is 1/2 or more, or with `fully` if it is 1. With real weights the
-    /// test is always against 1/2, and the run starts again with P doubled if it is in doubt.
+    /// test is always against 1/2, and the run starts again with P doubled if the error bound
+    /// leaves the answer open.
     void when_high(std::size_t neuron, bool fully, const Coder::Body& body);
     /// Stops with the outputs' digits.
     void answer();
 
 private:
-    /// degree * P + bits.
+    /// A number of bits: degree * P + bits.
     struct Places {
         Bits degree = 0;
         Bits bits = 0;
@@ -67,7 +68,7 @@ private:
     const Datapath* datapath_;
     Coder& code_;
     Reg spare_;
-    /// P, and with real weights the most that any neuron is off by, in last places.
+    /// P, and with real weights the most that any neuron is off by, in units of 2^-P.
     Reg places_, error_;
     /// By degree: 2^(degree * P).
     std::map<Bits, Reg> units_;
