@@ -1,4 +1,4 @@
-#include "run/universal.hpp"
+#include "theory/universal/run.hpp"
 
 #include "frontend/machine/files/tag_text.hpp"
 #include "satlin/engine/exact.hpp"

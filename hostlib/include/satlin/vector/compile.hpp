@@ -13,23 +13,25 @@ namespace satlin {
 /// `overflow` rises.
 struct VectorNet {
     Net net;
-    /// s: a power of two.
+    /// The registers' length s, which is a power of two.
     Bits bits = 0;
 
-    /// Neurons: one for each register,
+    /// The neuron of each register.
     std::vector<std::size_t> registers;
-    /// one for each instruction and one for the end, of which one is 1 once the net has started,
+    /// The one-hot program counter: a neuron for each instruction, and one for the end.
     std::vector<std::size_t> places;
-    /// 1 in the middle of a shift,
+    /// This neuron is 1 in the middle of a shift.
     std::size_t busy = 0;
-    /// and 1 if a constant or a left shift does not fit. The registers are then as before it.
+    /// This neuron is 1 if a constant or a left shift does not fit. The registers are then as they
+    /// were before that instruction.
     std::size_t overflow = 0;
 
     /// The ticks before the first step begins, in which the net builds 2^-s.
     std::uint64_t setup_ticks() const;
     /// The neuron of a register that holds this value.
     Rational encode(const Integer& value) const { return scaled(value, -bits) + ratio(1, 2); }
-    /// Reads the registers and the place from the neurons. The net does not count its `steps`.
+    /// Reads the registers and the next instruction from the neurons. The net does not count its
+    /// `steps`.
     VectorState decode(const Engine& engine) const;
 };
 

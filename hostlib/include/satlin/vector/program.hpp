@@ -11,7 +11,7 @@ namespace satlin {
 inline constexpr std::size_t max_vector_instructions = 100'000;
 /// A net's right shift multiplies two values of a register's length.
 inline constexpr Bits max_register_bits = max_value_bits / 2;
-/// Of all registers together.
+/// The limit on all registers together.
 inline constexpr Bits max_vector_memory_bits = Bits{1} << 31;
 
 /// A copy is an `or` with 0, `not` is an `xor` with -1, and `goto` is a test of the constant 0.
@@ -34,11 +34,11 @@ struct VectorOperand {
 /// target := left op right, or a jump to `target` that tests `left`.
 struct VectorInstruction {
     VectorOp op = VectorOp::bitwise_or;
-    /// A register, or for a jump an instruction. The place after the last instruction halts.
+    /// A register, or for a jump an instruction. A jump past the last instruction halts.
     std::size_t target = 0;
     VectorOperand left;
     VectorOperand right;
-    /// In the program's text; 0 if there is none.
+    /// The line in the program's text, or 0 if there is none.
     std::size_t line = 0;
 
     bool is_jump() const { return op >= VectorOp::jump_if_zero; }
@@ -52,7 +52,7 @@ struct VectorProgram {
     std::vector<std::string> registers{"V1"};
     std::vector<VectorInstruction> instructions;
 
-    /// Throws InputError if an instruction names a register or a place that is not there.
+    /// Throws InputError if an instruction names a register or a jump target that does not exist.
     void validate() const;
     /// The `register_bits` of the longest constant.
     Bits constant_bits() const;
@@ -78,7 +78,7 @@ struct VectorState {
 /// The fewest bits that hold the value in two's complement, its sign included.
 Bits register_bits(const Integer& value);
 
-/// The same for `value` shifted left by `count`, which is not made.
+/// The same for `value` shifted left by `count`, without making that number.
 Integer shifted_bits(const Integer& value, const Integer& count);
 
 }  // namespace satlin

@@ -30,9 +30,9 @@ public:
     /// Nothing if more digits must be known to tell.
     std::optional<Outcome> carry(std::uint32_t from, const TickGraph::Holder& to, Fixed constant,
                                  Fixed coefficient, KnownTop top);
-    /// `to` is set to a constant.
+    /// The stack starts afresh, because the copy `to` is set to a constant.
     Outcome restart(const TickGraph::Holder& to, Fixed constant);
-    /// All copies are 0.
+    /// The stack is emptied, because all of its copies are 0.
     Outcome drop(const TickGraph::Holder& to) const;
 
     /// What is known once the next symbol is.

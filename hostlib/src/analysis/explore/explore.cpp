@@ -1,3 +1,9 @@
+// Builds a net's TickGraph by symbolic execution. A node is a set of states: each stack is an
+// unknown of which only the top digits may be known, and every other neuron is a constant. A tick
+// is worked out for each row of inputs, and branches on a stack's next digit whenever a clamp
+// depends on it. If finitely many nodes are reached, that proves the net's stack claims by
+// induction.
+
 #include <algorithm>
 #include <utility>
 
@@ -5,6 +11,7 @@
 #include "analysis/explore/sparse_sums.hpp"
 #include "analysis/explore/trial.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 namespace exploring {
@@ -14,8 +21,10 @@ using Arm = TickGraph::Arm;
 constexpr std::uint32_t none = TickGraph::none;
 constexpr std::uint32_t max_lookahead = 4;
 constexpr std::int64_t max_input_cases = 4097;
+constexpr std::size_t nodes_between_reports = 1 << 14;
 
-/// In proportion to the net. One with no claims is only tried in passing.
+/// The limit grows with the net. A net with no stack claims seldom has few states, so it gets
+/// little.
 std::uint64_t work_allowed(const Net& net) {
     if (net.stacks.empty()) return 100'000 + 1'000 * net.slots();
     return std::min<std::uint64_t>(20'000'000 + 100'000 * net.slots(), 4'000'000'000);
@@ -59,7 +68,7 @@ private:
     SparseSums sums_;
     GraphBuilder builder_;
     std::uint64_t work_ = 0;
-    /// The part of the work that the trial has paid for.
+    /// The part of the work that has been taken off the trial's allowance.
     std::uint64_t paid_ = 0;
 
     // The tick being worked out.
@@ -69,7 +78,7 @@ private:
     /// A run of candidates for each level of the decision tree.
     std::vector<Candidate> candidates_;
 
-    // Its result; members only so that their storage is reused.
+    // The tick's result. These are members only so that their storage is reused.
     Values next_values_;
     std::vector<std::uint32_t> takers_;
     std::vector<TickGraph::Holder> next_holders_;
@@ -130,8 +139,11 @@ TickGraph Explorer::run() && {
     if (net_.halt && stack_of_[*net_.halt] != none) throw Unproved("the halt neuron holds a stack");
     add_initial_node();
     std::vector<TickGraph::Node>& nodes = builder_.graph.nodes;
+    std::size_t explored = 0;
     while (auto unexplored = builder_.take_unexplored()) {
         const std::uint32_t node = unexplored->first;
+        if (++explored % nodes_between_reports == 0)
+            report_progress("states of the net listed", explored);
         from_ = nodes[node];
         tops_ = std::move(unexplored->second);
         nodes[node].halted =
@@ -215,6 +227,7 @@ std::optional<std::size_t> Explorer::decide(Candidate& candidate) const {
     return most_telling_stack(candidate.neuron);
 }
 
+/// The stack whose unknown digits can move this neuron's sum the most.
 std::size_t Explorer::most_telling_stack(std::uint32_t neuron) const {
     std::size_t best = 0;
     Fixed most = 0;

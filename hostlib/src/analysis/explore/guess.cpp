@@ -15,10 +15,10 @@ namespace {
 constexpr std::size_t most_guessed_stacks = 16;
 constexpr Bits most_digit_bits = 8;
 constexpr Bits least_long_bits = 8;
-/// Of a stack that is only ever popped, unless the net's weights suggest another.
+/// The digit size that is tried for a stack that is only popped, besides any that weights suggest.
 constexpr Bits usual_digit_bits = 2;
 
-/// By neuron: the places that its weights can add, which are a digit's if it pushes one.
+/// By neuron: the fraction bits that its weights can add. For a push, that is the size of a digit.
 std::vector<Bits> places_added(const Net& net) {
     std::vector<Bits> of_lets;
     const auto places = [&](const Form& form) {

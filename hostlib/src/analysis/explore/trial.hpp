@@ -4,7 +4,7 @@
 
 namespace satlin::exploring {
 
-/// A failure that says what the claims lack.
+/// A failed proof that says what the stack claims lack, so that a guess can be repaired.
 class Lack : public Unproved {
 public:
     enum class Kind : std::uint8_t {
@@ -21,15 +21,16 @@ public:
     std::uint32_t item;
 };
 
-/// More memory of the top digits would only make this worse.
+/// A failure for want of work. It is not retried, since remembering more digits adds states.
 class TooLarge : public Unproved {
 public:
     using Unproved::Unproved;
 };
 
+/// The most digits of each stack's top that a node remembers.
 inline constexpr std::uint32_t max_memory = 2;
 
-/// The terms on which guessed claims are tried.
+/// The limits within which guessed claims are tried.
 struct Trial {
     /// By neuron: the most fraction bits that it may have outside a stack.
     std::vector<Bits> longest;

@@ -3,12 +3,12 @@
 
 #include "frontend/machine/files/tag_text.hpp"
 #include "frontend/text/text.hpp"
-#include "run/universal.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/source.hpp"
 #include "satlin/machine/interpreter.hpp"
 #include "theory/front_ends.hpp"
 #include "theory/universal/interpreter.hpp"
+#include "theory/universal/run.hpp"
 
 namespace satlin {
 namespace {
@@ -85,6 +85,7 @@ public:
         std::uint64_t steps = 0;
         bool agrees = true;
         const std::optional<Step> end = follow(engine, checked_run, [&](const Step& now) {
+            report_ticks(engine.ticks());
             agrees = agrees && (!last || leads_to(*last, now));
             steps += agrees && last ? 1 : 0;
             last = now;
@@ -100,7 +101,8 @@ public:
         }
         if (!agrees) {
             return {Verdict::refuted,
-                    fmt::format("The universal net leaves the program after {} steps.", steps)};
+                    fmt::format("The universal net differs from the interpreter after {} steps.",
+                                steps)};
         }
         return {
             Verdict::tested,

@@ -1,6 +1,8 @@
 // A stack program becomes one decision tree over lists of bits: a list for its node, one for each
 // of its stacks, and one for its guesses. A lap follows the tree from its root to a leaf, and is
-// one move. So the interpreter needs no jumps, but only to skip a subtree.
+// one move. So the interpreter needs no jumps, but only to skip a subtree. The tree is written in
+// prefix order, as tokens that push on the current list, test it, or go to the next or previous
+// one.
 
 #include "theory/universal/interpreter.hpp"
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "run/universal.hpp"
 #include "satlin/run/search.hpp"
+#include "theory/universal/run.hpp"
 
 namespace satlin {
 
 /// The one machine on four binary stacks that runs any stack program, which is its input. It halts
-/// with that program's node and stacks on its first stack. docs/universal.md has the code.
+/// with that program's node and stacks on its first stack.
 const StackMachine& interpreter_machine();
 
 /// Any machine and its word, as an input of the interpreter's net.
@@ -25,7 +25,7 @@ public:
     const Word& bits() const { return universal_.input.word; }
     std::size_t table_bits() const { return table_bits_; }
 
-    /// As `run_universal`. On lines there are no steps. Nothing if no step was completed.
+    /// Runs as `run_universal` does. On lines there are no steps. Nothing if no step was completed.
     std::optional<Snapshot> run(Engine& engine, const UniversalLimits& limits = {},
                                 const std::function<void(const Snapshot&)>& on_step = {}) const;
 

@@ -10,8 +10,9 @@
 namespace satlin {
 namespace {
 
-/// A processor with one neuron for each place in the program. Those neurons pick two operands from
-/// the registers, choose what is done with them, and pick the register that takes the result.
+/// Builds a processor with a one-hot program counter, whose neurons are called places. They select
+/// two operands from the registers, the operation, and the register that takes the result.
+/// Selecting is a product with one bit. With p = 2^-s, the constant c is the word cp.
 class VectorCompiler {
 public:
     VectorCompiler(const VectorProgram& program, const Integer& input, Bits bits)
@@ -122,7 +123,8 @@ private:
                              circuit_.negative("setup.too_short", room));
     }
 
-    /// Passes the 1 from place to place, and returns the bit that the end is about to get.
+    /// Advances the program counter, and returns the bit that says that the program is ending. A
+    /// word x is zero just if x - p is negative and x is not.
     Form sequence(const Form& starts, const Form& tested, const Form& waits) {
         Form is_zero = circuit_.negative("test.not_positive", tested - shifter_.unit());
         is_zero -= circuit_.negative("test.negative", tested);

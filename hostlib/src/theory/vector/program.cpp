@@ -18,7 +18,8 @@ void VectorProgram::validate() const {
             instruction.is_jump() ? instructions.size() + 1 : registers.size();
         if (instruction.target >= targets || !exists(instruction.left) ||
             !exists(instruction.right)) {
-            throw InputError("instruction {} names a register or a place that is not there", i);
+            throw InputError("instruction {} names a register or a jump target that does not exist",
+                             i);
         }
     }
 }

@@ -23,7 +23,7 @@ std::unique_ptr<Engine> start_on_host(const VectorNet& compiled) {
 }
 
 bool is_long_trial(const VectorNet& compiled, std::uint64_t ticks) {
-    // A narrow signal takes about as long as a thousand bits of a register.
+    // A tick spends about as long on a one-bit signal as on a thousand bits of a register.
     const std::uint64_t tick_work =
         compiled.registers.size() * compiled.bits + 1024 * compiled.net.slots();
     return ticks >= std::min<std::uint64_t>(100'000, (std::uint64_t{1} << 36) / tick_work);

@@ -6,7 +6,8 @@ namespace satlin {
 
 /// The one unit that does every shift of a program, by square-and-multiply. It takes a tick to
 /// load, a round for each bit of the count, low bit first, and a tick to give its result. Round j
-/// has the power 2^-(2^j), by which it multiplies or divides if that bit is set.
+/// has the power 2^-(2^j), by which it multiplies or divides if that bit is set. These, with the
+/// squaring, are the net's only products of two long values and its only quotient.
 ///
 /// Before the program starts, the same squaring builds the unit 2^-s.
 class Shifter {
@@ -24,7 +25,7 @@ public:
         /// Bits: the shift goes on after this tick, and it has pushed a bit off the register.
         Form waits;
         Form spills;
-        /// A word, which is 0 but in the last tick.
+        /// A word, which is 0 except in the last tick.
         Form result;
     };
 

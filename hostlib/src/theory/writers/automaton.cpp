@@ -13,7 +13,7 @@
 namespace satlin::writers {
 namespace {
 
-/// Of the tables in memory, in words of 8 bytes. A net's states take about four for each neuron.
+/// The memory allowed for a table of states, in words of 8 bytes. A state takes about 4 a neuron.
 constexpr std::size_t max_table_words = 30'000'000;
 
 /// Numbers keys in the order in which they are first seen.
@@ -141,8 +141,9 @@ private:
 /// What the automaton remembers of the letters so far.
 class Prefixes {
 public:
-    /// On lines it is the net's state, and for rows also the bits of the next, below a 1. For
-    /// cyclic input it is where the letters lead from each of the net's states.
+    /// On lines it is the net's state. For rows it is also the bits read of the next row, below a
+    /// leading 1. With cyclic input the net is a sweeping automaton, so it is a map: where the
+    /// letters so far lead from each of the net's states.
     using Memory = std::vector<StateId>;
 
     Prefixes(const Datapath& datapath, const Protocol& protocol)
@@ -197,7 +198,7 @@ private:
     Bits row_bits_ = 0;
 };
 
-/// Its states are in the order of their shortest words.
+/// The minimal automaton. Its states are in the order of their shortest words.
 Automaton merged(const DfaTable& next, const std::vector<bool>& accepts, bool has_empty_word) {
     const std::vector<StateId> classes = equivalent_states(next, accepts);
     // If the empty word cannot be given, any state that goes on as the start does will do for it.

@@ -72,13 +72,13 @@ public:
     virtual void jump_if(Test test, const Operand& operand, bool holds, Label label) = 0;
 
     virtual void update(Update how, Reg target, const Operand& operand) = 0;
-    /// For these three, no operand but what is shifted is negative. The second may be spoilt,
-    /// unless it is a count.
+    /// In these three, only the target of a shift may be negative. A factor or a divisor may be
+    /// overwritten.
     virtual void shift(Reg target, Reg count, Move way) = 0;
     virtual void multiply(Reg target, Reg factor) = 0;
     virtual void divide(Reg target, Reg divisor, Reg remainder) = 0;
     /// Halves each of `all`, and takes 1 from `count`, as often as 2 divides `any`, which is
-    /// spoilt.
+    /// overwritten.
     virtual void drop_zeros(Reg any, const std::vector<Reg>& all, Reg count) = 0;
 
     /// The input: a 1, and below it each letter's number, with the first lowest.

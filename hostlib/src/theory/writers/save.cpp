@@ -25,7 +25,7 @@ bool accepts_empty_word(const Machine& machine) {
     return result.end.accepted;
 }
 
-/// A machine on lines keeps its own letters. Words in any others would be another language.
+/// A machine that is built for lines keeps its own alphabet, so that its language stays the same.
 writers::Protocol protocol_of(const Program& program, const Net& net, bool is_automaton) {
     const CompiledMachine* compiled = program.machine();
     writers::Protocol protocol(net, program.letters());
@@ -113,7 +113,9 @@ bool is_machine_output(const std::filesystem::path& file) {
 
 void save_as_machine(const Program& program, const std::filesystem::path& file, Json& fields) {
     if (program.ports() != nullptr)
-        throw InputError("a machine has no units, so first write this model as a .net file");
+        throw InputError(
+            "a model's inputs and outputs are scaled, which a machine cannot express; first write "
+            "the model as a .net file");
     const std::string suffix = lower_case(file.extension().string());
     const bool is_automaton = suffix == ".jff" || suffix == ".dot";
     const Budget& budget = program.budget;

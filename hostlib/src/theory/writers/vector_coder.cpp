@@ -96,7 +96,7 @@ public:
 
     void jump_if(Test test, const Operand& operand, bool holds, Label label) override {
         std::string value = load(operand);
-        // No number has more digits than the value of its changes of digit.
+        // x xor (x >> 1) is at least the length of x, so a shift by it leaves only the sign.
         if (test == Test::negative) write("t := {0} >> 1; t := t xor {0}; t := {0} >> t", value);
         if (test == Test::odd) write("t := {} and 1", value);
         write("if {} {} 0 goto l{}", test == Test::zero ? value : "t",

@@ -31,7 +31,7 @@ struct Subject {
     /// Its weights are exact in binary. The lets that stand for `reals` are 0.
     const Net& net;
     Protocol protocol;
-    /// A flat one, whose widths are kept to. With none, values take the places that they need.
+    /// A flat Datapath, whose widths are kept. With none, values take the bits that they need.
     const Datapath* datapath = nullptr;
     const RealNet* reals = nullptr;
     Range input_range;

@@ -1,4 +1,4 @@
-#include "run/universal.hpp"
+#include "theory/universal/run.hpp"
 
 #include <algorithm>
 #include <stdexcept>
