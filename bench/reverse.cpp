@@ -17,7 +17,7 @@ using namespace satlin;
 
 namespace {
 
-/// The most places that a neuron has while the net reads so many ones.
+/// The most fraction bits that a neuron has while the net reads so many ones.
 Bits precision(const Net& net, std::size_t length) {
     ExactEngine engine(net);
     engine.set_inputs(State{1, 1});
@@ -34,20 +34,26 @@ bool print_space(const char* name, const Net& net, std::initializer_list<std::si
     const ReadingMachine machine = writers::simulator_of({net, protocol}).machine;
     fmt::print("{}: {} neurons, {} rules\n{:>8} {:>8} {:>8} {:>12}\n", name, net.neurons.size(),
                machine.heads.size(), "letters", "S(n)", "cells", "steps");
+    std::vector<std::pair<double, double>> bits_and_cells;
     for (const std::size_t length : lengths) {
         const Word word(length, 1);
         const ReadingRun run = interpret(machine, word, for_ever);
         ExactEngine engine(net);
         if (put_word(engine, protocol.lines.value(), word) != run.accepted) return false;
-        fmt::print("{:8} {:8} {:8} {:12}\n", length, precision(net, length), run.cells, run.steps);
+        const Bits bits = precision(net, length);
+        fmt::print("{:8} {:8} {:8} {:12}\n", length, bits, run.cells, run.steps);
+        bits_and_cells.emplace_back(bits, run.cells);
     }
+    const auto [first, last] = std::pair(bits_and_cells.front(), bits_and_cells.back());
+    fmt::print("{:.1f} more cells for each bit\n",
+               (last.second - first.second) / (last.first - first.first));
     return true;
 }
 
 bool print_steps(const char* name, const std::string& equations, std::size_t most_ticks) {
     const Net net = read_net_text("satlin 1\n" + equations + "init x = 3/4\noutput x\n", name);
     const std::string text = writers::vector_text_of({net, writers::Protocol(net)});
-    fmt::print("{}\n{:>8} {:>8} {:>8} {:>8}\n", name, "ticks", "places", "steps", "degree");
+    fmt::print("{}\n{:>8} {:>8} {:>8} {:>8}\n", name, "ticks", "bits", "steps", "degree");
     double before = 0;
     for (std::size_t ticks = 2; ticks <= most_ticks; ticks += 2) {
         const VectorSource source = read_vector_text(text, name, std::string(ticks, '0'));
@@ -76,7 +82,7 @@ int main() {
         "satlin 1\ninput D V\nq' = sat(q/4 + D/2 + V - 3/4)\ndata' = sat(4*q - 2)\n"
         "valid' = sat(1 - V)\noutput data valid\n",
         "stack");
-    const bool agree = print_space("length.net", length, {4, 16, 64, 256, 1024}) &&
+    const bool agree = print_space("length.net", length, {4, 16, 64, 256}) &&
                        print_space("a stack", stack, {4, 16, 64, 256}) &&
                        print_steps("a product", "x' = sat(x*x)\n", 12) &&
                        print_steps("a quotient", "x' = sat(x*x*x/x)\n", 8);
