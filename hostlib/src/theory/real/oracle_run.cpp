@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "satlin/engine/host.hpp"
 #include "satlin/real/oracle_net.hpp"
 #include "satlin/support/context.hpp"
