@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/sparse_stepper.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/check/machine.hpp"
 #include "satlin/check/nets.hpp"
 #include "satlin/formats/source.hpp"

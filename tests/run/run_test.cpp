@@ -1,9 +1,10 @@
 #include "satlin/run/run.hpp"
 
-#include "run/sparse_stepper.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/formats/bbchallenge.hpp"
 #include "satlin/machine/interpreter.hpp"
+#include "satlin/net/builder.hpp"
 #include "satlin/net/step.hpp"
 #include "satlin/support/error.hpp"
 #include "support/machine_checks.hpp"
@@ -88,6 +89,19 @@ TEST_CASE("search: the sparse stepper takes the exact net's ticks") {
             state = step(net, state, inputs);
             REQUIRE(next == to_sparse(state));
         }
+    }
+}
+
+TEST_CASE("search: the sparse stepper takes products and quotients, and goes on after a fault") {
+    NetBuilder builder;
+    const Signal x = builder.neuron("x"), y = builder.neuron("y");
+    builder.update(x, sat(builder.product(x, 1 - y) + builder.clamp("c", 2 * y - 1) / 4));
+    builder.update(y, sat(builder.quotient(ratio(1, 8), x)));
+    const Net net = std::move(builder).build();
+    SparseStepper stepper(net);
+    for (const State& state : {State{ratio(1, 3), 0}, State{ratio(1, 2), ratio(3, 4)}}) {
+        CHECK_THROWS_AS(stepper.step(to_sparse({0, 1}), {}), FaultError);
+        CHECK(stepper.step(to_sparse(state), {}) == to_sparse(step(net, state)));
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/sparse_stepper.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/machine/interpreter.hpp"
 #include "satlin/net/step.hpp"
 #include "support/random_machine.hpp"

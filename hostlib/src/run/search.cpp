@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "run/sparse_stepper.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/construct/lines.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -15,8 +16,8 @@ constexpr std::size_t max_bytes = 500'000'000;
 /// The memory of one entry of a state, less its digits.
 constexpr std::size_t entry_bytes = 128;
 
-/// A digit costs far more time than memory. Charged so, even after it is freed, a stack that grows
-/// for ever ends the search in seconds.
+/// Digits cost far more time than memory, so each byte of them counts this many times, even after
+/// it is freed. A stack that grows for ever then ends the search in seconds.
 constexpr std::size_t digit_charge = 4;
 
 std::string_view numerator_bytes(const Rational& value) {
@@ -52,6 +53,7 @@ public:
             // Stopping costs ticks but no step, so paths that tie in ticks may differ in steps.
             if (accepting_ && visits_[at].tick >= visits_[*accepting_].tick) break;
             if (visits_[at].halted) continue;
+            if (at % 256 == 0) report_progress("states searched", configurations_);
             if (configurations_ >= limits_.states || bytes_ > max_bytes ||
                 limits_.ticks - visits_[at].tick < compiled_.ticks_per_guess) {
                 complete_ = false;
@@ -86,11 +88,6 @@ private:
 
     bool ends_step(std::uint64_t tick) const {
         return compiled_.tick_after(compiled_.steps_at(tick)) == tick;
-    }
-
-    static bool is_set(const SparseState& state, std::optional<std::size_t> neuron) {
-        return std::ranges::any_of(
-            state, [&](const auto& entry) { return entry.first == neuron && entry.second == 1; });
     }
 
     /// On lines a path ends where its answer begins.

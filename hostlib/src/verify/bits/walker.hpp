@@ -75,7 +75,7 @@ public:
             repeat(walk, [&] {
                 tick(walk, row);
                 return feed_.taken && walk.end == Walk::End::going &&
-                       2 * proof::value_in(walk.branches[0].state, *feed_.taken) < 1;
+                       2 * value_in(walk.branches[0].state, *feed_.taken) < 1;
             });
         }
     }
@@ -115,7 +115,7 @@ private:
         if (!runs_.fits(branch.state)) {
             walk.end = Walk::End::failed;
             walk.branches = {std::move(branch)};
-        } else if (!proof::is_set(branch.state, runs_.net.halt)) {
+        } else if (!is_set(branch.state, runs_.net.halt)) {
             walk.branches.push_back(std::move(branch));
         }
     }

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "ir/sparse_step.hpp"
 #include "verify/bits/words.hpp"
-#include "verify/machine/sums.hpp"
 #include "verify/nets/pairing.hpp"
 
 namespace satlin::checking {

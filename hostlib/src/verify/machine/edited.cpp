@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "run/sparse_stepper.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/check/machine.hpp"
 #include "satlin/support/error.hpp"
 #include "verify/machine/tails.hpp"

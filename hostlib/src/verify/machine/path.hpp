@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ir/sparse_step.hpp"
 #include "verify/machine/obligations.hpp"
-#include "verify/machine/sums.hpp"
 #include "verify/machine/tails.hpp"
 
 namespace satlin::proof {

@@ -215,8 +215,8 @@ Counterexample without_difference(const Pair& pair, const Fault& fault, const St
 
 Counterexample first_difference(const Pair& pair, const Fault& fault) {
     const Net& net = pair.edited.net;
-    SparseStepper stepper(net);
-    SparseStepper twin_stepper(pair.compiled.net);
+    Summer stepper(net);
+    Summer twin_stepper(pair.compiled.net);
     SparseState state = to_sparse(pair.edited.start({fault.word}));
     SparseState twin = to_sparse(pair.compiled.start({fault.word}));
     for (std::uint64_t tick = 0;; ++tick) {

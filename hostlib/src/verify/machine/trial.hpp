@@ -1,8 +1,8 @@
 #pragma once
 
+#include "ir/sparse_step.hpp"
 #include "satlin/check/verdict.hpp"
 #include "satlin/construct/compile.hpp"
-#include "verify/machine/sums.hpp"
 
 namespace satlin::proof {
 

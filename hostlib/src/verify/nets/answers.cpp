@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "ir/sparse_step.hpp"
 #include "satlin/check/nets.hpp"
 #include "satlin/support/error.hpp"
 #include "verify/bits/words.hpp"
-#include "verify/machine/sums.hpp"
 
 namespace satlin {
 namespace checking {
@@ -33,19 +33,19 @@ LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word
     proof::Summer summer(net);
     SparseState state = to_sparse(net.net.initial_state());
     LineReply reply;
-    reply.is_whole = reply.has_halted = proof::is_set(state, net.net.halt);
+    reply.is_whole = reply.has_halted = is_set(state, net.net.halt);
     while (!reply.is_whole && reply.ticks < limit) {
         const bool is_sending = reply.ticks < pause + word.size();
         const Row row = sent_row(lines, word, pause, reply.ticks);
         const SparseState before = std::exchange(state, summer.step(state, row));
-        const Rational valid = ++reply.ticks > pause ? proof::value_in(state, lines.valid) : 0;
+        const Rational valid = ++reply.ticks > pause ? value_in(state, lines.valid) : 0;
         if (valid != 0) {
             if (reply.levels.empty()) reply.first_tick = reply.ticks;
-            reply.levels.emplace_back(valid, proof::value_in(state, lines.data));
+            reply.levels.emplace_back(valid, value_in(state, lines.data));
         } else {
             reply.is_whole = !reply.levels.empty() || (!is_sending && state == before);
         }
-        if (proof::is_set(state, net.net.halt)) reply.is_whole = reply.has_halted = true;
+        if (is_set(state, net.net.halt)) reply.is_whole = reply.has_halted = true;
     }
     reply.rests = !reply.has_halted && reply.ticks >= pause + word.size() &&
                   state == to_sparse(net.net.initial_state());

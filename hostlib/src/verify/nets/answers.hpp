@@ -1,8 +1,8 @@
 #pragma once
 
+#include "ir/sparse_step.hpp"
 #include "satlin/check/verdict.hpp"
 #include "satlin/run/word_lines.hpp"
-#include "verify/machine/sums.hpp"
 #include "verify/signals.hpp"
 
 namespace satlin::checking {

@@ -5,10 +5,10 @@
 #include <unordered_set>
 
 #include "ir/datapath/step.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
-#include "verify/machine/sums.hpp"
 
 namespace satlin::checking {
 namespace {
@@ -20,8 +20,6 @@ constexpr std::size_t greedy_rows = 16;
 constexpr std::size_t steps_per_thread = 64;
 constexpr std::size_t steps_per_batch = 4096;
 constexpr std::uint64_t long_run_ticks = std::uint64_t{1} << 26;
-
-using proof::value_in;
 
 void append_bytes(std::string& key, const Integer& number) {
     const std::size_t limbs = mpz_size(number.get_mpz_t());

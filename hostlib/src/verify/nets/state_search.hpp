@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/sparse_stepper.hpp"
+#include "ir/sparse_step.hpp"
 #include "verify/nets/pairing.hpp"
 
 namespace satlin::checking {

@@ -1,8 +1,24 @@
 #pragma once
 
-#include "run/sparse_stepper.hpp"
+#include <memory>
+#include <span>
 
-namespace satlin::proof {
+#include "satlin/net/net.hpp"
+
+namespace satlin {
+
+/// The neurons that are not 0, in order.
+using SparseState = std::vector<std::pair<std::size_t, Rational>>;
+
+SparseState to_sparse(const State& state);
+State to_dense(const SparseState& sparse, std::size_t neurons);
+
+Rational value_in(const SparseState& state, std::size_t neuron);
+
+/// Whether there is such a neuron, and it is 1.
+bool is_set(const SparseState& state, std::optional<std::size_t> neuron);
+
+namespace proof {
 
 /// A neuron whose value is not one number, but lies in a range.
 struct Varying {
@@ -36,7 +52,8 @@ struct Readers {
     std::vector<std::int64_t> biases;
     /// The neurons that can be above 0 while all that they read is 0.
     std::vector<std::uint32_t> unprompted;
-    std::vector<std::uint8_t> let_has_bias;
+    /// By let: whether it must be evaluated even when all that it reads is 0.
+    std::vector<std::uint8_t> let_is_unprompted;
 };
 
 /// A tick's sums, for a net in which nearly every neuron is 0. It visits only the readers of the
@@ -45,34 +62,41 @@ struct Readers {
 class Summer {
 public:
     explicit Summer(const Readers& readers);
+    explicit Summer(const Net& net);
 
-    /// The exact sums of the neurons that may be above 0, in order.
+    /// The exact sums of the neurons that may be above 0, in order. If any neuron is varying, the
+    /// net must be of first order.
     std::vector<Sum> sums(const SparseState& constants, const std::vector<Varying>& varying,
                           std::span<const Rational> inputs);
 
+    /// The same tick as the reference `step`, from any state.
     SparseState step(const SparseState& state, std::span<const Rational> inputs);
 
 private:
     __extension__ using Wide = __int128;
 
+    void clear();
     Sum& fresh(std::size_t slot);
     void spread(std::size_t slot, const Rational& low, const Rational& high);
     void visit(std::uint32_t neuron);
     void add(Sum& sum, const Rational& weight, const Sum& value);
     void evaluate(const Form& form, Sum& sum);
+    void operate(const Let& let, Sum& sum);
     void evaluate_lets(const std::vector<Varying>& varying);
 
+    /// Null if the readers are shared.
+    std::unique_ptr<const Readers> own_readers_;
     const Readers& readers_;
-    const Net& net_;
+    const Net& net_ = readers_.net;
     /// By slot: one more than the place in `values_` of a signal that may not be 0.
-    std::vector<std::uint32_t> places_;
+    std::vector<std::uint32_t> places_ = std::vector<std::uint32_t>(net_.slots());
     /// The first `used_` are this tick's. Each has its slot in `neuron`.
     std::vector<Sum> values_;
     std::size_t used_ = 0;
     std::vector<std::uint8_t> let_is_read_;
-    std::vector<std::uint8_t> is_visited_;
+    std::vector<std::uint8_t> is_visited_ = std::vector<std::uint8_t>(net_.neurons.size());
     std::vector<std::uint32_t> visited_;
-    std::vector<Wide> ceilings_;
+    std::vector<Wide> ceilings_ = std::vector<Wide>(net_.neurons.size());
     Rational product_;
     Integer rounded_;
 };
@@ -90,9 +114,8 @@ private:
     std::vector<std::size_t> set_;
 };
 
-Rational value_in(const SparseState& state, std::size_t neuron);
+}  // namespace proof
 
-/// Whether there is such a neuron, and it is 1.
-bool is_set(const SparseState& state, std::optional<std::size_t> neuron);
+using SparseStepper = proof::Summer;
 
-}  // namespace satlin::proof
+}  // namespace satlin

@@ -1,6 +1,9 @@
-#include "verify/machine/sums.hpp"
+#include "ir/sparse_step.hpp"
 
 #include <algorithm>
+
+#include "ir/curve.hpp"
+#include "ir/operations.hpp"
 
 namespace satlin::proof {
 namespace {
@@ -39,17 +42,24 @@ Readers::Readers(const Net& source) : net(source), neurons(net.slots()), lets(ne
         }
     }
     for (std::uint32_t i = 0; i < net.lets.size(); ++i) {
-        let_has_bias.push_back(net.lets[i].form.bias != 0 ? 1 : 0);
-        for (const Term& term : net.lets[i].form.terms) lets[net.slot(term.source)].push_back(i);
+        const Let& let = net.lets[i];
+        let_is_unprompted.push_back(let.form.bias != 0 || let.operation != Operation::sum ? 1 : 0);
+        for (const Term& term : let.form.terms) lets[net.slot(term.source)].push_back(i);
     }
 }
 
-Summer::Summer(const Readers& readers)
-    : readers_(readers),
-      net_(readers.net),
-      places_(net_.slots()),
-      is_visited_(net_.neurons.size()),
-      ceilings_(net_.neurons.size()) {}
+Summer::Summer(const Readers& readers) : readers_(readers) {}
+
+Summer::Summer(const Net& net)
+    : own_readers_(std::make_unique<const Readers>(net)), readers_(*own_readers_) {}
+
+/// This comes before a tick, since the last one may have ended in a zero denominator.
+void Summer::clear() {
+    for (const std::uint32_t neuron : visited_) is_visited_[neuron] = 0;
+    visited_.clear();
+    for (; used_ > 0; --used_) places_[values_[used_ - 1].neuron] = 0;
+    let_is_read_ = readers_.let_is_unprompted;
+}
 
 Sum& Summer::fresh(std::size_t slot) {
     if (used_ == values_.size()) values_.emplace_back();
@@ -121,13 +131,29 @@ void Summer::evaluate(const Form& form, Sum& sum) {
     std::erase_if(sum.terms, [](const auto& term) { return term.second == 0; });
 }
 
+void Summer::operate(const Let& let, Sum& sum) {
+    if (let.has_operands()) {
+        const auto operand = [&](Signal signal) {
+            const std::uint32_t place = places_[net_.slot(signal)];
+            return place == 0 ? Rational() : values_[place - 1].constant;
+        };
+        sum.constant = apply(let.operation, operand(let.left()), operand(let.right()));
+        return;
+    }
+    evaluate(let.form, sum);
+    if (let.operation == Operation::clamp) sum.constant = saturate(sum.constant);
+    if (let.operation == Operation::curve) sum.constant = curve_at(let.curve, sum.constant);
+}
+
 void Summer::evaluate_lets(const std::vector<Varying>& varying) {
     Range range;
     for (std::size_t i = 0; i < net_.lets.size(); ++i) {
         if (let_is_read_[i] == 0) continue;
         const std::size_t slot = net_.slot(let_signal(i));
         Sum& value = fresh(slot);
-        evaluate(net_.lets[i].form, value);
+        if (!varying.empty() && net_.lets[i].operation != Operation::sum)
+            net_.require_first_order("a proof over ranges of neurons");
+        operate(net_.lets[i], value);
         if (value.terms.empty()) {
             if (value.constant != 0) spread(slot, value.constant, value.constant);
             continue;
@@ -149,7 +175,7 @@ std::vector<Sum> Summer::sums(const SparseState& constants, const std::vector<Va
         fresh(slot).constant = value;
         spread(slot, value, value);
     };
-    let_is_read_ = readers_.let_has_bias;
+    clear();
     for (const std::uint32_t neuron : readers_.unprompted) visit(neuron);
     for (std::size_t i = 0; i < inputs.size(); ++i) set(i, inputs[i]);
     for (const auto& [neuron, value] : constants) set(net_.slot(neuron_signal(neuron)), value);
@@ -170,8 +196,6 @@ std::vector<Sum> Summer::sums(const SparseState& constants, const std::vector<Va
         found[i].neuron = visited_[i];
         evaluate(net_.neurons[visited_[i]].form, found[i]);
     }
-    visited_.clear();
-    for (; used_ > 0; --used_) places_[values_[used_ - 1].neuron] = 0;
     return found;
 }
 
@@ -196,6 +220,24 @@ const State& Densifier::of(const SparseState& sparse) {
     return state_;
 }
 
+}  // namespace satlin::proof
+
+namespace satlin {
+
+SparseState to_sparse(const State& state) {
+    SparseState sparse;
+    for (std::size_t neuron = 0; neuron < state.size(); ++neuron) {
+        if (state[neuron] != 0) sparse.emplace_back(neuron, state[neuron]);
+    }
+    return sparse;
+}
+
+State to_dense(const SparseState& sparse, std::size_t neurons) {
+    State state(neurons);
+    for (const auto& [neuron, value] : sparse) state[neuron] = value;
+    return state;
+}
+
 Rational value_in(const SparseState& state, std::size_t neuron) {
     const auto found = std::ranges::lower_bound(state, neuron, {}, &SparseState::value_type::first);
     return found != state.end() && found->first == neuron ? found->second : 0;
@@ -206,4 +248,4 @@ bool is_set(const SparseState& state, std::optional<std::size_t> neuron) {
         state, [&](const auto& entry) { return entry.first == neuron && entry.second == 1; });
 }
 
-}  // namespace satlin::proof
+}  // namespace satlin
