@@ -7,6 +7,7 @@
 #include "backend/engine/datapath.hpp"
 #include "frontend/text/number_text.hpp"
 #include "model/model_checks.hpp"
+#include "run/samples.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/model/filter.hpp"
 #include "satlin/run/signal.hpp"
@@ -299,6 +300,35 @@ TEST_CASE("model runner: a refused call names the cause and changes nothing") {
     CHECK_THROWS_WITH(three.process(Reals(4), result), Catch::EndsWith("this one has 4"));
     CHECK_THROWS_AS(ModelRunner(two_sections(), {.input_bits = 6, .error = scaled(1, -60)}),
                     LimitError);
+}
+
+TEST_CASE("model runner: a signal in blocks stops at the plan's horizon") {
+    const ModelRunner runner(two_sections(), {.input_bits = 6, .steps = 40, .error = ratio(1, 99)});
+    DatapathEngine reference(lower(runner.plan()));
+    HostEngine host(runner.plan());
+    const std::string signal = signal_text(runner, Reals(60, 0.5), 60);
+    CHECK(written_by(host, runner, signal).text == written_by(reference, runner, signal).text);
+    CHECK(host.status() == Status::past_horizon);
+}
+
+TEST_CASE("model runner: decimals and doubles round as exact samples do") {
+    std::mt19937_64 random(6);
+    for (const Bits bits : {0, 2, 11, 60}) {
+        const SampleGrid grid({"u", bits}, {}, {-2, 4});
+        for (int trial = 0; trial < 1000; ++trial) {
+            // Eighths are ties on the coarse grids, and small samples have long units.
+            const double value = std::uniform_real_distribution(-2.0, 2.0)(random);
+            const double sample =
+                trial % 3 == 0 ? std::round(8 * value) / 8 : std::ldexp(value, -(trial % 40));
+            const auto check = [&](const auto& given, const Rational& exact) {
+                REQUIRE(grid.nearest(given).code == grid.nearest(exact).code);
+                REQUIRE(std::abs(grid.nearest(given).moved - grid.nearest(exact).moved) < 1e-15);
+            };
+            check(sample, sample);
+            if (const auto decimal = parse_short_decimal(fmt::format("{}", sample)))
+                check(*decimal, decimal->exact());
+        }
+    }
 }
 
 TEST_CASE("model runner: short numbers are read and written exactly") {

@@ -17,8 +17,10 @@ SampleGrid::SampleGrid(Input input, const Range& range, Scaling scaling)
     if (!is_power_of_two(scaling_.scale)) return;
     const Bits places = input_.fraction_bits - lowest_bit(scaling_.scale);
     const Rational origin = scaled(scaling_.offset, places);
-    if (places >= 0 && places < 64 && origin.get_den() == 1 && bit_length(origin.get_num()) <= 52)
-        lattice_ = {places, origin.get_num().get_si()};
+    if (places < 0 || places >= 64 || origin.get_den() != 1 || bit_length(origin.get_num()) > 52)
+        return;
+    lattice_ = {places, origin.get_num().get_si()};
+    gain_ = std::ldexp(1, static_cast<int>(places));
 }
 
 SampleGrid::Code SampleGrid::nearest(const Rational& sample) const {
@@ -33,30 +35,43 @@ SampleGrid::Code SampleGrid::nearest(const Rational& sample) const {
     return {code, above(abs(steps - code))};
 }
 
+// The next two do not branch on a sample's sign or on the way that it rounds, since the processor
+// cannot predict those. Outside the grid's ends, only the exact range can say what is allowed.
+
 SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
     if (!lattice_) return nearest(sample.exact());
     const auto steps = static_cast<unsigned __int128>(sample.digits) << lattice_->places;
     const unsigned __int128 whole = steps / sample.unit;
+    if (whole >> 62 != 0) return nearest(sample.exact());
     const unsigned __int128 rest = steps - whole * sample.unit;
-    const bool is_between = rest != 0;
-    const auto size = static_cast<__int128>(whole);
-    const __int128 below = (sample.is_negative ? -size - is_between : size) - lattice_->origin;
-    // Outside the grid's ends, only the range can say whether the sample is allowed.
+    const std::int64_t is_negative = sample.is_negative;
+    const std::int64_t is_between = rest != 0;
+    const auto code_of = [&](std::int64_t more) {
+        return ((static_cast<std::int64_t>(whole) + more) ^ -is_negative) + is_negative -
+               lattice_->origin;
+    };
+    const std::int64_t below = code_of(is_negative & is_between);
     if (below < codes_.first || below + is_between > codes_.last) return nearest(sample.exact());
-    const unsigned __int128 past = sample.is_negative && is_between ? sample.unit - rest : rest;
-    const unsigned __int128 moved = std::min(rest, sample.unit - rest);
-    return {static_cast<std::int64_t>(below) + (2 * past >= sample.unit),
-            static_cast<double>(moved) / static_cast<double>(sample.unit)};
+    // A tie goes up, which for a negative sample is towards zero.
+    const std::int64_t goes_out = 2 * rest >= sample.unit + is_negative;
+    const auto moved = static_cast<__int128>(rest - (sample.unit & -__int128{goes_out}));
+    const bool is_short = sample.unit >> 63 == 0;
+    return {code_of(goes_out),
+            std::abs(is_short ? static_cast<double>(static_cast<std::int64_t>(moved)) /
+                                    static_cast<double>(static_cast<std::int64_t>(sample.unit))
+                              : static_cast<double>(moved) / static_cast<double>(sample.unit))};
 }
 
 SampleGrid::Code SampleGrid::nearest(double sample) const {
-    const double steps = lattice_ ? std::ldexp(sample, static_cast<int>(lattice_->places)) : 0;
-    if (!lattice_ || std::abs(steps) > 0x1p52) return nearest(Rational(sample));
-    const double whole = std::floor(steps);
-    const bool is_between = whole != steps;
-    const std::int64_t below = static_cast<std::int64_t>(whole) - lattice_->origin;
-    if (below < codes_.first || below + is_between > codes_.last) return nearest(Rational(sample));
-    return {below + (is_between && steps >= whole + 0.5), std::abs(steps - std::round(steps))};
+    const double steps = sample * gain_;
+    if (!lattice_ || std::abs(steps) >= 0x1p52) return nearest(Rational(sample));
+    auto whole = static_cast<std::int64_t>(steps);
+    whole -= static_cast<double>(whole) > steps;
+    const std::int64_t below = whole - lattice_->origin;
+    if (below < codes_.first || below + (static_cast<double>(whole) != steps) > codes_.last)
+        return nearest(Rational(sample));
+    whole += steps >= static_cast<double>(whole) + 0.5;
+    return {whole - lattice_->origin, std::abs(steps - static_cast<double>(whole))};
 }
 
 std::optional<OutputRule> output_rule(const Scaling& scaling, Bits fraction) {

@@ -11,7 +11,7 @@ class SampleGrid {
 public:
     struct Code {
         std::int64_t code = 0;
-        /// How far the sample is from the code, in last places, but for a rounding of doubles.
+        /// How far the sample is from the code, in last places, rounded to a double.
         double moved = 0;
     };
 
@@ -28,7 +28,7 @@ public:
     /// outside the range.
     Code nearest(const Rational& sample) const;
     Code nearest(const ShortDecimal& sample) const;
-    /// It must be finite.
+    /// The sample must be finite.
     Code nearest(double sample) const;
 
     const InputGrid& codes() const { return codes_; }
@@ -42,9 +42,11 @@ private:
     Range user_range_;
     InputGrid codes_;
     std::optional<Lattice> lattice_;
+    /// 2^places, if there is a lattice.
+    double gain_ = 0;
 };
 
-/// After so many of a model's ticks, how many more give no outputs before one does.
+/// After `taken` ticks of a model, how many more pass before one gives a row of outputs.
 inline std::uint64_t ticks_to_wait(const ModelPorts& ports, std::uint64_t taken) {
     const std::uint64_t first = ports.first_row + ports.delay, stride = ports.row_stride;
     return taken <= first ? first - taken : stride - 1 - (taken - first - 1) % stride;
@@ -59,7 +61,7 @@ struct OutputRule {
     ShortDyadic value(std::int64_t code) const { return {offset + gain * code, places}; }
 };
 
-/// Nothing if some value is no ShortDyadic.
+/// Nothing if some value of the output does not fit a ShortDyadic.
 std::optional<OutputRule> output_rule(const Scaling& scaling, Bits fraction);
 
 }  // namespace satlin

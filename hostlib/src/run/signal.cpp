@@ -1,11 +1,14 @@
 #include "satlin/run/signal.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/host/dense/dense_engine.hpp"
 #include "frontend/text/text.hpp"
+#include "ir/operations.hpp"
 #include "run/samples.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 namespace {
@@ -32,8 +35,9 @@ public:
           outputs_(net.outputs.size()) {}
     virtual ~Feeder() = default;
 
-    /// In this sequence.
+    /// The ticks taken in this sequence.
     virtual std::uint64_t ticks() const { return engine_.ticks(); }
+    virtual bool has_halted() const { return engine_.status() == Status::halted; }
 
     /// With no codes the inputs stay as they are. False if the tick could not be taken.
     virtual bool tick(std::span<const std::int64_t> codes) {
@@ -55,6 +59,7 @@ public:
             if (options_.model) outputs_[i] = ports_.outputs[i].to_user(outputs_[i]);
         }
         writer_.write(outputs_);
+        if (!has_noted_growth_) note_growth();
         if (!outputs_.empty() && outputs_.back() != 0) ++result_.flagged_rows;
         if (options_.on_outputs) options_.on_outputs(outputs_);
     }
@@ -68,17 +73,34 @@ protected:
     SignalResult& result_;
 
 private:
+    /// An exact net can gain bits in every tick, and its file then grows with the square of the
+    /// rows.
+    void note_growth() {
+        constexpr Bits long_output = 4096;
+        if (engine_.ticks() < long_output / 4 ||
+            std::ranges::none_of(
+                outputs_, [](const Rational& value) { return size_in_bits(value) > long_output; }))
+            return;
+        has_noted_growth_ = true;
+        note(
+            fmt::format("after {} rows an exact output has over {} bits, which makes the run slow "
+                        "and its file large; `error` allows rounding",
+                        engine_.ticks(), long_output));
+    }
+
+    bool has_noted_growth_ = false;
     std::vector<Rational> inputs_;
     std::vector<Rational> outputs_;
 };
 
-/// Likewise in blocks of ticks and with no big numbers, for the host's dense path.
+/// A Feeder for the host's dense path, which takes blocks of ticks and needs no big numbers.
 class BlockFeeder final : public Feeder {
 public:
     template <typename... Common>
-    BlockFeeder(host::DenseEngine& dense, std::vector<OutputRule> rules, Common&... common)
+    BlockFeeder(HostEngine& host, std::vector<OutputRule> rules, Common&... common)
         : Feeder(common...),
-          dense_(dense),
+          dense_(*host::dense_engine_of(host)),
+          horizon_(host.plan()->horizon().value_or(for_ever)),
           rules_(std::move(rules)),
           width_(net_.inputs.size()),
           capacity_(std::max<std::size_t>(1, block_values / (width_ + rules_.size()))),
@@ -87,8 +109,14 @@ public:
           values_(codes_.size()) {}
 
     std::uint64_t ticks() const override { return dense_.ticks() + queued_; }
+    bool has_halted() const override { return false; }
 
     bool tick(std::span<const std::int64_t> codes) override {
+        if (ticks() >= horizon_) {
+            // The engine refuses this tick, and then has the status that says so.
+            flush();
+            return Feeder::tick(codes);
+        }
         double* const row = &queue_[queued_ * width_];
         if (!codes.empty()) {
             std::ranges::copy(codes, row);
@@ -113,7 +141,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t block_values = 2048;
+    static constexpr std::size_t block_values = 8192;
 
     void write_rows(std::size_t first, std::size_t end) {
         ShortDyadic* value = values_.data();
@@ -127,6 +155,7 @@ private:
     }
 
     host::DenseEngine& dense_;
+    std::uint64_t horizon_;
     std::vector<OutputRule> rules_;
     std::size_t width_;
     /// In rows.
@@ -153,8 +182,8 @@ std::unique_ptr<Feeder> make_feeder(Engine& engine, const Net& net, const ModelP
             if (const auto rule = output_rule(ports.outputs[i], fraction)) rules.push_back(*rule);
         }
         if (!rules.empty() && rules.size() == net.outputs.size()) {
-            return std::make_unique<BlockFeeder>(*host::dense_engine_of(*host), std::move(rules),
-                                                 engine, net, ports, options, output, result);
+            return std::make_unique<BlockFeeder>(*host, std::move(rules), engine, net, ports,
+                                                 options, output, result);
         }
     }
     return std::make_unique<Feeder>(engine, net, ports, options, output, result);
@@ -198,7 +227,7 @@ private:
             last_row_ = row.line;
             const std::uint64_t ticks = feeder_->ticks();
             if (ports_.fixed_length && ticks == ports_.steps) fail_length("more");
-            if (engine_.status() == Status::halted || ticks + ports_.delay >= options_.ticks) {
+            if (feeder_->has_halted() || ticks + ports_.delay >= options_.ticks) {
                 ++result_.unused_rows;
                 continue;
             }
@@ -245,8 +274,8 @@ private:
     [[noreturn]] void fail_length(const std::string& rows) const {
         throw InputError(
             "{}: the model takes sequences of {} rows, and this one has {}; a 'sequence' column "
-            "parts them. Unless the model depends on its length, as a mean over time does, `ticks` "
-            "allows others",
+            "separates sequences. `ticks` allows other lengths, unless the model depends on its "
+            "length, as a mean over time does",
             to_string({reader_.position().file, last_row_}), ports_.steps.value_or(0), rows);
     }
 

@@ -13,9 +13,9 @@
 namespace satlin {
 namespace {
 
-using Fields = std::span<const std::string>;
+using Fields = std::span<const std::string_view>;
 
-/// So that `U_1`, `u[1]` and `u 1` are all u1.
+/// A name without its case and punctuation, so that `U_1`, `u[1]` and `u 1` all match u1.
 std::string loose_name(std::string_view name) {
     std::string loose = lower_case(name);
     std::erase_if(loose,
@@ -24,7 +24,8 @@ std::string loose_name(std::string_view name) {
 }
 
 /// pandas numbers the columns that have no names, after an empty cell.
-bool is_pandas_header(Fields row) {
+template <typename Row>
+bool is_pandas_header(const Row& row) {
     for (std::size_t i = 0; i < row.size(); ++i)
         if (row[i] != (i == 0 ? "" : std::to_string(i - 1))) return false;
     return true;
@@ -88,7 +89,8 @@ private:
     /// `numpy.savetxt` puts # before a header.
     std::vector<std::string> titles(std::size_t reading, std::size_t row) const {
         std::vector<std::string> titles;
-        for (const std::string& field : fields(reading, row)) titles.emplace_back(trimmed(field));
+        for (const std::string_view field : fields(reading, row))
+            titles.emplace_back(trimmed(field));
         if (titles.empty() || !titles[0].starts_with('#') || is_meant_as_number(titles[0]))
             return titles;
         titles[0] = std::string(trimmed(std::string_view(titles[0]).substr(1)));
@@ -137,7 +139,7 @@ private:
         return false;
     }
 
-    /// The first separator that splits the row. Spaces part only numbers.
+    /// The first separator that splits the row. Spaces count only in a row of numbers.
     std::size_t reading_of(std::size_t row) const {
         const Fields words = fields(by_spaces, row);
         const bool has_spaces =
@@ -199,7 +201,8 @@ private:
             throw InputError(
                 "the header has no column for the input {}{}", in_quotes(*missing),
                 may_order
-                    ? fmt::format(", nor just {} of other names to take in order", names_.size())
+                    ? fmt::format(", and does not have exactly {} other columns to read in order",
+                                  names_.size())
                     : "");
         }
         if (are_shuffled(taken)) {
@@ -233,7 +236,7 @@ private:
 
     bool has_point(std::size_t first) const {
         for (std::size_t row = first; row < readings_[0].size(); ++row) {
-            for (const std::string& field : fields(0, row))
+            for (const std::string_view field : fields(0, row))
                 if (field.find('.') != field.npos) return true;
         }
         return false;

@@ -14,7 +14,7 @@
 namespace satlin {
 namespace {
 
-/// Whether 1,234 could be a thousand and more.
+/// Whether the comma could separate thousands, as in 1,234.
 bool may_be_grouped(std::string_view text) {
     if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
     const std::size_t comma = text.find(',');
@@ -50,7 +50,7 @@ public:
             sequence = label;
             time_.reset();
         } else if (empty_line_ != 0 && !std::exchange(has_noted_gap_, true)) {
-            note_line(empty_line_, "the row is empty, and is not taken for a missing sample");
+            note_line(empty_line_, "the row is empty, so it is skipped");
         }
         empty_line_ = 0;
         if (header_.time && *header_.time < fields_.size()) check_time(fields_[*header_.time]);
@@ -107,20 +107,26 @@ private:
     }
 
     void read_number(std::size_t column, Sample& sample) {
+        // Once the decimal mark is known to be a point, nearly every field is a short decimal.
+        if (decimal_mark_ == '.' && column < fields_.size() && read_short(fields_[column], sample))
+            return;
         std::string_view text = field(column);
         const auto* const mark =
             std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; });
         if (mark != text.end() && *mark != decimal_mark_) adopt_decimal_mark(*mark, text);
         if (mark != text.end() && *mark == ',') text = with_point(text);
-        if (const auto decimal = parse_short_decimal(text)) {
-            // Copying it whole would stall on the stores that have just made it.
-            ShortDecimal& own = sample.emplace<ShortDecimal>();
-            own.unit = decimal->unit;
-            own.digits = decimal->digits;
-            own.is_negative = decimal->is_negative;
-        } else {
-            sample = parse_rational(text);
-        }
+        if (!read_short(text, sample)) sample = parse_rational(text);
+    }
+
+    static bool read_short(std::string_view text, Sample& sample) {
+        const std::optional<ShortDecimal> decimal = parse_short_decimal(text);
+        if (!decimal) return false;
+        // Copying it whole would stall on the stores that have just made it.
+        ShortDecimal& own = sample.emplace<ShortDecimal>();
+        own.unit = decimal->unit;
+        own.digits = decimal->digits;
+        own.is_negative = decimal->is_negative;
+        return true;
     }
 
     std::string_view with_point(std::string_view text) {
@@ -147,7 +153,7 @@ private:
     /// Times that are rounded or jitter pass, and a missing row does not. Dates are not checked.
     void check_time(std::string_view text) {
         constexpr double most_jitter = 1.75;
-        text = with_point(text);
+        if (text.find(',') != text.npos) text = with_point(text);
         double time = 0;
         if (std::from_chars(text.begin(), text.end(), time).ptr != text.end()) return;
         const std::optional<double> before = std::exchange(time_, time);
@@ -160,7 +166,7 @@ private:
                 "the first column does not rise evenly, so it is not a time; add a header that "
                 "names the columns");
         }
-        note_line(line, "the time does not rise evenly, but each row is one step");
+        note_line(line, "the time does not rise evenly; each row is still taken as one step");
         header_.time.reset();
     }
 
@@ -170,13 +176,13 @@ private:
 
     std::string file_;
     std::ifstream opened_;
-    std::string block_ = std::string(1 << 14, '\0');
+    std::string block_ = std::string(1 << 15, '\0');
     bool has_ended_ = false;
     std::deque<CsvRows> readings_;
     CsvHeader header_;
     CsvRows* rows_ = nullptr;
     std::size_t next_row_ = 0;
-    std::span<const std::string> fields_;
+    std::span<const std::string_view> fields_;
     bool has_begun_ = false;
     std::size_t empty_line_ = 0;
     bool has_noted_gap_ = false;

@@ -34,26 +34,37 @@ void CsvRows::feed(std::string_view block) {
 }
 
 void CsvRows::clear() {
-    for (std::size_t i = 0; open_.first > 0 && i < open_.size; ++i)
-        fields_[i].swap(fields_[open_.first + i]);
-    open_.first = 0;
+    if (rows_.empty()) return;
     rows_.clear();
+    fields_.erase(fields_.begin(), fields_.begin() + std::exchange(open_.first, 0));
+    arenas_[arena_ ^= 1].release();
+    for (std::string_view& field : fields_) field = keep(field);
+}
+
+std::string_view CsvRows::keep(std::string_view text) {
+    auto* const copy = static_cast<char*>(arenas_[arena_].allocate(text.size(), 1));
+    return {copy, text.copy(copy, text.size())};
 }
 
 void CsvRows::end_field(std::string_view text) {
     if (text.empty() && separator_ == ' ') return;
     const std::size_t column = open_.cells++;
     if (text.empty()) return;
-    if (fields_.size() <= open_.first + column) fields_.resize(open_.first + column + 1);
-    while (open_.size < column) fields_[open_.first + open_.size++].clear();
-    fields_[open_.first + open_.size++] = text;
+    for (; open_.size < column; ++open_.size) fields_.emplace_back();
+    fields_.push_back(keep(text));
+    ++open_.size;
     if (has_quotes_) lines_in_quotes_ += std::ranges::count(text, '\n');
 }
 
 void CsvRows::end_row(int terminator) {
     const bool followed_return = std::exchange(follows_return_, terminator == '\r');
     if (followed_return && terminator == '\n' && open_.cells == 0) return;
-    rows_.push_back(open_);
+    // Copying it whole would stall on the stores that have just changed it.
+    Extent& row = rows_.emplace_back();
+    row.line = open_.line;
+    row.first = open_.first;
+    row.size = open_.size;
+    row.cells = open_.cells;
     open_ = {open_.line + 1 + std::exchange(lines_in_quotes_, 0), open_.first + open_.size};
     open_bytes_ = 0;
 }

@@ -2,8 +2,9 @@
 
 #include <csv.h>
 
+#include <array>
+#include <memory_resource>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,10 +16,10 @@ inline constexpr std::size_t max_row_bytes = 16 << 20;
 class CsvRows {
 public:
     struct Row {
-        /// Where it begins. Lines end in \n, \r\n or \r.
+        /// The line on which the row begins. Lines end in \n, \r\n or \r.
         std::size_t line = 0;
-        /// Less the empty ones at its end.
-        std::span<const std::string> fields;
+        /// Empty fields at the end of the row are left out.
+        std::span<const std::string_view> fields;
         /// Whether it is only `""`, which is how a lone empty cell differs from an empty line.
         bool is_empty_cell = false;
     };
@@ -41,7 +42,7 @@ public:
     void clear();
 
     char separator() const { return separator_; }
-    /// Of the row that is not yet complete.
+    /// The line on which the incomplete row begins.
     std::size_t line() const { return open_.line; }
     /// Whether the file ended inside quotes.
     bool has_open_quote() const { return has_open_quote_; }
@@ -54,13 +55,18 @@ private:
         std::size_t cells = 0;
     };
 
+    /// Copies text into the arena.
+    std::string_view keep(std::string_view text);
     void end_field(std::string_view text);
     void end_row(int terminator);
 
     csv_parser parser_{};
     char separator_;
-    /// Of all the rows, and kept from block to block to save allocations.
-    std::vector<std::string> fields_;
+    /// The fields of all the rows. Their text is in one arena, and `clear` moves that of the
+    /// incomplete row to the other.
+    std::vector<std::string_view> fields_;
+    std::array<std::pmr::monotonic_buffer_resource, 2> arenas_;
+    std::size_t arena_ = 0;
     std::vector<Extent> rows_;
     Extent open_;
     std::size_t open_bytes_ = 0;

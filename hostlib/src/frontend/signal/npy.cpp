@@ -2,11 +2,13 @@
 
 #include "frontend/signal/npy.hpp"
 
+#include <endian.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "frontend/signal/signal_files.hpp"
 #include "frontend/text/file_kind.hpp"
@@ -29,11 +31,12 @@ std::string_view npy_entry(std::string_view header, std::string_view key) {
     return trimmed(header.substr(colon + 1));
 }
 
+/// An unsigned integer of `size` bytes. Eight bytes must be readable.
 std::uint64_t npy_word(const char* bytes, std::size_t size, bool is_big_endian) {
     std::uint64_t word = 0;
-    for (std::size_t i = 0; i < size; ++i)
-        word = word << 8 | static_cast<unsigned char>(bytes[is_big_endian ? i : size - 1 - i]);
-    return word;
+    std::memcpy(&word, bytes, sizeof word);
+    const std::size_t unused = 64 - 8 * size;
+    return (is_big_endian ? be64toh(word) : le64toh(word) << unused) >> unused;
 }
 
 /// The axes are (rows), (rows, inputs) or (sequences, rows, inputs).
@@ -120,11 +123,12 @@ void NpyArray::read_header() {
     if (!start.starts_with(npy_magic) || start.size() < 8)
         throw InputError("the file is {}, not a NumPy array", file_kind(start + read(256)));
     if (start[6] < 1 || start[6] > 3) throw InputError("the array's format version is unknown");
-    const std::string length = read(start[6] == 1 ? 2 : 4);
-    const std::size_t size = npy_word(length.data(), length.size(), false);
+    const std::size_t length_bytes = start[6] == 1 ? 2 : 4;
+    const std::size_t size =
+        npy_word(read(length_bytes).append(8, '\0').data(), length_bytes, false);
     const std::string header = read(std::min(size, max_header));
     if (header.size() != size) throw InputError("the array's header is cut short, or too long");
-    data_start_ = std::ssize(start) + std::ssize(length) + std::ssize(header);
+    data_start_ = static_cast<std::streamoff>(start.size() + length_bytes + size);
 
     std::string_view type = npy_entry(header, "descr");
     type = type.substr(0, type.find(','));
@@ -164,13 +168,14 @@ double NpyArray::next() {
 
 void NpyArray::refill() {
     const std::size_t count = std::min(8192 / strips_ + 1, strip_length_ - items_read_);
-    std::string bytes(count * item_bytes_, '\0');
+    std::string bytes(count * item_bytes_ + 8, '\0');
     block_.resize(count * strips_);
     for (std::size_t strip = 0; strip < strips_; ++strip) {
         const std::size_t offset = (strip * strip_length_ + items_read_) * item_bytes_;
         if (strips_ > 1) file_.seekg(data_start_ + static_cast<std::streamoff>(offset));
-        if (count == 0 || !file_.read(bytes.data(), std::ssize(bytes)))
-            throw InputError("the file is cut short of its shape, {}", shape_text());
+        if (count == 0 || !file_.read(bytes.data(), std::ssize(bytes) - 8))
+            throw InputError("the file is cut short: it has too few elements for the shape {}",
+                             shape_text());
         for (std::size_t i = 0; i < count; ++i)
             block_[i * strips_ + strip] = decode(&bytes[i * item_bytes_]);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -15,6 +16,7 @@ namespace satlin {
 namespace {
 
 constexpr std::size_t array_block_values = 4096;
+constexpr std::size_t csv_block_bytes = 1 << 16;
 
 std::string suffix_of(const std::filesystem::path& path) {
     return lower_case(path.extension().string());
@@ -51,8 +53,8 @@ public:
     }
 
     void write_rows(std::span<const ShortDyadic> values) override {
-        text_.resize(std::max(
-            text_.size(), label_.size() + columns_ * ShortDyadic::max_text + array_block_values));
+        text_.resize(std::max(text_.size(),
+                              label_.size() + columns_ * ShortDyadic::max_text + csv_block_bytes));
         char* end = text_.data();
         for (std::size_t first = 0; first < values.size(); first += columns_) {
             end = std::ranges::copy(label_, end).out;
@@ -61,7 +63,7 @@ public:
                 *end++ = ',';
             }
             end[-1] = '\n';
-            if (end < &text_[array_block_values] && first + columns_ < values.size()) continue;
+            if (end < &text_[csv_block_bytes] && first + columns_ < values.size()) continue;
             stream_.write(text_.data(), end - text_.data());
             end = text_.data();
         }
@@ -156,8 +158,12 @@ void ArraySink::write_rows(std::span<const ShortDyadic> values) {
     const std::size_t stride = columns_ + (layout_.has_flag ? 1 : 0);
     for (std::size_t first = 0; first < values.size(); first += stride, ++rows_) {
         for (const ShortDyadic value : values.subspan(first, columns_)) {
-            block_.push_back(nearest(static_cast<long double>(value.numerator) /
-                                     static_cast<long double>(std::uint64_t{1} << value.places)));
+            const auto step = std::bit_cast<double>((1023 - value.places) << 52);
+            // Long doubles hold any numerator, but are slow.
+            const bool fits_double = std::abs(value.numerator) >> 53 == 0;
+            block_.push_back(fits_double
+                                 ? nearest(static_cast<double>(value.numerator) * step)
+                                 : nearest(static_cast<long double>(value.numerator) * step));
         }
     }
     if (block_.size() >= array_block_values) flush();
@@ -178,7 +184,8 @@ void ArraySink::finish() {
     }
 }
 
-double ArraySink::nearest(long double value) {
+template <typename Real>
+double ArraySink::nearest(Real value) {
     const double kept = is_single_ ? static_cast<float>(value) : static_cast<double>(value);
     if (!std::isfinite(kept)) throw InputError("{}: an output is too large", layout_.file);
     rounding = std::max(rounding, static_cast<double>(std::abs(value - kept)));

@@ -4,7 +4,7 @@
 
 namespace satlin {
 
-/// One format's side of a SignalReader, which puts the file and `line` before its errors.
+/// Reads one format for a SignalReader, which adds the file and `line` to its errors.
 class SignalSource {
 public:
     virtual ~SignalSource() = default;
@@ -18,13 +18,13 @@ public:
     std::vector<std::string> notes;
 };
 
-/// These put the file before their own errors.
+/// Errors in opening a file name it.
 std::unique_ptr<SignalSource> open_csv(const std::string& file,
                                        const std::vector<std::string>& names, Columns columns);
 std::unique_ptr<SignalSource> open_wav(const std::string& file, std::size_t inputs);
 std::unique_ptr<SignalSource> open_npy(const std::string& file, std::size_t inputs);
 
-/// One format's side of a SignalWriter.
+/// Writes one format for a SignalWriter.
 class SignalSink {
 public:
     virtual ~SignalSink() = default;
@@ -52,11 +52,13 @@ protected:
     virtual void complete(std::size_t sequences, std::size_t rows) = 0;
 
     SignalLayout layout_;
-    /// Less the flag.
+    /// The flag `saturated` is not counted.
     std::size_t columns_;
 
 private:
-    double nearest(long double value);
+    /// Rounds to the format's floats, and records by how much.
+    template <typename Real>
+    double nearest(Real value);
     void flush();
     void end_sequence();
 

@@ -111,6 +111,9 @@ JsonValue parse_json(std::string_view text, const std::string& file) {
 }
 
 std::string json_string(const std::string& text) {
+    // A net may have millions of names, and the library is slow to start on each.
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    if (std::ranges::all_of(text, is_plain)) return '"' + text + '"';
     try {
         return Json(text).dump();
     } catch (const Json::type_error&) {

@@ -16,13 +16,14 @@ constexpr auto powers_of_ten = [] {
     return powers;
 }();
 
-constexpr auto digit_pairs = [] {
-    std::array<char, 200> pairs{};
-    for (int i = 0; i < 100; ++i) {
-        pairs[2 * i] = static_cast<char>('0' + i / 10);
-        pairs[2 * i + 1] = static_cast<char>('0' + i % 10);
+/// The text of each number from 0000 to 9999.
+constexpr auto four_digits = [] {
+    std::array<std::array<char, 4>, 10'000> texts{};
+    for (int i = 0; i < 10'000; ++i) {
+        for (int place = 3, rest = i; place >= 0; --place, rest /= 10)
+            texts[i][place] = static_cast<char>('0' + rest % 10);
     }
-    return pairs;
+    return texts;
 }();
 
 /// Appends digits to `value` while they surely fit, and returns where it stopped.
@@ -32,9 +33,11 @@ const char* take_digits(const char* at, const char* end, std::uint64_t& value) {
     return at;
 }
 
+/// It has no branch on the sign, which the processor could not predict in a signal.
 const char* take_sign(const char* at, const char* end, bool& is_negative) {
-    is_negative = at != end && *at == '-';
-    return is_negative || (at != end && *at == '+') ? at + 1 : at;
+    if (at == end) return at;
+    is_negative = *at == '-';
+    return at + ((*at == '-') | (*at == '+'));
 }
 
 }  // namespace
@@ -76,18 +79,19 @@ std::optional<ShortDecimal> parse_short_decimal(std::string_view text) {
 
 char* write_decimal(char* text, ShortDyadic value) {
     const auto bits = static_cast<std::uint64_t>(value.numerator);
-    const std::uint64_t magnitude = value.numerator < 0 ? -bits : bits;
+    const std::uint64_t sign = bits >> 63;
+    const std::uint64_t magnitude = (bits ^ -sign) + sign;
     *text = '-';
-    text += value.numerator < 0 ? 1 : 0;
+    text += sign;
     text = std::to_chars(text, text + 20, magnitude >> value.places).ptr;
-    // The fraction fills a word, so that multiplying by 100 carries two digits out of it.
+    // The fraction fills a word, so that multiplying by 10^4 carries four digits out of it.
     std::uint64_t rest = magnitude << 1 << (63 - value.places);
     if (rest == 0) return text;
     *text++ = '.';
     char* const end = text + 64 - std::countr_zero(rest);
-    for (Bits left = value.places; left > 0; left -= 2, text += 2) {
-        const unsigned __int128 product = static_cast<unsigned __int128>(rest) * 100;
-        std::memcpy(text, &digit_pairs[2 * static_cast<std::size_t>(product >> 64)], 2);
+    for (Bits left = value.places; left > 0; left -= 4, text += 4) {
+        const unsigned __int128 product = static_cast<unsigned __int128>(rest) * 10'000;
+        std::memcpy(text, four_digits[static_cast<std::size_t>(product >> 64)].data(), 4);
         rest = static_cast<std::uint64_t>(product);
     }
     return end;

@@ -8,7 +8,9 @@
 namespace satlin {
 namespace {
 
-constexpr std::string_view white_space = " \t\r\n\f\v";
+bool is_white_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
 
 bool continues_character(char c) {
     return (c & 0xC0) == 0x80;
@@ -35,8 +37,9 @@ void check_version(std::string_view version) {
 }
 
 std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
-    return text.substr(0, text.find_last_not_of(white_space) + 1);
+    while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
+    return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -58,7 +61,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> split_words(std::string_view text) {
     std::vector<std::string_view> words;
     for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
-        words.push_back(text.substr(0, text.find_first_of(white_space)));
+        words.emplace_back(text.begin(), std::ranges::find_if(text, is_white_space));
     }
     return words;
 }

@@ -28,8 +28,10 @@ constexpr std::size_t least_thread_work = 1 << 23;
 std::shared_ptr<const host::DenseNet> runnable(const Plan& plan, const ModelPorts& ports) {
     if (plan.net.inputs.empty() || plan.net.outputs.empty())
         throw InputError("a model needs inputs and outputs");
-    if (ports.outputs.size() != plan.net.outputs.size()) {
-        throw InputError("the net has {} outputs, but the ports have {}", plan.net.outputs.size(),
+    if (ports.inputs.size() != plan.net.inputs.size() ||
+        ports.outputs.size() != plan.net.outputs.size()) {
+        throw InputError("the net has {} inputs and {} outputs, but the ports have {} and {}",
+                         plan.net.inputs.size(), plan.net.outputs.size(), ports.inputs.size(),
                          ports.outputs.size());
     }
     if (auto net = host::DenseNet::make(plan)) return net;
@@ -47,7 +49,10 @@ ModelRunner proved_runner(const Model& model, const ModelOptions& options) {
 
 /// How many of a sequence's first rows give outputs, unless the model has one result.
 std::uint64_t giving_rows(const ModelPorts& ports, std::uint64_t rows) {
-    return rows <= ports.first_row ? 0 : (rows - ports.first_row - 1) / ports.row_stride + 1;
+    if (rows <= ports.first_row) return 0;
+    rows -= ports.first_row;
+    // A division would be much of the time of a call for one row.
+    return ports.row_stride <= 1 ? rows : (rows - 1) / ports.row_stride + 1;
 }
 
 /// Some rows of sequences that lie end to end.
@@ -106,6 +111,16 @@ public:
             last.read_outputs(results_.data(), outputs_);
             converter_.deliver(results_.data(), lanes * outputs_, rows.outputs);
         }
+        return rounded;
+    }
+
+    /// `run` for one row of one sequence, if each tick gives its own row of outputs.
+    template <typename Value>
+    std::uint64_t run_row(const Value* samples, Value* outputs) {
+        const std::uint64_t rounded = converter_.admit(samples, 0, inputs_, codes_.data());
+        state.tick(codes_.data());
+        state.read_outputs(results_.data());
+        converter_.deliver(results_.data(), outputs_, outputs);
         return rounded;
     }
 
@@ -181,8 +196,7 @@ public:
           converter_(*net, ports),
           stream_(net, ports, converter_),
           before_(net) {
-        if (stream_.stream.is_recursive_filter() && ports.delay == 0 && !ports.one_result &&
-            ports.first_row == 0 && ports.row_stride == 1)
+        if (is_row_for_row_ && stream_.stream.is_recursive_filter())
             filter_.emplace(net, converter_);
         if (plan.ticks) most_rows_ = *plan.ticks - std::min(*plan.ticks, ports.delay);
         if (ports.steps) most_rows_ = std::min(most_rows_, *ports.steps);
@@ -200,6 +214,13 @@ public:
 
     template <typename Value>
     void process(std::span<const Value> samples, std::span<Value> outputs) {
+        if (is_row_for_row_ && samples.size() == net->inputs() &&
+            outputs.size() == net->outputs()) {
+            require_length(stream_rows + 1);
+            rounded += stream_.run_row(samples.data(), outputs.data());
+            ++stream_rows;
+            return;
+        }
         const std::size_t rows = whole_count(samples.size(), net->inputs(), "rows");
         require_size(outputs.size(), output_rows(rows, stream_rows));
         require_length(stream_rows + rows);
@@ -284,6 +305,7 @@ private:
         std::uint64_t off_grid = 0;
         for (std::size_t lanes = 0; filter_ && end - first >= least_filter_batch; first += lanes) {
             if (!worker.filter) worker.filter.emplace(net, converter_);
+            report_progress("running");
             host::DenseState<1> start(net);
             lanes = std::min(end - first, host::batch_lanes);
             off_grid += worker.filter->run(start, all.samples, first * all.count, lanes, all.count,
@@ -317,6 +339,9 @@ private:
                          rows);
     }
 
+    /// Whether each tick gives the outputs of its own row.
+    const bool is_row_for_row_ =
+        ports.delay == 0 && !ports.one_result && ports.first_row == 0 && ports.row_stride == 1;
     Converter converter_;
     Sequences<1> stream_;
     host::DenseState<1> before_;

@@ -10,6 +10,8 @@ constexpr std::size_t busy_sums = 8;
 
 void copy_inputs(const double* codes, std::size_t count, double* cells) {
 #if HWY_TARGET == HWY_AVX3
+    // A vector load would wait for the one code, which has just been stored.
+    if (count == 1) return hn::Store(hn::IfThenElseZero(hn::FirstN(d, 1), hn::Set(d, *codes)), d, cells);
     for (std::size_t i = 0; i < count; i += lanes) {
         const auto wanted = hn::FirstN(d, std::min(lanes, count - i));
         hn::Store(hn::MaskedLoad(wanted, d, codes + i), d, cells + i);
