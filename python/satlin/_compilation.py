@@ -130,7 +130,7 @@ class Compilation:
 
     @property
     def widest_fraction_bits(self) -> int:
-        """The most that any rounded value has."""
+        """The most fraction bits that any rounded value has."""
         return int(self._description[0]["widest_fraction_bits"])
 
     @cached_property
@@ -139,7 +139,7 @@ class Compilation:
         return {neuron["name"]: neuron["fraction_bits"] for neuron in self.analyze().neurons}
 
     def _host_runner(self) -> _core.Runner | None:
-        """None for what only the host's slower paths can run."""
+        """The host's vector kernels, or None for a source that they cannot run."""
         with contextlib.suppress(LimitError):
             if self._is_model:
                 return self._job(lambda job: self._source.runner(job, warn_of))

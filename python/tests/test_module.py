@@ -252,3 +252,10 @@ def test_the_manuals_code_runs(tmp_path: Path, monkeypatch: Any) -> None:
     monkeypatch.chdir(tmp_path)
     exec("".join(python_in("python.md")), {})
     assert (tmp_path / "generated/lowpass.c").exists()
+
+
+def test_the_manual_has_every_public_name() -> None:
+    page = (EXAMPLES.parent / "docs/python.md").read_text()
+    members = [*vars(satlin.Compilation), *vars(satlin.Stream), *vars(satlin.Result({}, 0))]
+    public = [name for name in [*satlin.__all__, *members] if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"[`.]{name}[`(]", page)] == []

@@ -3,6 +3,7 @@ import math
 import runpy
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -61,6 +62,58 @@ class Streaming(Reader):
     def forward(self, rows: Tensor, state: Tensor) -> Any:  # type: ignore[override]
         states, state = self.layer(rows, state)
         return self.head(states), state
+
+
+class Looped(nn.Module):
+    """A Reader's layers as cells, in a loop over the steps."""
+
+    def __init__(self, reader: Reader, cell: type[nn.Module], leak: float = 0) -> None:
+        super().__init__()
+        self.cells = nn.ModuleList(cell(own[0].shape[1], 8) for own in reader.layer.all_weights)
+        for each, own in zip(self.cells, reader.layer.all_weights):
+            each.weight_ih, each.weight_hh, each.bias_ih, each.bias_hh = own
+        self.head, self.leak = reader.head, leak
+
+    def forward(self, rows: Tensor) -> Tensor:
+        states: list[Any] = [None] * len(self.cells)
+        for row in rows.unbind(1):
+            for i, cell in enumerate(self.cells):
+                states[i] = cell(row, states[i])
+                row = states[i][0] if isinstance(cell, nn.LSTMCell) else states[i]
+                if self.leak:
+                    states[i] = row + self.leak
+        return self.head(row)
+
+
+def test_a_loop_of_cells_gains_what_the_layer_does() -> None:
+    for layer, cell in ((nn.GRU, nn.GRUCell), (nn.LSTM, nn.LSTMCell), (nn.RNN, nn.RNNCell)):
+        reader = Reader(layer, num_layers=2)
+        bits = [gain_bits(model, (-1, 1), 8) for model in (reader, Looped(reader, cell))]
+        slopes = [torch.autograd.grad(each, reader.layer.weight_hh_l0)[0] for each in bits]
+        assert torch.allclose(*bits) and torch.allclose(*slopes)
+    with pytest.raises(ValueError, match="its own result"):
+        gain_bits(Looped(Reader(nn.GRU), nn.GRUCell, leak=1), (-1, 1), 8)
+
+
+def test_a_module_that_depends_on_its_length_takes_no_shorter_sequence() -> None:
+    rows = torch.rand(3, 5, 4)
+    for adjust in (
+        lambda rows, scores: scores.sum(1) / rows.size(1),
+        lambda rows, scores: scores[:, -1] / len(rows[0]),
+        lambda rows, scores: scores[:, 4],
+    ):
+        model = Adjusted(adjust)
+        proved = satlin.compile(model, error=ERROR, ticks=5)
+        assert abs(proved(rows) - model(rows).detach().numpy()).max() <= ERROR
+        with pytest.raises(satlin.InputError, match="sequences of 5 rows"):
+            proved(rows[:, :3])
+    assert satlin.compile(Reader(nn.GRU), error=ERROR, ticks=5)(rows[:, :3]).shape == (3, 3)
+
+
+def test_spare_precision_keeps_new_data_from_saturating() -> None:
+    tested = satlin.compile(Reader(nn.GRU), error=ERROR, calibrate=torch.randn(16, 20, 4))
+    assert tested.widest_fraction_bits == 15
+    assert tested.run(torch.randn(200, 20, 4)).saturated_rows == 0
 
 
 def test_gain_bits_predicts_the_proved_width_within_3_bits() -> None:
@@ -219,6 +272,11 @@ def test_the_streaming_example_is_proved_for_ever(monkeypatch: Any) -> None:
     assert abs(made["follower"].widest_fraction_bits - made["width"]) <= 3 and made["miss"] < 0.1
 
 
-def test_the_tutorials_code_is_the_examples() -> None:
-    blocks, example = python_in("pytorch.md"), (EXAMPLES / "python/gru_to_board.py").read_text()
-    assert blocks and all(line in example for block in blocks for line in block.splitlines())
+def test_the_tutorial_runs_and_its_training_is_the_example(tmp_path: Path, monkeypatch: Any) -> None:
+    monkeypatch.chdir(tmp_path)
+    first, second, *training = python_in("pytorch.md")
+    made: dict[str, Any] = {}
+    exec(first + second, made)
+    assert made["fixed"].guarantee == "tested" and "gru.h_0" in made["fixed"].widths
+    example = (EXAMPLES / "python/gru_to_board.py").read_text()
+    assert training and all(line in example for block in training for line in block.splitlines())

@@ -130,24 +130,21 @@ TEST_CASE("onnx: padding that is worked out from the length fixes it") {
                       Contains("Unless the model depends on its length"));
 }
 
-TEST_CASE("onnx: an index from the start that is taken for the last step is noted") {
+TEST_CASE("onnx: an index from the start, or a sum over time, fixes the length") {
     OnnxFile file({1, 1, 12});
     const std::string sums = file.op("Conv", {"x", file.reals({1, 1, 3}, {1, 2, 4})});
-    const auto notes_of = [&](const std::string& result) {
-        std::string notes;
-        const Context context{.on_note = [&](const std::string& text) { notes += text; }};
-        const ContextScope scope(context);
-        file.read_as(result);
-        return notes;
+    const auto step = [&](const std::string& sequence, std::int64_t index) {
+        return file.op("Gather", {sequence, file.integer(index)}, {{"axis", {2}}});
     };
-    const auto step = [&](std::int64_t index) {
-        return file.op("Gather", {sums, file.integer(index)}, {{"axis", {2}}});
-    };
-    CHECK_THAT(notes_of(step(9)), Contains("the index 9 along time"));
-    CHECK_THAT(notes_of(file.slice(sums, 2, 9, 10)), Contains("the index 9 along time"));
-    CHECK(notes_of(step(-1)).empty());
-    CHECK(notes_of(step(4)).empty());
-    CHECK(notes_of(file.slice(sums, 2, -1, INT64_MAX)).empty());
+    for (const std::string& fixed : {step(sums, 9), step(sums, 4), file.slice(sums, 2, 9, 10),
+                                     file.op("Add", {step(sums, 9), step("x", 11)}),
+                                     file.op("ReduceSum", {sums}, {{"axes", {2}}})}) {
+        const Model model = file.read_as(fixed);
+        CHECK_THROWS_WITH(translate(model, {.steps = 15}), Contains("all 12 steps"));
+        CHECK(translate(model, {.steps = 12}).ports.fixed_length);
+    }
+    for (const std::string& last : {step(sums, -1), file.slice(sums, 2, -1, INT64_MAX)})
+        CHECK(translate(file.read_as(last), {.steps = 15}).ports.steps == 15U);
 }
 
 TEST_CASE("onnx: an open length is never taken for a number") {

@@ -38,7 +38,10 @@ Form Model::product(Form left, Form right, const std::string& layer) {
     Form result = left.bias * right + right.bias * left - Form(left.bias * right.bias);
     for (const Term& first : left.terms) {
         for (const Term& second : right.terms) {
-            Unit unit{.form = first.source, .kind = UnitKind::product, .layer = layer};
+            Unit unit{.name = fmt::format("{}_product_{}", layer, units.size()),
+                      .form = first.source,
+                      .kind = UnitKind::product,
+                      .layer = layer};
             unit.form.terms.push_back({second.source, 1});
             result.terms.push_back({add(std::move(unit)), first.weight * second.weight});
         }

@@ -30,6 +30,10 @@ class Bounds(NamedTuple):
     def magnitude(self) -> Tensor:
         return torch.maximum(-self.low, self.high)
 
+    def holds(self, other: Bounds) -> bool:
+        is_inside = (self.low <= other.low) & (other.high <= self.high)
+        return bool((is_inside & (other.error <= self.error)).all())
+
     def rounded(self, times: int = 1) -> Bounds:
         return self._replace(error=self.error + times * SUM_NOISE * (self.high - self.low))
 

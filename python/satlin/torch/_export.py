@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import io
 import warnings
@@ -13,6 +14,9 @@ from .._errors import InputError
 from ._example import evaluating, example_for, takes_states
 
 LEAVING = {"allclose", "array", "bool", "equal", "float", "index", "int", "item", "numpy", "tolist"}
+# A ModelProto with only this key in its `metadata_props`, which tells the importer to take no other
+# length than the file's. Protobuf merges messages that are concatenated.
+FIXED_LENGTH = b"\x72\x15\x0a\x13satlin.fixed_length"
 
 
 class FirstResult(torch.nn.Module):
@@ -26,7 +30,7 @@ class FirstResult(torch.nn.Module):
 
 
 class Watched(torch.Tensor):
-    """The signal and all that comes of it. A trace would keep any value that leaves PyTorch."""
+    """A tensor that depends on the signal. If its value left PyTorch, a trace would freeze it."""
 
     @classmethod
     def __torch_function__(
@@ -40,29 +44,33 @@ class Watched(torch.Tensor):
         return super().__torch_function__(function, types, args, kwargs)
 
 
-def require_faithful_trace(module: torch.nn.Module, arguments: Any, open_axis: int | None) -> None:
-    """The proof is of the export, which is a trace of `forward` on one input."""
-    signal, *states = arguments
-    shape = [length + 5 * (axis == open_axis) for axis, length in enumerate(signal.shape)]
-    other = torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(signal)
+def checked_trace(module: torch.nn.Module, arguments: Any) -> Any:
     with warnings.catch_warnings():
         # The export has given them already.
         warnings.simplefilter("ignore")
-        module(signal.as_subclass(Watched), *states)
-        traced = torch.jit.trace(module, arguments, check_trace=False, strict=False)
+        module(arguments[0].as_subclass(Watched), *arguments[1:])
+        return torch.jit.trace(module, arguments, check_trace=False, strict=False)
+
+
+def agree(trace: Any, module: Any, arguments: Any, time_axis: int | None, more: int) -> bool:
+    """Whether both give the same for a random signal, which has `more` steps than the traced one."""
+    signal, *states = arguments
+    shape = [length + more * (axis == time_axis) for axis, length in enumerate(signal.shape)]
+    other = torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(signal)
     try:
         with torch.jit.optimized_execution(False):
-            torch.testing.assert_close(traced(other, *states), module(other, *states))
-    except (AssertionError, RuntimeError) as failure:
-        message = "the module's export differs from it on another input"
-        if open_axis is None:
-            raise InputError(message) from failure
-        advice = "; if it depends on the length, as by `len`, fix that with `ticks`"
-        raise InputError(message + advice, {"ticks": None}) from failure
+            torch.testing.assert_close(trace(other, *states), module(other, *states))
+    except (AssertionError, RuntimeError, IndexError):
+        return False
+    return True
 
 
 def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
-    """With neither a length nor an example, the time axis is dynamic."""
+    """With neither a length nor an example, the time axis is dynamic.
+
+    The proof is of the export, which is a trace of `forward` on one input, so the trace is tested on
+    other inputs too.
+    """
     steps = int(ticks) if str(ticks).isdigit() else None
     arguments, time_axis, _ = example_for(module, steps, example)
     options: dict[str, Any] = {"input_names": ["x"], "output_names": ["y"]}
@@ -82,6 +90,13 @@ def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
             torch.onnx.export(whole, arguments, file, **options)
         except RuntimeError as failure:
             raise InputError(f"PyTorch cannot export the module: {failure}") from failure
-        if not isinstance(whole, torch.jit.ScriptModule):
-            require_faithful_trace(whole, arguments, time_axis if is_open else None)
+        if isinstance(whole, torch.jit.ScriptModule):
+            return file.getvalue()
+        holds = functools.partial(agree, checked_trace(whole, arguments), whole, arguments, time_axis)
+        if not holds(5 if is_open else 0):
+            message = "the module's export differs from it on another input"
+            advice = "; if it depends on the length, as by `len` or a loop, fix that with `ticks`"
+            raise InputError(message + advice, {"ticks": None}) if is_open else InputError(message)
+        if not is_open and steps and steps > 1 and not holds(-1):
+            file.write(FIXED_LENGTH)
     return file.getvalue()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -58,34 +58,55 @@ class Recurrence:
         self.dropped_bits = 0.0
         # The factor by which the errors of the layers below grow in the last step.
         self.growth: Tensor | None = None
+        # By a cell's recurrent weights: the bounds of its input, and those of its states.
+        self.cells: dict[int, tuple[Bounds, list[Bounds]]] = {}
 
     def layers(
         self, cell: str, x: Bounds, parameters: list[Tensor], has_bias: bool, time_axis: int
     ) -> list[Bounds]:
         """The results of PyTorch's function of that name: the outputs, and then the last states."""
         shape = x.low.shape[:2]
-        x = Bounds(x.low.amin((0, 1)), x.high.amax((0, 1)), x.error.amax((0, 1)))
         each = 4 if has_bias else 2
         states = []
         self.growth = None
         for first in range(0, len(parameters), each):
-            inward, recurrent, *biases = parameters[first : first + each]
-            sums = linear(x, inward, torch.nn.functional.linear)
-            if has_bias:
-                sums = Bounds(sums.low + biases[0], sums.high + biases[0], sums.error)
-            weights = Weights(sums, recurrent.double(), biases[1] if has_bias else 0)
-            if cell == "lstm":
-                states.append(self.lstm(weights))
-            elif cell == "gru":
-                states.append([self.gru(weights)])
-            else:
-                states.append([self.rnn(weights, is_relu=cell == "rnn_relu")])
+            states.append(self.layer(cell, x, *parameters[first : first + each]))
             x = states[-1][0]
         batch = shape[1 - time_axis]
         return [Bounds(*(part.expand(*shape, -1) for part in x))] + [
             Bounds(*(torch.stack(parts)[:, None].expand(-1, batch, -1) for parts in zip(*kind)))
             for kind in zip(*states)
         ]
+
+    def step(self, cell: str, x: Bounds, old: list[Bounds], parameters: Any) -> list[Bounds]:
+        """One call of a cell in a loop. Its first call is bounded as a whole layer is, and those
+        bounds serve each later call whose input is no larger. `old` has the states that are not
+        constants.
+        """
+        known, states = self.cells.get(id(parameters[1]), (None, []))
+        if len(old) > len(states) or not all(map(Bounds.holds, states, old)):
+            raise ValueError("gain_bits needs a cell's state to be its own result of the last step")
+        if known is None or not known.holds(x):
+            if not any(x is below[0] for _, below in self.cells.values()):
+                self.growth = None
+            rows = self.layer(cell, x, *parameters)
+            states = [Bounds(*(part.expand(len(x.low), -1) for part in row)) for row in rows]
+            self.cells[id(parameters[1])] = x, states
+        return states
+
+    def layer(
+        self, cell: str, x: Bounds, inward: Tensor, recurrent: Tensor, *biases: Tensor | None
+    ) -> list[Bounds]:
+        """The bounds of each state over the horizon, if every row of the input is within `x`."""
+        low, high, error = (part.reshape(-1, part.shape[-1]) for part in x)
+        x = Bounds(low.amin(0), high.amax(0), error.amax(0))
+        first, second = [bias for bias in biases if bias is not None] or (0.0, 0.0)
+        sums = linear(x, inward, torch.nn.functional.linear)
+        sums = Bounds(sums.low + first, sums.high + first, sums.error)
+        weights = Weights(sums, recurrent.double(), second)
+        if cell == "lstm":
+            return self.lstm(weights)
+        return [self.gru(weights) if cell == "gru" else self.rnn(weights, cell == "rnn_relu")]
 
     def passed(self, recurrent: Tensor) -> Tensor:
         """How much of each state's error reaches each sum.

@@ -38,7 +38,7 @@ CONSTANTS = {"new_zeros", "zeros_like"}
 
 
 class Signal(Tensor):
-    """Its own values are never read."""
+    """A tensor that depends on the module's input. Only its `bounds` are read, not its values."""
 
     bounds: Bounds
     recurrence: Recurrence
@@ -146,6 +146,10 @@ def apply(name: str, function: Any, args: Any, keywords: dict[str, Any], first: 
         if len(weights) != layers * (4 if has_bias else 2):
             raise ValueError("satlin does not take a projected LSTM")
         return first.recurrence.layers(name, x, weights, has_bias, time_axis=int(batch_first))
+    if name.removesuffix("_cell") in CELLS:
+        cell, old = name.removesuffix("_cell"), [state.bounds for state in found_in(args[1])]
+        states = first.recurrence.step(cell, bounds_of(args[0], first), old, args[2:])
+        return tuple(states) if cell == "lstm" else states[0]
     return None
 
 

@@ -26,7 +26,8 @@ Form substituted(const Form& form, const Meaning& meaning) {
     return result;
 }
 
-/// A curve's is within 2^-62, which is far finer than the file's floats.
+/// The value of a unit that reads nothing. For a curve it is within 2^-62 of the true value, which
+/// is far finer than the file's floats.
 Rational constant_value(const Unit& unit) {
     const Rational& sum = unit.form.bias;
     if (unit.kind == UnitKind::sum) return unit.clamped(sum);
@@ -67,7 +68,7 @@ bool Builder::is_product(const Term& term) const {
 Form Builder::add(Unit unit) {
     unit.form.normalise();
     if (unit.form.terms.empty()) return constant_value(unit);
-    // Such a sum is an LSTM's cell, which is a unit in any case.
+    // A sum of products alone is an unrolled LSTM's cell, which needs a unit as a state anyway.
     if (std::ranges::all_of(unit.form.terms, [&](const Term& term) { return is_product(term); }))
         unit.form = settled(unit.form);
     return append(std::move(unit));
@@ -104,6 +105,7 @@ Form Builder::maximum(const Form& left, const Form& right) {
     return left + add({.form = right - left, .low = 0, .layer = "max"});
 }
 
+/// 1 at the steps before this one, and then 0. It comes from a countdown.
 Form Builder::before(std::int64_t step) {
     if (step == 0) return 0;
     const auto [found, is_new] = befores_.try_emplace(step);
@@ -189,7 +191,7 @@ void Builder::bind(const Form& recalled, Form value) {
 void Builder::renew(const Form& recalled, const Form& value, const Clock& clock) {
     const Form next = settled(value);
     for (const Term& term : next.terms) {
-        // A unit that is named only for what reads it is better known as a state.
+        // `settled` named this unit as the next layer's input, but it belongs to the recurrence.
         if (!is_current(term) || entries_[term.source.index].unit.layer != "input") continue;
         entries_[term.source.index].unit.layer.clear();
         entries_[term.source.index].layer = layers_.size() - 1;
@@ -235,7 +237,8 @@ void Builder::add_output(const Form& value, const std::string& name) {
     model.outputs.push_back(index);
 }
 
-/// Resolves their forms, and sorts them by depth within the step and then by layer.
+/// The entries that the outputs need, with their forms resolved, sorted by depth within the step
+/// and then by layer.
 std::vector<std::size_t> Builder::needed_entries() {
     std::vector<std::size_t> needed = model.outputs;
     std::vector<std::size_t> depths(entries_.size());
@@ -280,7 +283,7 @@ void Builder::finish() {
         return is_current(term) && model.units[term.source.index].kind == UnitKind::product;
     };
     std::map<std::size_t, std::string> names;
-    std::map<std::string, int> uses;
+    std::map<std::string, int> uses, sizes;
     for (const std::size_t index : needed_entries()) {
         Entry& entry = entries_[index];
         Unit& unit = entry.unit;
@@ -294,6 +297,9 @@ void Builder::finish() {
         if (const int number = is_new ? ++uses[name->second] : 0; number > 1)
             name->second += std::to_string(number);
         unit.layer = unit.layer.empty() ? name->second : name->second + "." + unit.layer;
+        // Each layer counts its own units, so that gru.h_0 is the framework's h[0].
+        if (unit.kind != UnitKind::product && unit.name.empty())
+            unit.name = fmt::format("{}_{}", unit.layer, sizes[unit.layer]++);
         made[index] = unit.kind == UnitKind::product
                           ? model.product(unit.form, substituted(entry.other, in_model), unit.layer)
                           : model.add(std::move(unit));

@@ -26,24 +26,27 @@ struct Clock {
     auto operator<=>(const Clock&) const = default;
 };
 
-/// Any total order, for looking things up.
+struct Tensor;
+
+/// An arbitrary total order, so that forms can be the keys of a map.
 struct FormOrder {
     bool operator()(const Form& left, const Form& right) const;
 };
 
 /// Collects units in any order, needed or not, and makes a Model of those that the outputs read.
-/// All memory comes of `lagged`. Forms are normalised on the way in.
+/// Every register is made by `lagged`. Forms are normalised on the way in.
 class Builder {
 public:
-    /// Has the units only after `finish`.
+    /// Its units are filled in by `finish`.
     Model model;
     /// The input's length along time, or `open_length`.
     std::int64_t steps = 1;
-    /// What shows that the axis which is taken for time is that.
+    /// Whether a recurrence or a convolution follows the axis that is taken for time. Either one
+    /// confirms that guess.
     bool recurs = false;
     bool convolves = false;
-    /// The indices along time that count from a sequence's start.
-    std::set<std::int64_t> step_indices;
+    /// For each sequence, the steps that are picked from it by an index from its start.
+    std::map<const Tensor*, std::set<std::int64_t>> picked_steps;
 
     bool is_open() const { return steps == open_length; }
     bool has_memory() const { return has_memory_; }
@@ -51,14 +54,15 @@ public:
     /// Units from now on are in the layer `name`, or `name.part` if their own `layer` is a part.
     void begin_layer(const std::string& name) { layers_.push_back(name); }
     Form add(Unit unit);
-    /// The value as a multiple of one unit, plus a constant.
+    /// Gives the value a unit of its own, unless it is already a multiple of one plus a constant.
     Form stored(Form value, const std::string& part, bool is_factor = false);
-    /// The value in a form that is cheap for many units to read.
+    /// Stores a value that has products or several states in it, so that the many units that read
+    /// it do not each repeat those terms.
     Form settled(const Form& value);
     Form product(Form left, Form right, const std::string& part = {});
     Form maximum(const Form& left, const Form& right);
 
-    /// What the value was at the clock's tick before, and `start` at its first.
+    /// What the value was at the clock's previous tick. At its first tick, this is `start`.
     Form lagged(const Form& value, const std::optional<Rational>& start, Clock clock);
     /// What the value was some steps ago.
     Form delayed(Form value, std::int64_t count);
@@ -74,7 +78,7 @@ public:
     void renew(const Form& recalled, const Form& value, const Clock& clock);
     /// Whether every state that starts from the state inputs is what the outputs hand back to them.
     bool hands_back(const std::map<Form, Form, FormOrder>& renewals);
-    /// Defines a recalled value outright.
+    /// Defines a recalled value as this form, with no register.
     void bind(const Form& recalled, Form value);
 
     void add_output(const Form& value, const std::string& name);
@@ -86,7 +90,8 @@ private:
         /// A product's second factor, or a recalled value's start.
         Form other;
         std::size_t layer = 0;
-        /// If so, the entry is no unit, and its previous value stands for `unit.form`.
+        /// A bound entry does not become a unit. Whatever reads its previous value gets
+        /// `unit.form`.
         bool is_bound = false;
         /// Only products read it, so it needs no unit if it turns out to be short.
         bool is_factor = false;

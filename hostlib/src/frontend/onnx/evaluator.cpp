@@ -143,10 +143,11 @@ const Tensor* Evaluator::aligned(const Value& value, const Clock& clock) {
     return kept(std::move(late));
 }
 
-/// A result of a node that read a sequence.
+/// Gives the result of a node that read a sequence its clock. A sequence of one step loses its time
+/// axis.
 Value Evaluator::output(const Tensor* tensor, Clock clock) {
     if (!builder_.is_open()) clock.end = clock.last() + 1;
-    // The steps that an unrolled layer picks ask for no length.
+    // The steps that an unrolled layer picks do not set a least length for the input.
     if (builder_.is_open() || tensor->has_time())
         latest_start_ = std::max(latest_start_, clock.first + builder_.steps - clock.end);
     if (tensor->has_time() && (clock.count() > 1 || builder_.steps == 1)) return {tensor, clock};
@@ -167,7 +168,7 @@ Value Evaluator::output(const Tensor* tensor, Clock clock) {
 }
 
 void Evaluator::run(const Node& node) {
-    report_progress("nodes read", &node - graph_.nodes.data(), graph_.nodes.size());
+    report_progress("ONNX nodes read", &node - graph_.nodes.data(), graph_.nodes.size());
     std::vector<Value> given;
     given.reserve(node.inputs.size());
     for (const std::string& name : node.inputs)

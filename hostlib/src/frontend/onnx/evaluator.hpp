@@ -8,7 +8,8 @@ namespace satlin::onnx_import {
 
 struct Value {
     const Tensor* tensor = nullptr;
-    /// None for what does not depend on the signal. It has one tick if the tensor has no time axis.
+    /// There is no clock if the tensor does not depend on the signal. The clock has one tick if the
+    /// tensor has no time axis.
     std::optional<Clock> clock;
 };
 
@@ -42,11 +43,11 @@ private:
         Tensors tensors;
         Clock clock;
     };
-    /// By inputs, and by their clock if one has a time axis.
+    /// The results of one kind of node, by its inputs, and by their clock if one has a time axis.
     using Runs = std::map<std::pair<Tensors, Clock>, Result>;
 
     struct State {
-        /// As the first step has it.
+        /// The state's value after the first step.
         const Tensor* first;
         const Tensor* recalled;
         Clock clock;
@@ -78,7 +79,7 @@ private:
     /// Constants and picked steps, so that equal ones have one address.
     std::set<const Tensor*, TensorOrder> shared_;
     std::set<const Tensor*> timeless_;
-    /// By signature.
+    /// By Node::signature.
     std::map<std::string, Runs> runs_;
     std::int64_t latest_start_ = 0;
     std::vector<State> states_;

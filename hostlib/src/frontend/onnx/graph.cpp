@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace satlin::onnx_import {
 
@@ -72,6 +73,17 @@ std::size_t element_count(const Shape& shape) {
             throw LimitError("a tensor may have at most {} elements", max_elements);
     }
     return count;
+}
+
+void check_products(std::int64_t count) {
+    if (count > max_elements)
+        throw LimitError("a layer may take at most {} products", max_elements);
+}
+
+Ints counting(std::size_t count) {
+    Ints numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
 }
 
 Tensor integer_list(const Ints& values) {

@@ -49,19 +49,24 @@ struct Tensor {
     Rational scalar() const;
     /// The place of an axis that may be counted from the end.
     std::size_t axis(std::int64_t number) const;
-    /// Likewise, for an operator that works across the axis, which so may not be time or batch.
+    /// Likewise, for an operator that works across the axis. It throws if that is time or the
+    /// batch.
     std::size_t plain_axis(std::int64_t number) const;
 };
 
-/// Infinities, which limits may be, are read as this, which is past every double.
+/// Stands for infinity, which a limit of Clip may be. It is larger than every double.
 Rational infinite();
 
 Shape plain_shape(const Ints& lengths);
 Ints lengths_of(const Shape& shape);
 /// Throws LimitError past `max_elements`.
 std::size_t element_count(const Shape& shape);
+/// Throws LimitError if a layer has more than `max_elements` products.
+void check_products(std::int64_t count);
+/// 0, 1, ... count - 1.
+Ints counting(std::size_t count);
 Tensor integer_list(const Ints& values);
-/// Throws InputError, which names it, unless the tensor is a constant with these lengths.
+/// Throws InputError with this name unless the tensor is a constant with these lengths.
 const Tensor& shaped_constant(const Tensor& tensor, const char* name, const Ints& lengths);
 
 /// Calls `visit` with each stored position, in row-major order.
@@ -90,12 +95,14 @@ Tensor generated(Shape shape, const Element& element, bool is_integer = false) {
 const Form& element_at(const Tensor& tensor, const Ints& position);
 /// Throws InputError if the shapes do not broadcast.
 Shape broadcast(const Shape& left, const Shape& right);
-/// The tensor's shape, but with the axes of time and batch of `other` where it only repeats itself.
+/// The tensor's shape for broadcasting with `other`. An axis along which the tensor only repeats
+/// itself, as an initial state of zeros does, takes the role of time or batch that `other` has
+/// there.
 Shape shape_beside(const Tensor& tensor, const Shape& other);
 Tensor transposed(const Tensor& source, const Ints& order);
 
 struct Attribute {
-    /// Whichever it has.
+    /// An attribute has either numbers or texts.
     Tensor numbers;
     std::vector<std::string> texts;
 };
@@ -124,6 +131,9 @@ struct Graph {
     std::map<std::string, Tensor> constants;
     std::vector<Node> nodes;
     std::vector<Port> outputs;
+    /// Set by the metadata key `satlin.fixed_length`. The Python module writes that if it finds
+    /// that a module's export holds only for the length that it was traced at.
+    bool needs_all_steps = false;
 };
 
 /// The only function that sees protobuf. Throws InputError with the bare cause. Weights that the
@@ -137,8 +147,8 @@ struct Call {
     /// Null where an optional one is left out.
     std::vector<const Tensor*> inputs;
     Builder& builder;
-    /// Of the inputs, and then of the results. A result that loses the time axis is of its last
-    /// tick.
+    /// The inputs' clock, which the operator changes to that of its results. A result with no time
+    /// axis has its value at the clock's last tick.
     Clock clock;
     /// The attributes that were read. A node with any other is refused.
     std::set<std::string> honoured;
@@ -152,7 +162,7 @@ struct Call {
     /// What older operator sets have as an attribute, and newer ones as an input.
     const Tensor* setting(const std::string& name, std::size_t index = SIZE_MAX);
     Ints integers(const std::string& name, const Ints& otherwise, std::size_t index = SIZE_MAX);
-    /// Throws InputError if the length of a sequence is open, and the number comes of it.
+    /// Throws InputError if the length of a sequence is open, and this number was computed from it.
     void require_fixed(const Form& integer = open_length) const;
 };
 
@@ -169,13 +179,13 @@ struct Activation {
 
 /// The tensor with all the steps of its time axis side by side, as they are at the last.
 Tensor spread(Call& call, const Tensor& tensor, std::size_t place);
-/// Over these axes together.
+/// One softmax over all of these axes together.
 Tensor softmax(Call& call, const Tensor& tensor, const std::set<std::size_t>& places);
 
 using Results = std::vector<Tensor>;
 using Operators = std::map<std::string, Results (*)(Call&)>;
 
-/// Those that only move elements about.
+/// The operators that only move elements about.
 Operators shape_operators();
 /// Those that compute within a step.
 Operators layer_operators();

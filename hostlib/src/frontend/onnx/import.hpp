@@ -6,11 +6,9 @@ namespace satlin::onnx_import {
 
 struct Imported {
     Model model;
-    /// A row holds the stored elements of each, in row-major order.
+    /// The shapes of the signal and the results. A row holds their elements in row-major order.
     Shape input;
     std::vector<Shape> outputs;
-    /// An index from the start that stands for the last step, at any length.
-    std::optional<std::int64_t> last_index;
 };
 
 /// Throws InputError with the node and the cause.

@@ -77,7 +77,7 @@ Results leaky_relu(Call& call) {
 
 Results prelu(Call& call) {
     Tensor slopes = call.input(1);
-    // Before broadcasting, there was a slope for each channel.
+    // Operator sets before 7 have a slope for each channel, and no broadcasting.
     if (call.graph.opset < 7 && slopes.shape.size() == 1 && call.input(0).shape.size() > 2)
         slopes.shape.resize(call.input(0).shape.size() - 1);
     return leaky(call, slopes);
@@ -126,11 +126,11 @@ Results compare(Call& call) {
     })};
 }
 
-/// As in inference. The square root is a double's, and so is finer than the file's floats.
+/// The inference form. The square root is taken in doubles, which are finer than the file's floats.
 Results batch_normalization(Call& call) {
     if (call.integer("training_mode", 0) != 0 || call.integer("is_test", 1) == 0)
         throw InputError("it is in training mode");
-    // Only training uses it.
+    // Only training uses the momentum.
     call.attribute("momentum");
     const Rational epsilon = call.number("epsilon", 1e-5F);
     const Tensor& x = call.input(0);
@@ -165,8 +165,7 @@ Tensor matrix_product(Call& call, Tensor left, Tensor right) {
             in_left.end()[-1] = in_right.end()[-2] = k;
             sum += call.builder.product(element_at(left, in_left), element_at(right, in_right));
         }
-        if ((products += std::max(std::ssize(sum.terms), inner)) > max_elements)
-            throw LimitError("a layer may take at most {} products", max_elements);
+        check_products(products += std::max(std::ssize(sum.terms), inner));
         return sum;
     });
     if (is_row) result.shape.erase(result.shape.end() - 2);
@@ -187,7 +186,7 @@ Results gemm(Call& call) {
     };
     const Rational alpha = call.number("alpha", 1);
     const Rational beta = call.number("beta", 1);
-    // Early operator sets ask for what later ones always do.
+    // Early operator sets ask for broadcasting with this attribute. Later ones always broadcast.
     call.attribute("broadcast");
     const Tensor* bias = call.optional_input(2);
     return {elementwise(
@@ -231,14 +230,14 @@ Results linear_regressor(Call& call) {
 Results linear_classifier(Call& call) {
     if (!call.node.outputs[0].empty())
         throw InputError("its label is not a real number; choose its scores with `outputs`");
-    // The post_transform says all that this does.
+    // This attribute changes nothing that post_transform does not already say.
     call.attribute("multi_class");
     const Attribute* names = call.attribute("classlabels_strings");
     const std::size_t numbers = call.integers("classlabels_ints", {}).size();
     return {{}, linear_scores(call, names != nullptr ? names->texts.size() : numbers)};
 }
 
-/// scikit-learn's exporter puts one after a softmax, where it changes nothing.
+/// scikit-learn's exporter puts an L1 Normalizer after a softmax, where it changes nothing.
 Results normalizer(Call& call) {
     const Tensor& scores = call.input(0);
     for (const Node& maker : call.graph.nodes) {

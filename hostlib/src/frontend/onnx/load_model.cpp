@@ -1,4 +1,4 @@
-// These take every kind of model, so they live with the one that needs protobuf.
+// `load_model` reads every kind of model, so it is in the one library that links protobuf.
 
 #include "frontend/text/text.hpp"
 #include "satlin/formats/text_file.hpp"

@@ -1,4 +1,4 @@
-// As the library was built.
+// These must match the definitions that Debian's libonnx was built with.
 #define ONNX_ML 1
 #define ONNX_NAMESPACE onnx
 #include <onnx/onnx_pb.h>
@@ -36,7 +36,8 @@ Tensor list_of(const Numbers& numbers) {
     return list;
 }
 
-/// The bytes of a tensor that is in another file. A model names that file, so it could name any.
+/// The bytes of a tensor that is in another file. That file must be in the model's folder, or a
+/// hostile model could read any file as its weights.
 std::string external_bytes(const onnx::TensorProto& proto, std::size_t size,
                            const std::filesystem::path& folder) {
     std::map<std::string, std::string> entries{{"offset", "0"}, {"length", std::to_string(size)}};
@@ -157,6 +158,8 @@ Graph parse_graph(const std::string& bytes, const std::filesystem::path& folder)
     for (const auto& imported : model.opset_import()) {
         if (is_standard(imported.domain())) graph.opset = imported.version();
     }
+    for (const auto& entry : model.metadata_props())
+        graph.needs_all_steps |= entry.key() == "satlin.fixed_length";
     for (const onnx::TensorProto& constant : model.graph().initializer()) {
         graph.constants[constant.name()] =
             with_position([&] { return Position{in_quotes(constant.name())}; },

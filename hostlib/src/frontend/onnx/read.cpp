@@ -101,18 +101,21 @@ public:
             ++progress_;
         }
         evaluator_.settle_states();
+        // An unrolled layer picks every step of its input. If only one is picked, as by y[:, 9] of
+        // 10, the file cannot say whether the last step or the tenth is meant at another length.
+        for (const auto& [sequence, steps] : builder_.picked_steps)
+            builder_.model.needs_all_steps |= steps.size() == 1;
+        builder_.model.needs_all_steps |= graph_.needs_all_steps;
         add_outputs();
         renew_states();
         builder_.finish();
         made_.model = std::move(builder_.model);
         if (!made_.model.steps) made_.model.needs_all_steps = false;
-        // An unrolled layer picks many steps.
-        if (made_.model.steps && !made_.model.needs_all_steps && builder_.step_indices.size() == 1)
-            made_.last_index = *builder_.step_indices.begin();
         return std::move(made_);
     }
 
-    /// Whether a layer showed the guess of time to be right. A picture's axes are convolved too.
+    /// Whether a layer confirmed the guess of the time axis. A convolution does not if the input
+    /// has more than three axes, since that may be an image.
     bool follows_time() const {
         return builder_.recurs || (builder_.convolves && ports_.signal.lengths.size() <= 3);
     }
@@ -220,7 +223,8 @@ private:
         model.row_stride = clock.stride;
     }
 
-    /// A last step beside whole sequences is given at every step, as it is so far.
+    /// If some outputs are whole sequences, one of the last step is given at every step too, with
+    /// its value so far.
     void add_outputs() {
         Clock rows = Clock::at(builder_.steps - 1);
         for (const std::string& name : ports_.results) {
@@ -249,7 +253,9 @@ private:
             (clock.count() > 1 &&
              (clock.stride != rows.stride || clock.first + lag != rows.first)) ||
             (clock.count() == 1 && builder_.is_open() && rows.stride > 1))
-            throw InputError("it is of other steps than the other outputs; choose with `outputs`");
+            throw InputError(
+                "its rows do not line up with those of the other outputs; choose among them with "
+                "`outputs`");
         if (lag > 0 && !builder_.is_open()) builder_.model.needs_all_steps = true;
         const std::size_t count = tensor->elements.size();
         for (std::size_t i = 0; i < count; ++i)
@@ -267,7 +273,8 @@ private:
     std::size_t progress_ = 0;
 };
 
-/// The guesses to try. Those with time count at once only if a layer follows it.
+/// The layouts to try, in order. Those with a time axis come first, and `import_graph` accepts one
+/// at once only if a layer follows that axis.
 std::vector<Layout> layouts_of(const Graph& graph, const Interface& ports,
                                std::optional<std::int64_t> time_axis) {
     const Ints& lengths = ports.signal.lengths;
@@ -296,12 +303,6 @@ void note_surprises(const Interface& ports, const Imported& made) {
     for (const StateInput& state : ports.states) {
         if (state.renewal.empty())
             note(fmt::format("the initial state {} is taken to be 0", in_quotes(state.port.name)));
-    }
-    if (made.last_index) {
-        note(
-            fmt::format("the index {} along time is taken to mean the last step, even if `ticks` "
-                        "gives another length",
-                        *made.last_index));
     }
     const auto is_long = [](const Axis& axis) { return axis.stored() > 1; };
     if (std::ranges::count_if(made.input, is_long) > 1) {
@@ -332,7 +333,7 @@ Imported import_graph(Graph graph, const OnnxOptions& options) {
             if (is_final) break;
         } catch (const Error&) {
             if (importer.follows_time()) throw;
-            // The guess that got furthest has the most to say, and then the usual one.
+            // Report the failure of the guess that got furthest, and among those the usual layout.
             const std::size_t merit =
                 4 * importer.progress() + (layout.batch == 0 ? 2 : 0) + (layout.time < 0 ? 1 : 0);
             if (!failure || merit > furthest) failure = std::current_exception();

@@ -8,7 +8,8 @@ namespace {
 
 using Forms = std::vector<Form>;
 
-/// The node's own, or else these. Each takes the next alpha and beta if it has a use for them.
+/// The node's activations, or else those in `names`. One that has parameters takes the next alpha
+/// and beta from the node's lists.
 std::vector<Activation> activations_of(Call& call, std::vector<std::string> names) {
     if (const Attribute* given = call.attribute("activations")) {
         if (given->texts.size() < names.size())
@@ -66,7 +67,7 @@ public:
 
     std::int64_t size() const { return size_; }
 
-    /// The old values of the state that this input starts.
+    /// The previous values of the state whose initial value is the node's input `index`.
     Forms recalled(std::size_t index) const {
         const Tensor* given = call_.optional_input(index);
         Forms state(size_);
@@ -94,7 +95,8 @@ public:
 
     const Activation& activation(std::size_t index) const { return activations_[index]; }
 
-    /// With the node's `clip`.
+    /// Applies the node's `clip`, and then this activation. As in ONNX Runtime, `clip` limits the
+    /// gates' sums and not an LSTM's cell.
     Form gate(std::size_t index, const Form& sum, const std::string& part) const {
         Activation function = activations_[index];
         if (limit_ >= infinite()) return function(builder_, sum, part);
@@ -146,15 +148,14 @@ private:
             throw InputError("'sequence_lens' is not supported; give each sequence its own rows");
     }
 
-    /// Side 0 is of W, and side 1 of R.
+    /// One row of W times the values, with its bias, if `side` is 0. If it is 1, the row is of R.
     Form row(std::int64_t side, std::int64_t gate, std::int64_t unit, const Forms& values) const {
         const std::int64_t index = gate * size_ + unit;
         const Tensor* b = call_.optional_input(3);
         Form total = b != nullptr ? b->elements[side * gates_ * size_ + index] : Form();
         auto weight = call_.input(1 + side).elements.begin() + index * std::ssize(values);
         for (const Form& value : values) total += (weight++)->bias * value;
-        if (std::ssize(total.terms) * gates_ * size_ > max_elements)
-            throw LimitError("a layer may take at most {} products", max_elements);
+        check_products(std::ssize(total.terms) * gates_ * size_);
         return total;
     }
 

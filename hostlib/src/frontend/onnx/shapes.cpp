@@ -14,12 +14,6 @@ Tensor rearranged(const Tensor& source, Shape shape, const Origin& origin) {
         source.is_integer);
 }
 
-Ints counting(std::size_t count) {
-    Ints numbers(count);
-    std::iota(numbers.begin(), numbers.end(), 0);
-    return numbers;
-}
-
 /// Keeps these positions of an axis. Negative ones count from the end.
 Tensor picked(Call& call, const Tensor& source, std::size_t place, Ints indices) {
     const Axis axis = source.shape[place];
@@ -28,7 +22,7 @@ Tensor picked(Call& call, const Tensor& source, std::size_t place, Ints indices)
         if (index < -axis.length || index >= axis.length)
             throw InputError("the index {} is outside an axis of length {}", index, axis.length);
         if (index >= 0 && axis.role == Role::time && axis.length > 1)
-            call.builder.step_indices.insert(index);
+            call.builder.picked_steps[call.inputs[0]].insert(index);
         if (index < 0) index += axis.length;
     }
     if (axis.role == Role::time && indices.size() != 1)
@@ -173,8 +167,8 @@ Integer product_of(const Ints& lengths) {
     return product;
 }
 
-/// An outer axis goes to the new axis that has its length and as many elements before it. One of
-/// length 1 may vanish.
+/// The axis of time or of the batch becomes the new axis that has its length, and as many elements
+/// before it. If there is none, time is spread over a delay line, and a batch of 1 vanishes.
 Tensor reshaped(Call& call, Tensor tensor, const Ints& lengths) {
     if (product_of(lengths) != product_of(lengths_of(tensor.shape)))
         throw InputError("the new shape has another number of elements");
@@ -317,7 +311,7 @@ Results identity(Call& call) {
     return {call.input(0)};
 }
 
-/// It only puts the names of the classes beside their scores.
+/// ZipMap only puts the names of the classes beside their scores.
 Results zip_map(Call& call) {
     call.attribute("classlabels_int64s");
     call.attribute("classlabels_strings");
@@ -328,7 +322,7 @@ Results cast(Call& call) {
     // ONNX's numbers for the types.
     enum : std::uint8_t { to_float = 1, to_int32 = 6, to_int64 = 7, to_bool = 9, to_double = 11 };
     const std::int64_t type = call.integer("to", std::nullopt);
-    // It is for 8-bit floats only.
+    // This attribute applies only to 8-bit floats.
     call.attribute("saturate");
     Tensor result = call.input(0);
     result.is_integer = type == to_int32 || type == to_int64 || type == to_bool;

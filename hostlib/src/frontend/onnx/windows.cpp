@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 #include "frontend/onnx/graph.hpp"
@@ -12,7 +11,7 @@ struct Window {
     std::int64_t size = 1;
     std::int64_t dilation = 1;
     std::int64_t stride = 1;
-    /// Zeros.
+    /// The zeros that pad each end.
     std::int64_t before = 0;
     std::int64_t after = 0;
 
@@ -28,7 +27,7 @@ std::vector<Form> history(Call& call, const Form& value, std::int64_t count, con
         window.after > 0 ? builder.product(builder.until(clock.end), value, "padded") : value};
     while (std::ssize(values) < count) {
         values.push_back(builder.lagged(values.back(), start, clock));
-        // What leaves the first register is 0 until it is due.
+        // The first register gives 0 until the clock starts, so later ones need no gate.
         if (clock.stride == 1) clock.first = 0;
     }
     return values;
@@ -69,7 +68,8 @@ Tensor windowed(Call& call, const Tensor& source, std::size_t place, Window wind
     return result;
 }
 
-/// Of a convolution or a pool: [batch, channel, position, place within, position, ...].
+/// The windows of a convolution or a pool, with the axes [batch, channel, position, place within,
+/// position, ...].
 Tensor sliding_windows(Call& call, const Ints& sizes, bool pads_with_zeros) {
     Tensor result = call.input(0);
     const std::size_t rank = sizes.size();
@@ -129,27 +129,25 @@ Results convolution(Call& call) {
     Shape shape{windows.shape[0], {lengths[0]}};
     for (std::size_t i = 0; i < sizes.size(); ++i) shape.push_back(windows.shape[2 + 2 * i]);
     const Shape kernel(weights.shape.begin() + 1, weights.shape.end());
+    const auto taps = static_cast<std::int64_t>(element_count(kernel));
     std::int64_t products = 0;
     return {generated(shape, [&](const Ints& at) {
         Form sum = bias != nullptr ? bias->elements[at[1]] : Form();
-        auto weight = weights.elements.begin() + at[1] * element_count(kernel);
+        auto weight = weights.elements.begin() + at[1] * taps;
         for_each_position(kernel, [&](const Ints& tap) {
             Ints from{at[0], at[1] / (lengths[0] / groups) * lengths[1] + tap[0]};
             for (std::size_t i = 1; i < tap.size(); ++i)
                 from.insert(from.end(), {at[1 + i], tap[i]});
             sum += (weight++)->bias * element_at(windows, from);
         });
-        if ((products += std::max(sum.terms.size(), element_count(kernel))) > max_elements)
-            throw LimitError("a layer may take at most {} products", max_elements);
+        check_products(products += std::max<std::int64_t>(std::ssize(sum.terms), taps));
         return sum;
     })};
 }
 
 Results pad(Call& call) {
     Tensor result = call.input(0);
-    Ints axes(result.shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
-    axes = call.integers("axes", axes, 3);
+    const Ints axes = call.integers("axes", counting(result.shape.size()), 3);
     const Ints pads = call.integers("pads", {}, 1);
     const Tensor* value = call.setting("value", 2);
     if (call.text("mode", "constant") != "constant" || (value != nullptr && value->scalar() != 0))
@@ -207,7 +205,8 @@ Form running_sum(Call& call, const Form& value) {
 void reduce_over_time(Call& call, Tensor& tensor, Reduction kind) {
     Builder& builder = call.builder;
     Form share = kind == Reduction::mean ? ratio(1, call.clock.count()) : 1;
-    if (kind == Reduction::mean && !builder.is_open()) builder.model.needs_all_steps = true;
+    // A sum is often divided by the length, which an exporter writes as a plain constant.
+    if (kind != Reduction::max && !builder.is_open()) builder.model.needs_all_steps = true;
     if (kind != Reduction::max && builder.is_open())
         builder.model.instability = "a sum over time grows until `ticks` ends it";
     if (kind == Reduction::mean && builder.is_open())
@@ -273,7 +272,7 @@ Results global_pool(Call& call) {
 
 template <Reduction kind>
 Results pool(Call& call) {
-    // It is for the indices only.
+    // This attribute affects only the second output, the indices, which is not supported.
     call.attribute("storage_order");
     const bool counts_pads = call.integer("count_include_pad", 0) != 0;
     const Tensor windows = sliding_windows(call, call.integers("kernel_shape", {}), counts_pads);
@@ -283,7 +282,7 @@ Results pool(Call& call) {
 
 Results softmax_layer(Call& call) {
     const Tensor& source = call.input(0);
-    // It used to take all the axes from this one on.
+    // Before operator set 13, Softmax takes all the axes from this one on.
     if (call.graph.opset < 13)
         return {softmax(call, source, places_from(source.axis(call.integer("axis", 1)), source))};
     return {softmax(call, source, {source.axis(call.integer("axis", -1))})};
