@@ -100,7 +100,7 @@ TEST_CASE("calibrate: another length is advised only if the model can take one")
     model.needs_all_steps = GENERATE(false, true);
     SignalReader data(scratch.path() / "data.csv", model.inputs, Columns::by_name_or_order);
     CHECK_THROWS_WITH(calibrate(model, data, {}),
-                      Catch::EndsWith(model.needs_all_steps ? "parts them" : "other lengths"));
+                      Catch::EndsWith(model.needs_all_steps ? "separates them" : "other lengths"));
 }
 
 TEST_CASE("calibrate: with 16 bits the digits RNN makes PyTorch's decisions on unseen digits") {

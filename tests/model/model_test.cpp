@@ -98,9 +98,9 @@ Model random_model(std::mt19937& random) {
 
 TEST_CASE("model: the proved ranges hold the sums at every corner of the input range") {
     std::mt19937 random(GENERATE(range(0, 60)));
-    const models::Wiring wiring(random_model(random), {Range{-1, 1}});
+    const models::Wiring wiring(random_model(random), {.input_range = Range{-1, 1}, .steps = 4});
     const Model& model = wiring.model;
-    const models::Sums sums = proved_sums(wiring, 4);
+    const models::Sums sums = proved_sums(wiring);
     int escapes = 0;
     for (unsigned corner = 0; corner < 16; ++corner) {
         // By Signal::Kind.
@@ -112,7 +112,10 @@ TEST_CASE("model: the proved ranges hold the sums at every corner of the input r
                 Rational sum = model.units[i].form.bias;
                 for (const auto& [source, weight] : model.units[i].form.terms)
                     sum += weight * values[static_cast<std::size_t>(source.kind)][source.index];
-                escapes += !sums[i].contains(sum);
+                // An end that is past a limit says only that the sum may pass that limit.
+                const auto& [low, high] = sums[i];
+                escapes += sum < low && model.units[i].clamped(low) <= low;
+                escapes += sum > high && model.units[i].clamped(high) >= high;
                 values[2][i] = model.units[i].clamped(sum);
             }
         }

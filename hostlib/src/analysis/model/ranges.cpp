@@ -1,7 +1,12 @@
-// Intervals give a model's ranges directly. Sharper ones are proved on the model's own net. A
-// generous guess gives a first net. If none of its sums can reach a clamp that the model lacks,
-// then it is the model, and the bounds on its sums are the model's. Those give a better scaled net,
-// on which the analysis loses less to rounding.
+// Proves a range for each of a model's sums. Interval arithmetic does that for a model with
+// products. Other models get sharper ranges from the range analyses, which need a net, and so need
+// scalings:
+//
+// 1. A run on random inputs guesses each unit's size, and a first net is scaled with room to spare.
+// 2. If no sum of that net can reach a clamp that the model lacks, the net equals the model, and
+// the
+//    bounds on its sums are the model's. Otherwise the guess is widened, and in the end refused.
+// 3. The net is scaled to the proved ranges and analysed again, until the scales settle.
 
 #include "analysis/model/ranges.hpp"
 
@@ -22,21 +27,17 @@ using namespace error_bounds;
 constexpr int most_refinements = 4;
 constexpr Bits fitted_scale_bits = 7;
 constexpr std::uint64_t trial_steps = 2048;
-/// In multiplications.
+/// The most multiplications that the run on random inputs may take.
 constexpr double trial_work = 5e7;
 
-bool has_range(const Unit& unit) {
-    return unit.kind == UnitKind::sum || unit.kind == UnitKind::reciprocal;
-}
-
-/// How large each unit's sum gets on random inputs. Nothing rests on this.
-Numbers typical_sizes(const Wiring& wiring, Horizon steps) {
+/// How large each unit's sum gets on random inputs. This is only a guess, and no proof uses it.
+Numbers typical_sizes(const Wiring& wiring) {
     const FloatGraph graph = wiring.float_graph();
     Numbers values = graph.initial_values();
     Numbers sizes(wiring.model.units.size());
     std::mt19937 random(1);
     const std::uint64_t most = std::min<std::uint64_t>(trial_steps, 16 + trial_work / graph.work);
-    for (std::uint64_t step = 0; step < std::min(steps.value_or(most), most); ++step) {
+    for (std::uint64_t step = 0; step < std::min(wiring.horizon.value_or(most), most); ++step) {
         for (std::size_t i = 0; i < graph.inputs; ++i)
             values[i] = random() % 2 == 0 ? graph.start[i].low : graph.start[i].high;
         graph.evaluate(values);
@@ -67,13 +68,13 @@ void narrow(Range& range, const Span& known) {
     if (std::isfinite(known.high)) range.high = std::min<Rational>(range.high, known.high);
 }
 
-/// Bounds on the sums of the net with these scalings. Other units keep theirs.
-Sums sums_of_net(const Wiring& wiring, const std::vector<Scaling>& scalings, Horizon steps,
-                 Sums sums, Contraction contraction = Contraction::ignored) {
+/// Bounds the sums of the net with these scalings. Curves keep the ranges that `sums` gives them.
+Sums sums_of_net(const Wiring& wiring, const std::vector<Scaling>& scalings, Sums sums,
+                 Contraction contraction = Contraction::ignored) {
     Net net = with_fine_inputs(wiring.net(scalings), {});
     net.outputs.clear();
     const FlatRows rows(net);
-    const Survey survey(rows, {.ticks = steps}, contraction);
+    const Survey survey(rows, {.ticks = wiring.horizon}, contraction);
     for (std::size_t i = 0; i < sums.size(); ++i) {
         const auto [low, high] = survey.sums[wiring.node_of(i)];
         if (wiring.model.units[i].kind == UnitKind::sum)
@@ -102,11 +103,12 @@ bool clamps_alike(const Unit& unit, const Scaling& scaling, const Range& sum) {
         in_quotes(unit.name));
 }
 
-/// Nothing if the net is not proved to be the model.
-std::optional<Sums> confirmed(const Wiring& wiring, Horizon steps, const Sums& guess,
-                              const Spans& known, Contraction contraction, std::size_t& escaped) {
+/// The proved sums of the net that is scaled to `guess`. If that net is not proved to equal the
+/// model, there are none, and `escaped` is a unit that may leave its scaling.
+std::optional<Sums> confirmed(const Wiring& wiring, const Sums& guess, const Spans& known,
+                              Contraction contraction, std::size_t& escaped) {
     const std::vector<Scaling> scalings = scalings_for(wiring, guess);
-    Sums sums = sums_of_net(wiring, scalings, steps, guess, contraction);
+    Sums sums = sums_of_net(wiring, scalings, guess, contraction);
     for (escaped = 0; escaped < sums.size(); ++escaped) {
         const Unit& unit = wiring.model.units[escaped];
         narrow(sums[escaped], known[escaped]);
@@ -117,20 +119,20 @@ std::optional<Sums> confirmed(const Wiring& wiring, Horizon steps, const Sums& g
 }
 
 /// A slow filter's states may grow for far longer than any trial.
-void cover_slow_responses(const Wiring& wiring, Horizon steps, const Sums& guess, Numbers& sizes) {
+void cover_slow_responses(const Wiring& wiring, const Sums& guess, Numbers& sizes) {
     const std::vector<Scaling> scalings = scalings_for(wiring, guess);
     const Net net = wiring.net(scalings);
     if (!net.lets.empty()) return;
-    const Spans spans = unclamped_spans(FlatRows(net), steps);
+    const Spans spans = unclamped_spans(FlatRows(net), wiring.horizon);
     for (std::size_t i = 0; i < sizes.size() && !spans.empty(); ++i) {
         const double size = spans[wiring.node_of(i)].radius() * scalings[i].scale.get_d();
         if (std::isfinite(size)) sizes[i] = std::max(sizes[i], std::ldexp(size, -10));
     }
 }
 
-Sums first_proved_sums(const Wiring& wiring, Horizon steps, const Spans& known) {
+Sums first_proved_sums(const Wiring& wiring, const Spans& known) {
     const std::vector<Unit>& units = wiring.model.units;
-    Numbers sizes = typical_sizes(wiring, steps);
+    Numbers sizes = typical_sizes(wiring);
     const bool has_limits =
         std::ranges::any_of(units, [](const Unit& unit) { return unit.low || unit.high; });
     std::size_t escaped = 0;
@@ -143,23 +145,23 @@ Sums first_proved_sums(const Wiring& wiring, Horizon steps, const Spans& known) 
         // It is not worth looking for a contraction until the first guess has failed.
         const Contraction contraction =
             has_limits && headroom == 20 ? Contraction::sought : Contraction::ignored;
-        if (auto sums = confirmed(wiring, steps, guess, known, contraction, escaped)) return *sums;
-        if (headroom == 10 && !has_limits) cover_slow_responses(wiring, steps, guess, sizes);
+        if (auto sums = confirmed(wiring, guess, known, contraction, escaped)) return *sums;
+        if (headroom == 10 && !has_limits) cover_slow_responses(wiring, guess, sizes);
     }
-    refuse(units[escaped], steps);
+    refuse(units[escaped], wiring.horizon);
 }
 
-/// The sums that are known, cut short where they pass a limit.
-Sums finite_sums(const Wiring& wiring, Horizon steps, const Spans& known) {
+/// The known ranges, with each infinite end moved to just past the unit's limit on that side.
+Sums finite_sums(const Wiring& wiring, const Spans& known) {
     Sums sums(known.size());
     for (std::size_t i = 0; i < sums.size(); ++i) {
         const Unit& unit = wiring.model.units[i];
-        if (!has_range(unit)) continue;
+        if (unit.kind != UnitKind::sum && unit.kind != UnitKind::reciprocal) continue;
         Span span = known[i];
         if (unit.kind == UnitKind::reciprocal) span.low = std::min(span.high, 0.0);
         if (unit.low && std::isinf(span.low)) span.low = below(*unit.low - abs(*unit.low) - 1);
         if (unit.high && std::isinf(span.high)) span.high = above(*unit.high + abs(*unit.high) + 1);
-        if (!std::isfinite(span.high - span.low)) refuse(unit, steps);
+        if (!std::isfinite(span.high - span.low)) refuse(unit, wiring.horizon);
         sums[i] = {span.low, span.high};
     }
     return sums;
@@ -223,31 +225,30 @@ std::vector<Scaling> scalings_for(const Wiring& wiring, const Sums& sums, Scales
     return scalings;
 }
 
-Spans interval_sums(const Wiring& wiring, Horizon steps) {
+Spans interval_sums(const Wiring& wiring) {
     const FloatGraph graph = wiring.float_graph();
-    const Spans by_slot = Intervals(graph).all_sums(steps);
+    const Spans by_slot = Intervals(graph).all_sums(wiring.horizon);
     Spans sums(wiring.model.units.size());
     for (std::size_t i = 0; i < sums.size(); ++i)
         sums[i] = by_slot[graph.slot_of(wiring.node_of(i))];
     return sums;
 }
 
-Sums proved_sums(const Wiring& wiring, Horizon steps) {
-    const Spans known = interval_sums(wiring, steps);
+Sums proved_sums(const Wiring& wiring) {
+    const Spans known = interval_sums(wiring);
     const std::vector<Unit>& units = wiring.model.units;
     if (wiring.has_products() || std::ranges::count(units, UnitKind::reciprocal, &Unit::kind) > 0)
-        return finite_sums(wiring, steps, known);
-    Sums sums = first_proved_sums(wiring, steps, known);
+        return finite_sums(wiring, known);
+    Sums sums = first_proved_sums(wiring, known);
     std::vector<Scaling> scalings = scalings_for(wiring, sums);
     for (int round = 0; round < most_refinements; ++round) {
-        const Sums found = sums_of_net(wiring, scalings, steps, sums);
+        const Sums found = sums_of_net(wiring, scalings, sums);
         for (std::size_t i = 0; i < sums.size(); ++i)
             sums[i] = {std::max(sums[i].low, found[i].low), std::min(sums[i].high, found[i].high)};
         std::vector<Scaling> narrower = scalings_for(wiring, sums);
         if (narrower == scalings) break;
         scalings = std::move(narrower);
     }
-    if (steps) narrow_limited_sums(wiring, *steps, sums);
     return sums;
 }
 

@@ -9,22 +9,20 @@ namespace satlin::models {
 /// products, and of curves other than reciprocals, mean nothing.
 using Sums = std::vector<Range>;
 
-/// By unit: where its sum stays, by intervals alone. The ends may be infinite.
-std::vector<error_bounds::Span> interval_sums(const Wiring& wiring, error_bounds::Horizon steps);
+/// By unit: where its sum stays, by interval arithmetic alone. The ends may be infinite.
+std::vector<error_bounds::Span> interval_sums(const Wiring& wiring);
 
-/// Holds for every input in range, over this many steps. Throws UnmetError if nothing is proved.
-Sums proved_sums(const Wiring& wiring, error_bounds::Horizon steps);
+/// Ranges that hold for every input in range, over the wiring's horizon. Throws UnmetError if none
+/// can be proved.
+Sums proved_sums(const Wiring& wiring);
 
-/// Narrows the sums of units with a limit, unless that would take too long. The others keep ranges
-/// that the error analysis can prove again, since it gains by knowing them to be linear. The model
-/// has no products.
-void narrow_limited_sums(const Wiring& wiring, std::uint64_t steps, Sums& sums);
-
-/// Powers of two keep a dyadic model dyadic, but waste half a bit on average.
+/// Powers of two keep a dyadic model dyadic, but waste half a bit on average. Fitted scales have 7
+/// significant bits.
 enum class Scales : std::uint8_t { powers_of_two, fitted };
 
-/// A limit that the sum can pass becomes a clamp of the net. With `margin`, other sides get room to
-/// spare, which lets the error analysis of a model without products take the unit to be linear.
+/// Maps the sum's range into [0, 1]. A limit that the sum can pass becomes a clamp of the net. With
+/// `margin`, other sides get room to spare, which lets the error analysis of a model without
+/// products take the unit to be linear.
 Scaling scaling_for(const Unit& unit, Range sum, Scales scales, bool margin,
                     const Rational& least_scale = 0);
 

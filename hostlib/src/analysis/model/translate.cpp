@@ -10,6 +10,7 @@
 #include "analysis/model/ranges.hpp"
 #include "ir/expand.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -21,7 +22,7 @@ constexpr int conversion_share = 4;
 /// Loading and adding a term costs about as much as a product of 32 bits by 32.
 constexpr double term_cost = 32 * 32;
 constexpr Bits register_bits = 31;
-/// A larger structure takes too long to plan, once another has a plan.
+/// Once one of a filter's structures has a plan, those with more terms than this are not tried.
 constexpr std::size_t most_terms_to_compare = 400;
 
 /// Puts constants in place of the units that never leave a limit, of which training leaves many.
@@ -48,7 +49,8 @@ Model without_stuck_units(Model model, const models::Sums& sums) {
     return model;
 }
 
-/// Weights that are short are kept as they are, and long ones are rounded in any case.
+/// Powers of two keep short weights exact. Long weights are rounded in any case, so a model that
+/// has any loses nothing by fitted scales.
 models::Scales scales_for(const Model& model, const ModelOptions& options) {
     for (const Unit& unit : model.units) {
         for (const Term& term : unit.form.terms) {
@@ -93,9 +95,10 @@ bool has_plan_on_grid(const ModelNet& made, const Rational& error) {
     }
 }
 
-/// Refines the inputs' grid until rounding onto it takes only its share of the error. A move that
-/// is half as long gives half the bound.
+/// Refines the inputs' grid until rounding onto it takes only its share of the error. The bound is
+/// linear in the grid's step, so one analysis is enough.
 void pick_grid(ModelNet& made, const Rational& error) {
+    report_progress("choosing the inputs' fraction bits");
     std::vector<double> errors = sample_errors(made.net, made.budget, rounding_moves(made));
     double excess = 1;
     for (std::size_t i = 0; i < errors.size(); ++i)
@@ -104,13 +107,20 @@ void pick_grid(ModelNet& made, const Rational& error) {
     Bits coarse = 0;
     for (const Input& input : made.net.inputs) coarse = std::max(coarse, input.fraction_bits);
     if (!(std::log2(excess) <= static_cast<double>(max_input_bits - coarse))) {
+        const std::string length =
+            made.budget.ticks ? fmt::format("over {} steps", *made.budget.ticks) : "for ever";
+        if (has_plan_on_grid(made, error)) {
+            throw UnmetError(
+                "samples would need more than {} bits for their rounding to keep the error within "
+                "{:.3g} {}; declare the samples' grid with `input_bits`",
+                max_input_bits, error.get_d(), length);
+        }
         throw UnmetError(
-            "no grid of up to {} bits for the samples is proved to keep the error within {:.3g} "
-            "{}; {}",
-            max_input_bits, error.get_d(),
-            made.budget.ticks ? fmt::format("over {} steps", *made.budget.ticks) : "for ever",
-            has_plan_on_grid(made, error) ? "declare the samples' grid with `input_bits`"
-                                          : "`calibrate` tests on data in place of proving");
+            "the model's worst-case error cannot be proved to stay within {:.3g} {}, since a "
+            "rounding error may grow at every step; give sample data to `calibrate`, which tests "
+            "the error in place of proving it, or prove fewer `ticks`{}",
+            error.get_d(), length,
+            made.is_filter ? "" : ", or train the model for a proof as docs/pytorch.md shows");
     }
     const int finer = static_cast<int>(std::ceil(std::log2(excess)));
     for (Input& input : made.net.inputs) input.fraction_bits += finer;
@@ -118,14 +128,10 @@ void pick_grid(ModelNet& made, const Rational& error) {
     made.ports.sample_errors = in_user_units(made, errors);
 }
 
-/// Whether it is linear, starts at rest and may be given silence for ever.
+/// Whether a filter starts at rest, and may be given silence for ever.
 bool can_fall_silent(const models::Wiring& wiring) {
-    const auto is_linear = [](const Unit& unit) {
-        return unit.kind == UnitKind::sum && !unit.low && !unit.high && unit.init == 0 &&
-               unit.form.bias == 0;
-    };
-    return !wiring.steps && wiring.has_memory() &&
-           std::ranges::all_of(wiring.model.units, is_linear) &&
+    const auto is_at_rest = [](const Unit& unit) { return unit.init == 0 && unit.form.bias == 0; };
+    return !wiring.steps && std::ranges::all_of(wiring.model.units, is_at_rest) &&
            std::ranges::all_of(wiring.ranges, [](const Range& range) { return range.contains(0); });
 }
 
@@ -173,7 +179,7 @@ std::size_t summed_terms(const Model& model) {
     return terms;
 }
 
-/// `wiring` is what is left of `whole`, whose sums are these, without its stuck units.
+/// `sums` are those of `whole`, and `wiring` is `whole` without its constant units.
 models::Origin origin_of(const models::Wiring& whole, const models::Sums& sums,
                          const models::Wiring& wiring, const std::vector<Scaling>& scalings) {
     models::Origin origin{.model = whole.model, .ranges = whole.ranges};
@@ -190,10 +196,8 @@ ModelNet translate_as_it_is(const Model& model, const ModelOptions& asked) {
     if (options.error == 0)
         options.input_bits = options.input_bits.value_or(exact_model_input_bits);
     const models::Wiring whole(model, options);
-    // With no memory, every step is like the first.
-    std::optional<std::uint64_t> steps = whole.has_memory() ? whole.steps : 1;
-    if (steps) *steps += model.delay;
-    const models::Sums all = proved_sums(whole, steps);
+    report_progress("proving the model's ranges");
+    const models::Sums all = proved_sums(whole);
 
     const models::Wiring wiring(without_stuck_units(whole.model, all), options);
     models::Sums sums;
@@ -202,7 +206,7 @@ ModelNet translate_as_it_is(const Model& model, const ModelOptions& asked) {
     share_scalings_along_delays(wiring, scalings);
     ModelNet made = wiring.model_net(scalings);
     made.origin = std::make_shared<models::Origin>(origin_of(whole, all, wiring, scalings));
-    made.budget.faithful_outputs = can_fall_silent(wiring);
+    made.budget.faithful_outputs = made.is_filter && can_fall_silent(wiring);
     if (!options.input_bits) pick_grid(made, options.error);
     made.ports.fits_doubles = std::ranges::all_of(made.ports.outputs, [&](const Scaling& output) {
         return conversion_share * output.conversion_error() <= options.error || options.error == 0;

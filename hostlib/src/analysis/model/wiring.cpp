@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "satlin/support/error.hpp"
@@ -24,7 +23,8 @@ bool can_hold(const Unit& unit, const Rational& value) {
     return curve_scaling(unit).to_user(Range{}).contains(value);
 }
 
-/// With a copy to hold each initial value that its own unit cannot.
+/// An initial value may lie outside its unit's limits. Such a unit gets a copy with no limits,
+/// which holds the initial value and is read in its place.
 Model with_held_starts(Model model) {
     std::map<std::size_t, std::size_t> copies;
     for (std::size_t i = 0, count = model.units.size(); i < count; ++i) {
@@ -103,9 +103,15 @@ Wiring::Wiring(const Model& source, const ModelOptions& options)
       neurons_(model.units.size()) {
     if (steps == 0U) throw InputError("a model must take at least one step");
     if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
-    if (source.needs_all_steps && steps != source.steps)
-        throw InputError("the model works on all {} steps of a sequence, so `ticks` cannot differ",
-                         source.steps.value_or(0));
+    if (source.needs_all_steps && steps != source.steps) {
+        throw InputError(
+            "the model depends on having all {} steps, as through a sum over time or an index from "
+            "the start, so `ticks` cannot differ; export it with the length that you need, or with "
+            "a dynamic one",
+            source.steps.value_or(0));
+    }
+    horizon = has_memory() ? steps : 1;
+    if (horizon) *horizon += model.delay;
     if (model.outputs.empty()) throw InputError("the model has no outputs");
     if (!steps && !model.instability.empty()) {
         throw UnmetError("{}, so no bound holds for ever; give a horizon with `ticks`",
@@ -137,7 +143,8 @@ Wiring::Wiring(const Model& source, const ModelOptions& options)
     order_lets();
 }
 
-/// By depth, and then by layer. Products are also parted by the layers of their operands.
+/// Sorts the lets by depth and then by layer, so that back ends find each layer in one piece.
+/// Products are also grouped by the layers of their operands.
 void Wiring::order_lets() {
     using Key = std::tuple<std::size_t, UnitKind, std::string, std::vector<std::size_t>>;
     std::map<Key, std::size_t> groups;
@@ -226,7 +233,7 @@ Net Wiring::wired(const std::vector<Scaling>& scalings,
         return read == current(read.index) ? let_signal(lets_[read.index].value_or(0))
                                            : neuron_signal(neurons_[read.index].value_or(0));
     };
-    // Adds weight * what the model reads. The net multiplies its own values, less their offsets.
+    // Adds weight * the model's value, which is offset + scale * the net's.
     const auto add = [&](Form& sum, Signal read, const Rational& weight) {
         const Scaling own = scaling_of(read);
         if (own.offset != 0) sum.bias += weight * own.offset;
@@ -240,6 +247,7 @@ Net Wiring::wired(const std::vector<Scaling>& scalings,
                 add(sum, read, weight);
                 continue;
             }
+            // The net multiplies its own values, so the offsets give linear terms.
             const Signal left = model.units[read.index].form.terms.front().source;
             const Signal right = model.units[read.index].form.terms.back().source;
             const Scaling first = scaling_of(left);

@@ -14,9 +14,9 @@ struct Origin {
     };
 
     Model model;
-    /// By unit. The net has the lowest value of a unit that is stuck at it, and need not have the
-    /// unit.
+    /// By unit. A unit that is proved constant, such as a dead ReLU, may have no place in the net.
     std::vector<Place> places;
+    /// By unit: its lowest value, which is the value of a constant one.
     std::vector<Rational> lowest;
     /// By input, in the user's units.
     std::vector<Range> ranges;
@@ -43,27 +43,30 @@ public:
     void restore_limits(error_bounds::FloatGraph& graph,
                         const std::vector<Scaling>& scalings) const;
 
-    /// The node that works the unit out, as ir/nodes.hpp numbers them.
+    /// The node that computes the unit, as ir/nodes.hpp numbers them.
     std::size_t node_of(std::size_t unit) const;
     Origin::Place place_of(std::size_t unit, const Scaling& scaling) const;
     std::size_t neurons() const { return neuron_units_.size(); }
     bool has_products() const;
-    /// Whether any unit reads a previous value.
-    bool has_memory() const;
 
-    /// By unit: its place in the source, or past the end if it was added.
+    /// By unit: its index in the source model, or an index past the end if the wiring added it.
     std::vector<std::size_t> origins;
     Model model;
     /// The longest sequence, in rows.
     std::optional<std::uint64_t> steps;
     /// Whether that is the file's own length.
     bool fixed_length;
+    /// The ticks over which ranges must hold: the steps, or one if the model has no memory, and
+    /// then its delay.
+    std::optional<std::uint64_t> horizon;
     /// By input, in the user's units.
     std::vector<Range> ranges;
     std::vector<Scaling> inputs;
     std::vector<Bits> input_bits;
 
 private:
+    /// Whether any unit reads a previous value.
+    bool has_memory() const;
     void order_lets();
     Net wired(const std::vector<Scaling>& scalings, const std::vector<Scaling>& of_inputs) const;
 

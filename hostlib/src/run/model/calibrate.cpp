@@ -11,6 +11,7 @@
 #include "run/model/calibration_data.hpp"
 #include "run/model/tested_scalings.hpp"
 #include "satlin/engine/host.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin::models {
 namespace {
@@ -19,7 +20,7 @@ using error_bounds::nearest;
 using error_bounds::Span;
 
 constexpr Bits least_calibrated_bits = 4;
-/// Past this, doubles are no reference.
+/// Errors are measured against doubles, which are too coarse to judge a wider net.
 constexpr Bits most_calibrated_bits = 48;
 /// With this many fraction bits a value has 16, which is what small processors and DSP blocks
 /// multiply. Up to here, weights have 16 bits too.
@@ -27,16 +28,18 @@ constexpr Bits narrow_bits = 15;
 /// Other data may have larger errors, so the fitted data gets only this share of the error, unless
 /// that would take more than 16 bits.
 constexpr double fitted_share = 0.5;
-/// Other scalings are tried at 16 bits if those seem within this factor of the error allowed, and
-/// for as long as it takes to round this many weights.
+/// Before going past 16 bits, the search tries variants of the scalings, each of which rounds
+/// differently. It does so only while the error is within this factor of what is allowed.
 constexpr double within_reach = 4;
-/// After the usual number, the search goes on only within this factor.
-constexpr double near_miss = 1.5;
-constexpr double variants_work = 4e5;
 constexpr int usual_variants = 8;
+/// After the usual variants it goes on, up to the most, only within this factor.
+constexpr double near_miss = 1.5;
 constexpr int most_variants = 48;
+/// A large model gets fewer variants: together they round at most this many weights.
+constexpr double variants_work = 4e5;
 /// Weights have at most this many more fraction bits than values.
 constexpr Bits weight_guard_bits = 5;
+/// The most rows in an input that `search_for_error` tries.
 constexpr std::uint64_t longest_search = 256;
 
 /// Puts the weights on a grid of `places`, or on a coarser one if that is what keeps them within
@@ -102,8 +105,8 @@ public:
         }
     }
 
-    /// Rounds every value to nearest, but for the watchers and their flag, which are cut to one
-    /// bit.
+    /// The plan in which every value has this many fraction bits, and is rounded to nearest. The
+    /// watchers and their flag are truncated to one bit.
     Calibration at(Bits bits) const {
         Calibration tried = base_;
         if (!tried.made.ports.has_declared_grid) {
@@ -140,8 +143,9 @@ public:
 
 private:
     Calibration base_;
-    /// By node.
+    /// By node: whether it is one of the model's values, and not a watcher or the flag.
     std::vector<bool> is_value_;
+    /// By node and then by input: the mean on the data, in the net's units.
     std::vector<double> means_;
 };
 
@@ -149,10 +153,11 @@ private:
 class WidthSearch {
 public:
     WidthSearch(const Wiring& wiring, const ModelOptions& options, const CalibrationData& data)
-        : wiring_(wiring), options_(options), data_(data), allowed_(below(options.error)) {
-        std::optional<std::uint64_t> steps = wiring.has_memory() ? wiring.steps : 1;
-        if (steps) *steps += wiring.model.delay;
-        proved_ = interval_sums(wiring, steps);
+        : wiring_(wiring),
+          options_(options),
+          data_(data),
+          allowed_(below(options.error)),
+          proved_(interval_sums(wiring)) {
         for (const Unit& unit : wiring.model.units) {
             weights_ += static_cast<double>(unit.form.terms.size());
             // Tables and products are quickest at just 16 bits.
@@ -162,15 +167,22 @@ public:
 
     /// Nothing if the net saturates.
     std::optional<Calibration> run(double margin) const {
-        // At 16 bits, rounding such an output takes an eighth of the error.
+        // At 16 bits, rounding an output of this width takes an eighth of the error.
         const double output_width = std::ldexp(allowed_, narrow_bits - 2);
-        const auto with_variant = [&](int variant) {
-            return Candidates(wiring_, options_, data_, proved_, {margin, variant, output_width});
+        const auto with_variant = [&](int variant, double room = 1) {
+            report_progress("fitting ranges to the calibration data");
+            return Candidates(wiring_, options_, data_, proved_,
+                              {room * margin, variant, output_width});
         };
         const Bits first = std::max(least_bits, narrow_bits);
         const Candidates plain = with_variant(0);
         Calibration best = measured(plain, first);
         if (std::isinf(best.error)) return std::nullopt;
+        // Error that cannot buy fewer bits buys wider ranges, so that new data seldom saturates.
+        if (least_bits == first && 4 * best.error <= allowed_ * fitted_share) {
+            Calibration roomy = measured(with_variant(0, 8), first);
+            if (roomy.error <= allowed_ * fitted_share) return roomy;
+        }
         if (best.error <= allowed_ * fitted_share) return narrowed(plain, std::move(best), first);
 
         const Candidates snug = with_variant(1);
@@ -203,11 +215,11 @@ public:
     Bits least_bits = least_calibrated_bits;
 
 private:
-    /// Its error is infinite if it saturates.
     Calibration measured(const Candidates& candidates, Bits bits) const {
         return with_error(candidates.at(bits));
     }
 
+    /// Sets the error on the fitted data, which is infinite if the net saturates.
     Calibration with_error(Calibration tried) const {
         const CalibrationData::Measured found = data_.measure(tried, CalibrationData::Part::fitted);
         tried.error = found.saturates ? infinity : found.error;
@@ -250,8 +262,8 @@ private:
     const ModelOptions& options_;
     const CalibrationData& data_;
     double allowed_;
-    double weights_ = 1;
     std::vector<Span> proved_;
+    double weights_ = 1;
 };
 
 }  // namespace
@@ -259,19 +271,21 @@ private:
 
 namespace satlin {
 
-// Each look at the held-out data may fail, and so spends half of the doubt that is left.
+// If n independent sequences are all within an error, then with confidence 1 - risk at least a
+// share risk^(1/n) of their source is. Each look at the held-out data is another chance to be
+// misled, so each takes half of the risk that is left.
 Calibration calibrate(const Model& source, SignalReader& reader, const ModelOptions& options) {
     using namespace models;
     Wiring wiring(source, options);
     const CalibrationData data(reader, wiring,
                                options.input_range || !options.input_ranges.empty());
     WidthSearch search(wiring, options, data);
-    double doubt = 1 - held_out_confidence;
+    double risk = 1 - held_out_confidence;
     for (double margin = Fit{}.margin; margin < 0x1p20;) {
         std::optional<Calibration> found = search.run(margin);
         const auto held = found ? data.measure(*found, CalibrationData::Part::held_out)
                                 : CalibrationData::Measured{{}, true};
-        if (found) doubt /= 2;
+        if (found) risk /= 2;
         if (!found || held.saturates) {
             margin *= 4;
         } else if (held.error > options.error) {
@@ -281,7 +295,7 @@ Calibration calibrate(const Model& source, SignalReader& reader, const ModelOpti
         } else {
             found->held_out = static_cast<const HeldOut&>(held);
             if (held.sequences > 0)
-                found->held_out.coverage = std::pow(doubt, 1 / static_cast<double>(held.sequences));
+                found->held_out.coverage = std::pow(risk, 1 / static_cast<double>(held.sequences));
             found->error = std::max(found->error, held.error);
             return std::move(*found);
         }

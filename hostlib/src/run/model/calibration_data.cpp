@@ -1,7 +1,9 @@
 #include "run/model/calibration_data.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <random>
 
@@ -14,7 +16,7 @@ namespace {
 
 using error_bounds::Span;
 
-/// With fewer, whole sequences are too dear to hold out.
+/// With fewer sequences than this, none can be spared whole, and the end of each is held out.
 constexpr std::size_t least_sequences = 8;
 constexpr std::size_t least_rows_to_split = 64;
 constexpr double louder = 1.25;
@@ -38,6 +40,34 @@ Range with_room(const Span& seen, double least_width) {
             -rounded_down(-seen.high - width / 2, places)};
 }
 
+/// One value for each sequence of a batch.
+using Lanes = Eigen::Array<double, 8, 1>;
+
+/// As FloatGraph::evaluate, for the first `count` lanes. Sharing each weight among the lanes makes
+/// this several times as quick.
+void evaluate(const error_bounds::FloatGraph& graph, int count, std::vector<Lanes>& values,
+              std::vector<Lanes>& sums) {
+    for (std::size_t slot = graph.first_node(); slot < graph.slots(); ++slot) {
+        const error_bounds::FloatGraph::Node& node = graph.at(slot);
+        Lanes sum = Lanes::Constant(node.row.bias);
+        if (node.operation == Operation::product) {
+            sum = values[node.left()] * values[node.right()];
+        } else {
+            for (const auto& [source, weight] : node.row.entries) sum += weight * values[source];
+        }
+        sums[slot] = sum;
+        for (int i = 0; i < count; ++i) values[slot][i] = node.activated(sums[slot][i]);
+    }
+}
+
+/// Whether the model's outputs at this step of a sequence are results.
+bool gives_outputs(const Model& model, std::size_t step, std::size_t length) {
+    if (step < model.delay) return false;
+    const std::size_t row = step - model.delay;
+    if (model.one_result) return row + 1 == length;
+    return row >= model.first_row && (row - model.first_row) % model.row_stride == 0;
+}
+
 }  // namespace
 
 CalibrationData::CalibrationData(SignalReader& reader, Wiring& wiring, bool has_ranges)
@@ -58,12 +88,13 @@ void CalibrationData::read(SignalReader& reader, const Wiring& wiring, bool has_
         if (wiring.steps && (length > wiring.steps || (is_short && length < wiring.steps))) {
             throw InputError(
                 "{}: the model takes sequences of {} rows, and this one has {}; a 'sequence' "
-                "column parts them{}",
+                "column separates them{}",
                 to_string(last_row), *wiring.steps, is_whole ? std::to_string(length) : "more",
                 wiring.model.needs_all_steps ? "" : ", and `ticks` allows other lengths");
         }
     };
-    // GCC 12 at -O2 destroys the row by its old address if `next` moves it and then throws.
+    // The row has its size from the start, because GCC 12's -fgcse loads the address that its
+    // destructor frees before `next`, which may reallocate the row and then throw.
     for (SampleRow row{.samples = std::vector<Sample>(width_)}; reader.next(row); ++rows) {
         if (row.starts_sequence && rows > 0) check_length(true);
         if (row.starts_sequence) sequences_.emplace_back();
@@ -96,7 +127,7 @@ std::vector<Range> CalibrationData::ranges_seen(const Range& usual) const {
             seen[i % width_] = joined(seen[i % width_], {sequence.samples[i], sequence.samples[i]});
     }
     const Span all = std::reduce(seen.begin(), seen.end(), seen.front(), error_bounds::joined);
-    // Pixels and sound keep to these, however little of them some channel happens to use.
+    // Pixels and sound keep to these ranges, even if some channel uses little of them in the data.
     for (const Range& customary : {usual, Range{-1, 1}}) {
         if (customary.contains(all.low) && customary.contains(all.high) &&
             least_fill * (all.high - all.low) >= customary.high - customary.low)
@@ -124,71 +155,88 @@ void CalibrationData::hold_out(bool one_result) {
     }
 }
 
-void CalibrationData::observe(const Wiring& wiring) {
-    const Model& model = wiring.model;
-    const error_bounds::FloatGraph graph = wiring.float_graph();
-    std::vector<Span> seen(graph.slots(), {infinity, -infinity});
-    means.resize(graph.slots());
-    error_bounds::Numbers all_sums(graph.slots());
-    double fitted_steps = 0;
-    std::uint64_t done = 0;
-    for (Sequence& sequence : sequences_) {
-        const std::size_t length = sequence.samples.size() / width_;
-        error_bounds::Numbers values = graph.initial_values();
-        for (std::size_t step = 0; step < length + model.delay; ++step) {
-            if (step < length)
-                std::copy_n(&sequence.samples[step * width_], width_, values.begin());
-            graph.evaluate(values, &all_sums);
-            const bool is_fitted = step < sequence.fitted_rows || sequence.fitted_rows == length;
-            for (std::size_t slot = 0; is_fitted && slot < values.size(); ++slot) {
-                seen[slot] = joined(seen[slot], {all_sums[slot], all_sums[slot]});
-                means[slot] += values[slot];
-            }
-            fitted_steps += is_fitted ? 1 : 0;
-            const std::size_t row = step - model.delay;
-            const bool counts =
-                model.one_result
-                    ? row + 1 == length
-                    : row >= model.first_row && (row - model.first_row) % model.row_stride == 0;
-            for (std::size_t i = 0; step >= model.delay && counts && i < model.outputs.size();
-                 ++i) {
-                const Unit& unit = model.units[model.outputs[i]];
-                const double value = values[graph.slot_of(wiring.node_of(model.outputs[i]))];
-                sequence.outputs.push_back(unit.kind == UnitKind::tanh ? 2 * value - 1 : value);
-                if (row < sequence.fitted_rows) ++sequence.fitted_outputs;
-            }
-            graph.advance(values, values);
-            if (++done % 1024 == 0) report_progress("rows of data", done, rows);
+/// One recording says little of the next, whose peaks may be a little higher.
+std::vector<CalibrationData::Sequence> CalibrationData::louder_copies(
+    const std::vector<Span>& ranges) const {
+    std::vector<Sequence> copies;
+    for (const Sequence& sequence : sequences_) {
+        Sequence& copy = copies.emplace_back(Sequence{
+            .samples = sequence.samples, .fitted_rows = sequence.fitted_rows, .is_copy = true});
+        copy.samples.resize(copy.fitted_rows * width_);
+        Eigen::Map<Eigen::ArrayXXd> inputs(copy.samples.data(), static_cast<Eigen::Index>(width_),
+                                           static_cast<Eigen::Index>(copy.fitted_rows));
+        for (Eigen::Index i = 0; i < inputs.rows(); ++i) {
+            const double mean = inputs.row(i).mean();
+            inputs.row(i) =
+                (mean + louder * (inputs.row(i) - mean)).max(ranges[i].low).min(ranges[i].high);
         }
     }
+    return copies;
+}
+
+void CalibrationData::observe(const Wiring& wiring) {
+    const error_bounds::FloatGraph graph = wiring.float_graph();
+    if (sequences_.size() < least_sequences)
+        std::ranges::move(louder_copies(graph.start), std::back_inserter(sequences_));
+    std::vector<Span> seen(graph.slots(), {infinity, -infinity});
+    means.resize(graph.slots());
+    double fitted_steps = 0;
+    for (std::span<Sequence> left = sequences_; !left.empty();) {
+        const std::size_t count = std::min<std::size_t>(left.size(), Lanes::SizeAtCompileTime);
+        fitted_steps += observe_batch(wiring, graph, left.first(count), seen);
+        left = left.subspan(count);
+    }
+    std::erase_if(sequences_, std::mem_fn(&Sequence::is_copy));
     for (double& mean : means) mean /= fitted_steps;
     if (!std::ranges::all_of(means, [](double mean) { return std::abs(mean) < 0x1p400; }))
         throw UnmetError("the model's values grow past 2^400 on the data");
-    if (sequences_.size() < least_sequences) observe_louder(graph, seen);
-    for (std::size_t i = 0; i < model.units.size(); ++i)
+    for (std::size_t i = 0; i < wiring.model.units.size(); ++i)
         sums.push_back(seen[graph.slot_of(wiring.node_of(i))]);
 }
 
-/// One recording says little of the next, whose peaks may be a little higher.
-void CalibrationData::observe_louder(const error_bounds::FloatGraph& graph,
-                                     std::vector<Span>& seen) const {
-    error_bounds::Numbers all_sums(graph.slots());
-    for (const Sequence& sequence : sequences_) {
-        error_bounds::Numbers values = graph.initial_values();
-        for (std::size_t row = 0; row < sequence.fitted_rows; ++row) {
-            for (std::size_t i = 0; i < width_; ++i) {
-                const double sample =
-                    means[i] + louder * (sequence.samples[row * width_ + i] - means[i]);
-                values[i] = std::clamp(sample, graph.start[i].low, graph.start[i].high);
-            }
-            graph.evaluate(values, &all_sums);
-            for (std::size_t slot = 0; slot < seen.size(); ++slot) {
-                if (std::abs(all_sums[slot]) < 0x1p400)
-                    seen[slot] = joined(seen[slot], {all_sums[slot], all_sums[slot]});
-            }
-            graph.advance(values, values);
+double CalibrationData::observe_batch(const Wiring& wiring, const error_bounds::FloatGraph& graph,
+                                      std::span<Sequence> batch, std::vector<Span>& seen) {
+    const Model& model = wiring.model;
+    std::vector<Lanes> values, all_sums(graph.slots(), Lanes::Zero());
+    for (const double value : graph.initial_values()) values.emplace_back(Lanes::Constant(value));
+    std::size_t longest = 0;
+    for (const Sequence& each : batch) longest = std::max(longest, each.samples.size() / width_);
+    const int count = static_cast<int>(batch.size());
+    double fitted_steps = 0;
+    for (std::size_t step = 0; step < longest + model.delay; ++step) {
+        if (step % 256 == 0)
+            report_progress("calibration sequences run", batch.data() - sequences_.data(),
+                            sequences_.size());
+        for (int lane = 0; lane < count; ++lane) {
+            const std::vector<double>& samples = batch[lane].samples;
+            for (std::size_t i = 0; i < width_ && step * width_ < samples.size(); ++i)
+                values[i][lane] = samples[step * width_ + i];
         }
+        evaluate(graph, count, values, all_sums);
+        for (int lane = 0; lane < count; ++lane) {
+            Sequence& sequence = batch[lane];
+            const std::size_t length = sequence.samples.size() / width_;
+            if (step >= length + model.delay) continue;
+            const bool is_fitted = step < sequence.fitted_rows || sequence.fitted_rows == length;
+            for (std::size_t slot = 0; is_fitted && slot < seen.size(); ++slot) {
+                const double sum = all_sums[slot][lane];
+                if (sequence.is_copy && !(std::abs(sum) < 0x1p400)) continue;
+                seen[slot] = {std::min(seen[slot].low, sum), std::max(seen[slot].high, sum)};
+                if (!sequence.is_copy) means[slot] += values[slot][lane];
+            }
+            if (sequence.is_copy) continue;
+            fitted_steps += is_fitted ? 1 : 0;
+            if (!gives_outputs(model, step, length)) continue;
+            for (const std::size_t output : model.outputs) {
+                const double value = values[graph.slot_of(wiring.node_of(output))][lane];
+                const bool is_tanh = model.units[output].kind == UnitKind::tanh;
+                sequence.outputs.push_back(is_tanh ? 2 * value - 1 : value);
+                if (step - model.delay < sequence.fitted_rows) ++sequence.fitted_outputs;
+            }
+        }
+        graph.advance(values, values);
     }
+    return fitted_steps;
 }
 
 CalibrationData::Measured CalibrationData::measure(const Calibration& tried, Part part) const {
@@ -201,7 +249,7 @@ CalibrationData::Measured CalibrationData::measure(const Calibration& tried, Par
     for (const Sequence& sequence : sequences_) {
         const std::size_t length = sequence.samples.size() / width_;
         if (sequence.fitted_rows == (is_held ? length : 0)) continue;
-        report_progress("rows of data", found.rows, rows);
+        report_progress("calibration rows tested", found.rows, rows);
         found.rows += is_held ? length - sequence.fitted_rows : sequence.fitted_rows;
         found.sequences += sequence.fitted_rows == 0 ? 1 : 0;
         results.resize(sequence.outputs.size() / count * (count + 1));

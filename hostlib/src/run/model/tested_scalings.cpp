@@ -20,8 +20,8 @@ constexpr int watcher_gain = 256;
 constexpr Bits scale_bits = 5;
 constexpr Bits offset_bits = 7;
 
-/// Nothing unless the unit reads products. Those of two curves are rounded in their own range, and
-/// so the unit gains nothing from a scale below this.
+/// The scale of the widest product of two curves that the unit reads, or nothing if it reads no
+/// product. Those products are rounded at that scale, so a finer scale for the unit gains nothing.
 std::optional<double> scale_of_products(const Model& model, const Unit& unit) {
     std::optional<double> widest;
     for (const auto& [source, weight] : unit.form.terms) {
@@ -38,9 +38,10 @@ std::optional<double> scale_of_products(const Model& model, const Unit& unit) {
     return widest;
 }
 
-/// For a unit with no limits. Its weights stay short: a mix of products is divided by the scale,
-/// and other units are multiplied by it. The offset is an odd multiple of a small step, or else a
-/// gate times the offset would often end in half a place, and rounding ties up would add a bias.
+/// The tightest scaling of a unit with no limits that keeps weights short. A sum of products is
+/// divided by its scale, so there the scale's reciprocal is short; otherwise the scale is. The
+/// offset is an odd multiple of a small step. If it were not, a gate times the offset would often
+/// end in half a last place, and rounding those ties up would add a bias.
 Scaling snug_scaling(const Span& span, std::optional<double> mix, std::size_t seed) {
     std::mt19937 random(seed);
     const auto step_wider = static_cast<double>(random() % 3);
@@ -80,10 +81,9 @@ Scaling tested_scaling(const Model& model, std::size_t index, const Span& seen, 
     Scaling tested = scaling_of(likely, Scales::powers_of_two);
     if (is_proved) {
         Scaling safe = scaling_of(proved, Scales::powers_of_two);
-        if (safe.scale <= tested.scale * (fit.variant == 0 ? 2
-                                          : is_output      ? 1
-                                                           : 0) ||
-            safe.scale <= mix.value_or(0) || (is_output && safe.scale <= fit.output_width))
+        const int affordable = fit.variant == 0 ? 2 : is_output ? 1 : 0;
+        if (safe.scale <= affordable * tested.scale || safe.scale <= mix.value_or(0) ||
+            (is_output && safe.scale <= fit.output_width))
             return safe;
     }
     if (is_output || likely.high == likely.low) return tested;
@@ -103,7 +103,7 @@ std::vector<Scaling> tested_scalings(const Model& model, const std::vector<Span>
 
 Model with_watchers(Model model, const std::vector<Scaling>& scalings,
                     const std::vector<Span>& proved) {
-    // A layer is watched whole or not at all, which keeps its rows alike.
+    // A layer is watched whole or not at all, so that back ends can run its watchers as one vector.
     std::map<std::pair<std::string, bool>, bool> is_watched;
     const auto lacks = [&](std::size_t i, bool high) {
         const Unit& unit = model.units[i];
@@ -114,7 +114,7 @@ Model with_watchers(Model model, const std::vector<Scaling>& scalings,
         const double end = scalings[i].to_user(high ? 1 : 0).get_d();
         return high ? proved[i].high > end : proved[i].low < end;
     };
-    // A sum that is proved to stop at its clamp may well come to rest there.
+    // A sum that is proved to stop at its clamp may rest there, so a watcher on it would be wrong.
     const auto is_safe = [&](std::size_t i, bool high) {
         const double end = scalings[i].to_user(high ? 1 : 0).get_d();
         return (high ? end - proved[i].high : proved[i].low - end) >

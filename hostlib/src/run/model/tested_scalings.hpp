@@ -16,13 +16,15 @@ struct Fit {
     double output_width = 0;
 };
 
-/// All of these are by unit.
+/// Scalings for the ranges that were `seen` on data, narrowed by those that are `proved`. All three
+/// are by unit.
 std::vector<Scaling> tested_scalings(const Model& model,
                                      const std::vector<error_bounds::Span>& seen,
                                      const std::vector<error_bounds::Span>& proved, const Fit& fit);
 
-/// Adds a watcher for each clamp that the model lacks and a sum may reach, and an output that
-/// remembers if any rose.
+/// A watcher is a unit that rises from 0 to 1 when a sum reaches a clamp that the net has and the
+/// model lacks. This adds one for each such clamp that a sum may reach, and the output `saturated`,
+/// which remembers whether any watcher has risen.
 Model with_watchers(Model model, const std::vector<Scaling>& scalings,
                     const std::vector<error_bounds::Span>& proved);
 
