@@ -1,6 +1,6 @@
 """Trains GRUs with and without satlin.torch.gain_bits in the loss, and proves the former.
 
-Usage: PYTHONPATH=build/python python3 bench/provable_training.py SHARED/models/gated
+Usage: PYTHONPATH=build/python python3 bench/provable_training.py SHARED/models/gated [SEEDS]
 
 It needs python3-sklearn, for the training digits' labels. Both kinds of model have the same layers,
 loss, optimiser and steps. The recipe was chosen on other seeds, but on the same test sets.
@@ -22,7 +22,7 @@ import satlin
 from satlin.torch import gain_bits
 
 ERROR = 0.01
-SEEDS = range(5)
+SEEDS = range(int(sys.argv[2]) if len(sys.argv) > 2 else 5)
 
 
 class Task(NamedTuple):
