@@ -17,13 +17,15 @@ namespace {
 
 constexpr std::size_t max_sections = 64;
 constexpr std::size_t max_order = 32;
-constexpr std::size_t max_taps = 1024;
+constexpr std::size_t max_taps = 4096;
+/// The errors of a recursion are bounded with dense matrices, which must hold the taps too.
+constexpr std::size_t max_taps_with_poles = 1024;
 constexpr std::size_t max_matrix_side = 512;
 constexpr std::size_t max_filter_bytes = 32 << 20;
-/// Of a coefficient's numerator and denominator together. Exact arithmetic multiplies them.
+/// Counts a coefficient's numerator and denominator together. Exact arithmetic multiplies them.
 constexpr Bits max_coefficient_bits = 1200;
 
-/// Each label, and the one that it is another name for.
+/// Each label that a file may use, and its usual name.
 const std::map<std::string_view, std::string_view> labels{
     {"sos", "sos"},       {"sosmatrix", "sos"}, {"sections", "sos"},  {"g", "g"},
     {"k", "g"},           {"gain", "g"},        {"outputgain", "g"},  {"overallgain", "g"},
@@ -74,8 +76,8 @@ private:
     void index_tables() {
         for (NumberTable& table : list_) {
             where_.line = table.line;
-            // A title may be a label's word, as in "Sections".
-            if (table.rows.empty() && table.label.size() > 1) continue;
+            // A title may be a label's word, as "Sections" is. At the end, the file was cut short.
+            if (table.rows.empty() && table.label.size() > 1 && &table != &list_.back()) continue;
             if (table.rows.empty()) throw InputError("{} has no numbers", in_quotes(table.label));
             const std::string_view name = table.label.empty() ? "" : labels.at(table.label);
             const bool is_one_number = table.rows[0].size() == 1;
@@ -130,7 +132,7 @@ private:
     static NumberRow list_in(const NumberTable& table) {
         if (table.may_be_decimal)
             throw InputError(
-                "the comma may mark decimals, or part two numbers; write 1.5 or [1, 5]");
+                "the comma may mark decimals, or separate two numbers; write 1.5 or [1, 5]");
         if (!is_list(table)) {
             throw InputError("one row or one column is wanted here, but this is {} by {}",
                              table.rows.size(), table.rows[0].size());
@@ -223,7 +225,7 @@ private:
             throw InputError("put each section on a line of its own");
         const std::ptrdiff_t width = has_six ? 6 : 5;
         if (std::ssize(all) % width != 0)
-            throw InputError("{} numbers are no whole sections", all.size());
+            throw InputError("{} numbers do not make a whole number of sections", all.size());
         table.rows.clear();
         for (auto first = all.begin(); first != all.end(); first += width)
             table.rows.emplace_back(first, first + width);
@@ -257,6 +259,8 @@ private:
     void add_ratio(NumberRow b, NumberRow a) {
         while (a.size() > 1 && a.back() == 0) a.pop_back();
         if (b.size() > max_taps) throw LimitError("a filter may have at most {} taps", max_taps);
+        if (a.size() > 1 && b.size() > max_taps_with_poles)
+            throw LimitError("a filter with poles may have at most {} taps", max_taps_with_poles);
         if (a.size() > max_order + 1) {
             throw LimitError("a denominator may have an order of at most {}; give sections instead",
                              max_order);
@@ -348,7 +352,7 @@ private:
     std::string suffix_;
     std::optional<Coefficients> given_;
     std::vector<NumberTable> list_;
-    /// Those not yet used, by their labels' first names.
+    /// The tables that have not been used yet, by the usual name of each label.
     std::map<std::string_view, NumberTable> tables_;
     std::vector<TransferFunction> factors_;
     std::string instability_;

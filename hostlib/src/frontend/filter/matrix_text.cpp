@@ -151,7 +151,8 @@ private:
         next_ += line.size();
     }
 
-    /// Names of coefficients, in a title or a comment, must not say that the order is another.
+    /// Refuses a title or a comment that names the coefficients in another order than they are
+    /// read.
     void check_header(std::string text) {
         constexpr std::array<std::string_view, 6> order{"b0", "b1", "b2", "a0", "a1", "a2"};
         std::ranges::replace_if(
@@ -169,7 +170,7 @@ private:
         if (!std::ranges::is_sorted(places))
             throw InputError("the columns must be in the order b0, b1, b2, a0, a1, a2");
         has_section_header_ |= places.size() == 6;
-        // A 1 may stand for a0, and a formula has more words there.
+        // Between b2 and a1, a header may have a 1 for a0. More words there make it a formula.
         const auto b2 = std::ranges::find(words, "b2"), a1 = std::ranges::find(words, "a1");
         const bool has_a0 = a1 - b2 > 2 || (a1 - b2 == 2 && b2[1].starts_with('1'));
         if (places.size() == 5 && !has_a0) five_names_line_ = where_.line;
@@ -220,8 +221,11 @@ private:
 
     void parse_values() {
         NumberTable& table = tables_.back();
-        // MATLAB shows a common factor on a line above a matrix.
-        if (peek(1).is("*") && table.rows.empty() && factor_ == 1) {
+        // A factor on a line of its own is for the whole table, as MATLAB prints it. One before a
+        // bracket is for that group alone.
+        const bool has_factor =
+            peek(1).is("*") && factor_ == 1 && (table.rows.empty() || peek(2).is("["));
+        if (has_factor) {
             factor_ = take_number();
             take();
             if (at_line_end()) return;
@@ -233,6 +237,7 @@ private:
         }
         if (!peek().is("[")) return parse_line();
         parse_group();
+        if (has_factor) factor_ = 1;
         table.may_be_wrapped = leaves_ == 1 && !has_semicolons_;
     }
 
@@ -256,7 +261,7 @@ private:
             is_first && table.rows[0].size() == 2 && tokens_[first + 1].may_be_decimal;
     }
 
-    /// Innermost groups are rows, unless there is just one: then lines and semicolons part it.
+    /// Innermost groups are rows, unless there is just one: then lines and semicolons end rows.
     void parse_group() {
         NumberTable& table = tables_.back();
         if (leaves_ == 1) join_rows(0);
@@ -278,6 +283,9 @@ private:
         }
         if (!peek().is("/*")) return;
         const bool divides = take().is("/");
+        // 4/2 is one token, so [...]/4/2 would divide by 2.
+        if (divides && peek().text.find('/') != std::string::npos)
+            throw InputError("a list may be divided only once; write one divisor");
         const Rational number = take_number();
         if (divides && number == 0) throw InputError("division by zero");
         for (NumberRow& row : std::span(table.rows).subspan(first_new)) {
@@ -334,7 +342,7 @@ private:
     /// Where a header names five of a section's six numbers, and where one is two labels; or 0.
     std::size_t five_names_line_ = 0;
     std::size_t pair_line_ = 0;
-    // Of the last table.
+    // These describe the table that is being read.
     Rational factor_ = 1;
     std::size_t leaves_ = 0;
     bool has_semicolons_ = false;

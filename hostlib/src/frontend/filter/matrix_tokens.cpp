@@ -15,7 +15,7 @@ constexpr std::size_t max_tokens = 4'000'000;
 constexpr std::string_view marks = ",;=:*/[](){}";
 constexpr std::string_view word_ends = ",;=:*[](){}\"% \t\f\v\n";
 
-/// Without what comes of copying from a web page.
+/// Replaces the minus signs and no-break spaces that come of copying from a web page.
 std::string plain_text(std::string_view text) {
     std::string plain;
     while (!text.empty()) {
@@ -144,11 +144,12 @@ private:
         add(TokenKind::mark, {&mark, 1});
     }
 
-    /// Commas between digits are decimal marks if something else parts the line's numbers.
+    /// Commas between digits are decimal marks if something else separates the line's numbers.
     void end_line() {
         if (line_.has_inner_comma && !line_.has_point && line_.may_be_rows) {
             throw InputError(
-                "the commas may mark decimals, or part the columns of rows that end in ';'; put a "
+                "the commas may mark decimals, or separate the columns of rows that end in ';'; "
+                "put a "
                 "matrix in brackets");
         }
         if (line_.has_inner_comma && line_.has_other_separator && !line_.has_point)
@@ -174,7 +175,7 @@ private:
             MatrixToken& fraction = tokens_[*comma + 1];
             where_.line = whole.line;
             if (fraction.text.find('.') != fraction.text.npos)
-                throw InputError("commas part numbers here, but mark decimals elsewhere");
+                throw InputError("commas separate numbers here, but mark decimals elsewhere");
             whole.text += '.' + fraction.text;
             tokens_[*comma].line = fraction.line = 0;
         }
@@ -182,7 +183,7 @@ private:
     }
 
     std::string text_;
-    /// It ends with a line's end.
+    /// The text that is still to be scanned. It ends with a newline.
     std::string_view rest_;
     Position where_;
     std::vector<MatrixToken> tokens_;
@@ -200,7 +201,7 @@ private:
         bool has_point = false;
         bool has_inner_comma = false;
         bool has_other_separator = false;
-        /// Whether its semicolons stand as MATLAB's do.
+        /// Whether its semicolons may end rows, as in MATLAB.
         bool may_be_rows = false;
     } line_;
 };

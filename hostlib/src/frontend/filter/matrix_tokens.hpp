@@ -14,7 +14,7 @@ struct MatrixToken {
     /// Every bracket is [ or ], and a number's decimal mark is a point.
     std::string text;
     std::size_t line = 0;
-    /// Of a comma between digits, in a file that shows no decimal mark.
+    /// Set on a comma between digits, if the file shows no other decimal mark.
     bool may_be_decimal = false;
 
     /// Whether it is one of these marks.

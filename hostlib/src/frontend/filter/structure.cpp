@@ -9,7 +9,7 @@
 namespace satlin {
 namespace {
 
-/// With a[0] = 1, and no zeros at the end.
+/// Scales the factor so that a[0] = 1, and drops trailing zeros.
 TransferFunction monic(TransferFunction factor) {
     const Rational lead = factor.a[0];
     for (NumberRow* row : {&factor.b, &factor.a}) {
