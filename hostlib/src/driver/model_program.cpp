@@ -74,6 +74,8 @@ public:
         made_ = calibration_ ? calibration_->made : translate(model, options);
         made_.ports.has_room_for_integers = rounds_outputs;
         budget = made_.budget;
+        if (asked.cells && options.error != 0)
+            throw InputError("`cells` applies to a model only if it is exact, with `error=0`");
         budget.cells = asked.cells;
         if (bits && !asked.error) budget.error.reset();
         if (asked.error) implied_settings = {{"error", format_fraction(*asked.error)}};

@@ -67,14 +67,19 @@ Plan Program::plan(const Net& net) const {
         cut.ticks = budget.ticks;
         return cut;
     }
+    const auto checked = [&](Plan made) {
+        if (budget.cells && !made.exact)
+            throw InputError("`cells` does not apply, since values are rounded and so do not grow");
+        return made;
+    };
     Budget rounding = budget;
     rounding.error = error_allowed();
     if (const auto inexact = budget.error ? std::nullopt : first_inexact(net, budget.input_range)) {
         note(fmt::format("'{}' is not exact in binary, so this is for `error=2^-{}`",
                          net.name(*inexact), default_error_bits));
-        return make_plan(net, rounding);
+        return checked(make_plan(net, rounding));
     }
-    Plan made = make_plan(net, budget);
+    Plan made = checked(make_plan(net, budget));
     note_unproved_claim(made);
     if (budget.error || machine() != nullptr || !stops_unasked(made, budget)) return made;
     try {
