@@ -5,6 +5,7 @@
 #include "model/model_checks.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/model/runner.hpp"
+#include "support/command.hpp"
 
 namespace satlin::model_tests {
 namespace {
@@ -57,6 +58,8 @@ TEST_CASE("filter: one section is the same however it was saved") {
          Coefficients::cmsis},
         {"f.sos", "b = [1 2 1]/8;\na = [1; -0.5; 0.25];", {}},
         {"f.tf", "1,2,1\n8,-4,2", {}},
+        {"f.tf", "0.125*[1 2 1]\n[1 -0.5 0.25]", {}},
+        {"f.tf", "0.25*[1 2 1]\n2*[1 -0.5 0.25]", {}},
         {"f.tf", "# b, a\n1,2,1 % zeros\n8,-4,2", {}},
         {"f.sos", "# b0 b1 b2 1 a1 a2\n0.125 0.25 0.125 1 -0.5 0.25", {}},
         {"f.sos", "b0,b1,b2,a1,a2\n0.125,0.25,0.125,-0.5,0.25", Coefficients::sos},
@@ -112,6 +115,9 @@ TEST_CASE("filter: no number is skipped or guessed") {
         {"f.fir", "0.5\n25%\n", "f.fir:2: '25%' is not a number"},
         {"f.fir", "25 %;50 %", "f.fir:1: '25%' is not a number"},
         {"f.tf", "b = 1 2", "no denominator"},
+        {"f.fir", "[1 2 1]/4/2", "f.fir:1: a list may be divided only once"},
+        {"f.fcf", "Numerator:\n1\n2\nDenominator:", "f.fcf:4: 'denominator' has no numbers"},
+        {"f.sos", "1 2 1 1 0 0\ngain =", "f.sos:2: 'gain' has no numbers"},
         {"f.ss", "A = 1\nB = 1\nC = 1,0; 0,1", "f.ss:3: the commas may mark decimals"},
         {"f.ss", "A\n1 0\nB\n1\nC\n1", "A is 1 by 2"},
         {"f.ss", "A = -1\nB = 1\nC = 1\nTs = 0", "discrete time"},
@@ -168,6 +174,26 @@ TEST_CASE("filter: taps are an exact delay line and one sum") {
         CHECK(plan.neurons[i].low_bits == LowBits::zero);
     }
     CHECK(plan.output_errors[0] >= scaled(1, -plan.neurons[3].fraction_bits - 1));
+}
+
+TEST_CASE("filter: taps may outnumber the neurons of the dense methods") {
+    std::string text;
+    for (int i = 0; i < 1100; ++i) text += i % 2 == 0 ? "0.001 " : "-0.002 ";
+    Signals rows(1100, Values{1});
+    for (std::size_t i = 0; i < rows.size(); i += 2) rows[i][0] = -1;
+    const ModelNet made = translate(read_filter(text, "f.fir"));
+    HostEngine host(made.net, made.budget);
+    CHECK(run_model(host, made, rows).back()[0] == Approx(1.65).margin(0x1p-16));
+    CHECK_THROWS_WITH(read_filter(text + "\n1 0.5", "f.tf"), Contains("at most 1024 taps"));
+}
+
+TEST_CASE("filter: rounded values have no cells") {
+    for (const char* example : {"examples/lowpass.sos", "examples/filter.net"}) {
+        const ProcessResult result = testing::command(
+            {"analyze", testing::source_dir() / example, "--error", "0.01", "--cells", "9"});
+        CHECK(result.status == 2);
+        CHECK_THAT(result.output, Contains("--cells"));
+    }
 }
 
 TEST_CASE("filter: silence in gives silence out") {

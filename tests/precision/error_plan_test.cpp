@@ -138,6 +138,10 @@ TEST_CASE("an exact plan is preferred where it lasts and is no wider") {
     CHECK_FALSE(make_plan(net, {.ticks = 30, .error = milli}).exact);
     CHECK_FALSE(make_plan(net, {.cells = 2, .error = milli}).exact);
 
+    Net unwatched = net;
+    unwatched.outputs.clear();
+    CHECK(make_plan(unwatched, {.error = milli}).error_bound() > 0);
+
     const Plan exact = make_plan(net, {.error = 0});
     CHECK(exact.neurons[1].reason == "Boolean");
     CHECK_FALSE(exact.neurons[0].reaches_one);

@@ -145,6 +145,18 @@ TEST_CASE("a let that nothing reads costs an exact net none of its widths") {
         make_plan(read_net_text(stack + "let g = u/q\n", "f"), budget).net.is_first_order());
 }
 
+TEST_CASE("an error passes through a reciprocal with its sign changed") {
+    // The loop's gain is near 0.45 + 0.5, and would be 0.45 at most if the reciprocal rose.
+    NetBuilder builder;
+    const Signal u = builder.input("u", 8), x = builder.neuron("x");
+    const Signal r = builder.curve("r", {Function::reciprocal, 2}, x + 1);
+    builder.update(x, sat(ratio(9, 20) * x - r / 2 + ratio(1, 2) + u / 3000));
+    builder.output(x);
+    const Net net = std::move(builder).build();
+    const Plan plan = make_plan(net, {.error = ratio(1, 100'000)});
+    CHECK_FALSE(find_worst_input(net, plan, {1, 0.05}).refutes(plan));
+}
+
 TEST_CASE("the effect of moving the samples is the peak gain of a linear net") {
     const Net leak = read_net_text(
         "satlin 1\ninput u:4\ny' = sat(9/10*y + u/20 + 1/40)\ninit y = 1/2\noutput y", "f");

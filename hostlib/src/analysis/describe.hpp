@@ -10,7 +10,7 @@ std::string growth_text(const NeuronPlan& neuron);
 /// Why the width is enough, and whether the clamp is needed.
 std::string reason_text(const NeuronPlan& neuron);
 
-/// What a plan's widths are proved for. One that they do not depend on is left out.
+/// The cells and ticks that a plan's widths are proved for. Each is empty if it does not matter.
 struct Conditions {
     std::optional<std::uint64_t> cells;
     std::optional<std::uint64_t> ticks;

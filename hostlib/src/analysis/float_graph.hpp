@@ -13,7 +13,7 @@ struct FloatGraph {
         Row row;
         Operation operation = Operation::sum;
         Curve curve;
-        /// Where its value is. A clamp's may be changed, to stand for a model's own.
+        /// The value is clamped to these. A model may replace [0, 1] with its own unit's limits.
         Span limits = whole_line;
         /// Whether the row's doubles are the net's weights exactly.
         bool is_exact = false;
@@ -56,15 +56,15 @@ struct FloatGraph {
     void advance(const std::vector<Value>& now, std::vector<Value>& next) const {
         std::copy(now.end() - neurons(), now.end(), next.begin() + inputs);
     }
-    /// From how something depends on each slot directly to how it does so in all. With no `sums`,
-    /// nothing is taken to clamp.
+    /// Backpropagation: turns partial derivatives in each slot into total ones. With no `sums`,
+    /// every clamp has a slope of 1.
     void pull_back(const Numbers& values, const Numbers* sums, Numbers& weights) const;
 
     std::size_t inputs = 0;
     /// The inputs' ranges, and then the neurons' initial values.
     std::vector<Span> start;
     std::vector<Node> nodes;
-    /// The multiplications in one tick, and their like.
+    /// The cost of one tick, in multiplications.
     double work = 16;
 };
 

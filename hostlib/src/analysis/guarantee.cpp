@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "analysis/describe.hpp"
+#include "analysis/interval_union.hpp"
 #include "frontend/text/number_text.hpp"
 #include "ir/input_grid.hpp"
 
@@ -138,8 +138,7 @@ Bits widest_fraction_bits(const Plan& plan) {
 }
 
 double rounded_up(const Rational& value) {
-    const double nearby = value.get_d();
-    return Rational(nearby) < value ? std::nextafter(nearby, HUGE_VAL) : nearby;
+    return above(value);
 }
 
 }  // namespace satlin

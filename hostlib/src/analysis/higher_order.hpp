@@ -1,5 +1,8 @@
 #pragma once
 
+// Exact plans for nets with products, quotients or AND. docs/higher-order.md has the methods.
+
+#include "analysis/value_set.hpp"
 #include "satlin/precision/plan.hpp"
 
 namespace satlin {
@@ -15,4 +18,24 @@ std::optional<Signal> first_inexact(const Net& net, const Range& input_range = {
 /// places. A run may last longer.
 std::uint64_t ticks_that_fit(const Plan& plan);
 
+/// An exact plan whose widths are still to be filled in. Throws UnmetError unless the net is
+/// dyadic.
+Plan unsized_plan(Net net, const Range& input_range);
+
+namespace higher_order {
+
+/// The values of every signal, by slot.
+using Sets = std::vector<ValueSet>;
+
+/// Sizes the neurons, clamps and quotients by counting their fraction bits.
+Plan exact_plan(const Net& net, const Budget& budget);
+/// Sizes the quotients of a plan whose neurons are all cut to `bits`.
+void size_truncated_quotients(Plan& plan, Bits bits);
+
+/// Records whether each quotient of an exact plan is proved exact in binary, and whether it may
+/// fault.
+void classify_quotients(Plan& plan, const Sets& sets, const Budget& budget);
+bool has_unproved_quotient(const Plan& plan);
+
+}  // namespace higher_order
 }  // namespace satlin

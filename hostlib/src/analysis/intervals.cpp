@@ -9,7 +9,7 @@
 namespace satlin::error_bounds {
 namespace {
 
-/// In multiplications, for the ticks that are followed one by one and again for the others.
+/// The multiplications allowed for the ticks that are followed one by one, and again for the rest.
 constexpr double interval_work = 1e8;
 constexpr std::uint64_t most_followed_ticks = 512;
 constexpr int narrowing_steps = 8;
@@ -82,7 +82,8 @@ Polynomial::Polynomial(const FloatGraph& graph, std::size_t slot) {
     }
 }
 
-// With sides of 20 bits, a gate's mix of two values in a range is seen to stay in that range.
+// Products of such short numbers are exact, so a gate's mix of two values in a range is proved to
+// stay in that range.
 Polynomial::Point Polynomial::corner(const Spans& values, std::size_t number) const {
     Point point{};
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -181,7 +182,7 @@ void Intervals::settle(Spans& values, Spans& sums, Horizon ticks) const {
     const Spans first = values;
     Widening widening(2 * graph.neurons(), ticks, 8 * graph.work);
     do {
-        report_progress("ranges");
+        report_progress("bounding the ranges");
         evaluate(values, sums);
         for (std::size_t i = 0; i < graph.neurons(); ++i) {
             Span& span = values[graph.inputs + i];
@@ -208,7 +209,7 @@ void Intervals::follow(Horizon ticks, const Visitor& visit) const {
         std::clamp<double>(interval_work / graph.work, 16, most_followed_ticks));
     std::uint64_t tick = 0;
     for (bool moves = true; tick != ticks && tick < followed && moves; ++tick) {
-        report_progress("ranges", tick, ticks.value_or(0));
+        report_progress("bounding the ranges", tick, ticks.value_or(0));
         evaluate(values, sums);
         if (!visit(values, sums, 1)) return;
         moves = (ticks && *ticks <= followed) ||

@@ -21,21 +21,21 @@ struct Polynomial {
         std::size_t left;
         std::size_t right;
         double weight;
-        /// Of the let that has the product.
+        /// The slot of the let that computes the product.
         std::size_t slot;
     };
 
     Polynomial(const FloatGraph& graph, std::size_t slot);
 
     std::size_t corners() const { return std::size_t{1} << operands.size(); }
-    /// A corner of a box that holds the operands' spans, and has short numbers for its sides.
+    /// A corner of the box of the operands' spans, rounded outward to 20 significant bits.
     Point corner(const Spans& values, std::size_t number) const;
     /// The derivative in each operand, with the rounding of doubles.
     Point gradient(const Point& point) const;
 
     /// The terms whose sources are not operands.
     std::vector<Row::Entry> plain;
-    /// Each with the weight of its own term.
+    /// The factors of the products, each with the weight that it also has as a plain term.
     std::vector<Row::Entry> operands;
     std::vector<Product> products;
 };
@@ -53,8 +53,8 @@ public:
     Span activated(std::size_t slot, const Span& sum) const;
     Span slopes(std::size_t slot, const Span& sum) const;
 
-    /// Told the spans of every slot, and of every node's sum, for this many ticks or for all later
-    /// ones. Returns whether to go on.
+    /// Gets spans of every value and every sum that hold for the next `ticks`, or for ever. Returns
+    /// whether to go on.
     using Visitor = std::function<bool(const Spans& values, const Spans& sums, Horizon ticks)>;
     /// Follows the first ticks one by one, and then covers all the rest at once.
     void follow(Horizon ticks, const Visitor& visit) const;
@@ -71,8 +71,8 @@ private:
     std::vector<Polynomial> polynomials_;
 };
 
-/// Raises bounds that a monotone step feeds back until they no longer rise. If there are too many
-/// ticks to take, it overshoots by ever more, so that it ends.
+/// Widening, as in abstract interpretation: raises bounds until a monotone step no longer does. If
+/// there are too many ticks to take, it overshoots by ever more, so that the iteration ends.
 class Widening {
 public:
     /// `work` is that of one step.
@@ -84,7 +84,7 @@ public:
 
 private:
     std::vector<int> rises_;
-    /// Only if they are all taken.
+    /// Set if the horizon is short enough to take every step, so that nothing need overshoot.
     Horizon ticks_left_;
     bool has_risen_ = false;
 };

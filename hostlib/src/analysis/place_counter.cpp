@@ -65,7 +65,7 @@ PlaceCounter::Size PlaceCounter::size_of(const Row& row) const {
 
 PlaceCounter::Size PlaceCounter::size_of_let(std::size_t index) const {
     const Let& let = net_.lets[index];
-    // Without sets, it is cut as the neurons are.
+    // A plan that gives no sets truncates its clamps and curves to the same width as its neurons.
     if (let.is_activation() && sets_.empty()) return {sizes_[net_.slot(neuron_signal(0))].places};
     Size size;
     if (let.has_operands()) {

@@ -21,7 +21,7 @@ public:
     std::vector<Bits> initial() const;
     /// Each neuron's fraction bits after a tick, given those before it.
     std::vector<Bits> tick(const std::vector<Bits>& places);
-    /// In the last tick counted.
+    /// The let's fraction bits in the last tick that was counted.
     Bits places_of_let(std::size_t let) const { return sizes_[net_.slot(let_signal(let))].places; }
 
     /// How many ticks can be counted by reading about this many weights.

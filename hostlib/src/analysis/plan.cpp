@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/describe.hpp"
 #include "analysis/error_plan.hpp"
 #include "analysis/growth.hpp"
-#include "analysis/higher_order/analysis.hpp"
-#include "analysis/narrower_plan.hpp"
+#include "analysis/higher_order.hpp"
 #include "analysis/resize.hpp"
 #include "analysis/value_sets.hpp"
 #include "ir/curve.hpp"
@@ -16,26 +16,6 @@
 
 namespace satlin {
 namespace {
-
-void require_dyadic(const Net& net) {
-    if (const std::optional<Signal> signal = net.first_non_dyadic()) {
-        throw UnmetError(
-            "'{}' has a weight or initial value that is not exact in binary, so no width is exact; "
-            "allow an error with `error`",
-            net.name(*signal));
-    }
-}
-
-Plan unsized_plan(Net net, const Range& input_range) {
-    require_dyadic(net);
-    for (const Input& input : net.inputs) input_grid(input, input_range);
-    Plan plan;
-    plan.neurons.resize(net.neurons.size());
-    plan.output_errors.resize(net.outputs.size());
-    plan.net = std::move(net);
-    plan.input_range = input_range;
-    return plan;
-}
 
 std::uint64_t stack_cells(const Plan& plan, const Budget& budget) {
     std::uint64_t cells = budget.cells.value_or(budget.ticks ? 1 : default_cells);
@@ -56,7 +36,8 @@ std::uint64_t stack_cells(const Plan& plan, const Budget& budget) {
     return std::min(cells, max_cells);
 }
 
-/// A copy that only ever takes over by a pop holds a stack that is a digit short of full.
+/// The fraction bits of one copy of a stack. A copy that is only ever written by a pop needs one
+/// digit fewer than the stack's capacity.
 Bits copy_bits(const Plan& plan, std::size_t index, const TickGraph::Copy& copy) {
     const TickGraph::Stack& stack = plan.graph->stacks[index];
     const bool starts_full = copy.neuron == plan.net.stacks[index].copies.front() ||
@@ -117,13 +98,6 @@ void size_by_counting(Plan& plan) {
     }
 }
 
-void find_unsaturated(Plan& plan) {
-    const std::vector<NeuronValues> values = value_sets(plan.net, plan.input_range);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        plan.neurons[i].saturates = values[i].saturates();
-    }
-}
-
 Plan exact_plan(Net net, const Budget& budget) {
     Plan plan = unsized_plan(std::move(net), budget.input_range);
     plan.ticks = budget.ticks;
@@ -132,7 +106,10 @@ Plan exact_plan(Net net, const Budget& budget) {
         plan.graph = std::make_shared<const TickGraph>(std::move(*graph));
         plan.cells = stack_cells(plan, budget);
         size_from_graph(plan);
-        if (plan.graph->stacks.empty()) find_unsaturated(plan);
+        if (!plan.graph->stacks.empty()) return plan;
+        const std::vector<NeuronValues> values = value_sets(plan.net, plan.input_range);
+        for (std::size_t i = 0; i < values.size(); ++i)
+            plan.neurons[i].saturates = values[i].saturates();
     } else {
         if (!plan.net.stacks.empty()) plan.unproved_claim = std::get<std::string>(explored);
         plan.cells =
@@ -142,17 +119,27 @@ Plan exact_plan(Net net, const Budget& budget) {
     return plan;
 }
 
-Plan bounded_plan(Net net, const Budget& budget) {
-    if (net.first_non_dyadic()) return make_error_plan(std::move(net), budget);
-    Plan exact = exact_plan(net, budget);
+/// Whether no tick within the horizon can run out of space.
+bool lasts(const Plan& exact) {
+    const bool has_room = exact.ticks && *exact.ticks <= exact.cells;
+    return !some_grow(exact, Growth::capped) && !higher_order::has_unproved_quotient(exact) &&
+           (has_room || !some_grow(exact, Growth::per_tick));
+}
+
+/// The exact plan if it lasts and is no wider, and otherwise a rounded one.
+Plan narrower_plan(Plan exact, const Budget& budget) {
     // A proved stack keeps only a window in its neurons, and its capacity is a budget of its own.
     if (exact.graph && !exact.graph->stacks.empty()) return exact;
-    const bool lasts = (budget.ticks && *budget.ticks <= exact.cells) ||
-                       std::ranges::all_of(exact.neurons, [](const NeuronPlan& neuron) {
-                           return neuron.growth == Growth::none;
-                       });
-    return narrower_plan(std::move(exact), lasts,
-                         [&] { return make_error_plan(std::move(net), budget); });
+    const auto widest = [](const Plan& plan) {
+        return std::ranges::max_element(plan.neurons, {}, &NeuronPlan::bits)->bits();
+    };
+    try {
+        Plan rounded = make_error_plan(exact.net, budget);
+        if (!lasts(exact) || widest(rounded) < widest(exact)) return rounded;
+    } catch (const UnmetError&) {
+        if (!lasts(exact)) throw;
+    }
+    return exact;
 }
 
 Plan resized(Plan plan, const Budget& budget) {
@@ -165,8 +152,24 @@ Plan resized(Plan plan, const Budget& budget) {
 
 }  // namespace
 
+Plan unsized_plan(Net net, const Range& input_range) {
+    if (const std::optional<Signal> signal = net.first_non_dyadic()) {
+        throw UnmetError(
+            "'{}' has a weight or initial value that is not exact in binary, so no width is exact; "
+            "allow an error with `error`",
+            net.name(*signal));
+    }
+    for (const Input& input : net.inputs) input_grid(input, input_range);
+    Plan plan;
+    plan.neurons.resize(net.neurons.size());
+    plan.output_errors.resize(net.outputs.size());
+    plan.net = std::move(net);
+    plan.input_range = input_range;
+    return plan;
+}
+
 Rational Plan::error_bound() const {
-    if (output_errors.empty()) return has_bound() ? 0 : 1;
+    if (output_errors.empty()) return exact ? 0 : 1;
     return *std::max_element(output_errors.begin(), output_errors.end());
 }
 
@@ -176,9 +179,15 @@ Plan make_plan(Net net, const Budget& budget) {
     net = with_input_bits(std::move(net), budget.input_bits);
     if (budget.error.value_or(0) < 0) throw InputError("the error allowed cannot be negative");
     empty_unread_lets(net);
-    if (!net.is_first_order()) return higher_order::make_plan(net, budget);
-    if (budget.error.value_or(0) == 0) return exact_plan(std::move(net), budget);
-    return bounded_plan(std::move(net), budget);
+    const bool may_round = budget.error.value_or(0) > 0;
+    const auto curve = std::ranges::find(net.lets, Operation::curve, &Let::operation);
+    if (may_round && (curve != net.lets.end() || net.first_non_dyadic()))
+        return make_error_plan(std::move(net), budget);
+    if (curve != net.lets.end())
+        throw UnmetError("'{}' is a curve, so no width is exact; allow an `error`", curve->name);
+    Plan exact = net.is_first_order() ? exact_plan(std::move(net), budget)
+                                      : higher_order::exact_plan(net, budget);
+    return may_round ? narrower_plan(std::move(exact), budget) : std::move(exact);
 }
 
 Plan with_cells(Plan plan, std::uint64_t cells) {

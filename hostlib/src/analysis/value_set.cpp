@@ -32,7 +32,7 @@ Interval product_of(const Interval& left, const Interval& right) {
     return {{std::min(one.low.at, other.low.at)}, {std::max(one.high.at, other.high.at)}};
 }
 
-/// Of the part's values other than zero.
+/// Holds 1 / x for each x in the part other than zero.
 Interval reciprocal_of(const Interval& part, Bits places) {
     const double nearest = nearest_to_zero(part, places);
     const double farthest = magnitude_of(part);

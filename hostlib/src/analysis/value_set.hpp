@@ -5,7 +5,7 @@
 
 namespace satlin {
 
-/// Counts of binary places: those of no finite expansion, and those of zero.
+/// The count of fraction bits for a value that has no finite binary expansion, and that for zero.
 inline constexpr Bits endless = Bits{1} << 60;
 inline constexpr Bits no_places = -endless;
 
@@ -23,7 +23,7 @@ struct ValueSet {
     void reduce();
 
     double greatest_magnitude() const;
-    /// Of the values that are not zero. It is 0 if they come as near as may be.
+    /// Leaves out the value zero, but is 0 if others come arbitrarily near it.
     double least_magnitude() const;
     bool may_be_zero() const;
     /// Whether every value is zero, or plus or minus a power of two.
@@ -34,7 +34,7 @@ struct ValueSet {
 ValueSet combined(Operation operation, const ValueSet& left, const ValueSet& right);
 ValueSet squared(const ValueSet& set);
 
-/// What `value_sets` finds for ever, of every signal by Net::slot.
+/// Every signal's values over all time, by Net::slot.
 std::vector<ValueSet> signal_sets(const Net& net, const Range& input_range);
 
 }  // namespace satlin

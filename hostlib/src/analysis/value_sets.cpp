@@ -94,7 +94,7 @@ bool reads_lets(const Form& form) {
 /// Signals are numbered by Net::slot throughout.
 class Interpreter {
 public:
-    Interpreter(const Net& net, const Range& input_range)
+    Interpreter(const Net& net, const Range& input_range, std::optional<std::uint64_t> ticks)
         : first_neuron_(net.inputs.size()),
           first_let_(first_neuron_ + net.neurons.size()),
           equations_(net.slots()),
@@ -122,9 +122,7 @@ public:
         }
         initial_ = sets_;
         update_lets();
-    }
 
-    std::vector<NeuronValues> run(std::optional<std::uint64_t> ticks) {
         std::uint64_t terms = 1;
         for (const Equation& equation : equations_) terms += equation.terms.size();
         const bool stepped = ticks && *ticks <= std::max(short_horizon, horizon_work / terms);
@@ -134,18 +132,13 @@ public:
             find_fixed_point();
             for (int pass = 0; pass < narrowing_passes; ++pass) narrow();
         }
-        // The sets now cover every tick that a sum reads.
-        std::vector<NeuronValues> values;
-        values.reserve(first_let_ - first_neuron_);
-        for (std::size_t slot = first_neuron_; slot < first_let_; ++slot) {
-            values.push_back(summary(slot));
-        }
-        return values;
     }
 
-    void add_lets(std::vector<NeuronValues>& values) const {
-        for (std::size_t slot = first_let_; slot < sets_.size(); ++slot)
-            values.push_back(summary(slot));
+    /// Of the first `count` nodes.
+    std::vector<NeuronValues> summaries(std::size_t count) const {
+        std::vector<NeuronValues> values(count);
+        for (std::size_t i = 0; i < count; ++i) values[i] = summary(first_neuron_ + i);
+        return values;
     }
 
     std::vector<ValueSet> sets() && { return std::move(sets_); }
@@ -284,7 +277,7 @@ private:
         }
     }
 
-    /// Takes back some of what widening gave away.
+    /// Recomputes each set from the others, which undoes some of the widening's overshoot.
     void narrow() {
         for (std::size_t slot = first_neuron_; slot < sets_.size(); ++slot) {
             if (slot < first_let_ && changes_[slot] == 0) continue;
@@ -317,21 +310,16 @@ private:
 
 std::vector<NeuronValues> value_sets(const Net& net, const Range& input_range,
                                      std::optional<std::uint64_t> ticks) {
-    return Interpreter(net, input_range).run(ticks);
+    return Interpreter(net, input_range, ticks).summaries(net.neurons.size());
 }
 
 std::vector<NeuronValues> node_values(const Net& net, const Range& input_range,
                                       std::optional<std::uint64_t> ticks) {
-    Interpreter interpreter(net, input_range);
-    std::vector<NeuronValues> values = interpreter.run(ticks);
-    interpreter.add_lets(values);
-    return values;
+    return Interpreter(net, input_range, ticks).summaries(net.neurons.size() + net.lets.size());
 }
 
 std::vector<ValueSet> signal_sets(const Net& net, const Range& input_range) {
-    Interpreter interpreter(net, input_range);
-    interpreter.run(std::nullopt);
-    return std::move(interpreter).sets();
+    return Interpreter(net, input_range, std::nullopt).sets();
 }
 
 }  // namespace satlin

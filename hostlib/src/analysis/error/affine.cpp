@@ -1,3 +1,7 @@
+// The peak gain of a linear net is the sum of |A^k|, and no smaller bound holds for all noise. A
+// neuron that may clamp is taken to have a slope of 1/2, and the rest of its effect is fed back as
+// more noise.
+
 #include "analysis/error/doubling.hpp"
 #include "analysis/error/majorant.hpp"
 #include "analysis/error/powers.hpp"
@@ -5,7 +9,7 @@
 namespace satlin::error_bounds {
 namespace {
 
-/// Past this many, sums are no longer kept short.
+/// Once the majorant has this many edges, all remaining powers go into one sum.
 constexpr double most_edges = 4e5;
 
 /// Turns sums of |H(k)| into edges. A sum over several k acts at the least of them, which is sound
@@ -15,15 +19,14 @@ public:
     explicit ResponseGraph(const Centred& centred)
         : centred_(centred),
           size_(centred.middle.rows()),
-          magnitudes_(centred.middle.cwiseAbs()),
+          magnitudes_(Matrix(centred.middle.cwiseAbs()).sparseView()),
           graph_(2 * size_) {}
 
     /// `total` covers the exponents from `first` to before `end`.
     void add_response(Matrix total, std::uint32_t first, std::uint32_t end) {
         total *= 1 + roundoff(end - first);
         add_edges(total, 0, first);
-        Matrix feedback;
-        magnitudes_.multiply(total, feedback);
+        Matrix feedback = total * magnitudes_;
         feedback = feedback.array() * 2 * roundoff(size_) + 2 * underflow * (end - first);
         if (first > 0)
             feedback(Eigen::all, centred_.clamped) += total(Eigen::all, centred_.clamped);
@@ -49,7 +52,7 @@ private:
 
     const Centred& centred_;
     Index size_;
-    Multiplier magnitudes_;
+    Sparse magnitudes_;
     Majorant graph_;
 };
 
@@ -89,7 +92,7 @@ Gain affine_gain(const ErrorSystem& system) {
     std::optional<Majorant> doubled;
     const auto advance = [&] {
         powers.advance();
-        if (powers.is_dragging()) doubled = doubled_graph(system, centred, powers.work_each());
+        if (powers.ends_trial()) doubled = doubled_graph(system, centred, powers.work_each());
     };
     const auto is_over = [&] {
         return doubled || powers.is_spent() || (system.ticks && powers.exponent() > *system.ticks);

@@ -82,9 +82,10 @@ double Unknowns::bound(const Eigen::Ref<const Vector>& form) const {
     return total * (1 + roundoff(form.size()));
 }
 
-// For any prices p > 0, Cauchy and Schwarz give |sum of A x|^2 <= (sum of p) * |sum of A A' / p|,
-// where each x is in the unit ball. The best price is what A does in the directions that stretch
-// most, which a first round with even attention finds.
+// For any prices p > 0, the Cauchy-Schwarz inequality gives
+// |sum of A x|^2 <= (sum of p) * |sum of A A' / p|, where each group's x is in the unit ball. A
+// group's best price is its norm in the leading singular directions, which a first round with each
+// group's Frobenius norm as its price finds.
 double Unknowns::squares_bound(Matrix forms) const {
     for (const auto& [first, weights, radius] : groups_) {
         auto part = forms.middleRows(first, weights.size());

@@ -4,15 +4,16 @@
 
 namespace satlin::error_bounds {
 
-/// What is known of a value that is at most noise + the sum of weight * |form|. A form is a vector
-/// with a weight for each of the unknowns that there were when it was made. By Cauchy and Schwarz,
+/// Bounds a value whose magnitude is at most noise + the sum of weight * |form|. A form is a linear
+/// combination of a zonotope's unknowns, stored as its coefficients. By the Cauchy-Schwarz
+/// inequality,
 ///
 ///     value^2 <= spread * (noise + the sum of weight * form^2 / bound)
 struct Envelope {
     struct Part {
         double weight;
         Vector form;
-        /// Of the form's magnitude.
+        /// Bounds the form's magnitude.
         double bound;
     };
 
@@ -31,8 +32,9 @@ struct Envelope {
 };
 
 /// The envelope of u * `gated` + v * `gate`, for a sigmoid whose value is in `box`. There u is its
-/// distance from the centre, and v its slope, each as a share of the greatest. It cannot be both
-/// steep and far from a half. The gate's own noise is not scaled.
+/// distance from the centre, and v its slope, each as a share of the greatest. The result is below
+/// the plain sum, since a sigmoid cannot be both steep and far from a half. The gate's own noise is
+/// not scaled.
 Envelope through_gate(Envelope gated, const Envelope& gate, const Span& box, double steepest);
 
 /// The unknowns of affine forms, in groups. Each unknown is in [-1, 1], as in a zonotope, and each
@@ -42,7 +44,7 @@ public:
     Index size() const {
         return groups_.empty() ? 0 : groups_.back().first + groups_.back().weights.size();
     }
-    /// An unknown for each value, divided by its envelope's size.
+    /// Adds one unknown for each value, which stands for that value divided by its envelope's size.
     void add_group(const std::vector<Envelope>& values);
 
     /// Bounds the form's magnitude.

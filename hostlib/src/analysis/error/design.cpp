@@ -13,7 +13,7 @@
 namespace satlin::error_bounds {
 namespace {
 
-/// An initial value with this few places is kept, at the price of at least as many bits.
+/// An initial value with at most this many fraction bits is kept exact, and its neuron has them.
 constexpr Bits short_init_bits = 2;
 /// A smaller margin may be an artefact of the analysis, and is not worth its bits.
 constexpr double least_margin = 0x1p-30;
@@ -31,7 +31,7 @@ bool reads_any(const Net& net, std::size_t node, const std::vector<bool>& marked
                                [&](const Term& term) { return marked[node_of(net, term.source)]; });
 }
 
-/// The input or earlier neuron that a neuron only delays.
+/// If the neuron only copies an input or an earlier neuron, returns that node.
 std::optional<std::size_t> delayed_node(const Net& net, std::size_t node) {
     if (node >= net.neurons.size()) return std::nullopt;
     const Form& form = net.neurons[node].form;
@@ -40,7 +40,8 @@ std::optional<std::size_t> delayed_node(const Net& net, std::size_t node) {
     return source < node || source >= computed_nodes(net) ? std::optional(source) : std::nullopt;
 }
 
-/// The node whose bits a neuron takes over, so that it never rounds.
+/// If the neuron copies a rounded node, returns that node. It then has the same width, and so adds
+/// no noise.
 std::optional<std::size_t> copied_node(const Net& net, const std::vector<Role>& roles,
                                        std::size_t neuron) {
     const std::optional<std::size_t> source = delayed_node(net, neuron);
@@ -111,15 +112,18 @@ Bits least_bits(const Survey& survey, std::size_t node, Role role) {
     return keeps_init ? fraction_bits(net.neurons[node].init) : 0;
 }
 
-/// A width at which an output's whole error is below its last place.
+/// A width at which an output's whole error is below its last place. A filter whose exact output
+/// decays to 0 then gives exactly 0, whatever limit cycles its states have. That costs the states
+/// about one bit, since the output's own rounding takes half of the error.
 struct FaithfulWidth {
     Bits bits = 0;
-    /// That of its own rounding, and what is left for all that it reads.
+    /// The error of the output's own rounding.
     double noise = 0;
+    /// The error that is left for the nodes that it reads.
     double room = 0;
 };
 
-/// Of the widths whose last place is about the error allowed, the one that leaves the most room.
+/// Chooses between the two widths whose last places are nearest to the error allowed.
 std::optional<FaithfulWidth> faithful_width(const Survey& survey, const std::vector<Role>& roles,
                                             const Assumptions& assumptions, std::size_t node) {
     const Net& net = survey.net();
@@ -145,7 +149,7 @@ ErrorSystem make_system(const Survey& survey, const std::vector<Role>& roles,
                         const Assumptions& assumptions) {
     const Net& net = survey.net();
     Numbers tolerances(roles.size(), infinity);
-    // No value is ever out by more than 1.
+    // Values lie in [0, 1], so an allowance of 1 is met by any widths.
     for (const std::size_t i : survey.watched)
         tolerances[i] = assumptions.error < 1 ? assumptions.error : infinity;
     if (net.halt && survey.halt_gap() > 0)
@@ -233,9 +237,10 @@ bool is_bound_by_margin(const Survey& survey, const Design& design) {
                survey.sums[design.system.neurons[hardest]].margin();
 }
 
-/// Whether finer weights might save the widest node a bit.
-bool is_just_past_a_bit(const Design& design) {
-    constexpr double within_reach = 0.25;
+/// Whether finer weights might save the widest node a bit. They gain twice as much in a filter,
+/// where they also leave more of the output's last place for the errors of the states.
+bool is_just_past_a_bit(const Survey& survey, const Design& design) {
+    const double within_reach = survey.is_filter ? 0.45 : 0.25;
     if (design.bits.empty() || design.system.size() == 0) return false;
     const double needed = design.widths.uniform_bits();
     return needed > 1 && needed - std::floor(needed) < within_reach;
@@ -311,7 +316,7 @@ std::unique_ptr<const Design> best_design(const Survey& survey, double error, Ef
         const double margin = best->system.tolerances[best->widths.hardest()];
         if (!improves([&](Assumptions& other) { other.margin = 4 * margin; })) break;
     }
-    if (effort == Effort::full && is_just_past_a_bit(*best)) {
+    if (effort == Effort::full && is_just_past_a_bit(survey, *best)) {
         Assumptions other = best->assumptions;
         other.weight_share = least_weight_share;
         auto finer = std::make_unique<const Design>(survey, other, effort);

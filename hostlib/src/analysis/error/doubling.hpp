@@ -10,12 +10,13 @@ namespace satlin::error_bounds {
 /// The computed powers M, M^2, M^4, ... of a matrix, until they vanish or span the horizon.
 class Doubling {
 public:
-    /// `matrix` may be a rounding away from M in each entry.
+    /// Each entry of `matrix` is that of M, rounded to a double.
     Doubling(const Matrix& matrix, Horizon ticks);
 
     /// Whether the powers vanish, so that M is stable and its sums hold for ever.
     bool settles() const { return settles_; }
-    /// Whether this method should take over from one that spends `work` on each term.
+    /// Whether summing term by term, at `work` multiplications each, would cost more than is
+    /// `affordable`, and doubling can take over.
     bool saves(double work, double affordable) const;
 
     /// Bounds the sum over k of |M^k [sources, I]|, entry by entry. It is tightest for `sources`.

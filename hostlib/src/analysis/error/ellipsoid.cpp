@@ -122,35 +122,43 @@ Matrix Passage::pull_back(const Matrix& cost, Vector& multipliers, double stride
     return congruence(outer, inner);
 }
 
-double Certificate::radius(const Numbers& noise) const {
+double EllipsoidBound::radius(const Numbers& noise) const {
     const Vector terms = prices.cwiseSqrt().cwiseProduct(as_vector(noise));
     const double largest = terms.maxCoeff() + underflow;
     return largest * ((terms / largest).norm() + 0x1p-100) * (1 + 1e-9);
 }
 
-Numbers Certificate::errors(const Numbers& noise) const {
+Numbers EllipsoidBound::errors(const Numbers& noise) const {
     return as_numbers(reach * radius(noise));
 }
 
-Tuner::Tuner(const ErrorSystem& system)
-    : system_(system),
-      tolerances_(as_vector(system.tolerances)),
-      attention_(tolerances_.array().isFinite().cast<double>()) {}
+Attention::Attention(const Numbers& tolerances)
+    : tolerances_(as_vector(tolerances)), weights_(Vector::Ones(tolerances_.size())) {}
 
-void Tuner::offer(const Certificate& certificate) {
-    const double excess = system_.excess(certificate.errors(system_.noise));
+Vector Attention::ratios(const Vector& squares) const {
+    return squares.cwiseMax(0).cwiseSqrt().cwiseQuotient(tolerances_);
+}
+
+Vector Attention::shares(const Vector& squares, double stride) {
+    Vector excess = ratios(squares);
+    excess /= excess.maxCoeff();
+    weights_.array() *= excess.array().pow(stride);
+    weights_ = (weights_ / weights_.maxCoeff()).cwiseMax(1e-3);
+    const Vector shares = weights_.cwiseProduct(excess.cwiseAbs2());
+    return shares / shares.sum();
+}
+
+Tuner::Tuner(const ErrorSystem& system) : system_(system), attention_(system.tolerances) {}
+
+void Tuner::offer(const EllipsoidBound& bound) {
+    const double excess = system_.excess(bound.errors(system_.noise));
     if (!(excess < best_excess_)) return;
     best_excess_ = excess;
-    best_ = certificate;
+    best_ = bound;
 }
 
 Matrix Tuner::cost(const Matrix& shape) {
-    Vector excess = shape.diagonal().cwiseSqrt().cwiseQuotient(tolerances_);
-    excess /= excess.maxCoeff();
-    attention_ = attention_.cwiseProduct(excess);
-    attention_ = (attention_ / attention_.maxCoeff()).cwiseMax(1e-3);
-    const Vector shares = attention_.cwiseProduct(excess.cwiseAbs2());
-    return (shares / shares.sum()).cwiseQuotient(shape.diagonal()).asDiagonal();
+    return attention_.shares(shape.diagonal(), 1).cwiseQuotient(shape.diagonal()).asDiagonal();
 }
 
 std::optional<Gain> Tuner::gain(std::string method) const {

@@ -25,11 +25,11 @@ Vector as_vector(const Numbers& numbers);
 /// Nearly the least x that is proved to make x * outer - inner positive semidefinite.
 double least_cover(const Matrix& outer, const Matrix& inner);
 
-/// 1 / r where there is noise.
+/// The price of each noise: 1 / r, or 0 where there is no noise. `widths` holds the r.
 Vector prices_of(const Vector& widths, const Vector& noise);
-/// The r that costs least for its price.
+/// The r that minimise the shape's cost times its size, up to a common factor.
 Vector cheapest_widths(const Vector& noise, const Matrix& cost);
-/// Gives all errors a share of attention, whether or not anything depends on them. That keeps the
+/// Gives every error a small cost, whether or not an output depends on it. That keeps the
 /// multipliers away from where the S-procedure breaks down.
 void add_idle_cost(Matrix& cost, const Vector& diagonal, double share);
 
@@ -55,7 +55,7 @@ private:
 };
 
 /// |a_i| <= reach_i * sqrt(the sum of price_j * noise_j^2).
-struct Certificate {
+struct EllipsoidBound {
     Vector reach;
     Vector prices;
 
@@ -63,12 +63,29 @@ struct Certificate {
     Numbers errors(const Numbers& noise) const;
 };
 
-/// Keeps the best certificate, and turns attention to the errors that are furthest out.
+/// Tuning wants the least worst ratio of an error to its tolerance, which has no gradient. So it
+/// minimises a weighted sum of squares, and moves weight to the errors that are furthest out.
+class Attention {
+public:
+    /// An infinite tolerance marks an error that does not matter.
+    explicit Attention(const Numbers& tolerances);
+
+    /// Each error over its tolerance, given bounds on the errors' squares.
+    Vector ratios(const Vector& squares) const;
+    /// Moves the weights, by more for a larger `stride`. Returns each error's share of a cost of 1.
+    Vector shares(const Vector& squares, double stride);
+
+private:
+    Vector tolerances_;
+    Vector weights_;
+};
+
+/// Keeps the best of the bounds that it is offered.
 class Tuner {
 public:
     explicit Tuner(const ErrorSystem& system);
 
-    void offer(const Certificate& certificate);
+    void offer(const EllipsoidBound& bound);
     double best_excess() const { return best_excess_; }
     std::optional<Gain> gain(std::string method) const;
 
@@ -77,9 +94,8 @@ public:
 
 private:
     const ErrorSystem& system_;
-    Vector tolerances_;
-    Vector attention_;
-    Certificate best_;
+    Attention attention_;
+    EllipsoidBound best_;
     double best_excess_ = infinity;
 };
 

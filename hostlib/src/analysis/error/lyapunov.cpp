@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "analysis/error/ellipsoid.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -48,9 +49,12 @@ public:
             widths_ = shape_.diagonal();
             multipliers_ = Vector::Constant(std::ssize(centred_.clamped), 2);
             certify();
+            if (steps_ < 2) break;
         }
         cost_ = shape_.diagonal().cwiseInverse().asDiagonal();
         for (const double fresh : {0.5, 0.2, 0.05, 0.01, 0.002}) {
+            if (steps_ == 0) break;
+            report_progress("searching for a Lyapunov function");
             const double before = tuner_.best_excess();
             for (int step = 0; step < steps_; ++step) refine(fresh);
             const double rate = certify();
@@ -75,8 +79,9 @@ private:
         }
     }
 
-    /// A step of power iteration on the shape and on its cost. The less of the shape is `fresh`
-    /// noise, the nearer its rate comes to the best, and the more the noise costs.
+    /// A step of power iteration on the shape and on its cost. `fresh` is the share of the shape
+    /// that is new noise. A smaller share gives a better rate, but a shape that fits the noise
+    /// less.
     void refine(double fresh) {
         Passage passage(centred_, shape_, multipliers_);
         if (passage.failed()) return;

@@ -9,7 +9,7 @@
 namespace satlin::error_bounds {
 namespace {
 
-/// In edges visited by one solution.
+/// The most edges that one solution may visit.
 constexpr double stepping_work = 6e7;
 constexpr double settling_work = 3e7;
 /// A horizon this short is always stepped if it can be.
@@ -55,7 +55,8 @@ double size_of(const Majorant& graph) {
     return size;
 }
 
-/// The bounds at the last tick, which are the largest. Each node adds its seed.
+/// The bounds at the last tick, which are the largest. Each node adds its seed in every tick, and
+/// its first seed in tick 0.
 Numbers step_through(const Majorant& graph, const Numbers& first_seeds, const Numbers& seeds,
                      std::uint64_t ticks) {
     std::uint32_t longest = 1;
@@ -83,7 +84,8 @@ Numbers step_through(const Majorant& graph, const Numbers& first_seeds, const Nu
     return {now, now + nodes};
 }
 
-/// Raises `bounds[node]` if its inequality fails, with `spare` to spare, and says whether it did.
+/// If the node's inequality fails, raises its bound by the share `spare` more than it needs, and
+/// returns true.
 bool raise(Numbers& bounds, std::size_t node, const std::vector<Edge>& edges, double seed,
            double spare) {
     double others = seed + underflow;

@@ -16,7 +16,8 @@ struct Edge {
 using Majorant = std::vector<std::vector<Edge>>;
 
 /// Solves the inequalities tick by tick where that is affordable and pays, and otherwise finds
-/// bounds that hold at every tick or grow geometrically. The method is named accordingly.
+/// bounds that hold at every tick or grow geometrically. The Gain gets the first
+/// name in the first case, and the second name otherwise.
 Gain solve(Majorant majorant, const ErrorSystem& system, std::string stepped_method,
            std::string steady_method);
 

@@ -1,5 +1,6 @@
 // The errors of a step graph without products are those of its expansion, where every operation is
-// a neuron. There a curve is one ramp that is as steep as it ever is, and one that holds its noise.
+// a neuron. A curve becomes two neurons there. One has the curve's steepest slope times
+// anything in [0, 1], and the other holds the noise of its table.
 
 #include <algorithm>
 #include <memory>
@@ -12,7 +13,8 @@ namespace satlin::error_bounds {
 namespace {
 
 RampSum slope_and_noise(const Curve& curve) {
-    return {0, {{steepest_slope(curve.function), 0, 1}, {0, 0, 1}}};
+    const double sign = curve.function == Function::reciprocal ? -1 : 1;
+    return {0, {{sign * steepest_slope(curve.function), 0, 1}, {0, 0, 1}}};
 }
 
 class Pipelined {

@@ -8,6 +8,7 @@
 // holds exactly, with the small residuals E(k) = H(k + 1) - H(k) M. So neither rounding nor the
 // end of the sum is ever multiplied by powers of |M|, which may grow when those of M do not.
 
+#include <Eigen/SparseCore>
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -17,9 +18,10 @@
 
 namespace satlin::error_bounds {
 
-/// In multiplications.
+/// The most multiplications that summing one impulse response may take.
 inline constexpr double response_work = 3e9;
-/// A sum that has taken the first of these is left to `Doubling` if it would take the second.
+/// After `trial_work` multiplications, a sum is handed to `Doubling` if the rest of it would take
+/// more than `brisk_work`.
 inline constexpr double trial_work = 1e7;
 inline constexpr double brisk_work = 1e8;
 inline constexpr std::uint32_t most_powers = 1 << 20;
@@ -27,44 +29,18 @@ inline constexpr std::uint32_t most_powers = 1 << 20;
 inline constexpr std::uint32_t patience = 1 << 15;
 inline constexpr double negligible = 0x1p-24;
 
-/// Multiplies from the right by a fixed matrix, in time that follows its nonzero entries.
-class Multiplier {
-public:
-    explicit Multiplier(const Matrix& matrix) : columns_(matrix.cols()) {
-        for (Index j = 0; j < matrix.cols(); ++j) {
-            for (Index i = 0; i < matrix.rows(); ++i) {
-                if (matrix(i, j) != 0) entries_.push_back({i, j, matrix(i, j)});
-            }
-        }
-    }
+using Sparse = Eigen::SparseMatrix<double>;
 
-    void multiply(const Matrix& left, Matrix& product) const {
-        product.setZero(left.rows(), columns_);
-        for (const Entry& entry : entries_) {
-            product.col(entry.column) += entry.value * left.col(entry.row);
-        }
-    }
-
-    double work(Index rows) const {
-        return static_cast<double>((rows + 16) * (std::ssize(entries_) + 8 * columns_));
-    }
-
-private:
-    struct Entry {
-        Index row;
-        Index column;
-        double value;
-    };
-
-    Index columns_;
-    std::vector<Entry> entries_;
-};
+/// The cost, in multiplications, of a dense matrix with this many rows times `right`.
+inline double product_work(Index rows, const Sparse& right) {
+    return static_cast<double>((rows + 16) * (right.nonZeros() + 8 * right.cols()));
+}
 
 /// H(0) = I, H(1), ..., with |E(k)| <= roundoff(n) / 2 * |H(k)| |M| + underflow / 2.
 class Powers {
 public:
     Powers(const Matrix& matrix, Horizon ticks, double& work)
-        : multiplier_(matrix),
+        : matrix_(matrix.sparseView()),
           power_(Matrix::Identity(matrix.rows(), matrix.rows())),
           magnitudes_(power_),
           ticks_(ticks),
@@ -75,9 +51,9 @@ public:
     const Matrix& magnitudes() const { return magnitudes_; }
     double largest() const { return largest_; }
 
-    double work_each() const { return multiplier_.work(power_.rows()); }
-    /// True at one exponent, when the sum has begun to look long.
-    bool is_dragging() const {
+    double work_each() const { return product_work(power_.rows(), matrix_); }
+    /// True just once, when the sum has taken `trial_work`.
+    bool ends_trial() const {
         return exponent_ == static_cast<std::uint32_t>(trial_work / work_each()) + 1;
     }
 
@@ -89,7 +65,7 @@ public:
     }
 
     void advance() {
-        multiplier_.multiply(power_, magnitudes_);
+        magnitudes_.noalias() = power_ * matrix_;
         // Subnormal numbers are slow.
         power_ =
             magnitudes_.unaryExpr([](double x) { return std::abs(x) < underflow / 4 ? 0 : x; });
@@ -104,7 +80,7 @@ public:
     }
 
 private:
-    Multiplier multiplier_;
+    Sparse matrix_;
     Matrix power_;
     Matrix magnitudes_;
     Horizon ticks_;

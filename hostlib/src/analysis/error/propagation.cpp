@@ -15,7 +15,7 @@ namespace {
 
 /// In multiplications.
 constexpr double forms_work = 4e9;
-/// No width makes up for a larger error.
+/// No allowed width can bring a larger error within its tolerance.
 constexpr double hopeless = 0x1p600;
 constexpr std::size_t most_parts = 6;
 constexpr double largest_form = 0x1p200;
@@ -33,7 +33,7 @@ struct Derivative {
     std::size_t slot;
     double centre;
     double radius;
-    /// Where the source is.
+    /// Holds the source's value.
     Span box;
     /// The place of the one sigmoid that it varies with, if there is one.
     std::optional<std::size_t> gate;
@@ -41,7 +41,7 @@ struct Derivative {
 
 /// How a node's error follows from those of its sources in one tick.
 struct Linearised {
-    /// Of the sum, in the sources that are not the plain terms of its Polynomial.
+    /// The derivatives of the sum in the operands of its products.
     std::vector<Derivative> derivatives;
     /// Their magnitudes at each corner of the operands' box.
     std::vector<Polynomial::Point> corners;
@@ -211,7 +211,7 @@ private:
         return (noise_[slot] + slope * passed) * (1 + roundoff(0));
     }
 
-    /// The error of the node's sum, less noise, if no error cancels another.
+    /// Bounds the error of the node's sum, without its own noise, as if no error cancelled another.
     double interval_bound(std::size_t slot) const {
         const Linearised& own = linearised_[slot];
         double largest = 0;
@@ -250,7 +250,8 @@ private:
         }
     }
 
-    /// Whether one more tick raised any neuron's bound. Those get a little to spare.
+    /// Takes a tick, and returns whether any neuron's bound rose. Those that did are raised
+    /// slightly more.
     bool raise_gently() {
         take_tick();
         bool has_risen = false;
@@ -265,8 +266,8 @@ private:
 
     bool take_ticks(Horizon ticks) {
         has_forms_ = false;
-        // Errors that feed each other, as an LSTM's cell and output do, can outbid each other
-        // without end once they are widened. So they first get time to settle.
+        // Errors that feed each other, as an LSTM's cell and output do, can push each other up
+        // without end once they are widened. So they first get some ticks to settle.
         const auto gentle = static_cast<std::uint64_t>(
             std::clamp<double>(gentle_work / graph_.work, 256, most_gentle_ticks));
         if (!ticks || *ticks > gentle) {

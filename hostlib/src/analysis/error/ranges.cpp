@@ -1,8 +1,11 @@
+// Bounds the source net's sums with methods that, unlike intervals, see how neurons vary together.
+
 #include <numeric>
 
 #include "analysis/error/doubling.hpp"
 #include "analysis/error/powers.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -63,7 +66,8 @@ struct LinearPart {
         }
     }
 
-    /// The drift with one rounding, for a gain so large that the rounding of its terms would show.
+    /// The drift, computed exactly and rounded once. A slow pole would amplify the rounding of each
+    /// term until it showed.
     Vector exact_drift() const {
         const auto first_neuron = centres.begin() + std::ssize(net.inputs);
         State state(first_neuron, centres.end());
@@ -107,14 +111,14 @@ std::vector<Span> doubled_spans(const LinearPart& part, Horizon ticks, double wo
     const Vector unsteady = (drift + part.weights.lazyProduct(steady) - steady).cwiseAbs() +
                             rounding * (part.weights.cwiseAbs().lazyProduct(steady.cwiseAbs()) +
                                         steady.cwiseAbs() + sources.cwiseAbs().rowwise().sum());
-    const Vector doubt = gain(uncancelled.cwiseAbs() + unsteady);
+    const Vector off_centre = gain(uncancelled.cwiseAbs() + unsteady);
 
     std::vector<Span> spans;
     for (Index i = 0; i < size; ++i) {
-        const bool is_centred = doubling.settles() && doubt[i] < (*sums)(i, drivers);
+        const bool is_centred = doubling.settles() && off_centre[i] < (*sums)(i, drivers);
         const double centre = part.start[i] + (is_centred ? steady[i] : 0);
         const double reach =
-            (swing[i] + (is_centred ? doubt[i] : (*sums)(i, drivers))) * (1 + rounding) +
+            (swing[i] + (is_centred ? off_centre[i] : (*sums)(i, drivers))) * (1 + rounding) +
             roundoff(0) * (1 + std::abs(centre));
         spans.push_back({centre - reach, centre + reach});
     }
@@ -137,14 +141,13 @@ std::vector<Span> linear_spans(const LinearPart& part, const std::vector<bool>& 
         for (Index i = 0; i < size; ++i) {
             const double reach = radius[i] + padding * mass[i];
             spans[i] = std::isfinite(reach + centre[i])
-                           ? Span{std::min(spans[i].low, centre[i] - reach),
-                                  std::max(spans[i].high, centre[i] + reach)}
+                           ? joined(spans[i], {centre[i] - reach, centre[i] + reach})
                            : Span{-infinity, infinity};
             escaped |= !sure[i] && spans[i].margin() < 0;
         }
         return escaped;
     };
-    const Multiplier spread(part.spread);
+    const Sparse spread = part.spread.sparseView();
     Matrix response;
     for (std::uint64_t end = ticks.value_or(most_powers + 1); powers.exponent() < end;) {
         if (powers.is_spent()) {
@@ -152,15 +155,15 @@ std::vector<Span> linear_spans(const LinearPart& part, const std::vector<bool>& 
             cover();
             break;
         }
-        spread.multiply(powers.power(), response);
-        work -= spread.work(size);
+        response.noalias() = powers.power() * spread;
+        work -= product_work(size, spread);
         radius += response.cwiseAbs().rowwise().sum();
         centre += powers.power().lazyProduct(part.drift);
         mass += powers.magnitudes().lazyProduct(part.mass);
         powers.advance();
         if (cover()) {
             end = std::min(end, powers.exponent() * (1 + overrun));
-        } else if (powers.is_dragging()) {
+        } else if (powers.ends_trial()) {
             std::vector<Span> doubled = doubled_spans(part, ticks, powers.work_each());
             if (!doubled.empty()) return doubled;
         }
@@ -195,12 +198,11 @@ std::vector<Span> affine_spans(const LinearPart& part, std::uint64_t ticks) {
     // Both are measured from the start. The forms have a column for each neuron.
     Vector centre = Vector::Zero(size);
     Matrix forms(0, size);
-    const Multiplier weights(part.weights.transpose());
-    Matrix passed;
+    const Sparse weights = Matrix(part.weights.transpose()).sparseView();
     for (std::uint64_t tick = 0; tick < ticks; ++tick) {
         const double extent = 1 + centre.cwiseAbs().maxCoeff() + forms.cwiseAbs().sum();
         if (!(extent < 0x1p40)) return {};
-        weights.multiply(forms, passed);
+        const Matrix passed = forms * weights;
         forms.resize(passed.rows() + part.spread.cols() + size, size);
         forms << passed, part.spread.transpose(), Matrix::Zero(size, size);
         const Vector sums = part.start + part.drift + part.weights.lazyProduct(centre);
@@ -209,7 +211,7 @@ std::vector<Span> affine_spans(const LinearPart& part, std::uint64_t ticks) {
             const double reach = forms.col(i).lpNorm<1>() + rounding;
             if (!std::isfinite(reach + sums[i])) return {};
             const Span span{sums[i] - reach, sums[i] + reach};
-            spans[i] = {std::min(spans[i].low, span.low), std::max(spans[i].high, span.high)};
+            spans[i] = joined(spans[i], span);
             const Chord chord(span);
             forms.col(i) *= chord.slope;
             forms(forms.rows() - size + i, i) = chord.radius + 2 * rounding;
@@ -221,10 +223,28 @@ std::vector<Span> affine_spans(const LinearPart& part, std::uint64_t ticks) {
 
 void narrow(std::vector<Span>& sums, const std::vector<std::size_t>& neurons,
             const std::vector<Span>& spans) {
-    for (std::size_t i = 0; i < spans.size(); ++i) {
-        Span& sum = sums[neurons[i]];
-        sum = {std::max(sum.low, spans[i].low), std::min(sum.high, spans[i].high)};
+    for (std::size_t i = 0; i < spans.size(); ++i)
+        sums[neurons[i]] = common(sums[neurons[i]], spans[i]);
+}
+
+/// Whether the neurons only read tapped delay lines, as an FIR filter's do. No two taps then hold
+/// the same sample, so intervals have already found the exact ranges.
+bool are_tapped_delay_lines(const FlatRows& rows, const std::vector<std::size_t>& neurons) {
+    const Net& net = rows.net();
+    std::vector<bool> is_tap(net.slots());
+    std::fill_n(is_tap.begin(), net.inputs.size(), true);
+    std::vector<bool> can_be_delayed = is_tap;
+    for (const std::size_t neuron : neurons) {
+        const std::vector<Row::Entry>& sources = rows[neuron].entries;
+        const std::size_t slot = net.slot(neuron_signal(neuron));
+        if (sources.size() == 1 && can_be_delayed[sources[0].slot]) {
+            can_be_delayed[sources[0].slot] = false;
+            is_tap[slot] = can_be_delayed[slot] = true;
+        }
+        for (const Row::Entry& source : sources)
+            if (!is_tap[source.slot]) return false;
     }
+    return true;
 }
 
 }  // namespace
@@ -239,6 +259,8 @@ std::vector<Span> unclamped_spans(const FlatRows& rows, Horizon ticks) {
 void narrow_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
                  const std::vector<Span>& values, std::vector<Span>& sums) {
     if (neurons.empty() || neurons.size() > max_dense_neurons || ticks == 0U) return;
+    if ((!ticks || *ticks > neurons.size()) && are_tapped_delay_lines(rows, neurons)) return;
+    report_progress("bounding the ranges");
     if (ticks && *ticks <= most_affine_ticks) {
         const LinearPart part(rows, neurons, values);
         const auto unknowns = static_cast<double>(*ticks * (neurons.size() + part.spread.cols()));

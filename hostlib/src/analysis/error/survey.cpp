@@ -28,8 +28,8 @@ std::vector<bool> upstream(const Net& net, std::vector<std::size_t> pending) {
     return reached;
 }
 
-/// A sum's distance from its neuron's initial value obeys the equations of an error, in which all
-/// that moves it from there is noise.
+/// A sum's distance from its neuron's initial value obeys the same equations as an error, with the
+/// inputs and the drift as noise. So the methods for errors bound it too.
 void narrow_by_contraction(Survey& survey, const std::vector<std::size_t>& neurons,
                            std::vector<Span> values) {
     const Net& net = survey.net();
@@ -140,6 +140,10 @@ double Survey::halt_gap() const {
     const auto halt = net().halt;
     if (!halt) return infinity;
     return 1 - std::max(sums[*halt].high, above(net().neurons[*halt].init));
+}
+
+bool Survey::may_be_zero(Signal signal) const {
+    return signal.kind == Signal::Kind::input || values[node_of(net(), signal)].may_be_zero;
 }
 
 Net with_fine_inputs(Net net, const Range& input_range) {

@@ -1,5 +1,15 @@
 #pragma once
 
+// The map of this folder. A `Survey` bounds the source net's values. A `Design` chooses which nodes
+// to round, and states their errors as an `ErrorSystem`. Each method below bounds that system by a
+// `Gain`, and `Widths` picks fraction bits with the best of them. error_plan.cpp then rounds the
+// weights and makes the Plan.
+//
+// All bounds are computed in doubles, and each covers its own rounding: sums are scaled up by
+// `roundoff`, the residuals of matrix powers are fed back as noise, and an ellipsoid's diagonal is
+// raised by the backward error of each product and Cholesky factor. Tuning and the choice of widths
+// need not be right, since the final bound is computed again for the widths that were chosen.
+
 #include <algorithm>
 #include <functional>
 #include <optional>
@@ -56,7 +66,8 @@ private:
     mutable std::vector<std::optional<Row>> rows_;
 };
 
-/// How an error in a neuron's sum reaches its value.
+/// How an error in a neuron's sum reaches its value. The first two hold only while the error keeps
+/// within the neuron's tolerance, which the widths ensure, by induction on ticks.
 enum class Slope : std::uint8_t {
     zero,  ///< Rounding restores the exact value.
     one,   ///< Neither net clamps.
@@ -64,7 +75,7 @@ enum class Slope : std::uint8_t {
 };
 
 /// The difference between the rounded net and its source, on the nodes where there is one. If they
-/// are all neurons, and no product, quotient or AND matters, then it is
+/// are all neurons, and no output depends on a product, quotient or AND, then it obeys
 ///
 ///     a(t) = A e(t - 1) + d(t)      e(t) = D(t) a(t)
 ///
@@ -83,10 +94,12 @@ struct ErrorSystem {
     std::vector<bool> noisy_start;
     /// The most that |a| may be; infinity if nothing depends on it.
     Numbers tolerances;
-    /// Whether a product, quotient or AND matters. Then errors depend on values, and so on the
-    /// inputs' range. No tolerance is above the slack, or else both nets are exact and it is 0.
+    /// Whether an output depends on a product, quotient or AND. Then errors depend on values, and
+    /// so on the inputs' range.
     bool has_operands = false;
     Range input_range;
+    /// With operands, the most that any value may be from the source's. No tolerance is larger. It
+    /// is 0 if both nets are exact, and so keep to the same ranges.
     double slack = 0;
 
     std::size_t size() const { return neurons.size(); }
@@ -104,7 +117,8 @@ struct Gain {
     std::function<Numbers(const Numbers&)> influence;
 };
 
-/// Propagates magnitudes through |A|. Takes time linear in the size of the net.
+/// Propagates magnitudes through |A|, by b(t) = |A| b(t - 1) + |d| or by a vector b that holds for
+/// ever. Takes time linear in the size of the net, but sees no error cancel another.
 Gain magnitude_gain(const ErrorSystem& system);
 /// Sums the impulse response, and treats what the clamps do to it as more noise.
 Gain affine_gain(const ErrorSystem& system);
@@ -120,7 +134,8 @@ inline double steepest_slope(Function function) {
     return function == Function::sigmoid ? 0.25 : 1;
 }
 
-/// Where a sum stays.
+/// A closed interval of doubles, whose users pad it to cover their rounding. `Range` is the exact
+/// counterpart, and `Interval` the one whose ends may be open.
 struct Span {
     double low = 0;
     double high = 1;
@@ -144,8 +159,9 @@ inline Span common(const Span& left, const Span& right) {
     return {std::max(left.low, right.low), std::min(left.high, right.high)};
 }
 
-/// Narrows the `sums` of `neurons`: by affine forms over a short horizon, and by the peak gain from
-/// the inputs for as many as that proves linear. `values` holds every input and neuron, by slot.
+/// Narrows the `sums` of `neurons`: by zonotopes over a short horizon, and by the peak gain from
+/// the inputs for those neurons that it proves never to clamp. `values` holds every input and
+/// neuron, by slot.
 void narrow_sums(const FlatRows& rows, std::vector<std::size_t> neurons, Horizon ticks,
                  const std::vector<Span>& values, std::vector<Span>& sums);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "analysis/error/ellipsoid.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin::error_bounds {
 namespace {
@@ -89,6 +90,7 @@ std::optional<Gain> ellipsoid_gain(const ErrorSystem& system, int sweeps) {
     double checked = infinity;
     double stride = 0.06;
     for (int sweep = 0; tube.go_forward(tuner, sweep < sweeps) && sweep < sweeps; ++sweep) {
+        report_progress("tuning the error's ellipsoids", sweep);
         if (sweep % sweeps_per_check == 0) {
             if (tuner.best_excess() > 0.98 * checked) stride /= 3;
             if (stride < 0.015) break;

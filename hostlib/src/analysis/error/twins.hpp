@@ -6,29 +6,29 @@
 
 namespace satlin::error_bounds {
 
-/// A source and its Datapath in doubles: quick enough to search with, and never trusted. A state
-/// holds every slot of their FloatGraphs, which have the same.
+/// A source net and its Datapath side by side, both in doubles. They are quick enough to search
+/// with, and no proof rests on them. A state holds every slot of their FloatGraphs.
 class Twins {
 public:
     struct State {
         Numbers source;
         Numbers rounded;
-        /// The source's.
+        /// The source's sums, before their clamps and curves.
         Numbers sums;
     };
 
     Twins(FloatGraph source, const Datapath& datapath);
 
     const State& start() const { return start_; }
-    /// The multiplications in one tick, and their like.
+    /// The cost of one tick, in multiplications.
     double work() const { return 2 * source_.work; }
 
     /// Takes a tick from `now`, whose inputs are set, and fills in its nodes.
     void advance(State& now, State& next) const;
     bool is_halted(const State& state) const { return halt_ && state.source[*halt_] == 1; }
 
-    /// From how an error depends on the neurons after the tick from `now` to how it depends on
-    /// all before. Returns how much the rounding in that tick can add to it.
+    /// Backpropagates an error's gradient through the tick from `now`, from `later` to `earlier`.
+    /// Returns how much the rounding in that tick can add to the error.
     double pull_back(const State& now, const Numbers& later, Numbers& earlier) const;
 
     /// For how many ticks, up to `most`, the neurons in `slots` would remember a change if nothing

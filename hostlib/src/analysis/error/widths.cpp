@@ -14,13 +14,14 @@ constexpr int tuning_sweeps = 200;
 /// Over a longer horizon, one ellipsoid for all ticks may be the better.
 constexpr std::uint64_t short_horizon = 32;
 /// A method is tried only if the best bound so far is this many times the noise, which no method
-/// can go below. The dearer methods seldom save a bit otherwise.
+/// can go below. The slower methods seldom save a bit otherwise.
 constexpr double worth_affine_forms = 1.25;
 constexpr double worth_ellipsoids = 4;
-/// For each neuron: an error that has settled gains little from being followed tick by tick.
+/// This is multiplied by the number of neurons. An error that has settled below that gains little
+/// from being followed tick by tick.
 constexpr double worth_long_ellipsoids = 16;
 /// Past this, a linear system's impulse response may not have been summed to its end.
-constexpr double doubtful_peak_gain = 0x1p20;
+constexpr double suspect_peak_gain = 0x1p20;
 constexpr std::size_t most_focused_neurons = 64;
 constexpr int most_focuses = 16;
 /// In bits: the most that focusing is seen to gain.
@@ -45,14 +46,14 @@ void Widths::consider_methods_for_neurons(Effort effort) {
     const double least = std::ranges::max(system_.noise) / std::ranges::min(system_.tolerances);
     const double noise = system_.excess(system_.noise);
     const auto amplifies = [&](double factor) {
-        report_progress("error bounds");
+        report_progress("bounding the error");
         return system_.excess(errors_) > factor * (noise > 0 ? noise : least);
     };
     consider(magnitude_gain(system_));
     if (least == 0 || system_.size() > max_dense_neurons || !amplifies(worth_affine_forms)) return;
     consider(affine_gain(system_));
     const bool is_linear = Centred(system_).clamped.empty();
-    if (is_linear ? system_.excess(errors_) <= doubtful_peak_gain * least
+    if (is_linear ? system_.excess(errors_) <= suspect_peak_gain * least
                   : !amplifies(worth_ellipsoids))
         return;
     if (!system_.ticks || *system_.ticks > short_horizon) {

@@ -6,8 +6,8 @@ namespace satlin::error_bounds {
 
 enum class Effort : std::uint8_t { quick, full };
 
-/// The best of the methods for neurons, on a system that has clamps, curves or inputs among its
-/// nodes but no operands.
+/// For a system that has clamps, curves or inputs among its nodes, but no products. It applies the
+/// methods for neurons to the net's expansion.
 Gain pipelined_gain(const ErrorSystem& system, Effort effort);
 
 /// Fraction bits with which an ErrorSystem keeps within its tolerances. The widest is as narrow as

@@ -1,3 +1,6 @@
+// Searches for the input with the largest error. Seeded restarts run in doubles, and the best of
+// their sequences are then measured in rationals against the Datapath.
+
 #include "satlin/precision/worst_input.hpp"
 
 #include <algorithm>
@@ -7,8 +10,10 @@
 #include "analysis/error/twins.hpp"
 #include "ir/datapath/step.hpp"
 #include "ir/input_grid.hpp"
+#include "ir/nodes.hpp"
 #include "ir/operations.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/precision/guarantee.hpp"
 #include "satlin/support/error.hpp"
 #include "support/parallel.hpp"
 
@@ -19,9 +24,9 @@ using namespace error_bounds;
 
 constexpr std::size_t most_restarts = 8;
 constexpr std::size_t least_restarts = 2;
-/// However little it is allowed, a restart takes about this many runs.
+/// A restart needs about this many runs of the net to find anything.
 constexpr double least_runs = 24;
-/// How many of their results are measured exactly, if that is cheap.
+/// How many of the restarts' results are measured exactly, if that is cheap.
 constexpr std::size_t finalists = 2;
 constexpr std::uint64_t longest_search = 1024;
 constexpr std::uint64_t shortest_search = 16;
@@ -30,7 +35,7 @@ constexpr double search_work = 8e7;
 constexpr double measuring_work = 5e5;
 constexpr double most_runs = 3000;
 constexpr double most_choices = 256;
-/// The errors of a wider plan are lost in those of doubles.
+/// With more fraction bits, the plan's errors are hidden by the rounding of doubles.
 constexpr Bits visible_bits = 44;
 
 /// Products can double a value's bits in each tick. Past this many, the source's are cut to half as
@@ -43,13 +48,10 @@ using Codes = std::vector<std::int64_t>;
 /// The longest run that can be measured soon enough. Exact values grow with every tick.
 std::size_t search_length(const Net& source, const Plan& plan, double terms, double effort) {
     Bits growth = 1;
-    const auto note = [&](const Form& form) {
-        for (const Term& term : form.terms) {
+    for (std::size_t node = 0; node < computed_nodes(source); ++node) {
+        for (const Term& term : form_of(source, node).terms)
             growth = std::max(growth, bit_length(term.weight.get_den()));
-        }
-    };
-    for (const Neuron& neuron : source.neurons) note(neuron.form);
-    for (const Let& let : source.lets) note(let.form);
+    }
     if (!source.is_first_order()) growth = 0;
     const double bits_per_operation = source.first_non_dyadic() ? 50 : 500;
     const auto work = [&](double ticks) {
@@ -129,7 +131,7 @@ public:
     }
 
 private:
-    /// An end of the range half the time.
+    /// A random code, which is an end of the range half the time.
     std::int64_t draw(std::size_t input) {
         const auto [first, last] = limits_[input];
         const std::uint64_t bits = random_();
@@ -151,7 +153,7 @@ private:
         twins_.advance(now, states_[tick + 1]);
     }
 
-    /// Returns the last tick.
+    /// Runs both nets on the present inputs, and returns the last tick.
     std::size_t run() {
         std::size_t tick = 0;
         for (; tick < codes_.size() && !twins_.is_halted(states_[tick]); ++tick) {
@@ -278,15 +280,13 @@ bool keep_short(const Net& source, State& state) {
     });
 }
 
-/// Cuts weights of thousands of digits, as a long filter's are, far below the plan's last places.
+/// Cuts weights of hundreds of digits, as a high-order filter has, 128 bits below twice the plan's
+/// width. Reducing their fractions would take most of the time, and changes nothing that shows.
 Net with_shorter_weights(Net net, const Plan& plan) {
-    constexpr Bits longest_weight = 2048;
-    constexpr Bits spare_bits = 128;
-    Bits places = 0;
-    for (const NeuronPlan& neuron : plan.neurons) places = std::max(places, neuron.fraction_bits);
+    const Bits places = 2 * widest_fraction_bits(plan) + 128;
     const auto cut = [&](Rational& number) {
-        if (bit_length(number.get_den()) > longest_weight && !is_dyadic(number))
-            number = rounded_down(number, 2 * places + spare_bits);
+        if (bit_length(number.get_den()) > places && !is_dyadic(number))
+            number = rounded_down(number, places);
     };
     for (Neuron& neuron : net.neurons) {
         cut(neuron.form.bias);
@@ -371,8 +371,8 @@ MeasuredError find_worst_input(const Net& exact, const Plan& plan, const SearchO
     const std::size_t length =
         useful_length(twins, source, search_length(source, plan, twins.work(), options.effort));
     std::vector<InputSequence> found = bad_inputs(twins, plan, targets(plan), length, options);
-    const bool is_dear = twins.work() * static_cast<double>(length + 1) > measuring_work;
-    std::vector<MeasuredError> measured(is_dear ? 1 : finalists);
+    const bool is_slow = twins.work() * static_cast<double>(length + 1) > measuring_work;
+    std::vector<MeasuredError> measured(is_slow ? 1 : finalists);
     parallel_for(measured.size(), [&](std::size_t i) {
         measured[i] = measure_error(source, plan, std::move(found[i]));
     });

@@ -1,8 +1,9 @@
+// Exact widths for a higher-order net, whose fraction bits may double in each tick.
+
 #include <algorithm>
 #include <utility>
 
 #include "analysis/higher_order.hpp"
-#include "analysis/higher_order/analysis.hpp"
 #include "analysis/place_counter.hpp"
 #include "satlin/support/error.hpp"
 
@@ -75,8 +76,11 @@ std::string reason_for(const NeuronPlan& neuron, const Plan& plan) {
 
 }  // namespace
 
-void size_exactly(Plan& plan, const Sets& sets, const Budget& budget) {
-    const Net& net = plan.net;
+Plan exact_plan(const Net& net, const Budget& budget) {
+    Plan plan = unsized_plan(net, budget.input_range);
+    plan.ticks = budget.ticks;
+    if (!net.stacks.empty()) plan.unproved_claim = "the net is not first-order";
+    const Sets sets = signal_sets(net, budget.input_range);
     PlaceCounter counter(net, sets);
     const std::vector<Bits> needed = places_needed(counter, plan.ticks);
     const Bits cap = choose_cap(net, counter.initial(), needed, budget);
@@ -91,17 +95,12 @@ void size_exactly(Plan& plan, const Sets& sets, const Budget& budget) {
         if (needed[i] > cap) neuron.growth = Growth::capped;
         neuron.reason = reason_for(neuron, plan);
     }
-    const std::vector<bool> is_exact = divides_by_single_bits(net, sets);
-    for (auto& [let, quotient] : plan.lets) {
-        if (net.lets[let].is_activation()) {
-            quotient = {counter.places_of_let(let), LowBits::zero, false, "keeps every bit"};
-            continue;
-        }
-        quotient = {counter.places_of_let(let), is_exact[let] ? LowBits::zero : LowBits::checked,
-                    sets[net.slot(net.lets[let].right())].may_be_zero(),
-                    is_exact[let] ? "exact: it divides by powers of two"
-                                  : "not proved exact in binary; a remainder is out of space"};
+    for (std::size_t i = 0; i < net.lets.size(); ++i) {
+        if (net.lets[i].is_activation() || net.lets[i].operation == Operation::quotient)
+            plan.lets[i] = {counter.places_of_let(i), LowBits::zero, false, "keeps every bit"};
     }
+    classify_quotients(plan, sets, budget);
+    return plan;
 }
 
 void size_truncated_quotients(Plan& plan, Bits bits) {
