@@ -47,7 +47,7 @@ Claim::Claim(const Json& certificate)
       datapath_(certificate.at("datapath"), ticks),
       bound_(exact_of(certificate.at("error_bound"))),
       bound_text_(certificate.at("error_bound").dump()) {
-    require(certificate.at("version") == 1, "the certificate is not of version 1");
+    require(exact_of(certificate.at("version")) == 1, "the certificate is not of version 1");
     std::erase(bound_text_, '"');
     allow_fields(certificate, {"error_bound", "version", "claim", "source", "datapath", "witness"});
     const Json& model = certificate.at("source");

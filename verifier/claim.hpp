@@ -29,7 +29,7 @@ struct Difference {
     Graph errors;
     /// Holds the errors of the sums, just because both sides are bounded.
     Box known;
-    /// By signal: where its counterpart always is.
+    /// By signal: holds its counterpart's value in every tick.
     Box held;
 };
 
@@ -38,18 +38,17 @@ class Claim {
 public:
     explicit Claim(const Json& certificate);
 
-    /// That of the datapath, for as long as the source's sums keep in `ranges` and their errors in
-    /// `tolerances`. Without `rounds_samples`, the source is given the samples that the datapath
-    /// is.
+    /// The datapath less the source, for as long as the source's sums keep in `ranges` and their
+    /// errors in `tolerances`. Without `rounds_samples`, both get the rounded samples.
     Difference difference(const Box& ranges, const Box& tolerances, bool rounds_samples) const;
-    /// That of the source on rounded samples.
+    /// The source on rounded samples, less the source on the true ones.
     Difference sample_difference(const Box& ranges) const;
 
-    /// By state: the most that it can be out by, if the errors of the sums keep in `errors`.
+    /// By state: its largest error, if the errors of the sums keep in `errors`.
     std::vector<Upper> state_errors(const Difference& difference, const Box& errors) const;
     /// Whether the node's counterpart is a constant or a clamp, and so keeps within its scaling.
     bool clamps(std::size_t node) const;
-    /// What a state may be out by, if it is an output.
+    /// The error that the claim allows a state, if it is an output.
     std::optional<Exact> allowance(std::size_t state) const;
     /// Throws Refusal unless these errors of the states give the claim.
     void conclude(const Box& ranges, const std::vector<Upper>& errors) const;
@@ -63,7 +62,7 @@ public:
 
 private:
     void read_input(const Json& input);
-    /// `fields` are those that it has besides a unit's.
+    /// `fields` names the JSON fields that are allowed besides those of every unit.
     void read_node(const Json& node, std::size_t readable, std::vector<std::string_view> fields);
     void pair_signals(const Json& witness);
     std::size_t read_port(const Json& port, const Meaning& scaling) const;

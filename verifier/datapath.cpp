@@ -24,7 +24,7 @@ Range capacity_of(const Json& format, bool is_signed) {
     return {shifted(first, -fraction_of(format)), shifted(first + codes - 1, -fraction_of(format))};
 }
 
-/// Of a dyadic number.
+/// The fraction bits of a dyadic number. An even integer has a negative count.
 std::int64_t places_of(const Exact& value) {
     if (value == 0) return no_places;
     return static_cast<std::int64_t>(mpz_scan1(value.get_den_mpz_t(), 0)) -
@@ -65,7 +65,7 @@ Exact floored(const Exact& value, std::int64_t places) {
 Kind kind_named(const Json& name) {
     constexpr std::array names{"sum", "product", "sigmoid", "tanh", "exp", "reciprocal"};
     const auto* const found = std::ranges::find(names, name.get<std::string>());
-    require(found != names.end(), "a function is not one that the verifier knows");
+    if (found == names.end()) refuse("function", name, "is not one that the verifier knows");
     return static_cast<Kind>(found - names.begin());
 }
 

@@ -31,7 +31,7 @@ struct Table {
 
     Kind function;
     std::int64_t fraction;
-    /// Where its last segment ends. A reciprocal is level from there on.
+    /// Where its last segment ends. A reciprocal is constant from there on.
     Exact end;
     /// The most that it can be from its function, whatever the sum.
     Upper error;

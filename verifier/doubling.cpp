@@ -9,7 +9,7 @@ namespace {
 
 constexpr int most_doublings = 62;
 
-/// A matrix in fixed point. Each entry is within `doubt` last places of the true one.
+/// A matrix in fixed point. Each entry is within `error` last places of the true one.
 struct Fixed {
     Fixed(std::size_t height, std::size_t width, std::int64_t fraction)
         : rows(height, std::vector<mpz_class>(width)), places(fraction) {}
@@ -31,7 +31,7 @@ struct Fixed {
         Fixed made(rows[0].size(), rows.size(), places);
         for (std::size_t i = 0; i < rows.size(); ++i)
             for (std::size_t j = 0; j < rows[i].size(); ++j) made.rows[j][i] = rows[i][j];
-        made.doubt = doubt;
+        made.error = error;
         return made;
     }
 
@@ -39,7 +39,7 @@ struct Fixed {
         mpz_class most;
         for (const auto& row : rows)
             for (const mpz_class& entry : row) most = std::max<mpz_class>(most, abs(entry));
-        return most + doubt;
+        return most + error;
     }
 
     /// Times the transpose of `other`, or only the diagonal of that as one column.
@@ -56,8 +56,8 @@ struct Fixed {
                 sum >>= places;
             }
         }
-        made.doubt = rows[0].size() * (largest() * other.doubt + other.largest() * doubt);
-        made.doubt = (made.doubt >> places) + 2;
+        made.error = rows[0].size() * (largest() * other.error + other.largest() * error);
+        made.error = (made.error >> places) + 2;
         require(made.largest() >> 2 * places == 0, "a response does not die away");
         return made;
     }
@@ -65,17 +65,17 @@ struct Fixed {
     void operator+=(const Fixed& other) {
         for (std::size_t i = 0; i < rows.size(); ++i)
             for (std::size_t j = 0; j < rows[i].size(); ++j) rows[i][j] += other.rows[i][j];
-        doubt += other.doubt;
+        error += other.error;
     }
 
     Interval at(std::size_t row, std::size_t column) const {
-        return {-Upper::above(doubt - rows[row][column]).shifted(-places),
-                Upper::above(rows[row][column] + doubt).shifted(-places)};
+        return {-Upper::above(error - rows[row][column]).shifted(-places),
+                Upper::above(rows[row][column] + error).shifted(-places)};
     }
 
     std::vector<std::vector<mpz_class>> rows;
     std::int64_t places;
-    mpz_class doubt = 1;
+    mpz_class error = 1;
 };
 
 /// The graph with a line for each node. Each sum and next state is affine in the states' distances
@@ -101,8 +101,8 @@ struct Linear {
         next.assign(values.end() - std::ssize(graph.start), values.end());
         for (std::size_t i = 0; i < states; ++i) next[i].constant -= graph.start[i].low.exact();
         find_rest();
-        // What is left of the start is put in by one more tick before the first. Its drivers need
-        // their whole radius for that, so they rest at 0.
+        // The start may be an interval. Its width enters through drivers, in one more tick before
+        // the first. They need their whole radius for that, so they rest at 0.
         for (std::size_t i = 0; i < states; ++i)
             drive(next[i], Interval::within(graph.start[i].width()));
         rests.resize(radii.size());

@@ -42,7 +42,7 @@ struct Polynomial {
 
     /// The terms whose signals are not operands.
     std::vector<Term> plain;
-    /// Each with the weight of its own term.
+    /// The factors of the products, each with the weight that it also has as a plain term.
     std::vector<Term> operands;
     std::vector<Product> products;
 };
@@ -51,7 +51,8 @@ struct Node {
     /// Where the value is, and where the slope between any two sums is, for sums in an interval.
     Interval value(const Interval& sum) const;
     Interval slopes(const Interval& sum) const;
-    /// Where weight * value - passed * sum is. `values` holds the value.
+    /// Holds weight * value - passed * sum, which is what a line of slope `passed` leaves out.
+    /// `values` holds the node's value.
     Interval gap(const Interval& sum, const Interval& values, const Interval& weight,
                  Upper passed) const;
 
@@ -86,7 +87,7 @@ struct Graph {
     void write_out_products();
 
     Interval sum(std::size_t node, const Box& values) const;
-    /// From a box of states. `known` holds the sums.
+    /// Takes one tick from a box of states. `known` is a box that is proved to hold the sums.
     Tick evaluate(Box state, const Box& known) const;
     Box next_state(const Tick& tick) const;
     /// What holds in every tick if `sums` does.

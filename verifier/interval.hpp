@@ -171,15 +171,15 @@ struct Interval {
 inline Interval hull(const Interval& a, const Interval& b) {
     return {std::min(a.low, b.low), std::max(a.high, b.high)};
 }
-/// Of two that hold one value. Under a wrong assumption they may not meet, and then it is the end
-/// of `b` nearest to `a`.
+/// The intersection of two intervals that hold one value. Under a false assumption they may be
+/// disjoint, and then it is the end of `b` that is nearest to `a`.
 inline Interval meet(const Interval& a, const Interval& b) {
     return {std::clamp(a.low, b.low, b.high), std::clamp(a.high, b.low, b.high)};
 }
 inline Interval operator*(const Interval& a, const Interval& b) {
     return b.low == b.high ? a * b.low : hull(a * b.low, a * b.high);
 }
-/// Of a positive interval.
+/// The interval must be positive.
 inline Interval inverse(const Interval& a) {
     return {-(-1 / a.high), 1 / a.low};
 }

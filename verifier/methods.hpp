@@ -1,7 +1,16 @@
 #pragma once
 
 // Each method returns a box that holds the graph's sums in every tick up to the horizon, or throws
-// Refusal. `known` is such a box already. docs/certificates.md gives each method's witness.
+// Refusal. `known` is such a box already. A step of the witness names its `method`, and has:
+//
+//   intervals          `ticks` to follow, and a box of `states` that holds in all later ticks
+//   propagation        the same, and the `layers` of the nodes if errors are to be zonotopes
+//   substitution       a number of `tunings`
+//   peak gain          a box of `sums`, and a number of `terms`, or of `splits` and `places`
+//   ellipsoids         a `start` for each state, and three `multipliers` for each node and tick
+//   Lyapunov function  a `shape`, a `rate`, and one tick's `multipliers`
+//
+// Among the `ranges`, an ellipsoid holds the distances of the sums from the step's `centres`.
 
 #include "claim.hpp"
 
@@ -24,7 +33,7 @@ Response doubled_response(const Graph& graph, Horizon ticks, const Box& assumed,
                           std::int64_t places);
 /// Whichever of the two a step of the witness asks for.
 Response response(const Graph& graph, Horizon ticks, const Box& assumed, const Json& step);
-/// The slope of the line that stands for a node in them.
+/// The slope of the line that stands for a node in an impulse response.
 Upper steady_slope(const Node& node, const Interval& sum);
 
 /// A graph of sectors that starts at 0, with its start as noise in each tick. Whatever `sectors`
@@ -36,26 +45,30 @@ Graph distances_from(const Graph& graph, const Box& known, const Box& centres);
 Box by_ellipsoids(const Graph& sectors, Horizon ticks, const Json& witness);
 Box by_lyapunov(const Graph& sectors, Horizon ticks, const Json& witness);
 
-/// Takes the errors of a Difference through one tick after another, with slopes that follow the
-/// source's intervals.
-class Propagation {
+/// Takes a box through one tick after another, for an `intervals` or a `propagation` step. The box
+/// of the first holds the graph's states. That of the second holds the source's states and then
+/// their errors, whose slopes follow the source's intervals.
+class Stepper {
 public:
-    Propagation(const Claim& claim, const Box& ranges, const Difference& difference);
+    /// Follows the step's `ticks` from reset. With a Difference the graph is that of its errors.
+    Stepper(const Claim& claim, const Box& ranges, const Difference* difference, const Box& known,
+            const Json& step);
 
-    /// From reset. With `layers`, which gives each node one, errors are also affine forms.
-    void follow(std::uint64_t ticks, const Json& layers);
-    /// From a box of the source's states and then of their errors, to the next.
-    Box step(const Box& from);
+    Box next(const Box& from);
 
-    /// That box after the ticks followed.
+    /// The ticks that were followed, and the box after them.
+    std::uint64_t followed;
     Box state;
-    /// Holds the errors of the sums in all ticks so far.
+    /// Holds the sums, or their errors, in every tick that was taken.
     Box sums;
 
 private:
     const Claim& claim_;
     const Box& ranges_;
-    const Difference& difference_;
+    /// Null unless errors are propagated.
+    const Difference* propagated_;
+    const Graph& graph_;
+    const Box& known_;
 };
 
 /// Narrows `known` by one step. With a Difference it is of the errors, and else of the source.

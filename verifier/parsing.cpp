@@ -34,7 +34,7 @@ public:
         return true;
     }
     bool key(std::string& name) override {
-        if (open_.back()->contains(name)) refuse_field(name, "is given twice");
+        if (open_.back()->contains(name)) refuse("field", name, "is given twice");
         require(open_.back()->size() < most_fields, "an object has too many fields");
         if (open_.size() == 1) is_in_witness_ = name == "witness";
         field_ = &(*open_.back())[name];

@@ -15,7 +15,7 @@ constexpr int gate_pieces = 64;
 /// What is known of one signal's error.
 struct Error {
     Upper bound;
-    /// It equals this, unless there are no forms.
+    /// The error as a zonotope, if those are in use.
     Form form;
     /// A curve's envelope keeps its tie to the state, which its form loses.
     std::optional<Envelope> envelope;
@@ -279,23 +279,38 @@ private:
 
 }  // namespace
 
-Propagation::Propagation(const Claim& claim, const Box& ranges, const Difference& difference)
-    : state(claim.source.start), claim_(claim), ranges_(ranges), difference_(difference) {
-    state.insert(state.end(), difference.errors.start.begin(), difference.errors.start.end());
-}
-
-void Propagation::follow(std::uint64_t ticks, const Json& layers) {
-    const auto count = static_cast<double>(ticks);
-    limit_work(count * claim_.source.work() *
-               (layers.is_null() ? 20 : count * static_cast<double>(claim_.source.signals())));
-    Walk walk(claim_, ranges_, difference_, state);
-    if (!layers.is_null()) walk.start_forms(layers);
-    for (std::uint64_t tick = 0; tick < ticks; ++tick) include(sums, walk.tick());
+Stepper::Stepper(const Claim& claim, const Box& ranges, const Difference* difference,
+                 const Box& known, const Json& step)
+    : followed(std::min<std::uint64_t>(integer_of(step.at("ticks"), 1, INT64_MAX),
+                                       claim.ticks.value_or(UINT64_MAX))),
+      claim_(claim),
+      ranges_(ranges),
+      propagated_(step.at("method") == "propagation" ? difference : nullptr),
+      graph_(difference != nullptr ? difference->errors : claim.source),
+      known_(known) {
+    if (propagated_ != nullptr) state = claim.source.start;
+    state.insert(state.end(), graph_.start.begin(), graph_.start.end());
+    const auto count = static_cast<double>(followed);
+    const bool has_forms = propagated_ != nullptr && step.contains("layers");
+    limit_work(count * claim.source.work() *
+               (has_forms ? count * static_cast<double>(graph_.signals()) : 20));
+    if (!has_forms) {
+        for (std::uint64_t tick = 0; tick < followed; ++tick) state = next(state);
+        return;
+    }
+    Walk walk(claim, ranges, *propagated_, state);
+    walk.start_forms(step.at("layers"));
+    for (std::uint64_t tick = 0; tick < followed; ++tick) include(sums, walk.tick());
     state = walk.state();
 }
 
-Box Propagation::step(const Box& from) {
-    Walk walk(claim_, ranges_, difference_, from);
+Box Stepper::next(const Box& from) {
+    if (propagated_ == nullptr) {
+        const Tick tick = graph_.evaluate(from, known_);
+        include(sums, tick.sums);
+        return graph_.next_state(tick);
+    }
+    Walk walk(claim_, ranges_, *propagated_, from);
     include(sums, walk.tick());
     return walk.state();
 }

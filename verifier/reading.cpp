@@ -8,23 +8,23 @@ constexpr int largest_exponent = 999;
 
 mpz_class whole_of(const std::string& text) {
     const std::size_t sign = text.starts_with('-') ? 1 : 0;
-    require(text.size() > sign && text.find_first_not_of("0123456789", sign) == text.npos,
-            "a number is not written as one");
+    if (text.size() == sign || text.find_first_not_of("0123456789", sign) != text.npos)
+        refuse("text", text, "is not a number, or part of one");
     return mpz_class(text, 10);
 }
 
 }  // namespace
 
-void refuse_field(const std::string& name, const char* cause) {
-    const Json shown = name.substr(0, 40);
-    throw Refusal("the field " + shown.dump(-1, ' ', true, Json::error_handler_t::replace) + " " +
-                  cause);
+void refuse(const std::string& noun, const std::string& text, const char* cause) {
+    const std::string shown =
+        Json(text.substr(0, 40)).dump(-1, ' ', true, Json::error_handler_t::replace);
+    throw Refusal("the " + noun + " " + shown + " " + cause);
 }
 
 void allow_fields(const Json& object, const std::vector<std::string_view>& names) {
     for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
         if (name != "name" && std::ranges::count(names, name) == 0)
-            refuse_field(name, "has no meaning where it stands");
+            refuse("field", name, "has no meaning where it stands");
     }
 }
 
@@ -50,6 +50,7 @@ Exact exact_of(const Json& number) {
         require(abs(exponent) <= largest_exponent, "a number's exponent is too large");
         text.resize(mark);
     }
+    if (text.find('-', 1) != text.npos) refuse("text", text, "is not a number");
     if (const std::size_t point = text.find('.'); point != text.npos)
         exponent -= text.erase(point, 1).size() - point;
     mpz_class power;
@@ -60,8 +61,8 @@ Exact exact_of(const Json& number) {
 
 std::int64_t integer_of(const Json& number, std::int64_t least, std::int64_t most) {
     const Exact value = exact_of(number);
-    require(value.get_den() == 1 && value >= least && value <= most,
-            "a width, a count or an index is out of range");
+    if (value.get_den() != 1 || value < least || value > most)
+        refuse("width, count or index", value.get_str(), "is out of range");
     return value.get_num().get_si();
 }
 

@@ -16,7 +16,8 @@ inline constexpr std::int64_t most_bits = 1 << 19;
 /// Refuses a field that is given twice, and a file that is too large or too deeply nested.
 Json parse(std::istream& file);
 
-[[noreturn]] void refuse_field(const std::string& name, const char* cause);
+/// Throws a Refusal of the form: the NOUN "TEXT" CAUSE.
+[[noreturn]] void refuse(const std::string& noun, const std::string& text, const char* cause);
 /// Refuses any field but these and `name`, since a reader would take it for part of the claim.
 void allow_fields(const Json& object, const std::vector<std::string_view>& names);
 /// Refuses anything but a list of this length.

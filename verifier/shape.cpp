@@ -5,10 +5,10 @@ namespace verifier {
 // For any r > 0, 2 |x y| <= r x^2 + y^2 / r.
 void Shape::set(std::size_t i, std::size_t j, const Interval& entry) {
     rows_[i][j] = entry.low;
-    const Upper doubt = entry.width();
+    const Upper uncertainty = entry.width();
     const std::int64_t ratio = (rows_[i][i].order() - rows_[j][j].order()) / 2;
-    rows_[i][i] += doubt.shifted(ratio);
-    rows_[j][j] += doubt.shifted(-ratio);
+    rows_[i][i] += uncertainty.shifted(ratio);
+    rows_[j][j] += uncertainty.shifted(-ratio);
 }
 
 void Shape::append(const Box& row) {

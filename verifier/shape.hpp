@@ -24,7 +24,7 @@ public:
     bool is_negative() &&;
 
 private:
-    /// Sets an entry off the diagonal, and raises two diagonal entries to cover its doubt.
+    /// Sets an entry off the diagonal, and raises two diagonal entries to cover its uncertainty.
     void set(std::size_t i, std::size_t j, const Interval& entry);
 
     std::vector<std::vector<Upper>> rows_;

@@ -6,7 +6,7 @@
 
 namespace verifier {
 
-/// A weight for each of the unknowns that there were when it was made.
+/// A linear combination of a zonotope's unknowns. Unknowns that were added later have weight 0.
 using Form = std::shared_ptr<const std::vector<Upper>>;
 
 /// What is known of a value: its magnitude is at most `size`, and
@@ -22,7 +22,7 @@ struct Envelope {
     };
 
     static Envelope of_noise(Upper noise) { return {{}, noise, noise, noise}; }
-    /// `bound` is of the form's magnitude.
+    /// The form's magnitude is at most `bound`.
     static Envelope of_form(const Form& form, Upper bound);
     void add(Upper weight, const Envelope& other);
 

@@ -1,43 +1,30 @@
 // The proof as a whole. First the source's ranges are proved. Then each error is assumed to keep
 // within a tolerance, which gives the slopes and the noise. A node's error depends only on earlier
 // nodes and ticks, so if the bounds that follow are within the tolerances, they hold by induction.
+//
+// A node is an input, a unit or a state's next value, in that order. The witness has these fields:
+//
+//   pairs          For each unit and next value, the datapath's `signal` that stands for it, with
+//                  an `offset` and a `scale`; or only an `offset`, for a constant. The registers'
+//                  next values are numbered after the lets.
+//   ranges         Steps that bound the sums of the source's nodes. Each narrows those before it.
+//   tolerances     For each node, the interval that the error of its sum is assumed to keep in.
+//   errors         Steps that bound those errors.
+//   sample_errors  If present, steps that bound the effect of rounding the samples, which `errors`
+//                  then leaves out.
 
 #include "methods.hpp"
 
 namespace verifier {
 namespace {
 
-std::uint64_t ticks_followed(const Json& step, Horizon ticks) {
-    return std::min<std::uint64_t>(integer_of(step.at("ticks"), 1, INT64_MAX),
-                                   ticks.value_or(UINT64_MAX));
-}
-
-/// Interval arithmetic for some ticks, and then a box of states that a tick does not leave.
-Box by_intervals(const Graph& graph, Horizon ticks, const Box& known, const Json& step) {
-    const std::uint64_t followed = ticks_followed(step, ticks);
-    limit_work(20 * static_cast<double>(followed) * graph.work());
-    Box sums;
-    const auto next = [&](const Box& state) {
-        const Tick tick = graph.evaluate(state, known);
-        include(sums, tick.sums);
-        return graph.next_state(tick);
-    };
-    Box state = graph.start;
-    for (std::uint64_t tick = 0; tick < followed; ++tick) state = next(state);
-    if (followed == ticks) return sums;
-    const Box later = box_of(step, "states", state.size());
-    require(holds(later, state) && holds(later, next(later)), "the states may leave their box");
-    return sums;
-}
-
-Box by_propagation(Propagation errors, Horizon ticks, const Json& step) {
-    const std::uint64_t followed = ticks_followed(step, ticks);
-    errors.follow(followed, step.value("layers", Json()));
-    if (followed == ticks) return errors.sums;
-    const Box later = box_of(step, "states", errors.state.size());
-    require(holds(later, errors.state) && holds(later, errors.step(later)),
-            "the states or their errors may leave their box");
-    return errors.sums;
+/// Some ticks are followed one by one. The rest are covered by a box that a tick does not leave.
+Box by_stepping(Stepper stepper, Horizon ticks, const Json& step) {
+    if (stepper.followed == ticks) return stepper.sums;
+    const Box later = box_of(step, "states", stepper.state.size());
+    require(holds(later, stepper.state) && holds(later, stepper.next(later)),
+            "the states may leave their box");
+    return stepper.sums;
 }
 
 Box by_peak_gain(const Graph& graph, Horizon ticks, const Box& known, const Json& step) {
@@ -49,25 +36,21 @@ Box by_peak_gain(const Graph& graph, Horizon ticks, const Box& known, const Json
     return sums;
 }
 
-Box by_quadratic_form(const Graph& sectors, Horizon ticks, const Json& step) {
-    return step.at("method") == "ellipsoids" ? by_ellipsoids(sectors, ticks, step)
-                                             : by_lyapunov(sectors, ticks, step);
-}
-
 Box by_step(const Claim& claim, const Box& ranges, const Difference* difference, const Json& step,
             const Box& known) {
     const std::string method = step.at("method");
-    if (difference != nullptr && method == "propagation")
-        return by_propagation({claim, ranges, *difference}, claim.ticks, step);
-    require(difference == nullptr || !claim.source.has_products(),
+    const bool propagates = difference != nullptr && method == "propagation";
+    require(difference == nullptr || propagates || !claim.source.has_products(),
             "only propagation bounds the errors of products");
+    if (propagates || method == "intervals")
+        return by_stepping({claim, ranges, difference, known, step}, claim.ticks, step);
     const Graph& graph = difference != nullptr ? difference->errors : claim.source;
-    if (method == "intervals") return by_intervals(graph, claim.ticks, known, step);
     if (method == "peak gain") return by_peak_gain(graph, claim.ticks, known, step);
     if (method == "substitution")
         return by_substitution(graph, claim.ticks, known, integer_of(step.at("tunings"), 0, 200));
     require(method == "ellipsoids" || method == "Lyapunov function",
             "the witness has a method that the verifier does not know");
+    const auto by_quadratic_form = method == "ellipsoids" ? by_ellipsoids : by_lyapunov;
     if (difference != nullptr) return by_quadratic_form(graph, claim.ticks, step);
     const Box centres = box_of(step, "centres", known.size());
     Box sums = by_quadratic_form(distances_from(graph, known, centres), claim.ticks, step);

@@ -109,6 +109,7 @@ TEST_CASE("the verifier's arithmetic holds the exact result") {
     }
     CHECK(verifier::exact_of("-1.25e-1") == ratio(-1, 8));
     CHECK_THROWS_AS(verifier::exact_of("1/0"), verifier::Refusal);
+    CHECK_THROWS_AS(verifier::exact_of(".-5"), verifier::Refusal);
 }
 
 TEST_CASE("the verifier tells a negative definite matrix from one that just is not") {

@@ -18,7 +18,8 @@ namespace certificates {
 
 Json table_fields(const CurveTable& table);
 
-/// All of a certificate but the witness's ranges, tolerances and errors. `layers` gets each node's.
+/// All of a certificate but the witness's ranges, tolerances and errors. `layers` gets the
+/// number of each node's layer.
 Json statement_of(const Net& net, const ModelNet* model, const Datapath& datapath,
                   const Guarantee& guarantee, Json& layers);
 

@@ -1,5 +1,8 @@
 // Goes forward through the shapes as the verifier does, and then back with the gradient of a cost.
 // Each multiplier is moved towards the value that would be best if the others stayed as they are.
+//
+// `Passage` in the analysis does this for one dense layer of neurons, with matrix products. The
+// verifier's graph has any depth, and slopes in any interval, so here it is done node by node.
 
 #include "verify/certificate/multipliers.hpp"
 
@@ -8,17 +11,18 @@
 namespace satlin::certificates {
 namespace {
 
+using error_bounds::Attention;
 using error_bounds::Index;
 using error_bounds::Matrix;
 using error_bounds::Vector;
 using verifier::Graph;
 using verifier::Json;
 
-/// A goal is met with this much to spare.
+/// Tuning stops once every bound is within this share of its goal.
 constexpr double spare = 0.97;
 constexpr double tiny = 1e-250;
 
-/// The r for a noise, and the share of the size that it takes.
+/// A noise of at most `size` adds `width` to the shape's diagonal, and `share` to the shape's size.
 struct Noise {
     double size = 0;
     double width = 0;
@@ -30,39 +34,16 @@ struct Noise {
     }
 };
 
-/// What the goals make of the last shape.
-class Attention {
-public:
-    Attention(const std::vector<double>& goals, double unit)
-        : goals_(goals), unit_(unit), weights_(goals.size(), 1) {}
+/// Noise is measured in `unit`, and so the goals are too.
+Attention attention_for(std::vector<double> goals, double unit) {
+    for (double& goal : goals) goal = goal > 0 ? goal / unit : HUGE_VAL;
+    return Attention(goals);
+}
 
-    double excess(const Vector& reaches, double size, std::size_t node) const {
-        return goals_[node] > 0 ? unit_ * std::sqrt(reaches[node] * size) / goals_[node] : 0;
-    }
-    double excess(const Vector& reaches, double size) const {
-        double most = 0;
-        for (std::size_t i = 0; i < goals_.size(); ++i)
-            most = std::max(most, excess(reaches, size, i));
-        return reaches.allFinite() ? most : HUGE_VAL;
-    }
-
-    /// Each node's share of a cost of 1. It turns to the nodes that are furthest out.
-    Vector shares(const Vector& reaches, double stride) {
-        const double most = excess(reaches, 1);
-        Vector made(reaches.size());
-        for (Index i = 0; i < made.size(); ++i)
-            made[i] = weights_[i] *= std::pow(excess(reaches, 1, i) / most, stride);
-        for (double& weight : weights_) weight = std::max(weight / made.maxCoeff(), 1e-3);
-        for (Index i = 0; i < made.size(); ++i)
-            made[i] *= std::pow(excess(reaches, 1, i) / most, 2);
-        return made / made.sum();
-    }
-
-private:
-    const std::vector<double>& goals_;
-    double unit_;
-    std::vector<double> weights_;
-};
+/// The largest ratio of a sum's bound to its goal.
+double excess_of(const Attention& attention, const Vector& squares) {
+    return squares.allFinite() ? attention.ratios(squares).maxCoeff() : HUGE_VAL;
+}
 
 /// One tick's multipliers, and what its last pass left for the way back.
 class Stage {
@@ -213,7 +194,7 @@ Json tuned_ellipsoids(const Graph& sectors, std::uint64_t ticks, const std::vect
     std::vector<Noise> start;
     for (const verifier::Interval& first : sectors.start)
         start.push_back({first.magnitude().roughly() / unit, first.magnitude().roughly() / unit});
-    Attention attention(goals, unit);
+    Attention attention = attention_for(goals, unit);
     Json best;
     double least = HUGE_VAL;
     double last = HUGE_VAL;
@@ -225,7 +206,7 @@ Json tuned_ellipsoids(const Graph& sectors, std::uint64_t ticks, const std::vect
         double size = 0;
         for (Index i = 0; i < states; ++i) shape(i, i) = start[i].width, size += start[i].share();
         for (Stage& stage : stages) shape = stage.forward(shape), size += stage.size();
-        const double excess = attention.excess(stages.back().reaches, size);
+        const double excess = excess_of(attention, stages.back().reaches * size);
         if (!std::isfinite(excess)) break;
         // Multipliers that move too far at once chase each other.
         stride =
@@ -254,7 +235,7 @@ Json tuned_lyapunov(const Graph& sectors, verifier::Horizon ticks, const std::ve
     const double unit = unit_of(later);
     const Index states = std::ssize(sectors.start);
     Stage stage(later, unit);
-    Attention attention(goals, unit);
+    Attention attention = attention_for(goals, unit);
     Matrix shape = stage.forward(Matrix::Identity(states, states));
     Matrix cost = Matrix::Identity(states, states);
     const double terms = ticks ? static_cast<double>(*ticks) + 1 : HUGE_VAL;
@@ -274,7 +255,7 @@ Json tuned_lyapunov(const Graph& sectors, verifier::Horizon ticks, const std::ve
             const double rate = error_bounds::least_cover(shape, next) * (1 + 1e-9);
             const double total =
                 rate < 1 ? std::min(1 / (1 - rate), terms) : 2 * terms * std::pow(rate, 2 * terms);
-            const double excess = attention.excess(stage.reaches, stage.size() * total);
+            const double excess = excess_of(attention, stage.reaches * (stage.size() * total));
             if (excess < least) {
                 least = excess;
                 best = {{"method", "Lyapunov function"},

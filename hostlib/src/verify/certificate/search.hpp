@@ -26,8 +26,7 @@ inline constexpr std::size_t most_doubled_states = 64;
 /// How hard to look. A first attempt stops as soon as the ranges fit the datapath's scalings.
 enum class Effort : std::uint8_t { quick, thorough, utmost };
 
-/// Where the datapath's counterpart of a sum is what the unit is: within the source's limits on a
-/// side where the datapath clamps as the source does, and else within the datapath's.
+/// The sums, in the user's units, that the datapath's counterpart of this node does not clamp.
 inline Interval linear_part(const Claim& claim, std::size_t node) {
     const verifier::Meaning& meaning = claim.meanings[node];
     const verifier::Node& own = claim.source.nodes[node];
@@ -37,7 +36,7 @@ inline Interval linear_part(const Claim& claim, std::size_t node) {
             Interval::around(meaning.offset + meaning.scale).low};
 }
 
-/// Steps that bound the sums of the source or, with a Difference, their errors.
+/// Collects steps of a witness that bound the source's sums or, given a Difference, their errors.
 class Search {
 public:
     Search(const Claim& claim, const Box& ranges, const Difference* difference)
@@ -67,16 +66,20 @@ public:
 
     bool is_bounded() const { return known.back().magnitude().is_finite(); }
 
-    /// For the first ticks, and then with a box; or, with `is_thorough`, for all if that is new.
+    /// Follows intervals for the first ticks, and covers the rest by an invariant box. With
+    /// `is_thorough` it follows every tick, unless the other way already did.
     void follow_intervals(bool is_thorough) {
         const bool propagates = difference_ != nullptr && claim_.source.has_products();
         const double affordable = interval_work / graph_.work();
-        const double first = std::min(horizon_, std::clamp(affordable, 16.0, 512.0));
+        // A delay line settles only once it is full.
+        const double to_fill = std::min(static_cast<double>(graph_.states() + 1), 8 * affordable);
+        const double first =
+            std::min(horizon_, std::max(std::clamp(affordable, 16.0, 512.0), to_fill));
         if (is_thorough && (horizon_ == first || horizon_ > affordable)) return;
         const auto ticks = static_cast<std::uint64_t>(is_thorough ? horizon_ : first);
         Json step{{"method", propagates ? "propagation" : "intervals"}, {"ticks", ticks}};
         if (ticks != claim_.ticks) {
-            const std::optional<Box> later = later_states(ticks, propagates);
+            const std::optional<Box> later = later_states(step);
             if (!later) return;
             step["states"] = box_fields(*later);
         }
@@ -96,7 +99,7 @@ public:
             attempt({{"method", "substitution"}, {"tunings", tunings}});
     }
 
-    /// Term by term or, if the response is too long for that, in blocks that double.
+    /// Sums impulse responses term by term or, if they are too long, in blocks that double.
     void sum_responses(Effort effort) try {
         const double each = graph_.work() * static_cast<double>(known.size());
         const bool is_quick = effort == Effort::quick;
@@ -168,22 +171,14 @@ private:
         return static_cast<int>(std::clamp(3e6 / each, 12.0, 150.0));
     }
 
-    std::optional<Box> later_states(std::uint64_t ticks, bool propagates) const try {
-        const int rounds = 300 + static_cast<int>(graph_.states());
+    /// A box of states for the ticks that the step does not follow.
+    std::optional<Box> later_states(const Json& step) const try {
+        verifier::Stepper stepper(claim_, ranges_, difference_, known, step);
         Box stops(stops_.end() - std::ssize(graph_.start), stops_.end());
-        if (!propagates) {
-            const auto next = [&](const Box& box) {
-                return graph_.next_state(graph_.evaluate(box, known));
-            };
-            Box state = graph_.start;
-            for (std::uint64_t tick = 0; tick < ticks; ++tick) state = next(state);
-            return invariant_box(state, next, stops, rounds);
-        }
-        verifier::Propagation errors(claim_, ranges_, *difference_);
-        errors.follow(ticks, {});
-        stops.resize(errors.state.size(), verifier::anything());
+        stops.resize(stepper.state.size(), verifier::anything());
         return invariant_box(
-            errors.state, [&](const Box& box) { return errors.step(box); }, stops, rounds);
+            stepper.state, [&](const Box& box) { return stepper.next(box); }, stops,
+            300 + static_cast<int>(graph_.states()));
     } catch (const Refusal&) {
         return std::nullopt;
     }

@@ -84,17 +84,17 @@ Json datapath_fields(const Datapath& datapath) {
 /// A source as the certificate has it. Forms read units as lets, and states as neurons.
 struct Source {
     struct Entry {
-        /// All but its form.
+        /// Its JSON fields, other than those that come from its form.
         Json fields;
         Form form;
-        /// Its counterpart in the datapath. With none, that is the scaling's offset.
+        /// Its counterpart in the datapath. With none, it is the constant `scaling.offset`.
         std::optional<Signal> signal;
         Scaling scaling;
     };
 
     std::vector<Entry> states;
     std::vector<Entry> units;
-    /// States.
+    /// Places among the states.
     std::vector<std::size_t> outputs;
 };
 
@@ -238,8 +238,7 @@ void require_certifiable(const Datapath& datapath, const Guarantee& guarantee) {
     if (datapath.plan->graph && !datapath.net().stacks.empty()) {
         throw InputError(
             "a certificate cannot hold a proof about stacks; `keep` saves that proof's problems "
-            "for "
-            "other solvers");
+            "for other solvers");
     }
     for (const Let& let : datapath.net().lets) {
         if (let.operation == Operation::quotient || let.operation == Operation::bitwise_and)

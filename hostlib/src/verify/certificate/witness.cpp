@@ -1,5 +1,5 @@
-// Searches for a witness, from the cheapest methods to the dearest. Nothing here is trusted: each
-// step is taken by the verifier's own code, and the verifier then reads the whole certificate.
+// Searches for a witness, from the cheapest methods to the most costly. Nothing here is trusted:
+// each step is taken by the verifier's own code, and the verifier then reads the whole certificate.
 
 #include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
@@ -20,7 +20,7 @@ public:
             // A report takes longer than the smallest steps of work.
             if (calls_++ % 16 != 0) return;
             const bool is_late = limits.expired();
-            report_progress("steps of the certificate", calls_);
+            report_progress("proving the certificate");
             if (is_late) {
                 throw LimitError(
                     "no certificate was written, since the time limit was reached before a witness "
@@ -77,7 +77,8 @@ public:
     }
 
 private:
-    /// The generous one, unless a smaller one that holds the error keeps the sum off a clamp.
+    /// The tolerance `generous`, or a smaller one above `error` that keeps the sum from crossing a
+    /// clamp, so that its slope is known.
     Interval tolerance_for(std::size_t node, Upper error, Upper generous) const {
         const Interval part = linear_part(claim_, node);
         if (!part.high.is_finite()) return Interval::within(generous);
@@ -197,7 +198,7 @@ private:
     const Json& layers_;
     Effort effort_ = Effort::quick;
     Box ranges_;
-    /// By state, if the rounding of samples is bounded apart.
+    /// By state: the error from rounding the samples, if that is bounded separately.
     std::vector<Upper> of_samples_;
 };
 
