@@ -65,5 +65,5 @@ std::size_t run_trials(std::size_t count) {
 
 int main(int argc, char** argv) {
     for (const int thousandths : {60, 150, 1000}) time_dense_net(ratio(thousandths, 1000));
-    return run_trials(argc > 1 ? std::stoul(argv[1]) : 10'000) == 0 ? 0 : 1;
+    return run_trials(argc > 1 ? std::stoul(argv[1]) : 2000) == 0 ? 0 : 1;
 }

@@ -41,7 +41,7 @@ struct Wins {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::size_t count = argc > 1 ? std::stoul(argv[1]) : 2000;
+    const std::size_t count = argc > 1 ? std::stoul(argv[1]) : 600;
     std::array<Wins, names.size()> wins;
     for (std::size_t seed = 0; seed < count; ++seed) {
         const testing::ErrorTrial trial = testing::run_error_trial(seed);

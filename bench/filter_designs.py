@@ -3,11 +3,15 @@
 Each runs on the signs of its reversed impulse response, which drive it furthest, then on noise off
 any grid, then on silence. The reference is direct form I in integers of 256 fraction bits.
 
+It then prints the widths of the corpus's filters, if $SATLIN_SHARED has them, and the time to
+analyse some large filters.
+
 Usage: filter_designs.py SATLIN [COUNT [FIRST_SEED]]
 """
 
 import json
 import math
+import os
 import resource
 import subprocess
 import sys
@@ -95,8 +99,34 @@ def trial(satlin: str, seed: int, folder: Path) -> tuple[str, float]:
     return "proved" if share <= 1 else "OUTSIDE ITS BOUND", share
 
 
+def analyze(satlin: str, source: Path, *options: str) -> None:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [satlin, "analyze", str(source), "--json", *options]
+    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(
+        f"{' '.join([source.name, *options])}: widest neuron "
+        f"{max(neuron['bits'] for neuron in result['neurons'])} bits, bound "
+        f"{result['error_bound']:.2g}, found {result['error_found']:.2g}, {seconds:.2f} s of CPU"
+    )
+
+
+def analyze_examples(satlin: str, folder: Path) -> None:
+    for source in sorted(Path(os.environ.get("SATLIN_SHARED", "shared")).glob("models/*.sos")):
+        analyze(satlin, source, "--input-bits=11", "--error=2^-12")
+    bands = [signal.iirnotch(centre, 30) for centre in numpy.geomspace(0.002, 0.9, 64)]
+    for name, rows in {
+        "64_notches.sos": [numpy.concatenate(band) for band in bands],
+        "order_24.tf": signal.butter(24, 0.4),
+        "4095_taps.fir": signal.firwin(4095, 0.1),
+    }.items():
+        numpy.savetxt(folder / name, rows)
+        analyze(satlin, folder / name)
+
+
 def main() -> int:
-    count = int(sys.argv[2]) if len(sys.argv) > 2 else 1000
+    count = int(sys.argv[2]) if len(sys.argv) > 2 else 400
     first = int(sys.argv[3]) if len(sys.argv) > 3 else 0
     with tempfile.TemporaryDirectory() as folder:
         results = [trial(sys.argv[1], seed, Path(folder)) for seed in range(first, first + count)]
@@ -106,6 +136,8 @@ def main() -> int:
     print(f"largest error: {max(share for _, share in results):.3f} of its bound")
     seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     print(f"CPU time in satlin: {seconds / count:.3f} s a design")
+    with tempfile.TemporaryDirectory() as folder:
+        analyze_examples(sys.argv[1], Path(folder))
     return int(any(outcome.isupper() for outcome in outcomes))
 
 

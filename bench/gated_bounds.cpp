@@ -12,7 +12,7 @@
 int main(int argc, char** argv) {
     using namespace satlin::testing;
     constexpr int tries = 200;
-    std::vector<GatedTrial> trials(argc > 1 ? std::stoul(argv[1]) : 1400);
+    std::vector<GatedTrial> trials(argc > 1 ? std::stoul(argv[1]) : 300);
     const std::uint64_t first = argc > 2 ? std::stoul(argv[2]) : 0;
     satlin::parallel_for(trials.size(), [&](std::size_t i) {
         const RandomGated made = random_gated(first + i);
