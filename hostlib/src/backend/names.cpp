@@ -9,6 +9,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "frontend/text/text.hpp"
+
 namespace satlin {
 namespace {
 
@@ -59,10 +61,6 @@ bool is_reserved(const std::string& word) {
     constexpr std::array endings{"_t", "_MAX", "_MIN", "_WIDTH", "8_C", "16_C", "32_C", "64_C"};
     return words.contains(word) ||
            std::ranges::any_of(endings, [&](const char* end) { return word.ends_with(end); });
-}
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
 }
 
 bool is_letter(char c) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -14,6 +15,7 @@ void check_signal_count(std::size_t count) {
 Signal NetBuilder::declare(const std::string& name, Signal::Kind kind, std::size_t index) {
     if (name.empty()) throw InputError("a name cannot be empty");
     check_signal_count(names_.size() + 1);
+    if (names_.size() % 16'384 == 16'383) report_progress("building the net");
     const Signal signal{kind, static_cast<std::uint32_t>(index)};
     if (!names_.emplace(name, signal).second) throw InputError("'{}' is defined twice", name);
     return signal;
@@ -120,6 +122,7 @@ void NetBuilder::update(Signal neuron, Saturated equation) {
     const std::size_t index = as_neuron(neuron, "have an equation");
     if (has_equation_[index]) throw InputError("'{}' has two equations", net_.name(neuron));
     has_equation_[index] = true;
+    if (index % 1024 == 1023) report_progress("building the net");
     equation.form.normalise();
     net_.neurons[index].form = std::move(equation.form);
 }

@@ -15,6 +15,7 @@
 #include "ir/nodes.hpp"
 #include "satlin/net/builder.hpp"
 #include "satlin/net/step.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -47,6 +48,7 @@ public:
         const std::int64_t first_shown = latest / ticks_ * ticks_;
         declare(first_shown);
         for (std::size_t node = 0; node < computed_nodes(graph_); ++node) {
+            report_progress("expanding curves into neurons", node, computed_nodes(graph_));
             if (stages_[node].ramps != nullptr) connect(node);
         }
         for (const std::size_t output : graph_.outputs) show(output, first_shown);

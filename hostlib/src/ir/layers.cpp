@@ -14,13 +14,13 @@ constexpr std::size_t telling_rows = 4;
 
 class LayerFinder {
 public:
-    explicit LayerFinder(const Net& net) : net_(net), is_head_(net.slots()) {
+    explicit LayerFinder(const Net& net) : net_(net), is_unread_output_(net.slots()) {
         for (std::size_t i = 0; i < net.lets.size(); ++i) rows_.push_back(let_signal(i));
         for (std::size_t i = 0; i < net.neurons.size(); ++i) rows_.push_back(neuron_signal(i));
         for (const std::size_t output : net.outputs)
-            is_head_[net.slot(neuron_signal(output))] = true;
+            is_unread_output_[net.slot(neuron_signal(output))] = true;
         for (const Signal row : rows_) {
-            for (const Term& term : terms(row)) is_head_[net.slot(term.source)] = false;
+            for (const Term& term : terms(row)) is_unread_output_[net.slot(term.source)] = false;
         }
     }
 
@@ -49,7 +49,7 @@ private:
         const Signal first = layers_.back().rows.front();
         if (row.kind != first.kind) return false;
         if (row.kind == Signal::Kind::neuron)
-            return is_head_[net_.slot(row)] == is_head_[net_.slot(first)];
+            return is_unread_output_[net_.slot(row)] == is_unread_output_[net_.slot(first)];
         const Let& let = net_.lets[row.index];
         const Let& other = net_.lets[first.index];
         return let.operation == other.operation && let.curve == other.curve &&
@@ -58,7 +58,8 @@ private:
                });
     }
 
-    /// Of the first of the rows that are left. A matrix stays at least a third full.
+    /// Whether the first of these rows is shaped like the last layer. A matrix stays at least a
+    /// third full.
     bool has_like_shape(std::span<const Signal> rest) const {
         if (is_thin_) return is_thin(rest.front());
         const auto next = rest.first(std::min(rest.size(), telling_rows));
@@ -73,8 +74,8 @@ private:
 
     const Net& net_;
     std::vector<Signal> rows_;
-    /// By slot: whether it is an output that nothing reads.
-    std::vector<bool> is_head_;
+    /// By slot.
+    std::vector<bool> is_unread_output_;
     std::vector<Layer> layers_;
     // Of the last layer.
     bool is_thin_ = false;

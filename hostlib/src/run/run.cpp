@@ -44,7 +44,8 @@ public:
         return finish(limit, std::move(end));
     }
 
-    /// Takes the ticks, short of a whole step, in which the net may yet stop for want of a rule.
+    /// Takes the ticks after the last whole step, in which the net may still halt because no rule
+    /// applies.
     Snapshot finish(std::uint64_t limit, Snapshot end) {
         if (!is_running()) return end;
         run_to(limit);
@@ -148,7 +149,8 @@ RunResult run_formal(const CompiledMachine& compiled, const EngineFactory& make_
                      const RunOptions& options) {
     if (options.steps || options.on_step) {
         throw InputError(
-            "a net built for lines shows no steps, so they cannot be counted or traced");
+            "a net that takes its word on lines does not show the machine's steps, so they cannot "
+            "be counted or traced");
     }
     // An engine may take long to build, so first see that the word can be sent.
     word_bits(compiled.machine, compiled.input.word);

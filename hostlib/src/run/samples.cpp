@@ -38,12 +38,12 @@ SampleGrid::Code SampleGrid::nearest(const Rational& sample) const {
 // The next two do not branch on a sample's sign or on the way that it rounds, since the processor
 // cannot predict those. Outside the grid's ends, only the exact range can say what is allowed.
 
-SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
-    if (!lattice_) return nearest(sample.exact());
-    const auto steps = static_cast<unsigned __int128>(sample.digits) << lattice_->places;
-    const unsigned __int128 whole = steps / sample.unit;
+template <typename Unsigned>
+SampleGrid::Code SampleGrid::nearest_step(const ShortDecimal& sample, Unsigned steps) const {
+    const auto unit = static_cast<Unsigned>(sample.unit);
+    const Unsigned whole = steps / unit;
     if (whole >> 62 != 0) return nearest(sample.exact());
-    const unsigned __int128 rest = steps - whole * sample.unit;
+    const Unsigned rest = steps % unit;
     const std::int64_t is_negative = sample.is_negative;
     const std::int64_t is_between = rest != 0;
     const auto code_of = [&](std::int64_t more) {
@@ -53,13 +53,8 @@ SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
     const std::int64_t below = code_of(is_negative & is_between);
     if (below < codes_.first || below + is_between > codes_.last) return nearest(sample.exact());
     // A tie goes up, which for a negative sample is towards zero.
-    const std::int64_t goes_out = 2 * rest >= sample.unit + is_negative;
-    const auto moved = static_cast<__int128>(rest - (sample.unit & -__int128{goes_out}));
-    const bool is_short = sample.unit >> 63 == 0;
-    return {code_of(goes_out),
-            std::abs(is_short ? static_cast<double>(static_cast<std::int64_t>(moved)) /
-                                    static_cast<double>(static_cast<std::int64_t>(sample.unit))
-                              : static_cast<double>(moved) / static_cast<double>(sample.unit))};
+    return {code_of(2 * rest >= unit + is_negative),
+            static_cast<double>(std::min(rest, unit - rest)) / static_cast<double>(unit)};
 }
 
 SampleGrid::Code SampleGrid::nearest(double sample) const {
@@ -72,6 +67,13 @@ SampleGrid::Code SampleGrid::nearest(double sample) const {
         return nearest(Rational(sample));
     whole += steps >= static_cast<double>(whole) + 0.5;
     return {whole - lattice_->origin, std::abs(steps - static_cast<double>(whole))};
+}
+
+SampleGrid::Code SampleGrid::nearest(const ShortDecimal& sample) const {
+    if (!lattice_) return nearest(sample.exact());
+    const auto steps = static_cast<unsigned __int128>(sample.digits) << lattice_->places;
+    if ((steps | sample.unit) >> 63 != 0) return nearest_step(sample, steps);
+    return nearest_step(sample, static_cast<std::uint64_t>(steps));
 }
 
 std::optional<OutputRule> output_rule(const Scaling& scaling, Bits fraction) {

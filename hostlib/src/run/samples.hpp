@@ -37,6 +37,10 @@ public:
     const std::optional<Lattice>& lattice() const { return lattice_; }
 
 private:
+    /// For a sample whose magnitude is `steps / sample.unit` last places.
+    template <typename Unsigned>
+    Code nearest_step(const ShortDecimal& sample, Unsigned steps) const;
+
     Input input_;
     Scaling scaling_;
     Range user_range_;

@@ -113,9 +113,10 @@ public:
 
     bool tick(std::span<const std::int64_t> codes) override {
         if (ticks() >= horizon_) {
-            // The engine refuses this tick, and then has the status that says so.
             flush();
-            return Feeder::tick(codes);
+            // The engine refuses this tick, and then has the status that says so.
+            engine_.run(1);
+            return false;
         }
         double* const row = &queue_[queued_ * width_];
         if (!codes.empty()) {

@@ -118,8 +118,8 @@ std::optional<bool> put_word(Engine& engine, const WordLines& lines, const Word&
     WordFeeder feeder(engine, lines, word);
     Pace pace(engine, on_progress);
     auto* const host = dynamic_cast<HostEngine*>(&engine);
-    // Reading the whole state is dear, so it is done ever more seldom. Over a board's link it costs
-    // a tick's time for each neuron.
+    // A net that has settled will never answer. Checking that reads the whole state, which over a
+    // board's link takes a tick's time for each neuron, so it is done at growing intervals.
     const std::uint64_t start = engine.ticks();
     std::uint64_t next_look = start + word.size() + lines.neurons;
     for (std::uint64_t now = start; now < limit;) {

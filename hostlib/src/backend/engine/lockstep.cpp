@@ -12,9 +12,6 @@ bool is_at_limit(Status status) {
     return status == Status::out_of_space || status == Status::past_horizon;
 }
 
-}  // namespace
-namespace {
-
 constexpr std::size_t longest_number = 60;
 
 /// A stack's value can have thousands of digits, which would bury the message.

@@ -34,7 +34,7 @@ std::string binary(const Rational& value) {
 
 VcdEngine::VcdEngine(std::unique_ptr<Engine> engine, const Net& net, std::ostream& out,
                      const Rational& first_input)
-    // No value is negative, so all are written at time 0.
+    // The last values start at -1, which no signal has, so all are written at time 0.
     : engine_(std::move(engine)),
       out_(out),
       inputs_(net.inputs.size(), -1),

@@ -94,13 +94,6 @@ public:
         return scaled(result, -units_[neuron].fraction - rest.length);
     }
 
-    State state() const override {
-        State values;
-        values.reserve(units_.size());
-        for (std::size_t i = 0; i < units_.size(); ++i) values.push_back(value(i));
-        return values;
-    }
-
 private:
     struct Unit {
         /// 1, as a sum.
@@ -124,7 +117,7 @@ private:
         Word down = 0;
         Word up = 0;
         std::uint32_t sources = 0;
-        /// One of them.
+        /// Any one of those sources.
         std::uint32_t source = 0;
         /// The head of their list, once `link_remainders` has made it.
         std::size_t last = 0;
@@ -220,7 +213,7 @@ private:
         return true;
     }
 
-    /// Returns false if one is too long.
+    /// Returns false if a remainder is longer than the plan allows.
     bool work_out_remainders(std::span<const std::size_t> neurons) {
         handovers_.clear();
         next_with_remainder_.clear();

@@ -6,11 +6,12 @@
 namespace satlin::host {
 namespace {
 
-/// Jumps win while the code and its history fit the processor's front end.
+/// Up to this size, native code beats a table: it fits the processor's caches and branch predictor.
 constexpr std::size_t small_graph_arms = 2'000;
 constexpr std::size_t max_compiled_arms = 200'000;
 
-/// A graph to follow as far as a node that it calls halted, and the code for that once it pays.
+/// A graph to follow until it reaches a halted node. It is walked at first, and compiled or
+/// tabulated once the run is long enough to repay that.
 struct Course {
     explicit Course(std::shared_ptr<const TickGraph> followed)
         : graph(std::move(followed)),

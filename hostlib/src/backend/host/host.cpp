@@ -83,8 +83,9 @@ host::DenseEngine* host::dense_engine_of(HostEngine& host) {
 }
 
 void HostEngine::skip_while_low(std::size_t neuron, std::uint64_t count) {
-    if (auto* const planned = dynamic_cast<host::PlannedEngine*>(engine_.get()))
-        planned->skip_while_low(neuron, count);
+    auto* const planned = dynamic_cast<host::PlannedEngine*>(engine_.get());
+    if (planned == nullptr) return;
+    planned->skip_while_low(neuron, std::min(count, plan_->horizon().value_or(for_ever) - ticks()));
 }
 
 void HostEngine::reset() {

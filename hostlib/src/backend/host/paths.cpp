@@ -16,4 +16,10 @@ void PlannedEngine::set_inputs(std::span<const Rational> inputs) {
     }
 }
 
+State PlannedEngine::state() const {
+    State values(plan_->neurons.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = value(i);
+    return values;
+}
+
 }  // namespace satlin::host

@@ -13,6 +13,9 @@ public:
 
     void set_inputs(std::span<const Rational> inputs) override;
     virtual void skip_while_low(std::size_t /*neuron*/, std::uint64_t /*count*/) {}
+    /// Asks `value` for each neuron.
+    State state() const override;
+    Rational value(std::size_t neuron) const override = 0;
     Status status() const final { return status_; }
     std::uint64_t ticks() const final { return ticks_; }
 

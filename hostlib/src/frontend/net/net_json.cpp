@@ -20,7 +20,7 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
-/// Looking at a value blames it for whatever is thrown next.
+/// An error is reported at the position of the value that was looked at last.
 class NetJsonReader {
 public:
     /// Real weights are refused unless there is a list for them.
@@ -86,9 +86,7 @@ private:
         check_keys(let, {"name", "bias", "weights", "product", "quotient", "and"});
         for (const Operation operation :
              {Operation::product, Operation::quotient, Operation::bitwise_and}) {
-            if (!find(let, to_string(operation))) continue;
-            read_operation(let, operation);
-            return;
+            if (find(let, to_string(operation))) return read_operation(let, operation);
         }
         Form value = form(let);
         net_.let(name(required(let, "name")), std::move(value));
@@ -211,7 +209,7 @@ struct NamedStream {
     StreamText stream;
 };
 
-/// Spells each name once, however many weights use it.
+/// Each name is escaped once, however many weights use it.
 class NetJsonWriter {
 public:
     explicit NetJsonWriter(const Net& net) : net_(net) {
@@ -260,10 +258,9 @@ private:
     }
 
     void add_fields(const Let& let) {
-        if (let.operation == Operation::sum) {
-            add_form(let.form);
-            return;
-        }
+        if (let.operation == Operation::sum) return add_form(let.form);
+        if (let.is_activation())
+            throw InputError("a net file cannot hold the clamp or curve {}", in_quotes(let.name));
         text_ += fmt::format(R"(, "{}": [{}, {}])", to_string(let.operation),
                              names_[net_.slot(let.left())], names_[net_.slot(let.right())]);
     }

@@ -57,7 +57,7 @@ private:
         return std::move(net_).build();
     }
 
-    /// Refuses too many before any has taken its memory.
+    /// Refuses a file with too many equations before any of them takes memory.
     void count_equations() {
         Lexer ahead = lexer_;
         for (std::size_t count = 0; ahead.next_statement();) {
@@ -257,7 +257,9 @@ private:
     }
 
     Expression read_power(const Form& base) {
-        if (base.terms.empty()) throw InputError("a power is two whole numbers, as in 2^-12");
+        if (base.terms.empty())
+            throw InputError(
+                "a power of a constant must be written as two whole numbers, as in 2^-12");
         const std::uint32_t exponent = lexer_.take_count();
         return exponent == 0 ? Expression{1} : power(base, exponent);
     }
@@ -287,7 +289,10 @@ private:
         if (lexer_.peek().text != "(") return {signal_named(name)};
         if (details_ != nullptr) return read_clamp(name);
         if (name == "and") return read_and();
-        if (name == "sat") throw InputError("sat costs a tick, so give it a neuron of its own");
+        if (name == "sat")
+            throw InputError(
+                "sat can only enclose the whole right side of an equation, so give this one a "
+                "neuron of its own");
         throw InputError("there is no function {}", in_quotes(name));
     }
 

@@ -83,7 +83,7 @@ private:
     static constexpr std::size_t by_spaces = 3;
 
     Fields fields(std::size_t reading, std::size_t row) const {
-        return row < readings_[reading].size() ? readings_[reading][row].fields : Fields();
+        return row < readings_[reading].size() ? readings_[reading].fields(row) : Fields();
     }
 
     /// `numpy.savetxt` puts # before a header.
@@ -102,7 +102,7 @@ private:
     std::optional<std::string> try_header(std::size_t reading, std::size_t row) {
         header_ = {reading, row + 1, true, titles(reading, row)};
         repeated_.reset();
-        where_.line = readings_[reading][row].line;
+        where_.line = readings_[reading].line(row);
         std::map<std::string, std::vector<std::size_t>> exact;
         std::map<std::string, std::vector<std::size_t>> loose;
         const std::set<std::string_view> wanted(names_.begin(), names_.end());
@@ -134,7 +134,7 @@ private:
             }
             const Fields words = fields(by_spaces, row);
             if (!numbers && !words.empty() && is_meant_as_number(words[0]))
-                numbers = readings_[by_spaces][row].line;
+                numbers = readings_[by_spaces].line(row);
         }
         return false;
     }
@@ -214,7 +214,7 @@ private:
     }
 
     void take_without_header(std::size_t reading, std::size_t row) {
-        where_.line = readings_[reading][row].line;
+        where_.line = readings_[reading].line(row);
         const std::size_t width = fields(reading, row).size();
         if (width != names_.size() && width != names_.size() + 1) {
             throw InputError("there is no header, and the {} columns are not one for each of {}",

@@ -7,6 +7,7 @@
 #include "frontend/signal/signal_files.hpp"
 #include "frontend/text/file_kind.hpp"
 #include "frontend/text/number_text.hpp"
+#include "frontend/text/short_number.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/context.hpp"
@@ -44,10 +45,10 @@ public:
         }
         for (std::size_t i = 0; i < row.samples.size(); ++i)
             read_number(header_.inputs[i], row.samples[i]);
-        const std::string_view label = header_.sequence ? field(*header_.sequence) : "";
-        row.starts_sequence = !std::exchange(has_begun_, true) || sequence != label;
+        row.starts_sequence = !std::exchange(has_begun_, true) ||
+                              (header_.sequence && sequence != field(*header_.sequence));
         if (row.starts_sequence) {
-            sequence = label;
+            if (header_.sequence) sequence = field(*header_.sequence);
             time_.reset();
         } else if (empty_line_ != 0 && !std::exchange(has_noted_gap_, true)) {
             note_line(empty_line_, "the row is empty, so it is skipped");
@@ -85,13 +86,13 @@ private:
     bool next_fields() {
         while (true) {
             while (next_row_ < rows_->size()) {
-                const CsvRows::Row row = (*rows_)[next_row_++];
-                line = row.line;
-                fields_ = row.fields;
-                if (!fields_.empty() || row.is_empty_cell) return true;
+                const std::size_t row = next_row_++;
+                line = rows_->line(row);
+                fields_ = rows_->fields(row);
+                if (!fields_.empty() || rows_->is_empty_cell(row)) return true;
                 empty_line_ = line;
             }
-            line = rows_->line();
+            line = rows_->open_line();
             if (rows_->has_open_quote()) throw InputError("a quote is never closed");
             if (has_ended_) return false;
             rows_->clear();
@@ -107,26 +108,17 @@ private:
     }
 
     void read_number(std::size_t column, Sample& sample) {
+        ShortDecimal& decimal = sample.emplace<ShortDecimal>();
         // Once the decimal mark is known to be a point, nearly every field is a short decimal.
-        if (decimal_mark_ == '.' && column < fields_.size() && read_short(fields_[column], sample))
+        if (decimal_mark_ == '.' && column < fields_.size() &&
+            read_short_decimal(fields_[column], decimal))
             return;
         std::string_view text = field(column);
         const auto* const mark =
             std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; });
         if (mark != text.end() && *mark != decimal_mark_) adopt_decimal_mark(*mark, text);
         if (mark != text.end() && *mark == ',') text = with_point(text);
-        if (!read_short(text, sample)) sample = parse_rational(text);
-    }
-
-    static bool read_short(std::string_view text, Sample& sample) {
-        const std::optional<ShortDecimal> decimal = parse_short_decimal(text);
-        if (!decimal) return false;
-        // Copying it whole would stall on the stores that have just made it.
-        ShortDecimal& own = sample.emplace<ShortDecimal>();
-        own.unit = decimal->unit;
-        own.digits = decimal->digits;
-        own.is_negative = decimal->is_negative;
-        return true;
+        if (!read_short_decimal(text, decimal)) sample = parse_rational(text);
     }
 
     std::string_view with_point(std::string_view text) {

@@ -36,7 +36,7 @@ void CsvRows::feed(std::string_view block) {
 void CsvRows::clear() {
     if (rows_.empty()) return;
     rows_.clear();
-    fields_.erase(fields_.begin(), fields_.begin() + std::exchange(open_.first, 0));
+    fields_.erase(fields_.begin(), fields_.begin() + std::exchange(open_first_, 0));
     arenas_[arena_ ^= 1].release();
     for (std::string_view& field : fields_) field = keep(field);
 }
@@ -48,24 +48,22 @@ std::string_view CsvRows::keep(std::string_view text) {
 
 void CsvRows::end_field(std::string_view text) {
     if (text.empty() && separator_ == ' ') return;
-    const std::size_t column = open_.cells++;
+    const std::size_t column = open_cells_++;
     if (text.empty()) return;
-    for (; open_.size < column; ++open_.size) fields_.emplace_back();
-    fields_.push_back(keep(text));
-    ++open_.size;
+    while (fields_.size() < open_first_ + column) fields_.emplace_back();
+    fields_.emplace_back() = keep(text);
     if (has_quotes_) lines_in_quotes_ += std::ranges::count(text, '\n');
 }
 
 void CsvRows::end_row(int terminator) {
     const bool followed_return = std::exchange(follows_return_, terminator == '\r');
-    if (followed_return && terminator == '\n' && open_.cells == 0) return;
-    // Copying it whole would stall on the stores that have just changed it.
+    if (followed_return && terminator == '\n' && open_cells_ == 0) return;
     Extent& row = rows_.emplace_back();
-    row.line = open_.line;
-    row.first = open_.first;
-    row.size = open_.size;
-    row.cells = open_.cells;
-    open_ = {open_.line + 1 + std::exchange(lines_in_quotes_, 0), open_.first + open_.size};
+    row.line = open_line_;
+    row.first = std::exchange(open_first_, fields_.size());
+    row.size = open_first_ - row.first;
+    row.is_empty_cell = std::exchange(open_cells_, 0) == 1 && row.size == 0;
+    open_line_ += 1 + std::exchange(lines_in_quotes_, 0);
     open_bytes_ = 0;
 }
 

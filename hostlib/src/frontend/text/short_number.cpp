@@ -1,4 +1,4 @@
-#include "satlin/formats/signal_csv.hpp"
+#include "frontend/text/short_number.hpp"
 
 #include <array>
 #include <bit>
@@ -50,7 +50,7 @@ Rational ShortDecimal::exact() const {
     return value;
 }
 
-std::optional<ShortDecimal> parse_short_decimal(std::string_view text) {
+bool read_short_decimal(std::string_view text, ShortDecimal& value) {
     const char* const end = text.data() + text.size();
     bool is_negative = false;
     std::uint64_t digits = 0;
@@ -63,18 +63,23 @@ std::optional<ShortDecimal> parse_short_decimal(std::string_view text) {
         at = take_digits(fraction, end, digits);
         places = at - fraction;
     }
-    if (!has_whole && places == 0) return std::nullopt;
+    if (!has_whole && places == 0) return false;
     if (at != end && (*at == 'e' || *at == 'E')) {
         bool is_small = false;
         std::uint64_t exponent = 0;
         const char* const start = take_sign(at + 1, end, is_small);
         at = take_digits(start, end, exponent);
-        if (at == start || exponent > (is_small ? powers_of_ten.size() : places))
-            return std::nullopt;
+        if (at == start || exponent > (is_small ? powers_of_ten.size() : places)) return false;
         places = is_small ? places + exponent : places - exponent;
     }
-    if (at != end || places >= powers_of_ten.size()) return std::nullopt;
-    return ShortDecimal{powers_of_ten[places], digits, is_negative};
+    if (at != end || places >= powers_of_ten.size()) return false;
+    value = {powers_of_ten[places], digits, is_negative};
+    return true;
+}
+
+std::optional<ShortDecimal> parse_short_decimal(std::string_view text) {
+    ShortDecimal value;
+    return read_short_decimal(text, value) ? std::optional(value) : std::nullopt;
 }
 
 char* write_decimal(char* text, ShortDyadic value) {

@@ -4,13 +4,14 @@
 
 #include "ir/datapath/cover.hpp"
 #include "ir/datapath/reach.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 namespace {
 
 constexpr Bits max_sum_bits = 48;
 constexpr Bits max_input_bits = 8;
-/// A few seconds.
+/// This many steps take a few seconds.
 constexpr std::int64_t max_cover_steps = 2'000'000'000;
 /// An addend takes about two logic cells at least, and a cell takes three literals.
 constexpr std::size_t literals_an_addend = 6;
@@ -109,6 +110,7 @@ std::optional<std::vector<SumLogic>> reduce_to_logic(const Datapath& datapath) {
     const std::size_t most_literals = literals_an_addend * count_addends(datapath);
     std::size_t literals = 0;
     for (std::size_t i = 0; i < sums.size(); ++i) {
+        report_progress("neurons reduced to logic", i, sums.size());
         std::optional<SumLogic> bits =
             logic_of(table, sums[i], datapath.registers[i].sum.format.width, all_rows, budget);
         if (!bits) return std::nullopt;

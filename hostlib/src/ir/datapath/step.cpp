@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/curve.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
@@ -24,7 +25,7 @@ Integer total(const Net& net, const Sum& sum, const std::vector<Integer>& signal
 
 Integer activate(const Sum& let, const Integer& sum) {
     const CurveTable* const table = let.table.get();
-    const Bits kept = table != nullptr ? table->argument_bits : let.result.fraction;
+    const Bits kept = kept_fraction(let);
     const Integer cut = sum >> (let.format.fraction - kept);
     if (table == nullptr) return std::clamp<Integer>(cut, 0, Integer(1) << kept);
     return table->code(
@@ -35,8 +36,7 @@ Integer activate(const Sum& let, const Integer& sum) {
 std::optional<Integer> operate(const Net& net, const Sum& let,
                                const std::vector<Integer>& signals) {
     if (let.operation == Operation::sum) return total(net, let, signals);
-    if (let.operation == Operation::clamp || let.table)
-        return activate(let, total(net, let, signals));
+    if (adds_up(let)) return activate(let, total(net, let, signals));
     const auto operand = [&](const Addend& addend) -> Integer {
         const Integer& value = signals[net.slot(addend.source)];
         if (addend.shift < 0) return value >> -addend.shift;

@@ -7,9 +7,9 @@ namespace {
 
 /// Vectors take about this many products in the time that machine words take for one.
 constexpr std::size_t vector_gain = 8;
-/// Rows of inputs in blocks save the time of about this many, in each tick.
+/// Taking rows of inputs in blocks saves the time of about this many products in each tick.
 constexpr std::size_t block_gain = 1 << 12;
-/// If more codes are in doubt, machine words are quicker.
+/// If a larger share of sums must be taken again in integers, machine words are quicker.
 constexpr double max_doubt = 0.25;
 
 std::size_t weights_in(const Net& net) {
@@ -47,14 +47,8 @@ Rational DenseEngine::value(std::size_t neuron) const {
     return scaled(state_.code(neuron), -fraction);
 }
 
-State DenseEngine::state() const {
-    State values(plan_->neurons.size());
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = value(i);
-    return values;
-}
-
 std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {
-    // Other operations than sums have no path in machine words.
+    // The path in machine words takes only first-order nets.
     const bool has_rival = plan.net.is_first_order();
     const std::size_t weights = weights_in(plan.net);
     if (has_rival && plan.net.inputs.empty() && weights < 2 * vector_gain * plan.neurons.size())

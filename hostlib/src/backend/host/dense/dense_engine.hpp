@@ -13,7 +13,6 @@ public:
     void reset() override;
     Status run(std::uint64_t count) override;
     Rational value(std::size_t neuron) const override;
-    State state() const override;
 
     /// As DenseStream::run. The inputs are then held at the last row's.
     void run_rows(const double* inputs, std::size_t rows, double* outputs);

@@ -16,8 +16,6 @@ struct DenseNet {
     std::size_t inputs() const { return plan->net.inputs.size(); }
     std::size_t outputs() const { return plan->net.outputs.size(); }
     const Home& home_of(std::size_t neuron) const { return schedule.homes[neuron]; }
-    /// About how many codes are in doubt in a tick, at most.
-    double doubt_rate() const { return rows.doubt * static_cast<double>(rows.neurons.size()); }
 
     std::shared_ptr<const Plan> plan;
     Kernels kernels;
@@ -27,8 +25,8 @@ struct DenseNet {
     std::array<NativeStage, std::size_t(Stage::never)> native;
 };
 
-/// The codes of `Lanes` runs of a net, side by side. Reading a code first works out what the last
-/// tick left undone for it, such as a head.
+/// The codes of `Lanes` runs of a net, side by side. A tick computes only what later ticks read, so
+/// reading a code may first have to compute it, as for an output layer.
 template <std::size_t Lanes>
 class DenseState {
 public:

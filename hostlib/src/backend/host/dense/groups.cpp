@@ -20,7 +20,8 @@ Place diagonal_of(const Source& source, std::size_t row) {
     return moved(source.cell, -static_cast<std::int64_t>(row));
 }
 
-/// The columns and diagonals of a group. What it reads of one layer is whichever are fewer.
+/// The columns and diagonals of a group. Each source layer is read by whichever of the two it
+/// takes fewer of.
 class Strands {
 public:
     Strands(const GroupRows& given, bool in_pairs) : in_pairs_(in_pairs) {

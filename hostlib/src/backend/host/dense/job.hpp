@@ -3,6 +3,12 @@
 // What the kernels run. A tick is a list of jobs, each of which works out some rows of the net and
 // leaves their codes in cells. A wide cell is a double that holds a code. A narrow cell is 16 bits
 // that hold a value in [0, 1], with 15 fraction bits and less a half, which halves its products.
+//
+// A layer is narrow if its values have at most 15 fraction bits and its weights fit 16 bits; a
+// sigmoid or a rounded product must have exactly 15. Other layers are wide. A wide sum of up to 53
+// bits is exact. A longer one is taken again in 128-bit integers if its rounding error could change
+// its floor, which is rare below about 35 fraction bits. A curve or a product of more than about 25
+// fraction bits is always worked out in integers, a row at a time.
 
 #include <array>
 #include <cstdint>

@@ -5,12 +5,13 @@
 
 #include "backend/host/dense/job.hpp"
 #include "ir/curve.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/layers.hpp"
 
 namespace satlin::host {
 namespace {
 
-/// Lets are written out, which can take this much work.
+/// Lets that are sums are substituted into their readers. This bounds the work that it may take.
 constexpr std::size_t max_let_uses = std::size_t{1} << 22;
 /// A doubtful sum is taken again in integers of this many bits.
 constexpr Bits max_sum_bits = 127;
@@ -120,7 +121,7 @@ private:
         const bool is_let = own.kind == Signal::Kind::let;
         DenseRow row{is_let ? sum.operation : Operation::clamp};
         const CurveTable* const table = (row.table = sum.table).get();
-        const Bits kept = table != nullptr ? table->argument_bits : flat_.format(own).fraction;
+        const Bits kept = is_let ? kept_fraction(sum) : flat_.format(own).fraction;
         const Bits places = sum.format.fraction;
         Form form = without_lets(net_, form_of(net_, own));
         if (table != nullptr) form.bias -= scaled(table->first_argument(), -kept);
@@ -189,7 +190,7 @@ bool may_be_dense(const Plan& plan) {
 }
 
 std::optional<DenseRows> dense_rows(const Datapath& flat) {
-    return may_be_dense(*flat.plan) ? RowMaker(flat).run() : std::nullopt;
+    return RowMaker(flat).run();
 }
 
 }  // namespace satlin::host

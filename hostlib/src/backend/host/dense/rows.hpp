@@ -57,16 +57,16 @@ struct DenseRows {
 
     std::vector<DenseRow> lets;
     std::vector<DenseRow> neurons;
-    /// The largest of theirs.
+    /// The largest `doubt` of any row.
     double doubt = 0;
     /// By slot: whether a narrow cell can hold it.
     std::vector<bool> fits_narrow;
 };
 
-/// Nothing if the net can halt, fault or run out of space, reads an AND, or is too wide.
-std::optional<DenseRows> dense_rows(const Datapath& flat);
-
-/// The part of that which is known without lowering the plan.
+/// Whether the plan is worth lowering: it cannot halt or divide, and its neurons fit doubles.
 bool may_be_dense(const Plan& plan);
+
+/// For such a plan. Nothing if the net can run out of space, reads an AND, or is too wide.
+std::optional<DenseRows> dense_rows(const Datapath& flat);
 
 }  // namespace satlin::host

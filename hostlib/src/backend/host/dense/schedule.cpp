@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backend/host/dense/groups.hpp"
+#include "ir/datapath/operations.hpp"
 #include "ir/layers.hpp"
 
 namespace satlin::host {
@@ -131,11 +132,9 @@ private:
         Tier& lets = tiers_[index];
         if (index == 0 || lets.is_neurons || lets.is_state || lets.size != neurons.size) return;
         for (std::size_t i = 0; i < neurons.size; ++i) {
-            const std::size_t let = lets.first_slot + i - net_.slot(let_signal(0));
             const std::size_t neuron = neurons.first_slot + i - net_.inputs.size();
-            if (!net_.lets[let].is_activation() ||
-                net_.neurons[neuron].form != Form(let_signal(let)) ||
-                flat_.registers[neuron].format.fraction != flat_.lets[let].result.fraction) {
+            const std::optional<Signal> let = copied_let(flat_, flat_.registers[neuron]);
+            if (!let || net_.slot(*let) != lets.first_slot + i) {
                 return;
             }
         }

@@ -39,7 +39,9 @@ DenseStream::DenseStream(std::shared_ptr<const DenseNet> net, std::size_t lanes)
         stages_.clear();
 }
 
-/// After a series of zeros, and placed so that the codes which ticks write are aligned.
+/// Gives each signal a series: an array of its codes by tick. The first series is all zeros. A
+/// neuron that only delays another signal shares its series, one place earlier, and so costs no
+/// copying.
 void DenseStream::place_series(std::size_t lanes) {
     const std::vector<DenseRow>& rows = net_->rows.neurons;
     const std::size_t inputs = net_->inputs();

@@ -45,13 +45,6 @@ public:
         return status_;
     }
 
-    State state() const override {
-        State state;
-        state.reserve(net_.neurons.size());
-        for (std::size_t i = 0; i < net_.neurons.size(); ++i) state.push_back(value(i));
-        return state;
-    }
-
     Rational value(std::size_t neuron) const override {
         if (!rationals_.empty()) return rationals_.at(neuron);
         return banks_[1 - bank_].neurons.at(neuron).result->rational();
@@ -140,7 +133,8 @@ private:
             job.result->round_down(job.places);
             return true;
         }
-        // Counts of places are of values that are exact in binary, so rationals can undo them.
+        // The plan counts the places of values that are exact in binary. After a tick in rationals
+        // a value may have more, which is allowed when there is no limit on space.
         if (remainder_ == OnRemainder::rationals) {
             require_value_fits(job.result->places());
             return true;
