@@ -59,7 +59,7 @@ class Recurrence:
         # The factor by which the errors of the layers below grow in the last step.
         self.growth: Tensor | None = None
         # By a cell's recurrent weights: the bounds of its input, and those of its states.
-        self.cells: dict[int, tuple[Bounds, list[Bounds]]] = {}
+        self.cells: dict[int, tuple[Bounds | None, list[Bounds]]] = {}
 
     def layers(
         self, cell: str, x: Bounds, parameters: list[Tensor], has_bias: bool, time_axis: int

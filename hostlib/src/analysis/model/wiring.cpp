@@ -60,6 +60,7 @@ Model without_unread_units(Model model, std::vector<std::size_t>& origins) {
         }
     }
     std::vector<Unit> kept;
+    kept.reserve(places.size());
     for (auto& [unit, place] : places) {
         place = kept.size();
         origins.push_back(unit);
@@ -242,6 +243,7 @@ Net Wiring::wired(const std::vector<Scaling>& scalings,
     const auto sum_of = [&](std::size_t index) {
         const Unit& unit = model.units[index];
         Form sum = unit.form.bias;
+        sum.terms.reserve(unit.form.terms.size());
         for (const auto& [read, weight] : unit.form.terms) {
             if (is_input(read) || model.units[read.index].kind != UnitKind::product) {
                 add(sum, read, weight);
@@ -265,6 +267,8 @@ Net Wiring::wired(const std::vector<Scaling>& scalings,
     };
 
     Net net{.neurons = std::vector<Neuron>(neuron_units_.size())};
+    // Moving a Rational may throw, so a vector that grows copies all of its weights.
+    net.lets.reserve(let_units_.size());
     for (std::size_t i = 0; i < model.inputs.size(); ++i) {
         const Range range{of_inputs[i].to_net(ranges[i].low), of_inputs[i].to_net(ranges[i].high)};
         net.inputs.push_back({fresh(model.inputs[i]), input_bits[i], range});

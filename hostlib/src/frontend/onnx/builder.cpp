@@ -276,6 +276,7 @@ void Builder::finish() {
     for (const auto& [end, recalled] : untils_) bind(recalled, end >= taken ? 1 : before(end));
 
     std::vector<Form> made(entries_.size());
+    model.units.reserve(entries_.size());
     const auto in_model = [&](const Term& term) {
         return is_current(term) ? made[term.source.index] : term.source;
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 
@@ -104,7 +105,7 @@ private:
     Form resolved(const Form& form) const;
     std::vector<std::size_t> needed_entries();
 
-    std::vector<Entry> entries_;
+    std::deque<Entry> entries_;
     std::vector<std::string> layers_{"input"};
     std::map<Form, Signal, FormOrder> stored_;
     std::map<Clock, std::map<Form, Form, FormOrder>> held_;

@@ -28,6 +28,8 @@ constexpr Bits narrow_bits = 15;
 /// Other data may have larger errors, so the fitted data gets only this share of the error, unless
 /// that would take more than 16 bits.
 constexpr double fitted_share = 0.5;
+/// The usual margin is multiplied by this if there is precision to spare.
+constexpr double roomy_margin = 8;
 /// Before going past 16 bits, the search tries variants of the scalings, each of which rounds
 /// differently. It does so only while the error is within this factor of what is allowed.
 constexpr double within_reach = 4;
@@ -46,15 +48,18 @@ constexpr std::uint64_t longest_search = 256;
 /// `width` bits, sign included. The bias keeps the sum as it is at the sources' means.
 void shorten_weights(Form& form, Bits places, Bits width,
                      const std::function<double(Signal)>& mean) {
-    Bits own = places;
+    Rational largest = scaled(1, -places);
     for (const Term& term : form.terms) {
-        own = std::min(own, width - 1 - lowest_bit(power_of_two_above(abs(term.weight))));
-        if (bit_length(scaled(nearest(term.weight, own), own).get_num()) >= width) --own;
+        if (abs(term.weight) > largest) largest = abs(term.weight);
     }
+    Bits own = std::min(places, width - 1 - lowest_bit(power_of_two_above(largest)));
+    if (bit_length(scaled(nearest(largest, own), own).get_num()) >= width) --own;
     double moved = 0;
     for (Term& term : form.terms) {
-        const Rational weight = std::exchange(term.weight, nearest(term.weight, own));
-        moved += Rational(weight - term.weight).get_d() * mean(term.source);
+        Rational rounded = nearest(term.weight, own);
+        term.weight -= rounded;
+        moved += term.weight.get_d() * mean(term.source);
+        term.weight = std::move(rounded);
     }
     form.bias = nearest(form.bias + moved, places + 4);
     form.normalise();
@@ -175,14 +180,15 @@ public:
                               {room * margin, variant, output_width});
         };
         const Bits first = std::max(least_bits, narrow_bits);
+        // Precision that cannot buy fewer bits buys wider ranges, so that new data seldom
+        // saturates.
+        if (least_bits == first) {
+            Calibration roomy = measured(with_variant(0, roomy_margin), first);
+            if (2 * roomy.error <= allowed_ * fitted_share) return roomy;
+        }
         const Candidates plain = with_variant(0);
         Calibration best = measured(plain, first);
         if (std::isinf(best.error)) return std::nullopt;
-        // Error that cannot buy fewer bits buys wider ranges, so that new data seldom saturates.
-        if (least_bits == first && 4 * best.error <= allowed_ * fitted_share) {
-            Calibration roomy = measured(with_variant(0, 8), first);
-            if (roomy.error <= allowed_ * fitted_share) return roomy;
-        }
         if (best.error <= allowed_ * fitted_share) return narrowed(plain, std::move(best), first);
 
         const Candidates snug = with_variant(1);
