@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/interval_union.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
 namespace {
-
-/// The greatest double that is not above the value.
-double double_below(const Rational& value) {
-    const double nearby = value.get_d();
-    return Rational(nearby) > value ? std::nextafter(nearby, -HUGE_VAL) : nearby;
-}
 
 std::optional<host::SampleRules> rules_of(const std::vector<SampleGrid>& grids) {
     host::SampleRules rules;
@@ -20,8 +15,8 @@ std::optional<host::SampleRules> rules_of(const std::vector<SampleGrid>& grids) 
         const SampleGrid& grid = grids[i % grids.size()];
         const std::optional<SampleGrid::Lattice>& lattice = grid.lattice();
         if (!lattice) return std::nullopt;
-        rules.lows.push_back(-double_below(-grid.user_range().low));
-        rules.highs.push_back(double_below(grid.user_range().high));
+        rules.lows.push_back(above(grid.user_range().low));
+        rules.highs.push_back(below(grid.user_range().high));
         rules.gains.push_back(std::ldexp(1, lattice->places));
         rules.origins.push_back(lattice->origin);
         rules.first_codes.push_back(grid.codes().first);
