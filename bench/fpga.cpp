@@ -6,8 +6,6 @@
 
 #include "target/fpga/fpga.hpp"
 
-#include <sys/resource.h>
-
 #include "frontend/machine/construct/universal.hpp"
 #include "frontend/machine/construct/universal_tag.hpp"
 #include "frontend/machine/files/tag_text.hpp"
@@ -37,7 +35,6 @@ std::vector<Design> designs() {
         {"tape, beaver 5x2", beaver, "icebreaker", 1024},
         {"tape, beaver 5x2", beaver, "icebreaker", 4096},
         {"tape, beaver 5x2", beaver, "icebreaker", 57'344},
-        {"beaver 4x2", machine_net("1RB1LB_1LA0LC_1RZ1LD_1RD0RA")},
         {"beaver 2x4", machine_net("1RB2LA1RA1RA_1LB1LA3RB1RZ")},
         {"beaver 3x3", machine_net("1RB2LA1LC_0LA2RB1LB_1RZ1RA1RC")},
         {"Antihydra 6x2", machine_net("1RB1RA_0LC1LE_1LD1LC_1LA0LB_1LF1RE_---0RA")},
@@ -46,13 +43,6 @@ std::vector<Design> designs() {
          UniversalTagSystem(read_tag_system("a->bc b->a c->aaa", "tags", "aaa")).net()},
         {"universal net", UniversalMachine(two_states).net()},
     };
-}
-
-double tools_cpu_seconds() {
-    rusage usage{};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    const auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
-    return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
 std::string figure(const Image& image, const std::string& key) {
@@ -66,23 +56,20 @@ void measure(const Design& design) {
     const ImageOptions options{datapath.inputs.empty() && datapath.net().halt ? TickSource::clock
                                                                               : TickSource::timer};
     Image image;
-    const double cpu_before = tools_cpu_seconds();
-    const double wall = bench::seconds([&] { image = build_image(datapath, board, options); });
-    const double cpu = tools_cpu_seconds() - cpu_before;
+    const double cpu = bench::child_seconds([&] { image = build_image(datapath, board, options); });
     const bool is_parallel = figure(image, "form") == "parallel";
-    fmt::print("{:>7} {:>5} {:>5} {:>4} {:>6} {:>7} {:>6} {:>5.1f} {:>6.1f}  {}\n",
-               design.net.neurons.size(),
-               is_parallel ? std::to_string(array_logic_cells(datapath, board)) : "-",
-               figure(image, "logic_cells"), figure(image, "ram_blocks"), figure(image, "fmax_mhz"),
-               figure(image, "clock_mhz"), figure(image, "clocks_per_tick"), cpu, wall,
-               figure(image, "form"));
+    fmt::print(
+        "{:>7} {:>5} {:>5} {:>4} {:>6} {:>7} {:>6} {:>5.1f}  {}\n", design.net.neurons.size(),
+        is_parallel ? std::to_string(array_logic_cells(datapath, board)) : "-",
+        figure(image, "logic_cells"), figure(image, "ram_blocks"), figure(image, "fmax_mhz"),
+        figure(image, "clock_mhz"), figure(image, "clocks_per_tick"), cpu, figure(image, "form"));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
     fmt::print("{:17} {:10} {:>6} {}\n", "", "board", "cells",
-               "neurons array whole RAMs   fmax   clock clocks CPU s wall s");
+               "neurons array whole RAMs   fmax   clock clocks CPU s");
     for (const Design& design : designs()) {
         if (argc > 1 && design.name.find(argv[1]) == std::string::npos) continue;
         fmt::print("{:17} {:10} {:>6} ", design.name, design.board, design.cells);

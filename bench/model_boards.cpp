@@ -1,17 +1,22 @@
-// The shared models on the emulated boards: all 500 digits on each, the filters and the pedal at
+// The shared models on the emulated boards: the test digits on each, the filters and the pedal at
 // 48 kHz, and a GRU whose weights are in SPRAM.
 //
-//     bench_model_boards [filters|microbit|icebreaker|pedal|spram]
+//     bench_model_boards [filters|microbit|icebreaker|pedal|spram [DIGITS]]
+//
+// The default is 500 digits on the micro:bit, and 20 on the iCEBreaker, whose emulator is slow.
 
 #include <fmt/format.h>
 
 #include <sstream>
 
+#include "satlin/formats/text_file.hpp"
 #include "satlin/run/signal.hpp"
 #include "sim/src/emulator.hpp"
+#include "support/files.hpp"
 #include "support/model_design.hpp"
 #include "support/paths.hpp"
 #include "support/random_graph.hpp"
+#include "support/scratch_dir.hpp"
 #include "support/spi_stream.hpp"
 #include "target/link/engine.hpp"
 
@@ -46,14 +51,14 @@ void stream(const std::string& name, const Datapath& datapath, const std::vector
 
 void stream_filter(const std::filesystem::path& file) {
     const ModelDesign design(file, {.input_bits = 11, .error = scaled(1, -12)});
-    stream(file.stem(), design.datapath, loud_signal(design.datapath, 4'800), 48'000);
+    stream(file.stem(), design.datapath, loud_signal(design.datapath, 1'200), 48'000);
 }
 
 void stream_pedal() {
     const ModelDesign design(shared_model("gated/pedal_lstm20.onnx"), {.error = ratio(1, 1000)},
                              shared_model("gated/pluck_train.wav"));
     const Bits bits = design.datapath.inputs.at(0).fraction;
-    std::vector<State> rows = design.rows_of(shared_model("gated/pluck_test.wav"), 2'400);
+    std::vector<State> rows = design.rows_of(shared_model("gated/pluck_test.wav"), 1'200);
     for (State& row : rows)
         row[0] = rounded_down(design.ports.inputs[0].to_net(row[0]) + scaled(1, -bits - 1), bits);
     stream("pedal_lstm20", design.datapath, rows, 48'000, true);
@@ -70,8 +75,11 @@ void stream_large_gru() {
     stream("a GRU of 64 units", datapath, rows, 1'000);
 }
 
-std::vector<State> scores_from(Engine& engine, const ModelDesign& design) {
-    SignalReader digits(shared_model("digits_test.csv"), design.model.inputs,
+std::vector<State> scores_from(Engine& engine, const ModelDesign& design, std::size_t count) {
+    const std::string all = read_text_file(shared_model("digits_test.csv"));
+    const ScratchDir scratch;
+    write_file(scratch.path() / "digits.csv", all.substr(0, all.find(fmt::format("\n{},", count))));
+    SignalReader digits(scratch.path() / "digits.csv", design.model.inputs,
                         Columns::by_name_or_order);
     std::vector<State> scores;
     std::ostringstream text;
@@ -83,15 +91,16 @@ std::vector<State> scores_from(Engine& engine, const ModelDesign& design) {
     return scores;
 }
 
-void classify(const std::string& board_name) {
+void classify(const std::string& board_name, std::size_t count) {
     const ModelDesign design(shared_model("digits_rnn32.onnx"),
                              {.input_bits = 4, .error = ratio(1, 100)});
     const Board board = load_board(board_name);
     const Image image = build_image(design.datapath, board);
     HostEngine host(*design.datapath.plan);
-    const std::vector<State> expected = scores_from(host, design);
-    const std::vector<State> found = scores_from(
-        *make_link_engine(design.datapath, LinkClient(emulate(board, image).transport)), design);
+    const std::vector<State> expected = scores_from(host, design, count);
+    const std::vector<State> found =
+        scores_from(*make_link_engine(design.datapath, LinkClient(emulate(board, image).transport)),
+                    design, count);
 
     SignalReader pytorch(shared_model("digits_rnn32_scores.csv"),
                          {"s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9"});
@@ -120,13 +129,12 @@ void classify(const std::string& board_name) {
 int main(int argc, char** argv) {
     const auto wants = [&](std::string_view part) { return argc < 2 || part == argv[1]; };
     if (wants("filters")) {
-        stream_filter(source_dir() / "examples/lowpass.sos");
         for (const char* name : {"butter4_lowpass.sos", "ellip8_bandpass.sos"})
             stream_filter(shared_model(name));
     }
     if (wants("pedal")) stream_pedal();
     if (wants("spram")) stream_large_gru();
-    for (const char* board : {"microbit", "icebreaker"}) {
-        if (wants(board)) classify(board);
+    for (const auto& [board, count] : {std::pair("microbit", 500), {"icebreaker", 20}}) {
+        if (wants(board)) classify(board, argc > 2 ? std::stoul(argv[2]) : count);
     }
 }

@@ -1,7 +1,8 @@
 // The Verilated array with tails in RAM, beside the same net in flat full-width registers.
 
+#include <fmt/format.h>
+
 #include "satlin/sim/rtl_engine.hpp"
-#include "satlin/support/error.hpp"
 #include "support/beaver.hpp"
 #include "support/measure.hpp"
 
@@ -12,18 +13,11 @@ int main() {
     const Plan plan =
         make_plan(testing::machine_net(testing::five_state_beaver), {.cells = 12'289});
     const double windowed = tick_time(*make_verilator_engine(lower(plan)), for_ever);
-    // With no tick graph, the sums are not reduced to logic.
-    Datapath with_adders = lower(plan);
-    Plan bare = plan;
-    bare.graph.reset();
-    with_adders.plan = std::make_shared<const Plan>(std::move(bare));
-    const double adders = tick_time(*make_verilator_engine(with_adders), for_ever);
     const FoldedArray array = fold(lower(plan), 1);
     const double folded = tick_time(*make_folded_engine(lower(plan), array), 20'000);
     const double flat = tick_time(*make_verilator_engine(lower(plan, Layout::flat)), 20'000);
     const double systemc = tick_time(*make_systemc_engine(lower(plan)), 1'000'000);
     fmt::print("Verilator, window and tail: {:.1f} ns a tick\n", windowed);
-    fmt::print("Verilator, the same with adders: {:.1f} ns a tick\n", adders);
     fmt::print("Verilator, one lane: {:.0f} ns and {} clocks a tick\n", folded,
                array.clocks_per_tick);
     fmt::print("Verilator, flat: {:.0f} ns a tick, {:.0f} times as long\n", flat, flat / windowed);

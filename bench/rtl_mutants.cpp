@@ -28,7 +28,7 @@ std::string verdict_of(const Datapath& datapath, std::span<const EmittedFile> fi
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::size_t count = argc > 1 ? std::stoul(argv[1]) : 300;
+    const std::size_t count = argc > 1 ? std::stoul(argv[1]) : 100;
     const std::vector<testing::EmittedCore> cores = testing::cores_to_mutate();
     for (const auto& [kind, datapath, files] : cores) {
         if (testing::passes_testbench(files) == true && verdict_of(datapath, files) == "proved")

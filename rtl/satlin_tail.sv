@@ -78,7 +78,7 @@ module satlin_tail #(
                   : pushed ? last_place == PLACE_BITS'(CAPACITY - 4)
                   : popped ? last_place == PLACE_BITS'(CAPACITY - 2)
                   : last_place == PLACE_BITS'(CAPACITY - 3);
-    // Simulators and proofs read this. A peek can wait for `last_place`, and so spares an adder.
+    // Only proofs read this. A peek can wait for `last_place`, which spares an adder.
     wire [31:0] depth = empty ? 0 : 32'($signed(place)) + 2;
     wire unused_depth = &{1'b0, depth};
     assign o_peek_depth = empty ? 0 : 32'(PLACE_BITS'(last_place + PLACE_BITS'(2)));

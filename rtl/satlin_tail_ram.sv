@@ -41,7 +41,8 @@ module satlin_tail_ram #(
             written <= i_digit;
         end
         assign o_digit = read_word[was_odd];
-        assign new_word = {i_digit, !i_write_address[0] ? i_digit : was_write ? written : o_digit};
+        // Below an odd address is an even one, so this path needs no choice between the two bits.
+        assign new_word = {i_digit, !i_write_address[0] ? i_digit : was_write ? written : read_word[0]};
     end else begin : g_singles
         assign o_digit = read_word;
         assign new_word = i_digit;

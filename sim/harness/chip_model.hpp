@@ -1,8 +1,8 @@
 // An FPGA's netlist under Verilator. It follows the netlist's glue, which defines `find_port`.
 #pragma once
 
-#include "chip.hpp"
 #include "context.hpp"
+#include "model.hpp"
 
 namespace satlin::sim {
 

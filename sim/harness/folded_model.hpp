@@ -58,10 +58,9 @@ private:
     /// No program is longer, so an array that is still busy is faulty.
     static constexpr std::uint64_t patience = 1 << 23;
 
+    /// The array was built to take both edges of its clock.
     void edge() {
-        array_.i_clk = 0;
-        array_.eval();
-        array_.i_clk = 1;
+        array_.i_clk = !array_.i_clk;
         array_.eval();
     }
 

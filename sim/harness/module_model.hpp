@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common.hpp"
-#include "word_port.hpp"
 
 namespace satlin::sim {
 

@@ -15,14 +15,15 @@ public:
     void set_input(std::size_t index, std::uint64_t code) override { inputs_[index](code); }
 
     std::uint64_t clock(std::uint64_t count) override {
-        std::uint64_t given = 0;
+        const std::uint64_t before = array_.bench_tried;
+        std::uint64_t tried = 0;
         do {
-            array_.bench_wanted = std::min(count - given, most_at_once);
+            array_.bench_wanted = array_.bench_tried + std::min(count - tried, most_at_once);
             array_.i_clk = !array_.i_clk;
             array_.eval();
-            given += array_.bench_given;
-        } while (given < count && array_.o_ready);
-        return given;
+            tried = array_.bench_tried - before;
+        } while (tried < count && tried > 0 && array_.o_ready);
+        return tried;
     }
 
     StatusPins pins() const override {
@@ -32,7 +33,7 @@ public:
     Probe probe(std::size_t index) const override { return probe_of(array_.rootp, index); }
 
 private:
-    /// Each clock is two of the rounds that --converge-limit counts.
+    /// Each clock is one of the rounds that --converge-limit counts.
     static constexpr std::uint64_t most_at_once = 1 << 16;
 
     SerialContext context_;

@@ -1,10 +1,8 @@
-// Builds the emitted arrays and netlists, from the very files that users get.
+// Builds simulators of the arrays that users get, and of unpacked bitstreams.
 
 #include "build.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "recipe.hpp"
 
@@ -13,29 +11,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Only a small net can afford to be optimised, and -O2 only slows one whose sums fit in a word.
+/// Optimising a large net takes too long. If every sum fits in a word, -O1 gives faster code than
+/// -O2.
 const char* optimisation(const Datapath& datapath) {
     constexpr std::size_t large_array = 2000;
     if (array_size(datapath).addends >= large_array) return "-Og";
     return datapath.widest_sum() > 64 ? "-O2" : "-O1";
 }
 
-/// A module with the array's ports, which clocks it many times for each change of `i_clk`: once,
-/// and then while it is ready. A call of eval() for each edge would take a third longer.
+/// Makes every register take both edges of the clock, which halves the rounds of Verilator's
+/// scheduler. The array uses only the rising edge, so it behaves just as before.
+std::vector<EmittedFile> on_both_edges(std::vector<EmittedFile> files) {
+    for (EmittedFile& file : files) replace_all(file.text, "@(posedge i_clk)", "@(edge i_clk)");
+    return files;
+}
+
+/// A module with the array's ports, which keeps its own clock going after each change of `i_clk`
+/// until `bench_tried` reaches `bench_wanted` or the array is not ready. So one call of eval() runs
+/// many ticks.
 EmittedFile clocking_bench(const std::string& array) {
     const std::size_t ports =
         array.find('(', array.find(fmt::format("\nmodule {}", top_module))) + 1;
     return {"bench.sv",
             fmt::format(R"(module bench (
-    input wire [31:0] bench_wanted, output logic [31:0] bench_given,{0}
+    input wire [63:0] bench_wanted, output logic [63:0] bench_tried = 0,{0}
 );
-    logic bench_clock = 0, bench_seen = 0;
-    {1} {1} (.i_clk(bench_clock), .i_tick(1'b1), .i_peek(1'b0), .*);
-    always @(edge i_clk or edge bench_clock) begin
-        bench_seen <= i_clk;
-        if (bench_clock) bench_clock <= 0;
-        else if (bench_seen != i_clk) {{bench_clock, bench_given}} <= {{1'b1, 32'd1}};
-        else if (bench_given != bench_wanted && o_ready) {{bench_clock, bench_given}} <= {{1'b1, bench_given + 32'd1}};
+    logic again = 0;
+    wire clock = i_clk ^ again;
+    {1} {1} (.i_clk(clock), .i_tick(1'b1), .i_peek(1'b0), .*);
+    always @(edge clock) if (o_ready) begin
+        bench_tried <= bench_tried + 1;
+        if (bench_tried + 1 < bench_wanted) again <= !again;
     end
 endmodule
 )",
@@ -61,7 +67,7 @@ fs::path cached_model(std::vector<EmittedFile> files, const Datapath& datapath,
     if (options.edit) options.edit(files);
     files.push_back(probe_settings(probe_paths));
     files.push_back(glue(ArrayNames(datapath, top_module), probe_paths, recipe));
-    return cached_library(std::move(files), recipe, options.on_build);
+    return cached_library(std::move(files), recipe);
 }
 
 }  // namespace
@@ -73,10 +79,9 @@ fs::path build_model(const Datapath& datapath, Simulator simulator,
     std::vector<EmittedFile> files = emit_verilog(datapath, top_module);
     recipe.has_bench = simulator == Simulator::verilator;
     if (recipe.has_bench) {
-        const auto array =
-            std::ranges::find(files, fmt::format("{}.sv", top_module), &EmittedFile::name);
-        files.push_back(clocking_bench(array->text));
-        recipe.verilate = recipe.verilate + words("--converge-limit 200000");
+        files = on_both_edges(std::move(files));
+        files.push_back(clocking_bench(files.front().text));
+        recipe.verilate = recipe.verilate + words("--converge-limit 100000");
     }
     return cached_model(std::move(files), datapath, recipe, probe_paths, options);
 }
@@ -86,17 +91,16 @@ fs::path build_model(const Datapath& datapath, const FoldedShape& shape,
     Recipe recipe = recipe_for(Simulator::verilator);
     recipe.compile.emplace_back(options.optimise ? "-Og" : "-O0");
     recipe.harness = "folded_model.hpp";
-    return cached_model(emit_folded(datapath, {.shape = shape}, top_module), datapath, recipe, {},
-                        options);
+    return cached_model(on_both_edges(emit_folded(datapath, {.shape = shape}, top_module)),
+                        datapath, recipe, {}, options);
 }
 
-fs::path build_netlist(std::vector<EmittedFile> files, const std::function<void()>& on_build) {
+fs::path build_netlist(std::vector<EmittedFile> files) {
     Recipe recipe = recipe_for(Simulator::verilator);
     recipe.verilate = recipe.verilate + words("--no-timing -Wno-lint -Wno-style -Wno-TIMESCALEMOD");
     recipe.compile.emplace_back("-Og");
     recipe.harness = "chip_model.hpp";
-    files.push_back(probe_settings({}));
-    return cached_library(std::move(files), recipe, on_build);
+    return cached_library(std::move(files), recipe);
 }
 
 }  // namespace satlin::sim

@@ -4,6 +4,7 @@
 
 #include "backend/verilog/user_module.hpp"
 #include "harness/model.hpp"
+#include "satlin/board/image.hpp"
 #include "satlin/sim/rtl_engine.hpp"
 
 namespace satlin::sim {
@@ -30,9 +31,11 @@ std::filesystem::path build_model(const Datapath& datapath, const FoldedShape& s
 std::filesystem::path build_module(const Datapath& datapath, const verilog::UserModule& module,
                                    const SimOptions& options);
 
-/// The same for a Chip. The files are the netlist, what it needs, and glue.hpp.
-std::filesystem::path build_netlist(std::vector<EmittedFile> files,
-                                    const std::function<void()>& on_build);
+/// The same for a Chip. The files are the netlist, the modules that it needs, and glue.hpp.
+std::filesystem::path build_netlist(std::vector<EmittedFile> files);
+
+/// The same for the Chip that a bitstream configures.
+std::filesystem::path build_chip(const Board& board, const Image& image);
 
 /// The same for a RunningChip, which serves every chip and image.
 std::filesystem::path build_microcontroller();

@@ -18,11 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void replace_all(std::string& text, std::string_view old, std::string_view with) {
-    for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
-        text.replace(at, old.size(), with);
-}
-
 /// Verilator loses a path at its first space, so it reads the module's folders through links.
 std::string verilate_module(const verilog::UserModule& module, const fs::path& folder,
                             Arguments arguments) {
@@ -87,11 +82,10 @@ fs::path build_module(const Datapath& datapath, const verilog::UserModule& modul
     recipe.verilate = recipe.verilate + words("--x-assign unique --x-initial unique");
     recipe.compile.emplace_back(options.optimise ? "-Og" : "-O0");
     recipe.harness = "module_model.hpp";
-    recipe.harness_parts = {"word_port.hpp"};
-    // A model is kept for what the preprocessor makes of the files, and for the ports that it had.
+    // The cache's key has the preprocessed files, and the ports that they were checked against.
     recipe.sources = module.top() + verilate_module(module, ScratchDir().path(), {"-E"}) +
                      (datapath.net().halt ? " halts" : "");
-    const verilog::SignalPorts signals(datapath);
+    const verilog::SignalPorts signals(datapath, names);
     for (const auto* ports : {&signals.inputs, &signals.outputs})
         for (const verilog::SignalPort& port : *ports)
             recipe.sources += fmt::format(" {}", port.width);
@@ -102,7 +96,7 @@ fs::path build_module(const Datapath& datapath, const verilog::UserModule& modul
                    ports.text + module_glue(module.match_ports(
                                     declared_ports(read_bytes(folder / "Vnet.h")), datapath)));
     };
-    return cached_library({ports}, recipe, options.on_build);
+    return cached_library({ports}, recipe);
 }
 
 }  // namespace satlin::sim

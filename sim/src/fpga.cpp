@@ -4,8 +4,6 @@
 
 #include "build.hpp"
 #include "flash.hpp"
-#include "harness/chip.hpp"
-#include "netlist.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "support/files.hpp"

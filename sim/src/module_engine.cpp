@@ -7,7 +7,6 @@
 
 #include "backend/engine/datapath.hpp"
 #include "build.hpp"
-#include "harness/word_port.hpp"
 #include "probes.hpp"
 
 namespace satlin {
@@ -20,10 +19,11 @@ using Codes = std::vector<Integer>;
 constexpr std::uint64_t module_patience = 1 << 23;
 constexpr std::size_t burst_words = 256;
 
-/// What came of sending words to a module.
+/// The result of sending words to a module.
 struct Exchange {
     std::vector<Codes> words;
-    /// What it did in place of giving the next word, unless it was just out of space.
+    /// What the module did wrong instead of giving the next word. It is empty if the module only
+    /// refused the tick.
     std::string fault;
 };
 
@@ -136,7 +136,8 @@ public:
         const auto output = std::ranges::find(net_.outputs, neuron);
         if (output == net_.outputs.end()) return state().at(neuron);
         if (word_.empty()) return net_.neurons[neuron].init;
-        return scaled(word_[output - net_.outputs.begin()], -fraction(neuron));
+        const std::size_t i = output - net_.outputs.begin();
+        return scaled(word_[i], -ports_.outputs[i].fraction);
     }
 
     std::optional<std::string> finish() override {
@@ -151,8 +152,6 @@ private:
         /// The ticks that `driver` has yet to be given.
         std::vector<Codes> rows, words;
     };
-
-    Bits fraction(std::size_t neuron) const { return datapath_.registers[neuron].format.fraction; }
 
     void fail(std::uint64_t tick, std::string_view what, std::string_view when = "") {
         if (!fault_) fault_ = fmt::format("tick {}{}: {}", tick, when, what);
@@ -195,8 +194,8 @@ private:
         }
         const State values = shadow.reference.state();
         Codes word;
-        for (const std::size_t neuron : net_.outputs)
-            word.push_back(floor(scaled(values[neuron], fraction(neuron))));
+        for (std::size_t i = 0; i < net_.outputs.size(); ++i)
+            word.push_back(floor(scaled(values[net_.outputs[i]], ports_.outputs[i].fraction)));
         if (const std::string wrong = difference(done, 0, word); !wrong.empty())
             return fail(tick, wrong);
         if (status_ != expected)

@@ -1,11 +1,12 @@
-#include "netlist.hpp"
+// Unpacks a bitstream to a netlist that Verilator can run.
 
 #include <fmt/format.h>
 
 #include <sstream>
 
-#include "build.hpp"
+#include "recipe.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
@@ -24,13 +25,14 @@ fs::path beside(const Image& image, const char* ending) {
 }
 
 std::string unpacked(const Board& board, const Image& image, const std::vector<std::string>& pins) {
-    // icebox_vlog knows no options in constraints.
+    // icebox_vlog does not accept the options in net.pcf, such as -pullup.
     std::string constraints;
     for (const std::string& pin : pins) constraints += fmt::format("set_io pin_{0} {0}\n", pin);
     const EmittedFile script = library_file("sim/harness/unpack.py");
     CacheKey key;
     key.add_tool(icebox_vlog).add(script.text).add(read_bytes(image.file)).add(constraints);
     const fs::path folder = cached("netlist", key, [&](const fs::path& empty) {
+        report_progress("unpacking the bitstream");
         write_file(empty / "net.pcf", constraints);
         run_checked(iceunpack, {beside(image, ".bin"), "net.asc"}, {empty});
         write_file(empty / script.name, script.text);
@@ -42,7 +44,7 @@ std::string unpacked(const Board& board, const Image& image, const std::vector<s
         fs::remove(empty / "net.asc");
     });
     std::string netlist = read_text_file(folder / "net.v");
-    // It leaves the PLL's own pad without a name, and so without its pin.
+    // icebox_vlog does not connect a PLL that is on its own pad to that pin.
     if (const std::size_t pad = netlist.find(".PACKAGEPIN("); pad != netlist.npos) {
         netlist.replace(pad, netlist.find(')', pad) - pad,
                         ".PACKAGEPIN(pin_" + board.pins_for("clock").at(0).name);
@@ -83,9 +85,8 @@ std::string adapted(const std::string& netlist, const std::vector<std::string>& 
     text += netlist.substr(body + 2, pll - body - 2) + "pll_model" +
             netlist.substr(parameters, last_port - parameters) +
             ", .times(pll_times), .over(pll_over)" + netlist.substr(last_port);
-    // A block RAM's two clock enables.
-    for (std::size_t at = 0; (at = text.find("CLKE(", at)) != text.npos;)
-        text.insert(at += 5, "ram_awake & ");
+    // Both clock enables of every block RAM wait for Chip::wake_ram.
+    replace_all(text, "CLKE(", "CLKE(ram_awake & ");
     return text;
 }
 
@@ -109,9 +110,7 @@ fs::path build_chip(const Board& board, const Image& image) {
     return build_netlist({{"cells.sv", cell_models()},
                           {"net.sv", adapted(unpacked(board, image, pins), pins)},
                           {"glue.hpp", glue(pins)},
-                          library_file("sim/harness/pll_model.sv"),
-                          library_file("sim/harness/chip.hpp")},
-                         [] { note("building the emulator, which is kept for later runs"); });
+                          library_file("sim/harness/pll_model.sv")});
 }
 
 }  // namespace satlin::sim

@@ -1,6 +1,7 @@
 #include "probes.hpp"
 
 #include <array>
+#include <bit>
 
 #include "backend/verilog/verilog.hpp"
 #include "build.hpp"
@@ -10,8 +11,16 @@
 namespace satlin::sim {
 namespace {
 
-enum TailProbe : std::uint8_t { depth_probe, top_probe, pushed_probe, covered_probe, ram_probe };
-constexpr std::array tail_variables{"depth", "top", "pushed", "covered", "u_ram.words"};
+enum TailProbe : std::uint8_t {
+    empty_probe,
+    place_probe,
+    top_probe,
+    pushed_probe,
+    covered_probe,
+    ram_probe
+};
+/// The tail's own logic needs all of these, so showing them costs the simulator nothing.
+constexpr std::array tail_variables{"empty", "place", "top", "pushed", "covered", "u_ram.words"};
 
 /// Element `index` of an array of numbers of 1, 2 or 4 bytes.
 std::uint32_t element(const void* data, std::size_t size, std::size_t index) {
@@ -74,12 +83,15 @@ DatapathState Probes::read_state(const Model& model) const {
 std::vector<std::uint32_t> Probes::read_tail(const Model& model, std::size_t tail) const {
     const auto probe = [&](TailProbe which) { return model.probe(tails_[tail] + which); };
     const Tail& shape = datapath_.tails[tail];
-    const std::size_t depth = number(probe(depth_probe));
+    if (number(probe(empty_probe)) != 0) return {};
+    // `place` is the depth less 2, in more bits than the capacity needs, so all ones is -1.
+    const std::size_t place = number(probe(place_probe));
+    const std::size_t depth =
+        place >= shape.capacity && std::has_single_bit(place + 1) ? 1 : place + 2;
     if (depth > shape.capacity) {
         throw LimitError("the RTL is faulty: stack '{}' has a tail of {} digits, with room for {}",
                          shape.name, depth, shape.capacity);
     }
-    if (depth == 0) return {};
 
     const Probe top = probe(top_probe);
     const Probe ram = probe(ram_probe);

@@ -56,7 +56,8 @@ fs::path runtime_object(const Arguments& includes) {
     const std::string source =
         "#define VL_PRINTF(...) fprintf(stderr, __VA_ARGS__)\n"
         "#include <verilated.cpp>\n#include <verilated_threads.cpp>\n";
-    // The array has no delays, so it has no use for the time, and SystemC's can stay apart.
+    // With VL_TIME_CONTEXT the runtime does not ask SystemC for the time, so one object serves
+    // both simulators. The array has no delays, and never reads the time.
     const Arguments command = common_flags + includes + words("-DVL_TIME_CONTEXT -c runtime.cpp");
     return cached("verilator-runtime", key_of(command).add(source),
                   [&](const fs::path& folder) {
@@ -104,7 +105,7 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     write_files(work, files);
     const Arguments includes = verilator_includes();
     const Arguments flags = recipe.compile + includes + Arguments{"-DVL_TIME_CONTEXT"};
-    // These two cost nothing after the first build.
+    // The runtime and the headers are compiled beside Verilator, and only for the first model.
     const auto in_context = [&context = current_context()](auto build, const auto&... arguments) {
         const ContextScope scope(context);
         return build(arguments...);
@@ -112,16 +113,20 @@ void build(const fs::path& folder, const std::vector<EmittedFile>& files, const 
     auto runtime = std::async(std::launch::async, in_context, runtime_object, includes);
     auto prefix = std::async(std::launch::async, in_context, prefix_header, recipe, flags);
 
-    Arguments sources{"--top-module", recipe.has_bench ? "bench" : top_module, "probes.vlt"};
+    Arguments sources{"--top-module", recipe.has_bench ? "bench" : top_module};
     for (const EmittedFile& file : files) {
         if (file.name.ends_with(".sv")) sources.push_back(file.name);
+        // Verilator applies a configuration file only to the sources that follow it.
+        if (file.name.ends_with(".vlt")) sources.insert(sources.begin(), file.name);
     }
+    report_progress("translating the RTL with Verilator");
     if (recipe.translate) {
         recipe.translate(work, recipe.verilate);
     } else {
         run_checked(verilator, recipe.verilate + sources,
                     {.folder = work, .environment = recipe.environment});
     }
+    report_progress("compiling the simulator");
     write_file(work / "model.cpp", unity_source(work, recipe.harness));
     run_checked(compiler, flags + Arguments{"-include", prefix.get(), "-c", "model.cpp"}, {work});
     run_checked(compiler,
@@ -141,6 +146,11 @@ Arguments words(const std::string& text) {
 Arguments operator+(Arguments left, const Arguments& right) {
     left.insert(left.end(), right.begin(), right.end());
     return left;
+}
+
+void replace_all(std::string& text, std::string_view old, std::string_view with) {
+    for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
+        text.replace(at, old.size(), with);
 }
 
 Recipe recipe_for(Simulator simulator) {
@@ -192,8 +202,7 @@ EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_
     return {"glue.hpp", text};
 }
 
-fs::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe,
-                        const std::function<void()>& on_build) {
+fs::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe) {
     for (const std::string& name :
          Arguments{"model.hpp", "common.hpp", "context.hpp", "multiply.hpp", recipe.harness} +
              recipe.harness_parts) {
@@ -205,7 +214,7 @@ fs::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe,
     for (const EmittedFile& file : files) key.add(file.name).add(file.text);
     return cached("model", key,
                   [&](const fs::path& folder) {
-                      if (on_build) on_build();
+                      note("building the simulator, which is kept for later runs");
                       build(folder, files, recipe);
                   }) /
            "model.so";
@@ -224,6 +233,7 @@ fs::path build_microcontroller() {
         key.add(files.emplace_back(library_file("sim/harness/" + name)).text);
     return cached("microcontroller", key,
                   [&](const fs::path& folder) {
+                      report_progress("compiling the emulator");
                       write_files(folder, files);
                       run_checked(compiler, command, {folder});
                   }) /

@@ -11,6 +11,7 @@ using Arguments = std::vector<std::string>;
 
 Arguments words(const std::string& text);
 Arguments operator+(Arguments left, const Arguments& right);
+void replace_all(std::string& text, std::string_view old, std::string_view with);
 
 /// How one simulator's models are built.
 struct Recipe {
@@ -21,7 +22,7 @@ struct Recipe {
     std::string prefix = "#include <verilated.h>\n#include <verilated_dpi.h>\n";
     std::string harness;
     std::string version;
-    /// What the harness includes, besides what all do.
+    /// The headers that this harness includes, besides those that every harness does.
     Arguments harness_parts;
     /// Settings of the form NAME=VALUE, for Verilator.
     Arguments environment;
@@ -29,7 +30,7 @@ struct Recipe {
     bool has_bench = false;
     /// If set, it runs Verilator in a folder with these arguments, and writes the glue there.
     std::function<void(const std::filesystem::path&, const Arguments&)> translate;
-    /// What that depends on, for the cache's key.
+    /// What `translate` depends on, for the cache's key.
     std::string sources;
 };
 
@@ -40,7 +41,6 @@ EmittedFile glue(const ArrayNames& names, const std::vector<std::string>& probe_
                  const Recipe& recipe);
 
 /// Builds the files and the recipe's harness into a shared library, unless the cache has it.
-std::filesystem::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe,
-                                     const std::function<void()>& on_build);
+std::filesystem::path cached_library(std::vector<EmittedFile> files, const Recipe& recipe);
 
 }  // namespace satlin::sim

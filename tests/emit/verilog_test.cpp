@@ -129,7 +129,7 @@ TEST_CASE("The top keeps each neuron's name, equation and format") {
     const EmittedFile top = emit_verilog(lower(truncating_plan(net, 6)), "my net").front();
     CHECK(top.name == "my_net.sv");
     CHECK_THAT(top.text,
-               Contains("// q' = sat(D/2 + q/4)\n    // It has 7 bits, 6 after the point.") &&
+               Contains("// q' = sat(D/2 + q/4)\n    // It has 7 bits, with 6 fraction bits.") &&
                    Contains("wire [6:0] q;") && Contains("[6:0] o_q,"));
 }
 

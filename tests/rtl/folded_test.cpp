@@ -6,6 +6,7 @@
 #include "ir/datapath/step.hpp"
 #include "satlin/engine/exact.hpp"
 #include "satlin/sim/rtl_engine.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/arrays.hpp"
 #include "support/emitted.hpp"
@@ -52,16 +53,16 @@ TEST_CASE("One folded array runs several machines, loaded through its write port
     const FoldedShape shape = roomier(fold(five, 3).shape);
     CHECK_FALSE(run_beside_exact(five, fold(five, shape), quick, Status::out_of_space));
 
-    SimOptions no_build = quick;
-    no_build.on_build = [] { FAIL("the array was built again"); };
+    const Context no_build{.on_note = [](const std::string& text) { FAIL(text); }};
+    const ContextScope scope(no_build);
     const Datapath four = datapath_of("1RB1LB_1LA0LC_1RZ1LD_1RD0RA");
-    CHECK_FALSE(run_beside_exact(four, fold(four, shape), no_build, Status::halted));
+    CHECK_FALSE(run_beside_exact(four, fold(four, shape), quick, Status::halted));
     const Datapath with_word = datapath_of("1RB0RA_1RZ1RA", {{1, 1, 0, 1, 1, 0, 1, 0, 1}});
-    CHECK_FALSE(run_beside_exact(with_word, fold(with_word, shape), no_build, Status::halted));
+    CHECK_FALSE(run_beside_exact(with_word, fold(with_word, shape), quick, Status::halted));
 
     Datapath faulty = four;
     faulty.registers[1].sum.addends[0].multiplier -= 2;
-    CHECK(run_beside_exact(four, fold(faulty, shape), no_build, Status::halted));
+    CHECK(run_beside_exact(four, fold(faulty, shape), quick, Status::halted));
 }
 
 TEST_CASE("A folded array equals the datapath on rounded, exact and stack neurons") {

@@ -1,4 +1,5 @@
 #include "satlin/sim/rtl_engine.hpp"
+#include <regex>
 
 #include "backend/verilog/verilog.hpp"
 #include "ir/datapath/step.hpp"
@@ -201,7 +202,7 @@ TEST_CASE("Registers of 70,000 bits with wide, signed weights are exact in RTL")
     CHECK(check_exact(both, datapath, 3) == Status::running);
 }
 
-TEST_CASE("Verilator is given the emitted files, unchanged") {
+TEST_CASE("Verilator is given the emitted files, with no change but to the clock's edge") {
     const Datapath datapath = lower(make_plan(machine_net(five_state_beaver), {.cells = 40}));
     SimOptions watching = quick;
     std::vector<EmittedFile> given;
@@ -209,7 +210,8 @@ TEST_CASE("Verilator is given the emitted files, unchanged") {
     make_verilator_engine(datapath, watching);
     for (const EmittedFile& file : emit_verilog(datapath, "net")) {
         const auto same = std::ranges::find(given, file.name, &EmittedFile::name);
-        CHECK((same != given.end() && same->text == file.text));
+        REQUIRE(same != given.end());
+        CHECK(std::regex_replace(same->text, std::regex(R"(@\(edge)"), "@(posedge") == file.text);
     }
 }
 

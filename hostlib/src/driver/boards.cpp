@@ -21,19 +21,6 @@
 namespace satlin {
 namespace {
 
-/// The bits by which the lines carry a machine's symbols, each way.
-void add_codes(Json& fields, const Machine& machine) {
-    const std::vector<std::string>& symbols = symbols_of(machine);
-    std::vector<std::string> word, answer{"1 is accepted", "0 is rejected"};
-    for (const Symbol symbol : input_symbols_of(machine))
-        word.push_back(fmt::format("{:d} is '{}'", fmt::join(word_bits(machine, {symbol}), ""),
-                                   symbols[symbol]));
-    if (!is_recogniser(machine)) answer.clear();
-    for (std::size_t i = 0; i < symbols.size() && !is_recogniser(machine); ++i)
-        answer.push_back(fmt::format("{:0{}b} is '{}'", i, index_bits(symbols.size()), symbols[i]));
-    fields.update({{"word_codes", word}, {"answer_codes", answer}});
-}
-
 /// Adds the image's figures and its guarantee to `fields`.
 Image build_for(Program& program, const BuildRequest& request, Json& fields) {
     const ImageOptions options = image_options(request.setup, request.lanes);
@@ -46,8 +33,7 @@ Image build_for(Program& program, const BuildRequest& request, Json& fields) {
     fields["board"] = board.title;
     for (const auto& [key, figure] : image.figures)
         fields[key] = std::visit([](const auto& value) { return Json(value); }, figure);
-    if (program.machine() != nullptr && !program.net().inputs.empty())
-        add_codes(fields, program.machine()->machine);
+    add_codes(fields, program);
     add_guarantee(fields, program.guarantee(*datapath.plan));
     program.describe(fields, &datapath);
     return image;
@@ -56,7 +42,6 @@ Image build_for(Program& program, const BuildRequest& request, Json& fields) {
 SystemOptions system_options(const SystemRequest& request) {
     SystemOptions options{.feeder = image_options(request.setup), .vcd = request.vcd};
     options.patience = request.patience.value_or(options.patience);
-    options.array.on_build = [] { note("building the model, which is kept for later runs"); };
     const auto wire = [&](const std::string& name) -> auto& {
         const auto* found = std::ranges::find(sim::line_names, name);
         if (found == sim::line_names.end())
@@ -85,6 +70,20 @@ Word word_of(const Machine& machine, const std::string& file, const std::string&
 }
 
 }  // namespace
+
+void add_codes(Json& fields, const Program& program) {
+    if (program.machine() == nullptr || program.net().inputs.empty()) return;
+    const Machine& machine = program.machine()->machine;
+    const std::vector<std::string>& symbols = symbols_of(machine);
+    std::vector<std::string> word, answer{"1 is accepted", "0 is rejected"};
+    for (const Symbol symbol : input_symbols_of(machine))
+        word.push_back(fmt::format("{:d} is '{}'", fmt::join(word_bits(machine, {symbol}), ""),
+                                   symbols[symbol]));
+    if (!is_recogniser(machine)) answer.clear();
+    for (std::size_t i = 0; i < symbols.size() && !is_recogniser(machine); ++i)
+        answer.push_back(fmt::format("{:0{}b} is '{}'", i, index_bits(symbols.size()), symbols[i]));
+    fields.update({{"word_codes", word}, {"answer_codes", answer}});
+}
 
 Board board_for(const std::string& name, const BoardSetup& setup, const Net& net) {
     Board board = load_board(name);

@@ -5,6 +5,9 @@
 
 namespace satlin {
 
+/// For a machine that takes its word on lines, adds the bits that stand for each symbol.
+void add_codes(Json& fields, const Program& program);
+
 /// The board of this name or in this file, with any pins moved.
 Board board_for(const std::string& name, const BoardSetup& setup, const Net& net);
 ImageOptions image_options(const BoardSetup& setup, std::optional<std::uint64_t> lanes = {});

@@ -182,6 +182,7 @@ Result Compilation::emit(const EmitRequest& request) {
                          {"dsp_blocks", needs.dsp_blocks},
                          {"ram_blocks", needs.ram_blocks}};
     }
+    add_codes(result.fields, program());
     add_guarantee(result.fields, guaranteed);
     program().describe(result.fields, &design);
     if (!is_c) verilog::StreamFormat(design, ports()).describe(result.fields["axis_samples"]);

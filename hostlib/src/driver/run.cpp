@@ -236,9 +236,8 @@ private:
         const Datapath datapath = lower(std::move(chosen), program_.layout);
         plan_ = datapath.plan;
         const SimOptions options{
-            .optimise =
-                request_.lanes || (!request_.cosim && budget_.ticks.value_or(for_ever) > short_run),
-            .on_build = [] { note("building the model, which is kept for later runs"); }};
+            .optimise = request_.lanes ||
+                        (!request_.cosim && budget_.ticks.value_or(for_ever) > short_run)};
         if (!request_.module.empty()) {
             auto engine = make_module_engine(datapath, {request_.module, request_.top},
                                              request_.cosim, options);

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/verilog/verilog_ports.hpp"
-#include "backend/verilog/verilog_sum.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/support/error.hpp"
 
@@ -83,9 +82,8 @@ void add_sample(Beat& beat, const std::string& name, const Scaling& scaling, Bit
     }
 }
 
-std::string twos_complement(Integer value, Bits width) {
-    mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), width);
-    return constant(value, width);
+std::string twos_complement(const Integer& value, Bits width) {
+    return constant(low_bits(value, width), width);
 }
 
 std::string layout_comment(const Beat& beat) {
@@ -106,46 +104,44 @@ std::string layout_comment(const Beat& beat) {
 /// The wires between TDATA and the core's signals.
 struct Conversions {
     Conversions(const Datapath& datapath, const ArrayNames& names, const StreamFormat& format) {
-        for (std::size_t i = 0; i < format.in.samples.size(); ++i)
-            add_input(format.in, i, names.input_ports[i], datapath.inputs[i].width);
+        const SignalPorts ports(datapath, names);
+        row_bits = std::max<Bits>(ports.input_bits, 1);
+        for (std::size_t i = 0; i < ports.inputs.size(); ++i)
+            add_input(format.in, i, ports.inputs[i]);
         if (format.in.samples.empty()) {
             text += "    assign {row, in_range} = 2'b01;\n";
             text += "    wire unused = &{1'b0, s_axis_tdata, waiting_row};\n";
-            row_bits = 1;
         }
-        for (std::size_t i = 0; i < format.out.samples.size(); ++i) {
-            add_output(format.out, i, names.output_ports[i],
-                       datapath.registers[datapath.net().outputs[i]].format.width);
-        }
+        for (std::size_t i = 0; i < ports.outputs.size(); ++i)
+            add_output(format.out, i, ports.outputs[i]);
         if (format.out.samples.empty()) text += "    assign result = 0;\n";
     }
 
-    /// An input's step is always its code's. The spare bit keeps a sample from wrapping into range.
-    void add_input(const Beat& beat, std::size_t i, const std::string& port, Bits width) {
+    /// An input's `factor` is 1. The spare bit keeps a sample from wrapping into range.
+    void add_input(const Beat& beat, std::size_t i, const SignalPort& port) {
         const StreamSample& sample = beat.samples[i];
-        const Bits wide = std::max(beat.sample_bits, width) + 1;
+        const Bits wide = std::max(beat.sample_bits, port.width) + 1;
         text += fmt::format(
             R"(    wire [{1}-1:0] above_least_{0} = {1}'($signed(s_axis_tdata[{2}+:{3}])) + {4};
     assign in_range[{0}] = above_least_{0} <= {5};
-    assign row[{6}+:{7}] = above_least_{0}[0+:{7}] + {8};
+    assign {6} = above_least_{0}[0+:{7}] + {8};
 )",
             i, wide, static_cast<Bits>(i) * beat.sample_bits, beat.sample_bits,
             twos_complement(-sample.base - sample.first_code, wide),
-            constant(sample.last_code - sample.first_code, wide), row_bits, width,
-            constant(sample.first_code, width));
-        pins.push_back(fmt::format(".{}(waiting_row[{}+:{}])", port, row_bits, width));
-        row_bits += width;
+            constant(sample.last_code - sample.first_code, wide), port.in("row"), port.width,
+            constant(sample.first_code, port.width));
+        pins.push_back(fmt::format(".{}({})", port.name, port.in("waiting_row")));
     }
 
-    void add_output(const Beat& beat, std::size_t i, const std::string& port, Bits width) {
+    void add_output(const Beat& beat, std::size_t i, const SignalPort& port) {
         const StreamSample& sample = beat.samples[i];
         const Bits bits = beat.sample_bits;
         text += fmt::format("    wire {0}{1};\n    assign result[{2}+:{3}] = {3}'({1}){4} + {5};\n",
-                            range(width), port, static_cast<Bits>(i) * bits, bits,
+                            range(port.width), port.name, static_cast<Bits>(i) * bits, bits,
                             sample.factor == 1 ? "" : " * " + twos_complement(sample.factor, bits),
                             twos_complement(sample.base, bits));
-        if (width > bits) text += fmt::format("    wire unused_{} = |{};\n", i, port);
-        pins.push_back("." + port);
+        if (port.width > bits) text += fmt::format("    wire unused_{} = |{};\n", i, port.name);
+        pins.push_back("." + port.name);
     }
 
     std::string text;

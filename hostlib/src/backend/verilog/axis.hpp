@@ -6,7 +6,8 @@
 
 namespace satlin::verilog {
 
-/// A signed sample in TDATA: `base + factor * code`, which stands for itself times `step`.
+/// A signed sample in TDATA. It is `base + factor * code`, where `code` is on the core's port, and
+/// its value in the user's units is that times `step`.
 struct StreamSample {
     std::string name;
     Rational step;
@@ -19,7 +20,7 @@ struct StreamSample {
 /// One direction's TDATA, with the first sample lowest.
 struct Beat {
     std::vector<StreamSample> samples;
-    /// Of each sample: 8, 16, 32, 64 or more whole bytes.
+    /// The width of each sample: 8, 16, 32, 64 or more whole bytes.
     Bits sample_bits = 8;
 
     /// A net with no inputs, or no outputs, still has a byte.

@@ -4,9 +4,6 @@
 
 #include <cctype>
 
-#include "backend/verilog/verilog_ports.hpp"
-#include "backend/verilog/verilog_sum.hpp"
-
 namespace satlin::verilog {
 namespace {
 
@@ -83,55 +80,42 @@ std::string with_prefix_replaced(std::string_view text, std::string_view from,
     return made.append(text);
 }
 
-std::string reference_modules(const Datapath& datapath) {
+std::string reference_modules(const ParallelArray& array) {
     std::string text = library_file("rtl/satlin_scoreboard.sv").text;
-    for (const EmittedFile& file : emit_verilog(datapath, "satlin_array")) {
+    for (const EmittedFile& file : array.files("satlin_array")) {
         if (file.name.ends_with(".sv") && !file.name.starts_with("satlin_tail"))
             text += '\n' + with_prefix_replaced(file.text, "satlin_tail #", "satlin_plain_tail #");
     }
-    if (!datapath.tails.empty()) text += '\n' + library_file("rtl/satlin_plain_tail.sv").text;
+    if (!array.datapath.tails.empty()) text += '\n' + library_file("rtl/satlin_plain_tail.sv").text;
     return text;
 }
 
 }  // namespace
 
-SignalPorts::SignalPorts(const Datapath& datapath, const std::string& name) {
-    const ArrayNames names(datapath, name);
-    for (std::size_t i = 0; i < names.input_ports.size(); ++i) {
-        inputs.push_back({names.input_ports[i], datapath.inputs[i].width, input_bits - 1});
-        input_bits += inputs.back().width;
-    }
-    for (std::size_t i = 0; i < names.output_ports.size(); ++i) {
-        const Bits width = datapath.registers[datapath.net().outputs[i]].format.width;
-        outputs.push_back({names.output_ports[i], width, output_bits - 1});
-        output_bits += width;
-    }
-}
-
-std::string checker_modules(const Datapath& datapath, const std::string& name) {
-    const SignalPorts signals(datapath, name);
-    const ArrayNames names(datapath, name), inner(datapath, "satlin_array");
+std::string checker_modules(const ParallelArray& array, const std::string& name) {
+    const ArrayNames names(array.datapath, name), inner(array.datapath, "satlin_array");
+    const SignalPorts signals(array.datapath, names);
     std::string ports, comparisons, faults;
     std::vector<std::string> pins{".o_peek_data()"}, word{"1'b0"};
     if (!inner.fault_port.empty()) pins.push_back("." + inner.fault_port + "()");
     for (std::size_t i = 0; i < signals.inputs.size(); ++i) {
-        const auto& [port, width, first_bit] = signals.inputs[i];
-        ports += fmt::format(",\n    input wire {}{}", range(width), port);
-        pins.push_back(fmt::format(".{}({})", inner.input_ports[i], port));
+        const SignalPort& port = signals.inputs[i];
+        ports += fmt::format(",\n    input wire {}{}", range(port.width), port.name);
+        pins.push_back(fmt::format(".{}({})", inner.input_ports[i], port.name));
     }
     for (std::size_t i = 0; i < signals.outputs.size(); ++i) {
-        const auto& [port, width, first_bit] = signals.outputs[i];
-        const std::string part = fmt::format("[{}+:{}]", first_bit, width);
-        ports += fmt::format(",\n    input wire {}{}", range(width), port);
-        pins.push_back(fmt::format(".{}(array_word{})", inner.output_ports[i], part));
-        word.insert(word.begin() + 1, port);
-        // Verilator prints no wider number.
-        const std::string shown = fmt::format("[{}+:{}]", first_bit, std::min<Bits>(width, 2048));
-        comparisons += fmt::format(
-            "            if (actual{1} !== expected{1})\n"
-            "                $fatal(1, \"%m: in word %0d, {0} is %0d, but should be %0d\", words + "
-            "1, actual{2}, expected{2});\n",
-            port, part, shown);
+        const SignalPort& port = signals.outputs[i];
+        ports += fmt::format(",\n    input wire {}{}", range(port.width), port.name);
+        pins.push_back(fmt::format(".{}({})", inner.output_ports[i], port.in("array_word")));
+        word.insert(word.begin() + 1, port.name);
+        // Verilator prints no number of more than 2,048 bits.
+        SignalPort shown = port;
+        shown.width = std::min<Bits>(port.width, 2048);
+        comparisons += fmt::format(R"(            if ({} !== {})
+                $fatal(1, "%m: in word %0d, {} is %0d, but should be %0d", words + 1, {}, {});
+)",
+                                   port.in("actual"), port.in("expected"), port.name,
+                                   shown.in("actual"), shown.in("expected"));
     }
     for (std::size_t i = 0; i < port_faults.size(); ++i) {
         if (i == 1) continue;
@@ -143,10 +127,10 @@ std::string checker_modules(const Datapath& datapath, const std::string& name) {
     const std::string prefix = names.module + "_checker_";
     return fmt::format(fmt::runtime(with_prefix_replaced(checker_frame, "satlin_", prefix)),
                        fmt::arg("module", names.module), fmt::arg("ports", ports),
-                       fmt::arg("bits", signals.output_bits), fmt::arg("pins", wrapped(pins, ",")),
-                       fmt::arg("word", wrapped(word, ",")), fmt::arg("comparisons", comparisons),
-                       fmt::arg("faults", faults),
-                       fmt::arg("parts", '\n' + with_prefix_replaced(reference_modules(datapath),
+                       fmt::arg("bits", signals.output_bits + 1),
+                       fmt::arg("pins", wrapped(pins, ",")), fmt::arg("word", wrapped(word, ",")),
+                       fmt::arg("comparisons", comparisons), fmt::arg("faults", faults),
+                       fmt::arg("parts", '\n' + with_prefix_replaced(reference_modules(array),
                                                                      "satlin_", prefix)));
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "backend/verilog/verilog.hpp"
+#include "backend/verilog/verilog_ports.hpp"
 
 namespace satlin::verilog {
 
@@ -17,25 +17,8 @@ inline constexpr std::array<std::string_view, 7> port_faults{
     "raises o_out_of_space, though no tick was refused",
     "holds more words than the checker's DEPTH"};
 
-/// One of the net's inputs or outputs, as a port of the core.
-struct SignalPort {
-    std::string name;
-    Bits width = 1;
-    /// Its place in a word of all inputs, or of all outputs, with the first lowest.
-    Bits first_bit = 0;
-};
-
-struct SignalPorts {
-    explicit SignalPorts(const Datapath& datapath, const std::string& name = "satlin_array");
-
-    std::vector<SignalPort> inputs, outputs;
-    /// Of the two words, each of which has a spare bit on top.
-    Bits input_bits = 1, output_bits = 1;
-};
-
-/// The module NAME_checker and, under names that begin alike, all the modules that it needs. So a
+/// The module NAME_checker, with its own copy of `array` and of every module that it needs. So a
 /// fault in a file that a design shares with the core does not reach the checker.
-/// Throws LimitError if the net is too large for a parallel array.
-std::string checker_modules(const Datapath& datapath, const std::string& name);
+std::string checker_modules(const ParallelArray& array, const std::string& name);
 
 }  // namespace satlin::verilog

@@ -72,8 +72,17 @@ std::string file_list(std::span<const EmittedFile> files) {
 std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& name,
                                    const std::optional<FoldedArray>& folded,
                                    const std::string& promise, const ModelPorts* ports) {
-    std::vector<EmittedFile> files = folded ? emit_folded(datapath, *folded, name, promise)
-                                            : emit_verilog(datapath, name, promise);
+    // The checker holds a parallel array, even if the core is folded.
+    std::optional<ParallelArray> parallel;
+    try {
+        parallel.emplace(datapath);
+    } catch (const LimitError& error) {
+        if (!folded) throw;
+        note(fmt::format("there is no checker, since it would hold a parallel array: {}",
+                         error.what()));
+    }
+    std::vector<EmittedFile> files =
+        folded ? emit_folded(datapath, *folded, name, promise) : parallel->files(name, promise);
     const ArrayNames names(datapath, name);
     verilog::TestedCore core{names.module + "_core", names.module + "_tb", folded.has_value()};
     for (const Tail& tail : datapath.tails)
@@ -90,13 +99,10 @@ std::vector<EmittedFile> emit_core(const Datapath& datapath, const std::string& 
                       std::back_inserter(files));
     files.push_back({names.module + ".f", file_list(files)});
     files.push_back({core.testbench + ".sv", verilog::testbench_text(datapath, names, core)});
-    try {
+    if (parallel) {
         files.push_back(
             {names.module + "_checker.sv",
-             "`ifndef SYNTHESIS\n" + verilog::checker_modules(datapath, name) + "`endif\n"});
-    } catch (const LimitError& error) {
-        note(fmt::format("there is no checker, since it would hold a parallel array: {}",
-                         error.what()));
+             "`ifndef SYNTHESIS\n" + verilog::checker_modules(*parallel, name) + "`endif\n"});
     }
     if (!folded) return files;
     files.push_back({names.module + ".weights", image_text(*folded)});

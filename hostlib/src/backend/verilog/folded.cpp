@@ -6,6 +6,7 @@
 #include "backend/verilog/verilog_ports.hpp"
 #include "ir/datapath/operations.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 
@@ -32,7 +33,7 @@ void check_width(std::string_view what, Bits width) {
         what, width, max_folded_bits);
 }
 
-/// It holds the negative of every value.
+/// The format in which all values are multiplied. It has room for the negative of each.
 Format value_format(const Datapath& datapath) {
     Bits fraction = 0;
     Bits whole = 1;
@@ -58,7 +59,7 @@ std::uint32_t conditions_digest(const Plan& plan) {
     return std::stoul(key.digest().substr(0, 8), nullptr, 16);
 }
 
-/// All that does not depend on the shifts or on the schedule.
+/// The parts of the least shape that depend neither on the shifts nor on the schedule.
 FoldedShape outline(const Datapath& datapath, const Jobs& jobs, std::size_t lanes) {
     if (lanes == 0 || lanes > max_lanes) {
         throw InputError("a folded array has 1 to {} lanes, not {}", max_lanes, lanes);
@@ -96,7 +97,7 @@ FoldedShape outline(const Datapath& datapath, const Jobs& jobs, std::size_t lane
     return shape;
 }
 
-/// The shape with just the widths of weights and accumulators that its shifts leave needed.
+/// The shape with the narrowest weights and accumulators that its shifts allow.
 FoldedShape with_least_widths(const FoldedShape& shape, const Jobs& jobs) {
     const folded::Layout layout(shape);
     FoldedShape least = shape;
@@ -219,6 +220,7 @@ std::size_t ram_blocks(std::uint64_t depth, Bits width) {
 }  // namespace
 
 FoldedArray fold(const Datapath& datapath, std::size_t lanes) {
+    report_progress("scheduling the folded array");
     const Jobs jobs(datapath);
     const FoldedShape shape = with_shifts_if_needed(outline(datapath, jobs, lanes), jobs);
     check_width("weights", shape.weight.width);

@@ -6,7 +6,7 @@ namespace satlin::folded {
 
 /// What a sum means for its neuron's stack.
 struct StackMove {
-    /// Counts from 1.
+    /// The stack's number, from 1, or 0 if the neuron holds none.
     std::size_t stack = 0;
     /// A bit for each of the stack's neurons.
     Integer own;
@@ -20,11 +20,12 @@ struct StackMove {
 
 /// A sum or a product, and what becomes of it. It does not depend on an array's shape.
 struct Job {
-    /// By the net's slots. A product has one, with weight 1, and a partner.
+    /// The operands' weights, by their slots in the net. A product has one operand of weight 1,
+    /// and its other operand is `partner`.
     std::map<std::size_t, Rational> weights;
     std::optional<std::size_t> partner;
     Rational bias;
-    /// Of the total, with its sign.
+    /// The total's integer bits, with its sign.
     Bits whole_bits = 2;
     /// The fraction bits of the total that matter.
     Bits total_fraction = 0;
@@ -35,7 +36,7 @@ struct Job {
     Format result;
     bool clamps = true;
     const CurveTable* table = nullptr;
-    /// Counts from 1.
+    /// The output port that it goes to, from 1, or 0 for none.
     std::size_t port = 0;
     bool checked = false;
     bool halts = false;

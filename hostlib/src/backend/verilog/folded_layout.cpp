@@ -2,20 +2,18 @@
 
 #include <algorithm>
 
+#include "backend/verilog/verilog_sum.hpp"
 #include "ir/datapath/operations.hpp"
 
 namespace satlin::folded {
 namespace {
 
+using verilog::low_bits;
+
 enum RowKind : std::uint8_t { narrow, wide, product, last };
 
 Bits bits_for(std::uint64_t greatest) {
     return std::max<Bits>(bit_length(greatest), 1);
-}
-
-Integer low_bits(Integer value, Bits width) {
-    mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), width);
-    return value;
 }
 
 Integer word_of(const std::vector<Field>& fields) {
@@ -33,7 +31,7 @@ Field flag(std::string_view port, bool level, bool is_stored = true) {
 }  // namespace
 
 bool Multiplier::is_in_pieces() const {
-    // Past this, the pieces would be too many for any chip that they are cut for.
+    // Operands of more than four pieces would need more DSP blocks than any iCE40 has.
     return std::max(left, right) > block_bits && std::max(left, right) <= 4 * block_bits;
 }
 

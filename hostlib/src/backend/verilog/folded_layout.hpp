@@ -24,7 +24,7 @@ struct Field {
     std::string_view port;
     Bits width = 1;
     Integer value;
-    /// If not, the shape has no use for it, and it is 0.
+    /// A field that the shape has no use for is not stored, and its port is tied to 0.
     bool is_stored = true;
 };
 
@@ -47,7 +47,7 @@ class Layout {
 public:
     explicit Layout(FoldedShape of);
 
-    /// Those of FoldedArray::memories.
+    /// In the order of FoldedArray::memories.
     std::array<Memory, 3> memories() const;
     /// The write port's address is a part's number, and below it this many bits for the word.
     Bits word_bits() const;
@@ -64,13 +64,13 @@ public:
     FoldedShape shape;
     /// A total's fraction bits and width, and an accumulator's width.
     Bits point = 0, total_bits = 0, sum_bits = 0;
-    /// Of the values' RAM.
+    /// The depth of the values' RAM.
     std::size_t words = 0;
     Bits address_bits = 1, shift_bits = 1, place_bits = 1, port_bits = 1, stack_bits = 1,
          curve_bits = 1;
     Multiplier lane;
 
-    /// As satlin_folded_curves has them.
+    /// The parameters of satlin_folded_curves.
     std::vector<CurveTable> tables;
     int degree = 1;
     Bits segment_bits = 1, coefficient_bits = 2;

@@ -96,7 +96,7 @@ std::string memory_text(const Memory& memory, bool is_writable) {
     return text + "    end\n";
 }
 
-/// Tools take time that grows faster than a block's length, so each word has its own.
+/// Each word has its own `initial`, since tools take more than linear time on one long block.
 std::string contents(const Memory& memory, const std::vector<Integer>& words) {
     std::string text;
     for (std::size_t i = 0; i < words.size(); ++i) {

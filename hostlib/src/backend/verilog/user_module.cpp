@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "backend/verilog/tool_error.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/text_file.hpp"
 
@@ -13,8 +14,6 @@ namespace satlin::verilog {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t longest_quotation = 160;
 
 bool is_in_identifier(char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
@@ -50,32 +49,14 @@ std::vector<std::string_view> modules_in(std::string_view text) {
     return names;
 }
 
-/// The identifier after the last `mark`, less the backslash that Yosys puts first.
-std::string_view name_after(std::string_view text, std::string_view mark) {
-    const std::size_t at = text.rfind(mark);
-    if (at == text.npos) return {};
-    text.remove_prefix(at + mark.size());
-    return leading_identifier(text.substr(text.starts_with('\\') ? 1 : 0));
-}
-
-/// The module that either tool says is missing, if that is its complaint.
-std::string_view missing_module(std::string_view error) {
-    if (has(error, "not part of the design") || has(error, "' not found"))
-        return name_after(error, "Module `");
-    if (has(error, "Cannot find file containing module")) return name_after(error, ": '");
-    return has(error, "was not found in design") ? name_after(error, "-top-module '") : "";
-}
-
-/// A tool's own words, less its marks and its place.
-std::string bare_cause(std::string_view error) {
-    const std::size_t mark = error.find("ERROR: ");
-    error.remove_prefix(mark != error.npos ? mark + 7 : error.find(": ") + 2);
-    if (error.starts_with('/') && has(error, ": ")) error.remove_prefix(error.find(": ") + 2);
-    std::string cause(trimmed(error.substr(0, longest_quotation)));
-    std::erase(cause, '\\');
-    std::ranges::replace(cause, '`', '\'');
-    cause.erase(cause.find_last_not_of(".!:") + 1);
-    return cause;
+/// The module that Yosys or Verilator cannot find, if that is the error. Both quote it first.
+std::string_view missing_module(const ToolError& error) {
+    const bool is_missing = error.says("not part of the design") ||
+                            error.says("was not found in design") ||
+                            error.says("Cannot find file containing module") ||
+                            (error.cause.starts_with("Module '") && error.says("' not found"));
+    if (!is_missing) return {};
+    return leading_identifier(std::string_view(error.cause).substr(error.cause.find('\'') + 1));
 }
 
 struct WantedPort {
@@ -231,13 +212,10 @@ OptionalPorts UserModule::match_ports(std::span<const ModulePort> ports,
 }
 
 InputError UserModule::explain(std::string_view tool, std::string_view output) const {
-    const std::size_t mark = std::min(output.find("ERROR: "), output.find("%Error"));
-    if (mark == output.npos) {
+    const std::optional<ToolError> error = first_error(output);
+    if (!error)
         return InputError("{}: {} stopped without naming a cause", to_string(place_of(top_)), tool);
-    }
-    output.remove_prefix(output.rfind('\n', mark) + 1);
-    const std::string_view error = output.substr(0, output.find('\n'));
-    const std::string_view missing = missing_module(error);
+    const std::string_view missing = missing_module(*error);
     if (missing == top_) {
         const std::vector<std::string> names = module_names();
         return InputError(
@@ -248,30 +226,25 @@ InputError UserModule::explain(std::string_view tool, std::string_view output) c
         return InputError("{}: module '{}' is used here, but is in none of the files of `module`",
                           to_string(place_of(missing)), missing);
     }
-    if (has(error, "conflicting drivers")) {
-        const std::string_view wire = name_after(error, ".\\");
+    if (error->says("conflicting drivers")) {
+        const std::string_view wire =
+            leading_identifier(std::string_view(error->cause).substr(error->cause.rfind('.') + 1));
         return InputError("{}: '{}', or a wire that is assigned it, has two drivers",
                           to_string(place_of(wire)), wire);
     }
-    if (has(error, "logic loop")) {
+    if (error->says("logic loop")) {
         return InputError("{}: this logic is in a loop that has no register",
-                          to_string(place_cited(output)));
+                          to_string(place_cited(output.substr(output.find("logic loop")))));
     }
-    Position where = place_cited(error);
-    // An included file is not among ours.
-    if (const std::size_t path = error.find('/');
-        path != error.npos && error.find(':', path) != error.npos &&
-        std::ranges::none_of(files_, [&](const File& file) { return has(error, file.path); })) {
-        const std::size_t colon = error.find(':', path);
-        where = {std::string(error.substr(path, colon - path))};
-        std::from_chars(error.data() + colon + 1, error.data() + error.size(), where.line);
-    }
-    if (has(error, "syntax error")) {
+    Position where = error->where.file.empty() ? place_cited(error->cause) : error->where;
+    // An included file is not among ours, and keeps its full path.
+    const auto ours = std::ranges::find(files_, where.file, &File::path);
+    if (ours != files_.end()) where.file = ours->name;
+    if (error->says("syntax error")) {
         return InputError("{}: {} finds a syntax error at this line, or just before it",
                           to_string(where), tool);
     }
-    return InputError("{}: {} cannot read the module: {}", to_string(where), tool,
-                      bare_cause(error));
+    return InputError("{}: {} cannot read the module: {}", to_string(where), tool, error->cause);
 }
 
 }  // namespace satlin::verilog

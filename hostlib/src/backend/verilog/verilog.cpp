@@ -5,25 +5,22 @@
 #include <algorithm>
 #include <iterator>
 
+#include "backend/verilog/dividers.hpp"
 #include "backend/verilog/verilog_curve.hpp"
 #include "backend/verilog/verilog_ports.hpp"
-#include "backend/verilog/verilog_sum.hpp"
 #include "ir/datapath/operations.hpp"
 #include "satlin/formats/net_text.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 namespace {
 
+using verilog::any_of;
 using verilog::constant;
 using verilog::describe;
 using verilog::indent;
-using verilog::joined;
 using verilog::peek_bits;
 using verilog::range;
-
-std::string any_of(std::vector<std::string> signals) {
-    return joined(std::move(signals), " |", "1'b0");
-}
 
 /// A tail's initial digits as one number, with the bottom digit lowest.
 Integer packed_digits(const Tail& tail) {
@@ -43,22 +40,21 @@ struct TailWires {
 /// Prints the top module: ports, state, shared forms, neurons, tails, control and the peek port.
 class TopPrinter {
 public:
-    TopPrinter(const Datapath& datapath, ArrayNames names, Dividers dividers)
-        : datapath_(datapath),
-          net_(datapath.net()),
+    TopPrinter(const ParallelArray& array, ArrayNames names, Dividers dividers)
+        : datapath_(array.datapath),
+          net_(datapath_.net()),
           names_(std::move(names)),
-          logic_(reduce_to_logic(datapath)),
-          is_read_(net_.slots()) {
-        if (dividers == Dividers::stepped) depths_ = division_depths(datapath);
-    }
+          logic_(array.logic),
+          dividers_(datapath_, names_, dividers),
+          clocks_(dividers == Dividers::stepped ? stepped_clocks(datapath_) : 1),
+          is_read_(net_.slots()) {}
 
     std::string text(const std::string& promise) && {
-        const std::uint64_t divided_clocks = depths_.empty() ? 1 : stepped_clocks(datapath_);
-        text_ = comment_lines(fmt::format(
-            "A net of {} neurons as a parallel array, which takes one "
-            "tick {}. Written by satlin. {}",
-            net_.neurons.size(),
-            divided_clocks > 1 ? fmt::format("in {} clocks", divided_clocks) : "a clock", promise));
+        text_ = comment_lines(
+            fmt::format("A net of {} neurons as a parallel array, which takes one tick {}. Written "
+                        "by satlin. {}",
+                        net_.neurons.size(),
+                        clocks_ > 1 ? fmt::format("in {} clocks", clocks_) : "a clock", promise));
         print_ports();
         print_state();
         const std::string conditions = verilog::conditions(datapath_, names_);
@@ -98,11 +94,6 @@ private:
         return name;
     }
 
-    const std::string& name_of(Signal signal) const {
-        if (signal.kind == Signal::Kind::input) return names_.input_ports[signal.index];
-        return (signal.kind == Signal::Kind::neuron ? names_.neurons : names_.lets)[signal.index];
-    }
-
     void print_sum(const std::string& name, const Sum& sum) {
         for (const Addend& addend : sum.addends) {
             const Bits top = datapath_.format(addend.source).width + addend.shift;
@@ -110,14 +101,14 @@ private:
                 is_read_[net_.slot(addend.source)] = true;
         }
         print("    wire {}{} ={};\n", range(sum.format.width), name,
-              verilog::sum_expression(datapath_, sum, [&](Signal s) { return name_of(s); }));
+              verilog::sum_expression(datapath_, sum, [&](Signal s) { return names_.of(s); }));
     }
 
     void print_logic(const std::string& name, const SumLogic& logic) {
         const auto bit_name = [&](const StateBit& of) {
             const Bits width = datapath_.format(of.signal).width;
             if (of.bit == width) return names_.live_bits[of.signal.index];
-            return name_of(of.signal) + (width == 1 ? "" : fmt::format("[{}]", of.bit));
+            return names_.of(of.signal) + (width == 1 ? "" : fmt::format("[{}]", of.bit));
         };
         print("    wire {}{} ={};\n", range(static_cast<Bits>(logic.size())), name,
               verilog::logic_expression(logic, bit_name));
@@ -158,7 +149,7 @@ module {} (
         if (logic_) return;
         comment("It has {}.", describe(datapath_.lets[index].result));
         if (let.operation == Operation::quotient) {
-            print_quotient(index);
+            text_ += dividers_.divider(index, no_room_);
         } else if (has_own_result(datapath_.lets[index])) {
             print_result(names_.lets[index], datapath_.lets[index]);
         } else {
@@ -189,55 +180,6 @@ module {} (
                               fraction, constant(1, let.result.width, let.result.fraction));
         print("    wire {}{} = {}{}[{}+:{}];\n", range(let.result.width), name, ends, total,
               dropped, let.result.width);
-    }
-
-    /// What a stepped divider waits for: a tick that is asked for, and the dividers before it.
-    std::string may_divide(std::size_t index) const {
-        std::vector<std::string> signals{"i_tick", "!o_ready", "!i_rst"};
-        for (const auto& [let, done] : divided_) {
-            if (depths_[let] + 1 == depths_[index]) signals.push_back(done);
-        }
-        return joined(std::move(signals), " &", "");
-    }
-
-    void print_quotient(std::size_t index) {
-        const std::string& name = names_.lets[index];
-        const Sum& let = datapath_.lets[index];
-        // Yosys 0.23 fails on a signed cast in a port's connection.
-        const auto operand = [&](const std::string& role, const Addend& addend) {
-            const Bits width = operand_bits(datapath_, addend);
-            const std::string named = wire(role, name, width);
-            print(
-                "    assign {} = {};\n", named,
-                verilog::operand_expression(name_of(addend.source), datapath_.format(addend.source),
-                                            addend.shift, width));
-            return std::pair(width, named);
-        };
-        const auto [top_width, top] = operand("numerator", let.addends.front());
-        const auto [bottom_width, bottom] = operand("denominator", let.addends.back());
-        print("    wire {}{};\n", range(let.format.width), name);
-        const std::string zero = wire("zero", name);
-        const std::string remainder =
-            let.low_bits == LowBits::checked ? wire("remainder", name) : "";
-        const bool steps = !depths_.empty();
-        const std::string done = steps ? divided_[index] = wire("done", name) : "";
-        print(
-            R"(    satlin_divider #(.NUMERATOR({}), .DENOMINATOR({}), .QUOTIENT({}), .STEPPED({:d})) {} (
-        .i_clk, .i_run({}), .o_done({}),
-        .i_numerator({}), .i_denominator({}),
-        .o_quotient({}), .o_zero_denominator({}), .o_has_remainder({})
-    );
-)",
-            top_width, bottom_width, let.format.width, steps, names_.identifiers.claim("u_" + name),
-            steps ? may_divide(index) : "1'b1", done, top, bottom, name, zero, remainder);
-        // Only lets have asked for room so far. After one that fails, a denominator means nothing.
-        faults_.push_back(no_room_.empty() ? zero
-                                           : fmt::format("({} & ~{})", zero, no_room_.back()));
-        const std::string failed = wire("failed_by", name);
-        no_room_.push_back(zero);
-        if (!remainder.empty()) no_room_.push_back(remainder);
-        print("    assign {} = {};\n", failed, any_of(no_room_));
-        no_room_ = {failed};
     }
 
     /// The bits at the end of the sum that must be 0.
@@ -348,8 +290,6 @@ module {} (
     }
 
     void print_control() {
-        std::string dividing;
-        for (const auto& [let, done] : divided_) dividing += " || !" + done;
         print(R"(
     assign o_halted = {};
     assign o_loading = {};
@@ -359,13 +299,8 @@ module {} (
         .o_take(take), .o_out_of_space
     );
 )",
-              halted(), any_of(loading_), dividing, any_of(no_room_));
-        if (faults_.empty()) return;
-        print(R"(    logic {1};
-    assign {0} = {1};
-    always_ff @(posedge i_clk) {1} <= !i_rst && ({1} || (i_tick && o_ready && ({2})));
-)",
-              names_.fault_port, names_.fault_bit, any_of(faults_));
+              halted(), any_of(loading_), dividers_.busy(), any_of(no_room_));
+        text_ += dividers_.fault_register();
     }
 
     void print_peek(bool has_conditions) {
@@ -412,16 +347,13 @@ module {} (
     const Datapath& datapath_;
     const Net& net_;
     ArrayNames names_;
-    /// If there is any, it stands in for every sum, and the lets need no wires.
-    std::optional<std::vector<SumLogic>> logic_;
+    const std::optional<std::vector<SumLogic>>& logic_;
+    DividerPrinter dividers_;
+    const std::uint64_t clocks_;
     std::vector<TailWires> tails_;
     std::vector<std::string> loading_;
     std::vector<std::string> no_room_;
-    std::vector<std::string> faults_;
-    /// Only with stepped dividers: each let's depth, and each quotient's `o_done`.
-    std::vector<std::size_t> depths_;
-    std::map<std::size_t, std::string> divided_;
-    /// Those of which a let's result reads only a part.
+    /// The sums of which a let's result reads only a part.
     std::vector<std::string> totals_;
     /// By slot: whether some sum reads all of the signal's bits.
     std::vector<bool> is_read_;
@@ -430,12 +362,18 @@ module {} (
 
 }  // namespace
 
-std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name,
-                                      const std::string& promise, Dividers dividers) {
+ParallelArray::ParallelArray(const Datapath& source) : datapath(source) {
     array_size(datapath);
+    report_progress("reducing the sums to logic");
+    logic = reduce_to_logic(datapath);
+}
+
+std::vector<EmittedFile> ParallelArray::files(const std::string& name, const std::string& promise,
+                                              Dividers dividers) const {
+    report_progress("writing the RTL");
     const ArrayNames names(datapath, name);
     std::vector<EmittedFile> files{
-        {names.module + ".sv", TopPrinter(datapath, names, dividers).text(promise)},
+        {names.module + ".sv", TopPrinter(*this, names, dividers).text(promise)},
         library_file("rtl/satlin_control.sv"),
         library_file("rtl/satlin_neuron.sv")};
     if (!verilog::conditions(datapath, names).empty())

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "backend/names.hpp"
-#include "backend/verilog/dividers.hpp"
-#include "satlin/datapath/datapath.hpp"
+#include "ir/datapath/logic.hpp"
 #include "satlin/emit/files.hpp"
 
 namespace satlin {
@@ -27,6 +26,9 @@ ArraySize array_size(const Datapath& datapath);
 /// Datapath's, and `output_ports` to the net's outputs.
 struct ArrayNames {
     ArrayNames(const Datapath& datapath, const std::string& name);
+
+    /// An input's port, a neuron's register or a let's wire.
+    const std::string& of(Signal signal) const;
 
     /// Holds every name below, and those of the fixed ports.
     Identifiers identifiers;
@@ -53,12 +55,29 @@ inline Bits stored_bits(const Tail& tail) {
     return tail.digit_bits - unstored_bits(tail);
 }
 
-/// The parallel array, which docs/hardware.md describes. The first file is the top module, named
-/// after `name`. Then come the modules that it needs, and `emit_systemc`'s files.
-/// The top's comment ends with `promise`, which is a Guarantee's text.
-std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name,
-                                      const std::string& promise = {},
-                                      Dividers dividers = Dividers::at_once);
+/// Stepped dividers find one bit in each clock. Their array is ready only some clocks after
+/// `i_tick` rises, and its inputs must hold still until then.
+enum class Dividers : std::uint8_t { at_once, stepped };
+
+/// The parallel array, which docs/hardware.md describes.
+struct ParallelArray {
+    /// Throws LimitError past any of the limits above. `source` must outlive the array.
+    explicit ParallelArray(const Datapath& source);
+
+    /// The first file is the top module, named after `name`. Then come the modules that it needs,
+    /// and `emit_systemc`'s files. The top's comment ends with `promise`, a Guarantee's text.
+    std::vector<EmittedFile> files(const std::string& name, const std::string& promise = {},
+                                   Dividers dividers = Dividers::at_once) const;
+
+    const Datapath& datapath;
+    /// If the net has few states, this replaces every sum, and the lets need no wires. Finding it
+    /// takes far longer than printing the array.
+    std::optional<std::vector<SumLogic>> logic;
+};
+
+inline std::vector<EmittedFile> emit_verilog(const Datapath& datapath, const std::string& name) {
+    return ParallelArray(datapath).files(name);
+}
 
 /// A header that makes the array a SystemC module, and a CMake file that builds it.
 std::vector<EmittedFile> emit_systemc(const Datapath& datapath, const ArrayNames& names,

@@ -17,8 +17,8 @@ void check_tail(const Tail& tail) {
     }
 }
 
-/// What either array, its core or its testbench calls things. Names that have no port's prefix
-/// matter only where they share a module with the neurons, or name a module.
+/// The names that a net's own must not take: the library's modules, the fixed ports, and the wires
+/// that share a module with the neurons.
 Identifiers fixed_names() {
     Identifiers names;
     std::istringstream words(
@@ -104,6 +104,11 @@ ArrayNames::ArrayNames(const Datapath& datapath, const std::string& name)
         curve_modules[table] =
             identifiers.claim(fmt::format("{}_{}", module, to_string(table->curve.function)));
     }
+}
+
+const std::string& ArrayNames::of(Signal signal) const {
+    if (signal.kind == Signal::Kind::input) return input_ports[signal.index];
+    return (signal.kind == Signal::Kind::neuron ? neurons : lets)[signal.index];
 }
 
 }  // namespace satlin

@@ -2,12 +2,28 @@
 
 #include <fmt/core.h>
 
-#include "backend/verilog/verilog_sum.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/formats/net_text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin::verilog {
+
+std::string SignalPort::in(std::string_view word) const {
+    return fmt::format("{}[{}+:{}]", word, first_bit, width);
+}
+
+SignalPorts::SignalPorts(const Datapath& datapath, const ArrayNames& names) {
+    for (std::size_t i = 0; i < names.input_ports.size(); ++i) {
+        const Format& format = datapath.inputs[i];
+        inputs.push_back({names.input_ports[i], format.width, format.fraction, input_bits});
+        input_bits += format.width;
+    }
+    for (std::size_t i = 0; i < names.output_ports.size(); ++i) {
+        const Format& format = datapath.registers[datapath.net().outputs[i]].format;
+        outputs.push_back({names.output_ports[i], format.width, format.fraction, output_bits});
+        output_bits += format.width;
+    }
+}
 
 void check_capacity(const Tail& tail) {
     if (tail.capacity <= max_tail_digits) return;
@@ -20,11 +36,11 @@ std::string range(Bits width) {
 }
 
 std::string describe(const Format& format) {
-    return fmt::format("{} {}, {} after the point", format.width,
-                       format.is_signed    ? "signed bits"
-                       : format.width == 1 ? "bit"
-                                           : "bits",
-                       format.fraction);
+    const auto bits = [](Bits count, std::string_view kind) {
+        return fmt::format("{} {}bit{}", count, kind, count == 1 ? "" : "s");
+    };
+    return bits(format.width, format.is_signed ? "signed " : "") +
+           (format.fraction == 0 ? "" : ", with " + bits(format.fraction, "fraction "));
 }
 
 std::string in_range(const Datapath& datapath, const std::vector<std::string>& inputs) {

@@ -1,8 +1,33 @@
 #pragma once
 
 #include "backend/verilog/verilog.hpp"
+#include "backend/verilog/verilog_sum.hpp"
 
 namespace satlin::verilog {
+
+/// One of the net's inputs or outputs, as a port of an array or a core.
+struct SignalPort {
+    std::string name;
+    Bits width = 1;
+    Bits fraction = 0;
+    /// Its place in a word of all inputs, or of all outputs, with the first lowest.
+    Bits first_bit = 0;
+
+    /// An expression for its bits in such a word, such as `inputs[8+:4]`.
+    std::string in(std::string_view word) const;
+    /// Its code in such a word.
+    Integer code_in(const Integer& word) const { return low_bits(word >> first_bit, width); }
+};
+
+struct SignalPorts {
+    SignalPorts(const Datapath& datapath, const ArrayNames& names);
+    explicit SignalPorts(const Datapath& datapath)
+        : SignalPorts(datapath, ArrayNames(datapath, "satlin_array")) {}
+
+    std::vector<SignalPort> inputs, outputs;
+    /// The widths of the two words. Either may be 0.
+    Bits input_bits = 0, output_bits = 0;
+};
 
 /// Parts of a port list, in the order used. Only the last has no comma at its end.
 inline constexpr std::string_view control_ports = R"(    input  wire  i_clk,
@@ -31,8 +56,8 @@ inline constexpr std::string_view write_ports =
 /// The net's inputs and outputs.
 std::string signal_ports(const Datapath& datapath, const ArrayNames& names);
 
-/// An expression for whether the inputs, which have these names, are in range; empty if they must
-/// be.
+/// An expression for whether the inputs, which have these names, are in range. It is empty if every
+/// code is.
 std::string in_range(const Datapath& datapath, const std::vector<std::string>& inputs);
 
 /// Declares the wires `breaks` and `broken` of a satlin_conditions. Empty if the net has none.
@@ -55,7 +80,7 @@ void check_capacity(const Tail& tail);
 /// "[3:0] " for 4 bits, and nothing for one.
 std::string range(Bits width);
 
-/// Such as "7 bits, 6 after the point".
+/// Such as "7 bits, with 6 fraction bits".
 std::string describe(const Format& format);
 
 }  // namespace satlin::verilog

@@ -14,7 +14,8 @@ constexpr std::size_t group_size = 16;
 constexpr std::string_view new_line = "\n        ";
 /// Verilator refuses a literal of more than 65,536 bits.
 constexpr Bits literal_bits = 4096;
-/// Nor does it multiply longer signed numbers. Synthesis finds a smaller multiplier for those.
+/// Verilator multiplies no wider signed numbers, so wider products are written as unsigned. Narrow
+/// ones stay signed, since synthesis then finds a smaller multiplier.
 constexpr Bits signed_product_bits = 512;
 
 /// Hex literals, with no more bits than the value needs.
@@ -77,9 +78,7 @@ private:
 
     /// The part of |value| that is still within the sum after the shift.
     Integer magnitude(const Integer& value, Bits shift) const {
-        Integer kept = abs(value);
-        mpz_fdiv_r_2exp(kept.get_mpz_t(), kept.get_mpz_t(), std::max<Bits>(width_ - shift, 0));
-        return kept;
+        return low_bits(abs(value), std::max<Bits>(width_ - shift, 0));
     }
 
     /// Multiplies by the factor's canonical signed digits, if they are few. That takes the fewest
@@ -120,6 +119,11 @@ std::string cover_expression(const Cover& cover,
 }
 
 }  // namespace
+
+Integer low_bits(Integer value, Bits width) {
+    mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), width);
+    return value;
+}
 
 std::string constant(const Integer& value, Bits width, Bits shift) {
     if (width <= 64) return fmt::format("{}'d{}", width, Integer(value << shift).get_str());

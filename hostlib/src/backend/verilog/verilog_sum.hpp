@@ -8,6 +8,9 @@
 
 namespace satlin::verilog {
 
+/// `value` modulo 2^width, which is not negative.
+Integer low_bits(Integer value, Bits width);
+
 /// An expression of `width` bits for `value << shift`, which must fit and not be negative.
 std::string constant(const Integer& value, Bits width, Bits shift = 0);
 
@@ -30,5 +33,9 @@ std::string wrapped(std::span<const std::string> parts, std::string_view separat
 /// line's length and an expression's depth. `none` stands for an empty list.
 std::string joined(std::vector<std::string> parts, std::string_view separator,
                    std::string_view none);
+
+inline std::string any_of(std::vector<std::string> signals) {
+    return joined(std::move(signals), " |", "1'b0");
+}
 
 }  // namespace satlin::verilog

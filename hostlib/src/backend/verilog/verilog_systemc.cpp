@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "backend/verilog/verilog.hpp"
+#include "backend/verilog/verilog_ports.hpp"
 
 namespace satlin {
 namespace {
@@ -49,13 +49,11 @@ std::string member(const std::string& name, std::uint64_t value) {
 
 std::string fraction_members(const Datapath& datapath, const ArrayNames& names) {
     std::string members;
-    for (std::size_t i = 0; i < names.input_ports.size(); ++i) {
-        members += member(names.input_ports[i], datapath.inputs[i].fraction);
-    }
-    for (std::size_t i = 0; i < names.output_ports.size(); ++i) {
-        const Register& neuron = datapath.registers[datapath.net().outputs[i]];
-        members += member(names.output_ports[i], neuron.format.fraction);
-    }
+    const verilog::SignalPorts ports(datapath, names);
+    for (const verilog::SignalPort& port : ports.inputs)
+        members += member(port.name, port.fraction);
+    for (const verilog::SignalPort& port : ports.outputs)
+        members += member(port.name, port.fraction);
     return members;
 }
 

@@ -6,7 +6,6 @@
 #include <random>
 
 #include "backend/verilog/verilog_ports.hpp"
-#include "backend/verilog/verilog_sum.hpp"
 #include "ir/datapath/step.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/net/step.hpp"
@@ -139,18 +138,6 @@ private:
     std::mt19937_64 random_;
 };
 
-/// A list of signals or values as one vector, under a spare bit so that it may be empty.
-struct Bundle {
-    void add(std::string part, Bits width) {
-        parts.push_back(std::move(part));
-        bits += width;
-    }
-    std::string text() const { return wrapped(parts, ","); }
-
-    std::vector<std::string> parts{"1'b0"};
-    Bits bits = 0;
-};
-
 std::string neuron_checks(const Datapath& datapath, const ReferenceRun& run, std::uint64_t tick) {
     std::string text = fmt::format("        run_to({});\n", tick);
     for (std::size_t i = 0; i < datapath.registers.size(); ++i) {
@@ -189,17 +176,13 @@ Script write_script(const Datapath& datapath) {
     for (; script.ticks < limit; ++script.ticks) {
         const std::optional<std::vector<Integer>> codes = run.tick();
         if (!codes) break;
-        Bundle inputs;
-        Bundle outputs;
-        for (std::size_t i = 0; i < codes->size(); ++i) {
-            inputs.parts.push_back(constant((*codes)[i], datapath.inputs[i].width));
-        }
-        for (const std::size_t neuron : datapath.net().outputs) {
-            outputs.parts.push_back(
-                constant(run.code(neuron), datapath.registers[neuron].format.width));
-        }
+        std::vector<std::string> inputs{"1'b0"}, outputs{"1'b0"};
+        for (std::size_t i = 0; i < codes->size(); ++i)
+            inputs.push_back(constant((*codes)[i], datapath.inputs[i].width));
+        for (const std::size_t neuron : datapath.net().outputs)
+            outputs.push_back(constant(run.code(neuron), datapath.registers[neuron].format.width));
         script.vectors += fmt::format("        stimulus[{0}] = {{{1}}}; expected[{0}] = {{{2}}};\n",
-                                      script.ticks, inputs.text(), outputs.text());
+                                      script.ticks, wrapped(inputs, ","), wrapped(outputs, ","));
         if ((script.ticks + 1) % period == 0)
             script.checks += neuron_checks(datapath, run, script.ticks + 1);
     }
@@ -214,18 +197,14 @@ Script write_script(const Datapath& datapath) {
 std::string testbench_text(const Datapath& datapath, const ArrayNames& names,
                            const TestedCore& core) {
     std::string signals = names.fault_port.empty() ? "" : "    wire " + names.fault_port + ";\n";
-    Bundle inputs{{"spare"}};
-    Bundle outputs;
-    for (std::size_t i = 0; i < names.input_ports.size(); ++i) {
-        inputs.add(names.input_ports[i], datapath.inputs[i].width);
-        signals += fmt::format("    logic {}{} = 0;\n", range(datapath.inputs[i].width),
-                               names.input_ports[i]);
-    }
-    for (std::size_t i = 0; i < names.output_ports.size(); ++i) {
-        const Bits width = datapath.registers[datapath.net().outputs[i]].format.width;
-        outputs.add(names.output_ports[i], width);
-        signals += fmt::format("    wire {}{};\n", range(width), names.output_ports[i]);
-    }
+    const SignalPorts ports(datapath, names);
+    std::vector<std::string> inputs{"spare"}, outputs{"1'b0"};
+    for (const SignalPort& port : ports.inputs)
+        signals +=
+            fmt::format("    logic {}{} = 0;\n", range(port.width), inputs.emplace_back(port.name));
+    for (const SignalPort& port : ports.outputs)
+        signals +=
+            fmt::format("    wire {}{};\n", range(port.width), outputs.emplace_back(port.name));
     const Script script = write_script(datapath);
     using fmt::arg;
     return fmt::format(
@@ -237,8 +216,8 @@ std::string testbench_text(const Datapath& datapath, const ArrayNames& names,
             core.has_write_port
                 ? ".o_busy(), .i_write(1'b0), .i_write_address(32'd0), .i_write_data(16'd0), "
                 : ""),
-        arg("input_bits", inputs.bits), arg("inputs", inputs.text()),
-        arg("output_bits", outputs.bits), arg("outputs", outputs.text()),
+        arg("input_bits", ports.input_bits), arg("inputs", wrapped(inputs, ",")),
+        arg("output_bits", ports.output_bits), arg("outputs", wrapped(outputs, ",")),
         arg("patience", core.patience + 100), arg("vectors", script.vectors),
         arg("checks", script.checks), arg("halted", script.halted));
 }

@@ -4,8 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "backend/verilog/verilog.hpp"
-#include "ir/datapath/logic.hpp"
+#include "backend/verilog/dividers.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
@@ -37,7 +36,7 @@ Image with_spram(Image image, const std::vector<std::uint16_t>& words) {
     return image;
 }
 
-/// Tries the parallel array and folded ones, and keeps the reason why each does not do.
+/// Tries the parallel array and folded ones, and records why each does not fit.
 class Builder {
 public:
     Builder(const Datapath& datapath, const Board& board, const ImageOptions& options)
@@ -66,7 +65,7 @@ private:
         return wiring_.kind == Wiring::Kind::spi && is_heavy_in_multipliers(datapath_, chip_);
     }
 
-    /// What is short, or nothing.
+    /// A clause that names the resource of which the chip has too little, or nothing.
     std::string lack(const Resources& uses, std::string_view needs = "needs") {
         const auto text = [&](std::string_view what, std::uint64_t used, std::uint64_t there) {
             return fmt::format("{} {} {}, and the board has {}", needs, used, what, there);
@@ -115,10 +114,8 @@ private:
 
     std::optional<Image> attempt(const std::string& form, const Array& array,
                                  std::uint64_t clocks_per_tick) {
-        const Outcome outcome =
-            implement(board_design(datapath_, array, board_, wiring_), chip_,
-                      !array.shape.empty() && chip_.has.dsp_blocks > 0,
-                      [&] { note(fmt::format("placing and routing the array: {}", form)); });
+        const Outcome outcome = implement(board_design(datapath_, array, board_, wiring_), chip_,
+                                          form, !array.shape.empty() && chip_.has.dsp_blocks > 0);
         if (outcome.clock) return with_spram(image_of(outcome, form, clocks_per_tick), array.spram);
         if (const std::string cause = lack(outcome.uses); !cause.empty())
             return refuse(form, cause);
@@ -173,11 +170,16 @@ private:
         const std::string form = "parallel";
         const std::uint64_t estimate =
             std::max(adder_cells(datapath_), multiplier_cells(datapath_));
-        // Synthesis would take minutes to find that such a net is too large.
-        if (estimate > chip_.has.logic_cells && !reduce_to_logic(datapath_)) {
-            return refuse(form, lack({estimate}, "needs about"));
+        std::optional<ParallelArray> array;
+        try {
+            array.emplace(datapath_);
+        } catch (const LimitError& error) {
+            return refuse(form, error.what());
         }
-        return attempt(form, {emit_verilog(datapath_, array_module, {}, Dividers::stepped)},
+        // Synthesis would take minutes to find that such a net is too large.
+        if (estimate > chip_.has.logic_cells && !array->logic)
+            return refuse(form, lack({estimate}, "needs about"));
+        return attempt(form, {array->files(array_module, {}, Dividers::stepped)},
                        stepped_clocks(datapath_));
     }
 
@@ -223,8 +225,8 @@ Image build_bitstream(const Datapath& datapath, const Board& board, const ImageO
 }
 
 std::uint64_t array_logic_cells(const Datapath& datapath, const Board& board) {
-    return pack_array(emit_verilog(datapath, array_module, {}, Dividers::stepped), array_module,
-                      Chip(board))
+    return pack_array(ParallelArray(datapath).files(array_module, {}, Dividers::stepped),
+                      array_module, Chip(board))
         .logic_cells;
 }
 

@@ -14,38 +14,20 @@
 namespace satlin::fpga {
 namespace {
 
-/// Where an input or output lies among the packed ones.
-struct Field {
-    Bits place = 0;
-    Format format;
-
-    std::string of(std::string_view vector) const {
-        return fmt::format("{}[{}+:{}]", vector, place, format.width);
-    }
-};
-
-struct Packing {
-    void add(const Format& format) {
-        fields.push_back({bits, format});
-        bits += format.width;
-    }
-    /// A vector needs a bit even if nothing is in it.
-    Bits width() const { return std::max<Bits>(1, bits); }
-
-    std::vector<Field> fields;
-    Bits bits = 0;
-};
+using verilog::SignalPort;
 
 /// Prints the top module, which connects the array to the modules in rtl/boards.
 class BoardPrinter {
 public:
     BoardPrinter(const Datapath& datapath, const Array& array, const Board& board,
                  const Wiring& wiring)
-        : datapath_(datapath), array_(array), board_(board), chip_(board), wiring_(wiring) {
-        for (const Format& format : datapath.inputs) inputs_.add(format);
-        for (const std::size_t i : datapath.net().outputs)
-            outputs_.add(datapath.registers[i].format);
-    }
+        : datapath_(datapath),
+          array_(array),
+          board_(board),
+          chip_(board),
+          wiring_(wiring),
+          names_(datapath, array_module),
+          signals_(datapath, names_) {}
 
     std::vector<EmittedFile> files() && {
         print_link();
@@ -141,13 +123,14 @@ private:
               fmt::arg("clock", clock), fmt::arg("button", button), fmt::arg("rx", rx),
               fmt::arg("blink", std::bit_width(chip_.baud / 4 + 2)),
               fmt::arg("bounce", std::bit_width(chip_.baud / 128 + 1)),
-              fmt::arg("inputs", inputs_.width()), fmt::arg("outputs", outputs_.width()),
+              fmt::arg("inputs", input_bits_), fmt::arg("outputs", output_bits_),
               fmt::arg("free", wiring_.kind == Wiring::Kind::timer && wiring_.interval == 0),
               fmt::arg("folded", is_folded()), fmt::arg("name", net_name(datapath_)));
         drive("tx", 0, "tx", true);
     }
 
-    /// The link reads digits in slots, and the array shows one digit at a time.
+    /// Turns the link's address of a bit into a peek. The link packs a tail's digits into words,
+    /// but a peek gives one digit at a time.
     void print_reading() {
         const std::size_t neurons = datapath_.registers.size();
         // Another net may be loaded into a folded array.
@@ -206,35 +189,32 @@ private:
     }
 
     void print_array() {
-        const ArrayNames names(datapath_, array_module);
         print(R"(
     {} u_array (
         .i_clk, .i_rst(reset || filling), .i_tick(tick), .o_ready(ready), .o_halted(halted),
         .o_out_of_space(out_of_space), .i_peek(peek), .i_peek_item(32'(item)),
         .i_peek_index(32'(index)), .o_peek_data(peek_data),
 )",
-              names.module);
-        for (std::size_t i = 0; i < inputs_.fields.size(); ++i) {
-            print("        .{}({}),\n", names.input_ports[i], inputs_.fields[i].of("inputs"));
-        }
-        for (std::size_t i = 0; i < outputs_.fields.size(); ++i) {
-            print("        .{}({}),\n", names.output_ports[i], outputs_.fields[i].of("outputs"));
-        }
-        if (!names.fault_port.empty()) print("        .{}(faulted),\n", names.fault_port);
+              names_.module);
+        for (const SignalPort& port : signals_.inputs)
+            print("        .{}({}),\n", port.name, port.in("inputs"));
+        for (const SignalPort& port : signals_.outputs)
+            print("        .{}({}),\n", port.name, port.in("outputs"));
+        if (!names_.fault_port.empty()) print("        .{}(faulted),\n", names_.fault_port);
         print("        {}\n    );\n",
               is_folded() ? ".o_busy(busy), .i_write(write || fill),\n"
                             "        .i_write_address(filling ? fill_address : write_address),\n"
                             "        .i_write_data(filling ? fill_data : data[15:0])"
                           : ".o_loading(busy)");
-        if (names.fault_port.empty()) print("    assign faulted = 0;\n");
-        if (outputs_.bits == 0) print("    assign outputs = 0;\n");
+        if (names_.fault_port.empty()) print("    assign faulted = 0;\n");
+        if (signals_.outputs.empty()) print("    assign outputs = 0;\n");
     }
 
     /// A sample that is out of range is dropped here, since it would stop the array.
     std::string in_range() const {
         std::vector<std::string> inputs;
-        inputs.reserve(inputs_.fields.size());
-        for (const Field& field : inputs_.fields) inputs.push_back(field.of("pin_inputs"));
+        inputs.reserve(signals_.inputs.size());
+        for (const SignalPort& port : signals_.inputs) inputs.push_back(port.in("pin_inputs"));
         const std::string test = verilog::in_range(datapath_, inputs);
         return test.empty() ? "1'b1" : test;
     }
@@ -249,10 +229,9 @@ private:
 
     /// Whether the output is at least 1/2.
     std::string is_high(std::size_t output) const {
-        if (output >= outputs_.fields.size()) return "1'b0";
-        const Field& field = outputs_.fields[output];
-        return fmt::format("|({} >> {})", field.of("outputs"),
-                           std::max<Bits>(0, field.format.fraction - 1));
+        if (output >= signals_.outputs.size()) return "1'b0";
+        const SignalPort& port = signals_.outputs[output];
+        return fmt::format("|({} >> {})", port.in("outputs"), std::max<Bits>(0, port.fraction - 1));
     }
 
     void print_buttons() {
@@ -264,12 +243,12 @@ private:
         .o_reset(pin_reset), .i_data({4}), .i_valid({5}), .o_shown(shown)
     );
 )",
-              inputs_.width(), buttons[0], buttons[1], buttons[2], is_high(0), is_high(1));
+              input_bits_, buttons[0], buttons[1], buttons[2], is_high(0), is_high(1));
     }
 
     void print_lines() {
         std::vector<std::string> lines{"1'b0"};
-        for (std::size_t i = inputs_.fields.size(); i-- > 0;) lines.push_back(sense("inputs", i));
+        for (std::size_t i = signals_.inputs.size(); i-- > 0;) lines.push_back(sense("inputs", i));
         const bool strobed = wiring_.kind == Wiring::Kind::strobe;
         print(R"(
     wire sampled, lines_tick;
@@ -279,7 +258,7 @@ private:
         .o_tick(lines_tick), .o_lines(lines)
     );
 )",
-              inputs_.width(), strobed, wiring_.interval, strobed ? sense("strobe") : "1'b0",
+              input_bits_, strobed, wiring_.interval, strobed ? sense("strobe") : "1'b0",
               fmt::join(lines, ", "));
         if (wiring_.has_buttons) {
             print_buttons();
@@ -287,7 +266,7 @@ private:
             print("    assign {{pin_reset, sampled, pin_inputs}} = {{1'b0, lines_tick, lines}};\n");
         }
         print_sampling("");
-        for (std::size_t i = 0; i < outputs_.fields.size(); ++i) drive("outputs", i, is_high(i));
+        for (std::size_t i = 0; i < signals_.outputs.size(); ++i) drive("outputs", i, is_high(i));
     }
 
     /// What a transfer brings out, and whether it is too early to begin one.
@@ -295,7 +274,7 @@ private:
         if (!wiring_.overlaps) {
             return fmt::format(
                 "    wire [{}-1:0] result = outputs;\n    wire too_early = pin_busy;\n",
-                outputs_.width());
+                output_bits_);
         }
         return fmt::format(R"(    logic [{}-1:0] result;
     logic is_first;
@@ -305,7 +284,7 @@ private:
         if (sampled || is_first) result <= outputs;
     end
 )",
-                           outputs_.width());
+                           output_bits_);
     }
 
     void print_spi() {
@@ -321,7 +300,7 @@ private:
     );
     assign pin_inputs = sample[{4}-1:0];
 )",
-              wiring_.spi_bits, select, mosi, sense("strobe"), inputs_.width(), result_wires());
+              wiring_.spi_bits, select, mosi, sense("strobe"), input_bits_, result_wires());
         print(R"(    logic [2:0] reset_levels = 0;
     always_ff @(posedge i_clk) reset_levels <= {{reset_levels[1:0], {}}};
     assign pin_reset = reset_levels[2] && !reset_levels[1];
@@ -332,8 +311,8 @@ private:
     }
 
     void print_leds() {
-        // A net that can be watched shows each of its ticks.
-        const bool is_slow = inputs_.bits == 0 && wiring_.interval >= chip_.baud / 20;
+        // If a net ticks slowly enough to be watched, the first LED changes at each tick.
+        const bool is_slow = signals_.inputs.empty() && wiring_.interval >= chip_.baud / 20;
         if (is_slow)
             print("    logic beat = 0;\n    always_ff @(posedge i_clk) beat <= beat ^ pin_tick;\n");
         const std::vector<std::string> levels{
@@ -350,8 +329,11 @@ private:
     const Board& board_;
     const Chip chip_;
     const Wiring& wiring_;
-    Packing inputs_;
-    Packing outputs_;
+    const ArrayNames names_;
+    const verilog::SignalPorts signals_;
+    /// A vector needs a bit even if nothing is in it.
+    const Bits input_bits_ = std::max<Bits>(1, signals_.input_bits);
+    const Bits output_bits_ = std::max<Bits>(1, signals_.output_bits);
     std::vector<std::string> ports_;
     std::string constraints_;
     std::string text_;

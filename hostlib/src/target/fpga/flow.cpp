@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/files.hpp"
@@ -50,7 +51,7 @@ std::string synthesis_of(const std::string& top, const Chip& chip) {
 
 /// The folder has the files, and design.json.
 fs::path synthesise(const std::vector<EmittedFile>& files, const std::string& commands,
-                    const std::function<void()>& on_start) {
+                    const std::string& form) {
     std::string script = "read_verilog -sv";
     for (const EmittedFile& file : files) {
         if (file.name.ends_with(".sv")) script += " " + file.name;
@@ -59,7 +60,8 @@ fs::path synthesise(const std::vector<EmittedFile>& files, const std::string& co
     script += fmt::format("; {}; delete t:$scopeinfo; write_json design.json", commands);
     const Arguments arguments{"-q", "-e", "implicitly declared", "-p", script};
     return cached("synthesis", key_of(tools::yosys, arguments, files), [&](const fs::path& folder) {
-        if (on_start) on_start();
+        note(fmt::format("building the array ({}), which is kept for later runs", form));
+        report_progress("synthesising with Yosys");
         write_files(folder, files);
         run_checked(tools::yosys, arguments, {folder});
     });
@@ -73,7 +75,7 @@ fs::path run_nextpnr(const fs::path& design, const Chip& chip, Arguments argumen
         arguments.insert(arguments.end(), {"--pcf", design / "net.pcf"});
     return cached("nextpnr", key_of(nextpnr, arguments), [&](const fs::path& folder) {
         const ProcessResult result = run_process(nextpnr, arguments, {folder});
-        // A refusal would come again, and so is kept. A crash might not.
+        // nextpnr would refuse the same design again, so a refusal is cached. A crash is not.
         if (result.status != 0 && result.output.find("ERROR") == std::string::npos)
             throw LimitError("{} failed with status {}", nextpnr.program, result.status);
         write_file(folder / "net.log", result.output);
@@ -137,7 +139,8 @@ std::set<int> nets_after_blocks(const json& cells) {
 
 /// nextpnr does not time a DSP block: one path ends at it, and another starts. In icestorm's timing
 /// data no way through a block takes 11 ns, and none into its input registers takes 3. This is the
-/// longest of those paths, with that added.
+/// longest of those paths, with that added. If a block has no register, the caller allows for twice
+/// the design's longest path and 20 ns more.
 double longest_at_blocks(const json& cells, const json& report) {
     const std::set<int> after = nets_after_blocks(cells);
     double longest = 0;
@@ -175,8 +178,8 @@ struct Placement {
         }
     }
 
-    /// icetime knows which of a table's pins each signal has, and nextpnr does not, so it often
-    /// finds a longer path.
+    /// icetime knows which input of a lookup table each signal uses, and nextpnr does not, so it
+    /// often finds a longer path.
     void heed_icetime(const Chip& chip) {
         const Arguments arguments{"-d",
                                   chip.device,
@@ -200,11 +203,13 @@ struct Placement {
     std::map<std::string, std::string> places;
 };
 
-/// The PLL drives a global network anyway, and for an enable the way to one is slower than ordinary
-/// routing.
+/// No signal is promoted to a global network. The PLL drives one anyway, and a clock enable reaches
+/// its registers sooner by ordinary routing.
 std::optional<Placement> best_placement(const fs::path& design, const Chip& chip) {
     std::optional<Placement> best;
     for (int seed = 1; seed <= most_seeds; ++seed) {
+        report_progress(seed == 1 ? "placing and routing"
+                                  : "placing and routing again, for a faster clock");
         const fs::path routed =
             run_nextpnr(design, chip,
                         {"--freq", fmt::format("{}", aim_hertz / 1e6), "--timing-allow-fail",
@@ -223,12 +228,12 @@ std::optional<Placement> best_placement(const fs::path& design, const Chip& chip
 
 }  // namespace
 
-Outcome implement(const std::vector<EmittedFile>& design, const Chip& chip, bool use_dsp,
-                  const std::function<void()>& on_start) {
+Outcome implement(const std::vector<EmittedFile>& design, const Chip& chip, const std::string& form,
+                  bool use_dsp) {
     // Synthesis is slow, so first see that the design can be timed.
     tools::ice40_database(chip.die());
     const fs::path netlist =
-        synthesise(design, synthesis_of("board", chip) + (use_dsp ? " -dsp" : ""), on_start);
+        synthesise(design, synthesis_of("board", chip) + (use_dsp ? " -dsp" : ""), form);
     const std::optional<Placement> best = best_placement(netlist, chip);
     if (!best) return {used_in(run_nextpnr(netlist, chip, {"--pack-only"}))};
     Outcome outcome{used_in(best->folder), 1 / best->period,
@@ -254,7 +259,7 @@ Resources pack_array(const std::vector<EmittedFile>& sources, const std::string&
         "hierarchy -top {0}; proc; cd {0}; delete -port i_peek* o_peek_data; "
         "connect -nounset -set i_peek 1'b0; cd; {1}",
         module, synthesis_of(module, chip));
-    return used_in(run_nextpnr(synthesise(sources, synthesis, {}), chip, {"--pack-only"}));
+    return used_in(run_nextpnr(synthesise(sources, synthesis, "parallel"), chip, {"--pack-only"}));
 }
 
 }  // namespace satlin::fpga

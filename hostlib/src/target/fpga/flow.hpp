@@ -5,7 +5,7 @@
 
 namespace satlin::fpga {
 
-/// What came of a design. It fits if it has a clock.
+/// The result of placing and routing a design. It has a clock only if it fits.
 struct Outcome {
     Resources uses;
     /// The lower of what nextpnr and icetime allow. 0 if it was not routed.
@@ -16,9 +16,9 @@ struct Outcome {
 };
 
 /// Runs Yosys, nextpnr, icetime and icepack on `board_design`'s files. Each step is cached.
-/// `on_start` is called if the first is not in the cache.
-Outcome implement(const std::vector<EmittedFile>& design, const Chip& chip, bool use_dsp,
-                  const std::function<void()>& on_start);
+/// `form` names the array in the note that is given if synthesis is not in the cache.
+Outcome implement(const std::vector<EmittedFile>& design, const Chip& chip, const std::string& form,
+                  bool use_dsp);
 
 /// What a module takes once it is packed, with its peek port out of use.
 Resources pack_array(const std::vector<EmittedFile>& sources, const std::string& module,

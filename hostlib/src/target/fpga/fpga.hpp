@@ -18,8 +18,8 @@ Bits spi_transfer_bits(const Datapath& datapath);
 /// The clocks that each level at that port must last.
 inline constexpr std::uint64_t spi_level_clocks = 4;
 
-/// The least from one transfer's start to the next's: the bits, a pause on each side of CS's rise,
-/// and the tick.
+/// The fewest clocks from one transfer's start to the next's: the bits, a pause on each side of
+/// CS's rise, and the tick.
 inline std::uint64_t spi_clocks_per_sample(Bits transfer_bits, std::uint64_t clocks_per_tick) {
     return (2 * transfer_bits + 2) * spi_level_clocks + clocks_per_tick;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/verilog/verilog.hpp"
+#include "backend/verilog/dividers.hpp"
 #include "ir/curve.hpp"
 
 namespace satlin::fpga {

@@ -12,13 +12,14 @@ bool has_room(const Chip& chip, const Resources& uses);
 /// A logic cell for each bit of a source and each signed digit of its weight.
 std::uint64_t adder_cells(const Datapath& datapath);
 
-/// The cells for just the weights of many digits. Their adders have about three for each such bit.
+/// The logic cells of the weights that have more than two signed digits, and of the curves. Each
+/// such digit takes about three logic cells for each bit of its source.
 std::uint64_t multiplier_cells(const Datapath& datapath);
 
 /// Whether those would fill much of a chip that has DSP blocks to fold them onto.
 bool is_heavy_in_multipliers(const Datapath& datapath, const Chip& chip);
 
-/// With no more than `cells` in any tail.
+/// The RAM blocks that the tails need, if none holds more than `cells` digits.
 std::uint64_t tail_blocks(const Datapath& datapath, std::uint64_t cells = max_cells);
 
 /// A folded array's lanes and RAM, with a multiplier's logic where the chip has no DSP blocks.

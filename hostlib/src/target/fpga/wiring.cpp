@@ -5,16 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/verilog/verilog_ports.hpp"
 #include "satlin/support/error.hpp"
 #include "target/fpga/fpga.hpp"
 
 namespace satlin {
 
 Bits spi_transfer_bits(const Datapath& datapath) {
-    Bits in = 0, out = 0;
-    for (const Format& format : datapath.inputs) in += format.width;
-    for (const std::size_t i : datapath.net().outputs) out += datapath.registers[i].format.width;
-    return (std::max<Bits>({in, out, 1}) + 7) / 8 * 8;
+    const verilog::SignalPorts ports(datapath);
+    return (std::max<Bits>({ports.input_bits, ports.output_bits, 1}) + 7) / 8 * 8;
 }
 
 }  // namespace satlin
@@ -22,7 +21,7 @@ Bits spi_transfer_bits(const Datapath& datapath) {
 namespace satlin::fpga {
 namespace {
 
-/// A net with no inputs is there to be watched.
+/// The default ticks a second. A net with no inputs goes slowly, so that its LEDs can be watched.
 constexpr std::uint64_t watching_rate = 4, sampling_rate = 1000;
 
 bool is_line(const Format& format) {

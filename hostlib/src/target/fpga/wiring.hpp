@@ -13,7 +13,7 @@ struct Wiring {
     /// Which line is on which of the chip's pins.
     std::string pin_list(const Net& net, const Board& board) const;
 
-    /// The fewest from one SPI transfer's start to the next's.
+    /// The fewest clocks from one SPI transfer's start to the next's.
     std::uint64_t clocks_per_sample(std::uint64_t clocks_per_tick) const;
 
     Kind kind = Kind::timer;

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/verilog/verilog_sum.hpp"
 #include "ir/input_grid.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "support/files.hpp"
 #include "support/tools.hpp"
 
@@ -144,19 +144,18 @@ std::string bench_text(const Datapath& datapath, const verilog::OptionalPorts& o
     std::string pins = ".i_clk, .i_rst, .i_in_valid, .o_in_ready, .o_out_valid, .i_out_ready";
     std::string rows, optional_pins, missing, outputs, shown;
     for (std::size_t i = 0; i < signals.inputs.size(); ++i) {
-        const auto& [name, width, first_bit] = signals.inputs[i];
+        const verilog::SignalPort& port = signals.inputs[i];
         const auto [first, last] = input_grid(datapath.net().inputs[i], datapath.plan->input_range);
-        const std::string part = fmt::format("[{}+:{}]", first_bit, width);
-        // A code that is too high mostly comes into range once it loses its top bit.
-        rows += fmt::format(
-            R"(wire [{3}-1:0] code_{4} = any_row{0} > {2} ? any_row{0} >> 1 : any_row{0};
-assign new_row{0} = code_{4} < {1} ? {1} : code_{4} > {2} ? {2} : code_{4};
+        // A code that is too high mostly comes into range once it is halved.
+        rows += fmt::format(R"(wire [{3}-1:0] code_{4} = {0} > {2} ? {0} >> 1 : {0};
+assign {5} = code_{4} < {1} ? {1} : code_{4} > {2} ? {2} : code_{4};
 )",
-            part, verilog::constant(first, width), verilog::constant(last, width), width, i);
-        pins += fmt::format(",\n  .{}(row{})", name, part);
+                            port.in("any_row"), verilog::constant(first, port.width),
+                            verilog::constant(last, port.width), port.width, i, port.in("new_row"));
+        pins += fmt::format(",\n  .{}({})", port.name, port.in("row"));
     }
-    for (const auto& [name, width, first_bit] : signals.outputs)
-        pins += fmt::format(",\n  .{}(word[{}+:{}])", name, first_bit, width);
+    for (const verilog::SignalPort& port : signals.outputs)
+        pins += fmt::format(",\n  .{}({})", port.name, port.in("word"));
     for (const verilog::ModulePort& port : optional.idle_inputs)
         optional_pins += fmt::format(", .{}({}'d0)", port.name, port.width);
     for (const auto& [flag, is_there] : {std::pair("o_halted", optional.has_halted),
@@ -174,14 +173,15 @@ assign new_row{0} = code_{4} < {1} ? {1} : code_{4} > {2} ? {2} : code_{4};
                              "o_halted", "o_out_of_space", "owed", "taken", "stopped"})
         show(flag, 1);
     show("fault", 3);
-    show("row", signals.input_bits);
-    for (const char* word : {"expected", "actual"}) show(word, signals.output_bits);
+    // Each word has a spare bit on top, since a net may have no inputs or no outputs.
+    const Bits in = signals.input_bits + 1, out = signals.output_bits + 1;
+    show("row", in);
+    for (const char* word : {"expected", "actual"}) show(word, out);
     using fmt::arg;
-    return fmt::format(bench_frame, arg("in", signals.input_bits), arg("out", signals.output_bits),
-                       arg("depth", most_words_inside), arg("wait", wait_limit_bits),
-                       arg("outputs", outputs), arg("rows", rows), arg("pins", pins),
-                       arg("optional_pins", optional_pins), arg("missing", missing),
-                       arg("shown", shown));
+    return fmt::format(bench_frame, arg("in", in), arg("out", out), arg("depth", most_words_inside),
+                       arg("wait", wait_limit_bits), arg("outputs", outputs), arg("rows", rows),
+                       arg("pins", pins), arg("optional_pins", optional_pins),
+                       arg("missing", missing), arg("shown", shown));
 }
 
 /// Yosys takes a file's name for a pattern, so that x[1].sv would be x1.sv.
@@ -228,6 +228,7 @@ void require_one_clock(const UserModule& module, const nlohmann::json& netlist) 
 bool write_bench(const Datapath& datapath, const UserModule& module,
                  const std::filesystem::path& folder, const CheckLimits& limits) {
     const auto run_yosys = [&](const std::string& script, const std::vector<std::string>& files) {
+        report_progress("turning the module into gates with Yosys");
         write_file(folder / "script.ys", script);
         std::vector<std::string> arguments{
             "-q", "-e",       "logic loop|conflicting drivers", "-f", "verilog -sv -noblackbox",
@@ -250,7 +251,8 @@ bool write_bench(const Datapath& datapath, const UserModule& module,
     const verilog::OptionalPorts optional = module.match_ports(ports, datapath);
     require_one_clock(module, netlist);
 
-    write_file(folder / "checker.sv", verilog::checker_modules(datapath, "satlin_own"));
+    write_file(folder / "checker.sv",
+               verilog::checker_modules(ParallelArray(datapath), "satlin_own"));
     write_file(folder / "bench.sv", bench_text(datapath, optional));
     write_file(folder / "arithmetic.v", plain_arithmetic);
     return run_yosys(fmt::format(join_checker, fmt::arg("depth", most_words_inside)), {});

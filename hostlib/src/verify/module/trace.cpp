@@ -13,10 +13,6 @@ using verilog::SignalPorts;
 /// The bench's outputs in one clock.
 using Clock = std::map<std::string, Integer>;
 
-Integer part_of(const Integer& word, const SignalPort& port) {
-    return (word >> port.first_bit) & ((Integer(1) << port.width) - 1);
-}
-
 /// From the clock after power-on to the first fault. The scoreboard's outputs are moved back, to
 /// the clock that they are about.
 std::vector<Clock> replay(Circuit& bench, std::span<const std::string> inputs) {
@@ -74,7 +70,7 @@ std::string waveform_of(const SignalPorts& signals, const std::vector<Clock>& cl
             Variable& variable = variables[i];
             const bool is_defined = variable.source != "expected" || clock.at("owed") != 0;
             const std::string value =
-                is_defined ? part_of(clock.at(variable.source), variable.port).get_str(2) : "x";
+                is_defined ? variable.port.code_in(clock.at(variable.source)).get_str(2) : "x";
             if (std::exchange(variable.value, value) != value)
                 text += fmt::format("b{} v{}\n", value, i);
         }
@@ -85,18 +81,17 @@ std::string waveform_of(const SignalPorts& signals, const std::vector<Clock>& cl
 }
 
 /// The port that is at fault in the last clock, with its two values.
-void name_port(Counterexample& found, const Datapath& datapath, const SignalPorts& signals,
-               const Clock& last) {
+void name_port(Counterexample& found, const SignalPorts& signals, const Clock& last) {
     constexpr std::array flags{"o_out_valid", "o_out_valid", "o_out_valid",    "o_out_valid",
                                "o_halted",    "o_halted",    "o_out_of_space", "o_in_ready"};
     found.neuron = flags.at(last.at("fault").get_ui());
     found.actual = last.at(found.neuron);
     found.expected = 1 - found.actual;
-    for (std::size_t i = 0; last.at("fault") == 2 && i < signals.outputs.size(); ++i) {
-        const Bits fraction = datapath.registers[datapath.net().outputs[i]].format.fraction;
-        found.neuron = signals.outputs[i].name;
-        found.actual = scaled(part_of(last.at("actual"), signals.outputs[i]), -fraction);
-        found.expected = scaled(part_of(last.at("expected"), signals.outputs[i]), -fraction);
+    if (last.at("fault") != 2) return;
+    for (const SignalPort& port : signals.outputs) {
+        found.neuron = port.name;
+        found.actual = scaled(port.code_in(last.at("actual")), -port.fraction);
+        found.expected = scaled(port.code_in(last.at("expected")), -port.fraction);
         if (found.actual != found.expected) return;
     }
 }
@@ -117,17 +112,15 @@ ModuleResult report_run(const Datapath& datapath, Circuit& bench,
         }
         if (clock.at("i_in_valid") != 0 && clock.at("o_in_ready") != 0) {
             std::vector<Rational>& row = found.signal.emplace_back();
-            for (std::size_t i = 0; i < signals.inputs.size(); ++i) {
-                row.push_back(scaled(part_of(clock.at("row"), signals.inputs[i]),
-                                     -datapath.inputs[i].fraction));
-            }
+            for (const SignalPort& port : signals.inputs)
+                row.push_back(scaled(port.code_in(clock.at("row")), -port.fraction));
         }
         if (clock.at("o_out_valid") != 0 && clock.at("i_out_ready") != 0 && clock.at("fault") == 0)
             ++words;
     }
     found.tick = std::min<std::uint64_t>(words + 1, found.signal.size());
     if (signals.inputs.empty()) found.signal.clear();
-    name_port(found, datapath, signals, clocks.back());
+    name_port(found, signals, clocks.back());
     const std::size_t fault = clocks.back().at("fault").get_ui();
     const std::string method =
         fmt::format("In clock {} after power-on, with {} right word{} since reset, the module {}.",

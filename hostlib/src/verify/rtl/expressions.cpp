@@ -116,9 +116,8 @@ std::string result_wires(const Sum& let, const std::string& name) {
     return text + fmt::format("wire [{}:0] {} = {};\n", let.result.width - 1, name, value);
 }
 
-std::string literal(Integer value, Bits width) {
-    mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), width);
-    return fmt::format("{}'h{}", width, value.get_str(16));
+std::string literal(const Integer& value, Bits width) {
+    return fmt::format("{}'h{}", width, Integer(value & ((Integer(1) << width) - 1)).get_str(16));
 }
 
 std::string either(const std::vector<std::string>& terms) {

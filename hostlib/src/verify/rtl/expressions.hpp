@@ -7,7 +7,7 @@ namespace satlin::checking {
 // The miter's Verilog expressions.
 
 /// `value` modulo 2^width.
-std::string literal(Integer value, Bits width);
+std::string literal(const Integer& value, Bits width);
 
 /// The OR of any number of terms.
 std::string either(const std::vector<std::string>& terms);

@@ -120,7 +120,7 @@ std::optional<std::string> first_ambiguity(std::string_view text, std::string_vi
     return {};
 }
 
-/// One that a file defines, though satlin writes it in another.
+/// A module that this file defines, though satlin writes it in another.
 std::optional<std::string_view> second_module(const EmittedFile& file,
                                               std::span<const EmittedFile> own) {
     const Tokens tokens = tokens_of(file.text);
@@ -135,7 +135,7 @@ std::optional<std::string_view> second_module(const EmittedFile& file,
     return {};
 }
 
-/// The title says what was promised, and by which version.
+/// The opening comment has the guarantee's text, which `own` files lack, so it is not compared.
 std::string_view without_title(std::string_view text) {
     while (text.starts_with("// ") && !is_pragma(text.substr(0, token_length(text))))
         text.remove_prefix(token_length(text));

@@ -161,7 +161,8 @@ always @(posedge clock) broken <= resets ? 0 : broken | (tried ? {{{}, {}}} : 0)
         print("{} array({});\n", names_.module, fmt::join(pins, ",\n  "));
     }
 
-    /// One that is only wiring must not be cut off, since that would cut off registers too.
+    /// The proof replaces each `given_` sum with a free input. A sum that is only wiring gets
+    /// another name, since replacing it would also replace the registers that it is wired to.
     std::string given_sum(std::size_t i) const {
         return fmt::format("{}_{}", sums_[i].has_logic ? "given" : "wired", i);
     }

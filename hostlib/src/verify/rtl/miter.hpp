@@ -31,7 +31,8 @@ struct Miter {
     std::vector<std::string> inner_wires;
 };
 
-/// It shares no code with the emitter. With `sums`, it takes those from the array.
+/// It shares no code with the emitter, so that one mistake cannot be in both. If `sums` are given,
+/// they are already proved, and it takes them from the array.
 Miter make_miter(const Datapath& datapath, const ArrayNames& names,
                  const std::vector<symbolic::SumWire>& sums = {});
 

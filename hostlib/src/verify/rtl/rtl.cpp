@@ -10,6 +10,7 @@
 #include "backend/verilog/shape_file.hpp"
 #include "backend/verilog/verilog.hpp"
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "support/parallel.hpp"
 #include "verify/datapath/read_back.hpp"
 #include "verify/rtl/left_out.hpp"
@@ -22,10 +23,11 @@ namespace {
 using checking::find_file;
 using checking::Gap;
 
-/// In clocks times cells: for a first look at RTL that may well be right, and after a failed proof.
+/// The work of a random search, in clocks times cells of the netlist. The short one is a first look
+/// at RTL that may well be right, and the long one follows a failed proof.
 constexpr std::uint64_t short_search = 1'000'000, long_search = 20'000'000;
 
-/// Of a core's files that are not Verilog.
+/// The endings of a core's files that are not Verilog.
 constexpr std::array other_suffixes{".f", ".weights", "_shape.json", "_array.hpp", "_array.cmake"};
 
 std::vector<WeightWrite> read_weights(const EmittedFile& file) {
@@ -64,6 +66,7 @@ public:
         CheckResult result{Verdict::proved};
         try {
             if (has_core_) symbolic::prove_core(design_);
+            report_progress("proving the array's RTL");
             if (shape_) {
                 symbolic::prove_folded(design_, read_weights(needed(".weights")));
             } else if (std::optional<CheckResult> refuted = check_parallel()) {
@@ -91,6 +94,7 @@ private:
     }
 
     std::optional<CheckResult> simulate(std::uint64_t work) const {
+        report_progress("looking for a run in which the RTL is wrong");
         const auto found = has_core_ ? symbolic::find_difference(design_, work) : std::nullopt;
         if (!found) return {};
         return CheckResult{Verdict::refuted, "A run of the core shows a difference.", found};
@@ -123,6 +127,7 @@ private:
 
     void check_tails(CheckResult& result) const {
         const std::vector<Tail>& tails = datapath_.tails;
+        report_progress("proving the RTL of the stacks");
         std::vector<char> is_whole(tails.size(), 1);
         parallel_for(tails.size(), [&](std::size_t t) {
             const Tail& tail = tails[t];
@@ -150,8 +155,7 @@ private:
         result.conditions["rtl_depth"] = depth_;
         result.method += fmt::format(
             " That holds only until a tail has gained more than {} digits, since the induction "
-            "over "
-            "its full depth fails.",
+            "over its full depth fails.",
             depth_);
     }
 
@@ -203,6 +207,7 @@ CheckResult check_rtl(const Datapath& datapath, const std::string& name,
                       std::uint64_t depth, const ModelPorts* ports) {
     if (depth == 0) throw InputError("a tail must be followed for one digit at least");
     if (limits.expired()) return out_of_time();
+    report_progress("reading the RTL with Yosys");
     try {
         return RtlCheck(datapath, name, files, limits, depth, ports).run();
     } catch (const Gap&) {

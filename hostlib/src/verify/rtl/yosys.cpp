@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <regex>
 #include <sstream>
 
+#include "backend/verilog/tool_error.hpp"
+#include "frontend/text/text.hpp"
 #include "satlin/formats/text_file.hpp"
 #include "support/files.hpp"
 #include "support/tools.hpp"
@@ -66,19 +67,16 @@ module strict_select(A, B, Y);
 endmodule
 )";
 
-/// The first line of a tool's output that tells what is wrong, with its place in front.
+/// A tool's first error, with its place in front, or else the last line that it printed.
 std::string complaint(const std::string& output) {
-    const std::regex problem(R"((?:(?:rtl/)?(\S+:\d+): )?(?:ERROR|Error|error): *(.*?)[.:! ]*)");
-    std::istringstream lines(output);
-    std::string last;
-    for (std::string line; std::getline(lines, line);) {
-        line.resize(std::min<std::size_t>(line.size(), 300));
-        std::erase_if(line, [](char c) { return c == '\\' || c == '`' || c == '\''; });
-        if (std::smatch parts; std::regex_match(line, parts, problem))
-            return (parts[1].matched ? parts.str(1) + ": " : "") + parts.str(2);
-        if (!line.empty()) last = line;
+    const std::optional<verilog::ToolError> error = verilog::first_error(output);
+    if (!error) {
+        const std::string_view last = split(trimmed(output), '\n').back();
+        return last.empty() ? "it gave no reason" : in_quotes(last);
     }
-    return last.empty() ? "it gave no reason" : last;
+    if (error->where.file.empty()) return error->cause;
+    return fmt::format("{}:{}: {}", std::filesystem::path(error->where.file).filename().string(),
+                       error->where.line, error->cause);
 }
 
 [[noreturn]] void explain_yosys(const ProcessResult& yosys) {

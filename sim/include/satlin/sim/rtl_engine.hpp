@@ -14,12 +14,10 @@ struct SimOptions {
     bool optimise = true;
     /// May change the emitted files before they are built, for instance to plant a fault.
     std::function<void(std::vector<EmittedFile>&)> edit;
-    /// Called before a build starts, and so not when the model is in the cache.
-    std::function<void()> on_build;
 };
 
 /// The parallel array of `emit_verilog` under Verilator, one tick a clock. It is built on first
-/// use and kept in the cache. Values are read from the RTL's own registers and RAM.
+/// use, with a note, and kept in the cache. Values are read from the RTL's own registers and RAM.
 /// Throws LimitError if a tool is missing or fails, or the array is past its limits.
 std::unique_ptr<Engine> make_verilator_engine(const Datapath& datapath,
                                               const SimOptions& options = {});
