@@ -13,6 +13,12 @@ inline void set_bits(uintptr_t address, uint32_t mask, uint32_t levels = UINT32_
     reg(address) = (reg(address) & ~mask) | (levels & mask);
 }
 
+/// What `board::buttons` gives, if the buttons ground these two pins.
+inline uint32_t buttons_on(uint32_t a, uint32_t b) {
+    const uint32_t down = ~board::read_pins();
+    return (down >> a & 1) | (down >> b & 1) << 1;
+}
+
 /// Writing a bit here enables that interrupt on any Cortex-M.
 inline constexpr uintptr_t enable_interrupts = 0xE000'E100;
 

@@ -26,10 +26,8 @@ constexpr uint8_t wiring[5][5] = {{0x00, 0x13, 0x01, 0x14, 0x02},
 
 uint8_t lit_row = 0;
 
-void configure(uint32_t pins, uint32_t setting) {
-    for (uint32_t pin = 0; pin < 32; ++pin) {
-        if ((pins >> pin & 1) != 0) configure_pin(pin, setting);
-    }
+uint32_t chip_pin(uint32_t pin) {
+    return pin;
 }
 
 }  // namespace
@@ -40,21 +38,12 @@ void start() {
     configure(1 << button_a | 1 << button_b, gpio::input | gpio::pull_up);
 }
 
-void use_pins(uint32_t inputs, uint32_t outputs) {
-    configure(inputs, gpio::input | gpio::pull_down);
-    configure(outputs, gpio::output);
-}
-
 uint32_t read_pins() {
     return reg(gpio::in);
 }
 
 void write_pins(uint32_t mask, uint32_t levels) {
     set_bits(gpio::out, mask, levels);
-}
-
-void latch_edges(uint32_t pin, bool falling) {
-    latch_chip_pin(pin, falling);
 }
 
 uint32_t buttons() {

@@ -1,4 +1,5 @@
-// The BBC micro:bit v2: an nRF52833 at 64 MHz.
+// The BBC micro:bit v2: an nRF52833 at 64 MHz. Addresses and fields are those of nrf52833.svd in
+// Nordic's nrfx, and the pins are those of the board's CODAL runtime.
 
 #include "boards/nrf.inc"
 
@@ -52,12 +53,6 @@ uint32_t chip_pin(uint32_t pin) {
     return (port1_bits >> pin & 1) != 0 ? 32 + pin - port1_shift : pin;
 }
 
-void configure(uint32_t pins, uint32_t setting) {
-    for (uint32_t pin = 0; pin < 32; ++pin) {
-        if ((pins >> pin & 1) != 0) configure_pin(chip_pin(pin), setting);
-    }
-}
-
 /// Once the flash has been erased, P8 and P9 belong to an NFC antenna that the board does not have.
 void free_nfc_pins() {
     if ((reg(uicr::nfc_pins) & uicr::antenna) == 0) return;
@@ -109,11 +104,6 @@ void start() {
     reg(pwm::repeats) = 0;
 }
 
-void use_pins(uint32_t inputs, uint32_t outputs) {
-    configure(inputs, gpio::input | gpio::pull_down);
-    configure(outputs, gpio::output);
-}
-
 uint32_t read_pins() {
     return (reg(gpio::in) & ~port1_bits) |
            (reg(gpio::in + gpio::next_port) << port1_shift & port1_bits);
@@ -125,10 +115,6 @@ void write_pins(uint32_t mask, uint32_t levels) {
              levels >> port1_shift);
 }
 
-void latch_edges(uint32_t pin, bool falling) {
-    latch_chip_pin(chip_pin(pin), falling);
-}
-
 uint32_t buttons() {
     return buttons_on(button_a, button_b);
 }
@@ -138,7 +124,7 @@ void show(const Picture& picture) {
 }
 
 uint32_t read_analog(uint32_t pin) {
-    // Pins 2 to 5 are the converter's inputs 1 to 4.
+    // Pins 2 to 5 are the inputs AIN0 to AIN3, which the register numbers from 1.
     reg(adc::input) = pin - 1;
     reg(adc::enable) = 1;
     carry_out(adc::start, adc::started);

@@ -1,5 +1,5 @@
 // The part of a board's layer that is the same on an nRF51 and an nRF52: the clock, the timer, the
-// UART and the edge latch. It defines functions, so just one of a layer's files includes it.
+// UART, pin settings and the edge latch. It defines functions, so just one of a layer's files includes it.
 #pragma once
 
 #include "boards/chip.hpp"
@@ -48,6 +48,15 @@ void configure_pin(uint32_t pin, uint32_t setting) {
     reg(gpio::config + pin / 32 * gpio::next_port + pin % 32 * sizeof pin) = setting;
 }
 
+/// The chip's number for the pin that has this bit in masks. Each layer defines it.
+uint32_t chip_pin(uint32_t pin);
+
+void configure(uint32_t pins, uint32_t setting) {
+    for (uint32_t pin = 0; pin < 32; ++pin) {
+        if ((pins >> pin & 1) != 0) configure_pin(chip_pin(pin), setting);
+    }
+}
+
 void drain_uart() {
     while (!received.is_full() && reg(uart::rx_ready) != 0) {
         // Reading the byte raises the event again if another waits, so it is cleared first.
@@ -81,21 +90,11 @@ void start_chip(uint32_t tx_pin, uint32_t rx_pin) {
     reg(timer::start) = 1;
 }
 
-void latch_chip_pin(uint32_t pin, bool falling) {
-    reg(gpiote::config) =
-        gpiote::event_mode | pin << 8 | (falling ? gpiote::on_fall : gpiote::on_rise);
-}
-
 /// Starts a converter's task, and waits up to 200 microseconds for its event.
 void carry_out(uintptr_t task, uintptr_t event) {
     reg(event) = 0;
     reg(task) = 1;
     for (const uint32_t begun = now(); reg(event) == 0 && now() - begun < 16 * 200;) continue;
-}
-
-uint32_t buttons_on(uint32_t a, uint32_t b) {
-    const uint32_t down = ~reg(gpio::in);
-    return (down >> a & 1) | (down >> b & 1) << 1;
 }
 
 }  // namespace
@@ -115,6 +114,16 @@ bool send(uint8_t byte) {
     reg(uart::tx_data) = byte;
     is_sending = true;
     return true;
+}
+
+void use_pins(uint32_t inputs, uint32_t outputs) {
+    configure(inputs, gpio::input | gpio::pull_down);
+    configure(outputs, gpio::output);
+}
+
+void latch_edges(uint32_t pin, bool falling) {
+    reg(gpiote::config) =
+        gpiote::event_mode | chip_pin(pin) << 8 | (falling ? gpiote::on_fall : gpiote::on_rise);
 }
 
 bool take_edge() {

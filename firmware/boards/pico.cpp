@@ -193,8 +193,7 @@ bool take_edge() {
 }
 
 uint32_t buttons() {
-    const uint32_t down = ~read_pins();
-    return (down >> button_a & 1) | (down >> button_b & 1) << 1;
+    return buttons_on(button_a, button_b);
 }
 
 void show(const Picture& picture) {

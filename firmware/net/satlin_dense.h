@@ -42,8 +42,7 @@
         }                                                                                    \
     }
 
-/* The assembler unrolls a row. A compiler neither loads five registers at once nor keeps so many.
- */
+/* These are in assembly because a compiler does not load five registers in one instruction. */
 #define SATLIN_ARM_KERNEL(name, value, weight, columns, text)                                \
     SATLIN_ROW(name, weight, columns)                                                        \
     __attribute__((naked, noinline)) static void name(                                       \
@@ -93,7 +92,27 @@
 #else
 
 /* 16-bit values by 16-bit weights. */
+#if defined(__SSE2__) || defined(__ARM_NEON)
+/* Up to 256 products with a weight's high byte, or with its low byte, add up in 32 bits. Vectors do
+ * both sums sooner than one of 64 bits. */
+#define SATLIN_PAIRS(name, columns)                                              \
+    SATLIN_PLAIN_KERNEL(name##long, int16_t, int16_t, columns, int32_t, 1)       \
+    typedef name##longrow name##row;                                             \
+    static void name(int64_t* sums, const name##row* end, const int16_t* values, \
+                     const name##row* rows) {                                    \
+        if ((columns) > 256) name##long(sums, end, values, rows);                \
+        for (; (columns) <= 256 && rows != end; ++rows) {                        \
+            int32_t high = 0, low = 0;                                           \
+            for (size_t i = 0; i < (columns); ++i) {                             \
+                high += (int16_t)(rows->weights[i] >> 8) * values[i];            \
+                low += (int16_t)(rows->weights[i] & 255) * values[i];            \
+            }                                                                    \
+            *sums++ = (int64_t)((uint64_t)rows->bias + (uint64_t)((int64_t)high * 256 + low)); \
+        }                                                                        \
+    }
+#else
 #define SATLIN_PAIRS(name, columns) SATLIN_PLAIN_KERNEL(name, int16_t, int16_t, columns, int32_t, 1)
+#endif
 /* 32-bit values by 32-bit weights. */
 #define SATLIN_WORDS(name, columns) SATLIN_PLAIN_KERNEL(name, int32_t, int32_t, columns, int64_t, 1)
 

@@ -63,6 +63,26 @@ SATLIN_INLINE int32_t satlin_mac(int32_t sum, int32_t weight, uint32_t piece) {
 #endif
 }
 
+/* The same into 64 bits, for values and weights that are too wide for one such product. */
+SATLIN_INLINE int64_t satlin_mul64(int32_t weight, uint32_t piece) {
+#ifdef SATLIN_ARMV7EM
+    int64_t product;
+    __asm__ volatile("smull %Q0, %R0, %1, %2" : "=r"(product) : "r"(weight), "r"(piece));
+    return product;
+#else
+    return (int64_t)weight * (int32_t)piece;
+#endif
+}
+
+SATLIN_INLINE int64_t satlin_mac64(int64_t sum, int32_t weight, uint32_t piece) {
+#ifdef SATLIN_ARMV7EM
+    __asm__ volatile("smlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(weight), "r"(piece));
+    return sum;
+#else
+    return sum + satlin_mul64(weight, piece);
+#endif
+}
+
 #ifdef SATLIN_ARMV6M
 
 /* The loop below, with all 8 sums in registers. GCC spills them, and takes half as long again. */

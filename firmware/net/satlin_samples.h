@@ -1,7 +1,9 @@
-/* Floats to input codes, for the models that satlin emits as C. It reads their IEEE 754 bits, so it
- * is exact, and quick with no floating-point unit. */
+/* Conversions between samples and codes, for the models that satlin emits as C. They work on the
+ * IEEE 754 bits of floats, so they are exact, and quick with no floating-point unit. */
 #ifndef SATLIN_SAMPLES_H
 #define SATLIN_SAMPLES_H
+
+#include <float.h>
 
 #include "satlin_net.h"
 
@@ -13,13 +15,41 @@ static inline satlin_status satlin_block_status(uint32_t moved, uint32_t spilled
     return (satlin_status)(moved * SATLIN_BAD_INPUT | spilled * SATLIN_OUT_OF_SPACE);
 }
 
+/* It is 0 only if `bits` is. */
+SATLIN_INLINE uint32_t satlin_folded(uint64_t bits) {
+    return (uint32_t)bits | (uint32_t)(bits >> 32);
+}
+
+/* The nearest 16-bit sample. Sets a bit of `spilled` if the bound may not hold for that. */
+static inline int16_t satlin_nearest16(double value, int may_round, uint32_t* spilled) {
+    const double limited = value < -40000 ? -40000 : value > 40000 ? 40000 : value;
+    const double rest = limited - (int32_t)limited;
+    const int32_t whole = (int32_t)limited + (rest >= 0.5) - (rest < -0.5);
+    const int32_t kept = satlin_limit32(whole, INT16_MIN, INT16_MAX);
+    *spilled |= kept != whole || (!may_round && rest != 0) || DBL_MANT_DIG < 53;
+    return (int16_t)kept;
+}
+
+typedef union {
+    float value;
+    int32_t word;
+} satlin_float;
+
 SATLIN_INLINE int32_t satlin_float_word(float value) {
-    union {
-        float value;
-        int32_t word;
-    } both;
-    both.value = value;
+    const satlin_float both = {value};
     return both.word;
+}
+
+/* A whole number times 2^-places, for `places` below 100. */
+SATLIN_INLINE float satlin_halved(float whole, int32_t places) {
+    satlin_float both = {whole};
+#if defined(__SOFTFP__) || defined(__riscv_float_abi_soft)
+    if (both.word != 0) both.word -= places << 23;
+    return both.value;
+#else
+    both.word = (127 - places) << 23;
+    return whole * both.value;
+#endif
 }
 
 /* The floor of log2 |value|, and -127 for 0. */

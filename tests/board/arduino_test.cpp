@@ -105,6 +105,15 @@ TEST_CASE("an Arduino library's example gives the host's results on an Uno") {
                  "--input-range=-1:1"},
                 "a,b,c", "1,-1,0.5\n0,0.25,-0.75\n-1,-1,1\n0.5,0.5,0.125\n");
 
+    // Padding delays the outputs, so the last row brings out two.
+    std::mt19937 random(1);
+    model_tests::OnnxFile padded({1, 1, 3});
+    const std::string layer =
+        padded.op("Conv", {"x", padded.weights({1, 1, 3}, random)}, {{"pads", {1, 1}}});
+    write_file(uno.dir.path() / "padded.onnx", padded.node("Identity", {layer}, {"y"}).bytes());
+    check_model(uno, {uno.dir.path() / "padded.onnx", "--error", "0.01", "--time-axis", "2"}, "x",
+                "1\n0.25\n0.5\n");
+
     write_file(uno.dir.path() / "wide.net",
                "satlin 1\ninput u\ny' = sat(y/1024 + u/2)\nPI' = sat(u)\noutput y PI\n");
     // The core has a macro PI and a header binary.h of its own.

@@ -127,6 +127,7 @@ TEST_CASE("a pins file moves lines by name or by role") {
     CHECK(board.pins_for("inputs").at(1).name == "80");
     CHECK(board.pins_for("outputs").at(0).inverted);
     CHECK(board.pins_for("strobe").at(0).name == "44");
+    CHECK_THROWS_WITH(remapped("V:\ny: 91\n"), Contains("mine.yaml:1: expected one value"));
     CHECK_THROWS_WITH(remapped("W: 80\n"), Contains("mine.yaml:1: 'W' is neither"));
     CHECK_THROWS_WITH(build_image(lower(make_plan(two_lines)), remapped("V: 9\n")),
                       Contains("pin 9 is used twice"));
@@ -154,4 +155,16 @@ TEST_CASE("a missing flasher or serial port gets advice") {
     require_failure({"run", beaver, "--on", "icestick", "--port", board.path}, 3,
                     "not a serial port");
     require_failure({"run", beaver, "--port", board.path}, 2, "are for a board");
+}
+
+TEST_CASE("only a command that is about the pins has notes on them") {
+    const Saved row("x\n0.5\n");
+    const std::string source = source_dir() / "examples/lowpass.sos";
+    const std::string out = row.dir.path() / "out";
+    CHECK_THAT(command({"build", source, "--board", "microbit", "-o", out}).output,
+               Contains("a pin with no converter"));
+    const ProcessResult ran =
+        command({"run", source, "--on", "microbit", "--signal", row.path, "-o", out + ".csv"});
+    CHECK(ran.status == 0);
+    CHECK_THAT(ran.output, !Contains("a pin"));
 }

@@ -274,7 +274,7 @@ TEST_CASE("a delay line in a ring steps as the Datapath does, from any start") {
     const std::vector<Call*> calls = build(datapaths, CForm::fastest);
     std::mt19937_64 random(4);
     for (std::size_t i = 0; i < datapaths.size(); ++i) {
-        CHECK(c::delay_lines(datapaths[i]).size() == 1);
+        CHECK_THAT(emit_c(datapaths[i], "net")[0].text, Catch::Contains("} line0;"));
         CHECK(require_same_as_datapath(datapaths[i], calls[i], random) == running);
     }
 }

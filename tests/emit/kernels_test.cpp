@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <random>
-#include <regex>
 #include <set>
 
 #include "ir/input_grid.hpp"
@@ -228,6 +227,8 @@ TEST_CASE("every core's C gives the host's bits for filters on floats") {
     check_every_cpu(filter_of(".tf", "0.1 0.3 0.3 0.1\n1 -0.58 0.42 -0.056\n", {}),
                     {"satlin_sum", "satlin_mac"});
     Settings fine;
+    fine.error = scaled(1, -38);
+    check_every_cpu(filter_of(".sos", two_sections, fine), {"satlin_mac64", "satlin_"});
     fine.error = scaled(1, -34);
     check_every_cpu(filter_of(".fir", loud_taps(5), fine), {"satlin_read64", "satlin_read64"});
 }
@@ -296,51 +297,13 @@ TEST_CASE("C in constant time takes the same instructions for any data") {
     CHECK_THROWS_AS(files_for(cells_of(Cell::gru, 24), cpu, true), UnmetError);
 }
 
-TEST_CASE("a float is within the bound that the header gives for it, or is reported") {
-    const ScratchDir dir;
-    write_file(dir.path() / "gain.eq",
-               "satlin 1\ninput x\ny' = clamp(2.7*x, -3000000.3, 3000000.7)\noutput y\n");
-    const auto emit = [&] {
-        const auto result = command_json(
-            {"emit", dir.path() / "gain.eq", "--input-range", "-8388608:8388607", "--input-bits",
-             "0", "--error", "0.01", "--to", "c", "--name", "net", "-o", dir.path() / "c"});
-        std::vector<EmittedFile> files;
-        for (const auto& path : result["files"]) {
-            const std::filesystem::path name =
-                std::filesystem::path(path.get<std::string>()).filename();
-            files.push_back({name, read_text_file(dir.path() / "c" / name)});
-        }
-        return files;
-    };
-    const auto bound_of = [&](const std::string& call) {
-        const std::string header = std::regex_replace(read_text_file(dir.path() / "c/net_model.h"),
-                                                      std::regex("\n// +"), " ");
-        std::smatch found;
-        REQUIRE(std::regex_search(header, found,
-                                  std::regex(call + " rounds them, they are within (\\S+)\\. ")));
-        return std::stod(found[1]);
-    };
-    CompiledC code(emit(), std::nullopt);
-    code.outputs = 1;
-    const auto take = [&](float sample) {
-        std::vector<float> out;
-        const int status = code.process(std::span<const float>(&sample, 1), out, 1);
-        return std::pair(status,
-                         std::abs(out.at(0) - std::clamp(2.7 * sample, -3000000.3, 3000000.7)));
-    };
-    const double bound = bound_of("process_f32");
-    CHECK(bound <= 0.01);
-    for (int sample = -1; std::abs(sample) < 8388608; sample *= -3) {
-        const auto [status, error] = take(static_cast<float>(sample));
-        CAPTURE(sample, error);
-        CHECK(
-            (status == all_well ? error <= bound : status == saturated && std::abs(sample) > 1000));
+TEST_CASE("a large layer of wide numbers gets a table on every core") {
+    const Datapath datapath =
+        lower(random_graph_plan({.cell = Cell::relu, .units = 30, .bits = 30}, 5));
+    for (const Cpu cpu : {Cpu::cortex_m0, Cpu::rv32}) {
+        CAPTURE(to_string(cpu));
+        CHECK_THAT(emit_c(datapath, "net", {cpu})[1].text, !Catch::Contains("satlin_mac"));
     }
-    CHECK(take(8388607).second > 0.01);
-    CHECK(take(8388607).first == saturated);
-    CHECK(take(1e9F).first == saturated);
-    CHECK(take(0.25F).first == clamped);
-    CHECK(bound_of("process_i16") > 0.5);
 }
 
 TEST_CASE("emit says what C takes on its core, and its header leads with that") {

@@ -313,6 +313,13 @@ TEST_CASE("a feeder prints each answer, and gives up on silence") {
 TEST_CASE("a pin or rate that a microcontroller lacks is refused") {
     Board board = load_board("hifive1");
     CHECK_THROWS_WITH(FirmwareTables(echo(), board, {.rate = 40'000}), Catch::Contains("32768"));
+    for (const auto& [key, value, cause] : {std::tuple("pwm", "D71", "'D71' is not one of"),
+                                            {"gpio", "D2=18 D4=18", "repeats a name or a bit"},
+                                            {"ram_start", "0x180000000", "more than 32 bits"}}) {
+        Board faulty = board;
+        faulty.settings[key] = value;
+        CHECK_THROWS_WITH(FirmwareTables(echo(), faulty, {}), Catch::Contains(cause));
+    }
     board.pins["inputs"] = {{"D0"}};
     CHECK_THROWS_WITH(FirmwareTables(echo(), board, {}), Catch::Contains("'D0' is not one of D2"));
 }

@@ -30,6 +30,7 @@ Image build_for(Program& program, const BuildRequest& request, Json& fields) {
     Image image = request.feeder ? build_feeder(board, options,
                                                 program.budget.ticks.value_or(default_patience))
                                  : build_image(datapath, board, options);
+    std::ranges::for_each(image.pin_notes, note);
     fields["board"] = board.title;
     for (const auto& [key, figure] : image.figures)
         fields[key] = std::visit([](const auto& value) { return Json(value); }, figure);

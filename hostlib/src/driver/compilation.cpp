@@ -157,10 +157,8 @@ Result Compilation::emit(const EmitRequest& request) {
     const COptions for_c{.cpu = cpu,
                          .constant_time = request.constant_time,
                          .ports = program().ports(),
-                         .promise = promise,
-                         .command = request.command,
-                         .bound = guaranteed.bound,
-                         .error_allowed = settings_.error.value_or(scaled(1, -default_error_bits))};
+                         .guarantee = &guaranteed,
+                         .command = request.command};
     std::vector<EmittedFile> files =
         is_c ? emit_c(design, name, for_c)
              : emit_core(design, name, folded, promise, program().ports());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "backend/c/c.hpp"
 #include "driver/front_ends.hpp"
 #include "frontend/text/number_text.hpp"
 #include "frontend/text/text.hpp"
@@ -56,10 +57,11 @@ public:
         if (asked.input_range.size() == 1) options.input_range = asked.input_range.front();
         if (asked.input_range.size() > 1) options.input_ranges = asked.input_range;
         // 16-bit samples come with a function that rounds the outputs to 16 bits.
-        const bool rounds_outputs = options.input_bits == 0 && options.error > ratio(1, 2) &&
-                                    !asked.calibrate &&
+        const bool rounds_outputs = asked.error.value_or(1) > ratio(1, 2) && !asked.calibrate &&
+                                    (asked.error || options.input_bits == 0) &&
                                     asked.input_range == std::vector{Range{-32768, 32767}};
-        if (rounds_outputs) options.error -= ratio(1, 2);
+        if (rounds_outputs && asked.error) options.error -= ratio(1, 2);
+        allows_error_ = asked.error.has_value();
         if (asked.calibrate) {
             if (bits) throw InputError("`calibrate` finds the widths, so it cannot go with `bits`");
             SignalReader data =
@@ -115,8 +117,8 @@ public:
     Guarantee guarantee(const Plan& plan) const override {
         Guarantee made = guarantee_of(plan, ports());
         made.conditions.input_bits = declared_bits_;
-        if (ports()->has_room_for_integers)
-            made.widen({ratio(1, 2)}, "the rounding of outputs to 16-bit integers");
+        const bool stays_exact = made.kind == Guarantee::Kind::exact && !allows_error_;
+        cover_sample_rounding(made, plan, *ports(), stays_exact ? 0 : error_allowed());
         if (!calibration_) return made;
         const HeldOut& held = calibration_->held_out;
         std::string evidence =
@@ -222,6 +224,8 @@ private:
         return (*made_.ports.steps + plain.delay) * plain.ticks_per_step;
     }
 
+    /// Whether the user gave an error, so that rounding to floats may cost a design its exactness.
+    bool allows_error_ = false;
     std::optional<Bits> declared_bits_;
     std::optional<Calibration> calibration_;
     ModelNet made_;

@@ -20,12 +20,6 @@ void check_known(const Board& board, std::string_view what, const std::string& k
                      fmt::join(known, ", "));
 }
 
-void replace_all(std::string& text, std::string_view from, const std::string& to) {
-    for (std::size_t at = text.find(from); at != text.npos; at = text.find(from, at + to.size())) {
-        text.replace(at, from.size(), to);
-    }
-}
-
 }  // namespace
 
 const std::vector<Pin>& Board::pins_for(const std::string& role) const {
@@ -64,18 +58,6 @@ void Board::check(const std::vector<std::string>& roles,
                              pin.name, use->second, role);
         }
     }
-}
-
-std::vector<std::string> flash_arguments(const Board& board, const std::filesystem::path& image) {
-    std::vector<std::string> arguments = board.flash_arguments;
-    for (std::string& argument : arguments) {
-        if (argument.find("{image}") != argument.npos) {
-            replace_all(argument, "{image}", image.string());
-        } else {
-            replace_all(argument, "{stem}", (image.parent_path() / image.stem()).string());
-        }
-    }
-    return arguments;
 }
 
 }  // namespace satlin

@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "frontend/text/text.hpp"
 #include "frontend/text/yaml_document.hpp"
 #include "satlin/board/board.hpp"
 #include "satlin/formats/text_file.hpp"
@@ -46,7 +47,13 @@ void for_each_entry(const YAML::Node& node,
     for (const auto& entry : node) {
         const std::string key = text_of(entry.first);
         if (!seen.insert(key).second) refuse(entry.first, fmt::format("'{}' comes twice", key));
-        take(key, entry.second);
+        // An empty value has the place of whatever follows it.
+        try {
+            take(key, entry.second);
+        } catch (const YAML::Exception& error) {
+            if (!entry.second.IsNull()) throw;
+            refuse(entry.first, error.msg);
+        }
     }
 }
 
@@ -75,27 +82,20 @@ std::vector<Pin> read_pins(const YAML::Node& node) {
 }
 
 void read_flash(Board& board, const std::string& key, const YAML::Node& value) {
-    if (key == "program") {
-        board.flasher.program = text_of(value);
-    } else if (key == "package") {
-        board.flasher.package = text_of(value);
-    } else if (key == "advice") {
-        board.flash_advice = text_of(value);
+    const std::map<std::string, std::string*> texts{{"program", &board.flasher.program},
+                                                    {"package", &board.flasher.package},
+                                                    {"advice", &board.flash_advice},
+                                                    {"drive_file", &board.drive_file},
+                                                    {"drive_line", &board.drive_line}};
+    if (texts.contains(key)) {
+        *texts.at(key) = text_of(value);
     } else if (key == "usb") {
-        for (const unsigned char c : text_of(value))
-            board.usb_id += static_cast<char>(std::tolower(c));
+        board.usb_id = lower_case(text_of(value));
         if (board.usb_id.size() != 9 || board.usb_id[4] != ':')
             refuse(value, "'usb' must be a vendor and a product, such as 0403:6010");
-    } else if (key == "ids") {
-        for (const YAML::Node& item : items_of(value)) board.model_ids.push_back(text_of(item));
-    } else if (key == "drive_file") {
-        board.drive_file = text_of(value);
-    } else if (key == "drive_line") {
-        board.drive_line = text_of(value);
-    } else if (key == "arguments") {
-        for (const YAML::Node& item : items_of(value)) {
-            board.flash_arguments.push_back(text_of(item));
-        }
+    } else if (key == "ids" || key == "arguments") {
+        for (const YAML::Node& item : items_of(value))
+            (key == "ids" ? board.model_ids : board.flash_arguments).push_back(text_of(item));
     } else {
         refuse(value, fmt::format("'{}' is not one of program, package, arguments, advice, usb, "
                                   "ids, drive_file, drive_line",
@@ -173,10 +173,10 @@ Board load_board(const std::string& name_or_path) {
 }
 
 void remap_pins(Board& board, const fs::path& file, const Net& net) {
-    std::map<std::pair<std::string, std::size_t>, YAML::Node> lines;
+    std::map<std::pair<std::string, std::size_t>, std::pair<Pin, YAML::Node>> lines;
     const auto read_entry = [&](const std::string& key, const YAML::Node& value) {
         if (const auto line = find_line(net, key)) {
-            lines.emplace(*line, value);
+            lines.emplace(*line, std::pair(read_pin(value), value));
         } else if (board.pins.contains(key)) {
             board.pins[key] = read_pins(value);
         } else {
@@ -191,11 +191,12 @@ void remap_pins(Board& board, const fs::path& file, const Net& net) {
              {std::pair{"inputs", net.inputs.size()}, std::pair{"outputs", net.outputs.size()}}) {
             if (board.pins[role].size() > count) board.pins[role].resize(count);
         }
-        for (const auto& [line, node] : lines) {
+        for (const auto& [line, entry] : lines) {
+            const auto& [pin, node] = entry;
             std::vector<Pin>& pins = board.pins[line.first];
             if (line.second > pins.size()) refuse(node, "an earlier line of the net has no pin");
             if (line.second == pins.size()) pins.emplace_back();
-            pins[line.second] = read_pin(node);
+            pins[line.second] = pin;
         }
     });
 }

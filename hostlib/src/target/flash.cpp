@@ -32,6 +32,19 @@ bool succeeds_within(std::chrono::milliseconds patience, const std::function<boo
     return true;
 }
 
+/// The arguments of the board's flashing program, with the image's path filled in.
+std::vector<std::string> flash_arguments(const Board& board, const fs::path& image) {
+    std::vector<std::string> arguments = board.flash_arguments;
+    for (std::string& argument : arguments) {
+        const bool is_whole = argument.find("{image}") != argument.npos;
+        const std::string from = is_whole ? "{image}" : "{stem}";
+        const std::string to = is_whole ? image : image.parent_path() / image.stem();
+        for (std::size_t at = 0; (at = argument.find(from, at)) != argument.npos; at += to.size())
+            argument.replace(at, from.size(), to);
+    }
+    return arguments;
+}
+
 }  // namespace
 
 std::vector<fs::path> list_drives() {
@@ -84,7 +97,7 @@ void Flasher::check() const {
     if (options_.drive) {
         check_drive();
     } else {
-        // The program takes whichever it finds first, so all must be right.
+        // The flashing program takes whichever board it finds first, so all must be of this model.
         for (const UsbPort& port : own_ports()) check_model(port.serial_number, port.device);
     }
     find_tool(board_.flasher);
@@ -165,7 +178,7 @@ FlashResult Flasher::flash(const Image& image) const {
     const fs::path failure = *options_.drive / "FAIL.TXT";
     std::error_code away;
     const bool has_failure = fs::exists(failure, away);
-    const std::string doubt = fmt::format(
+    const std::string drive_fault = fmt::format(
         "{} did not take the image{} within {:g} seconds{}", options_.drive->string(),
         takes_uf2() ? "" : " and come back",
         std::chrono::duration<double>(options_.patience).count(),
@@ -176,16 +189,16 @@ FlashResult Flasher::flash(const Image& image) const {
     try {
         asked = confirm(image);
     } catch (const LimitError& error) {
-        throw LimitError("{}; {}", error.what(), doubt);
+        throw LimitError("{}; {}", error.what(), drive_fault);
     }
     if (asked.confirmed) return asked;
-    if (has_failure) throw LimitError("{}", doubt);
-    return {false, fmt::format("{}; {}", doubt, asked.evidence)};
+    if (has_failure) throw LimitError("{}", drive_fault);
+    return {false, fmt::format("{}; {}", drive_fault, asked.evidence)};
 }
 
-/// Such a drive takes the image, leaves, and comes back without it, and with FAIL.TXT if it failed.
-/// Until then, any FAIL.TXT is an earlier image's. A UF2 boot loader leaves for good. False if
-/// that does not happen in time.
+/// A DAPLink or J-Link drive takes the image, unmounts itself, and comes back without it, and with
+/// FAIL.TXT if it failed. Until then, any FAIL.TXT is an earlier image's. A UF2 boot loader's drive
+/// leaves for good. Returns false if that does not happen in time.
 bool Flasher::await_drive(const Image& image) const {
     const fs::path& drive = *options_.drive;
     const fs::path copy =
@@ -194,16 +207,12 @@ bool Flasher::await_drive(const Image& image) const {
         fsync(file);
         close(file);
     }
-    if (takes_uf2())
-        return succeeds_within(options_.patience, [&] {
-            std::error_code away;
-            return !fs::exists(copy, away);
-        });
     const bool is_back = succeeds_within(options_.patience, [&] {
         std::error_code away;
-        return !fs::exists(copy, away) && !away && !fs::is_empty(drive, away) && !away;
+        return !fs::exists(copy, away) &&
+               (takes_uf2() || (!away && !fs::is_empty(drive, away) && !away));
     });
-    if (is_back && fs::exists(drive / "FAIL.TXT"))
+    if (is_back && !takes_uf2() && fs::exists(drive / "FAIL.TXT"))
         throw LimitError("the board refused the image:\n{}", read_bytes(drive / "FAIL.TXT"));
     return is_back;
 }
@@ -212,7 +221,8 @@ FlashResult Flasher::confirm(const Image& image) const {
     if (image.net_name == 0) return {false, "a feeder does not answer on the link"};
     std::string device = options_.port.value_or("");
     if (device.empty()) {
-        // Such a board's port is the image's own, and so comes only once that has started.
+        // A UF2 board's serial port is made by the image, and so appears only once that has
+        // started.
         if (takes_uf2() && !board_.usb_id.empty())
             succeeds_within(options_.patience, [&] { return !own_ports().empty(); });
         const std::vector<UsbPort> ports = own_ports();

@@ -17,8 +17,7 @@ struct Pin {
     bool inverted = false;
 };
 
-/// A board file, which docs/boards.md describes. What its roles and settings mean is up to its
-/// kind.
+/// A board file. docs/fpga.md and docs/firmware.md give the roles and settings of each kind.
 struct Board {
     enum class Kind : std::uint8_t { fpga, microcontroller };
 
@@ -62,8 +61,5 @@ Board load_board(const std::string& name_or_path);
 
 /// Applies a pins file, whose keys are roles or the names of the net's inputs and outputs.
 void remap_pins(Board& board, const std::filesystem::path& file, const Net& net);
-
-/// The flasher's arguments for this image.
-std::vector<std::string> flash_arguments(const Board& board, const std::filesystem::path& image);
 
 }  // namespace satlin

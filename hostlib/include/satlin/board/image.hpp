@@ -31,6 +31,8 @@ struct Image {
     std::vector<std::pair<std::string, Figure>> figures;
     /// What a board that runs it answers to the link's `name`. 0 for a feeder, which has no link.
     std::uint32_t net_name = 0;
+    /// What a user of its pins should know, such as that a line has no pin.
+    std::vector<std::string> pin_notes;
 };
 
 /// Throws LimitError, naming what is short, if the net does not fit.

@@ -21,6 +21,8 @@ struct Guarantee {
     struct Output {
         std::string name;
         Rational bound;
+        /// The part of `bound` that is kept for rounding the output to a float or a 16-bit sample.
+        Rational rounding;
     };
 
     /// Every back end notices when one of these is broken.

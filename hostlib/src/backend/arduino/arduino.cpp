@@ -78,7 +78,8 @@ void loop() {{
 
 constexpr std::string_view model_rows = R"(
 static bool takeLine(char *text) {{
-  float in[{name}_INPUTS], out[{name}_OUTPUTS];
+  // The last row of a sequence also brings out the DELAY rows that are still on their way.
+  float in[{name}_INPUTS], out[({name}_DELAY + 1) * {name}_OUTPUTS];
   for (float &sample : in) {{
     const char *start = text;
     sample = strtod(start, &text);
@@ -88,12 +89,11 @@ static bool takeLine(char *text) {{
   // A row that has no outputs leaves these as they are.
   for (float &value : out) value = NAN;
   isRunning({name}_process_f32(&state, in, out, 1));
-  if (isnan(out[0])) return true;
-  for (size_t i = 0; i < {name}_OUTPUTS; ++i) {{
-    if (i != 0) Serial.print(',');
+  for (size_t i = 0; i < sizeof out / sizeof *out && !isnan(out[i]); ++i) {{
     Serial.print(out[i], 7);
+    if ((i + 1) % {name}_OUTPUTS == 0) Serial.println();
+    else Serial.print(',');
   }}
-  Serial.println();
   return true;
 }}
 )";

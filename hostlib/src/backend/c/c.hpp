@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "satlin/datapath/datapath.hpp"
 #include "satlin/emit/files.hpp"
-#include "satlin/net/ports.hpp"
+#include "satlin/precision/guarantee.hpp"
 
 namespace satlin {
 
@@ -30,12 +28,10 @@ struct COptions {
     CForm form = CForm::fastest;
     /// Of a model, which also gets NAME_model.h and the calls in its own units.
     const ModelPorts* ports = nullptr;
-    /// For the top of the header: a Guarantee's text, and what the user ran.
-    std::string promise;
+    /// The header states it, and the calls on blocks report an output that they cannot give in it.
+    const Guarantee* guarantee = nullptr;
+    /// What the user ran, for the header.
     std::string command;
-    /// The Guarantee's bound, if it has one. Rounding to floats may take it up to `error_allowed`.
-    std::optional<Rational> bound;
-    Rational error_allowed;
 };
 
 /// C99 with no heap or library calls, which docs/c.md describes: NAME.h, NAME.c, and the headers
@@ -43,6 +39,11 @@ struct COptions {
 /// cannot be constant as asked.
 std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& name,
                                 const COptions& options = {});
+
+/// Widens a model's guarantee to cover the outputs of `process_i16`, if the ports have room for
+/// that, or else of `process_f32`, as far as the bound then stays within `error`.
+void cover_sample_rounding(Guarantee& guarantee, const Plan& plan, const ModelPorts& ports,
+                           const Rational& error);
 
 /// What `emit_c`'s code takes at -O2. The state's size is exact where each integer is aligned to
 /// its own size, and the rest are estimates.

@@ -59,16 +59,16 @@ public:
             add_sum(neuron_signal(i));
             written(may_saturate(datapath, i) ? 1 + clamp() : 1);
         }
-        written(3 * count(datapath.inputs) + 12 * count(layout.kernels.lines) +
-                40 * count(datapath.tails));
+        written(3 * size_of(datapath.inputs) + 12 * size_of(layout.kernels.lines) +
+                40 * size_of(datapath.tails));
         for (const DenseLayer& layer : layout.kernels.dense) add_layer(layer);
         for (const PackedLayer& layer : layout.kernels.packed) add_layer(layer);
         for (const auto& entry : layout.kernels.long_sums) {
             written(entry.second.row.cost);
-            stored(4 * count(entry.second.row.weights), 8);
+            stored(4 * size_of(entry.second.row.weights), 8);
         }
         for (const CurveTable* table : tables_of(datapath)) {
-            const double entries = count(table->coefficients);
+            const double entries = size_of(table->coefficients);
             table->fraction > 28 ? stored(8 * entries, 100) : stored(4 * entries, 100 + entries);
         }
         stack += scratch_;
@@ -83,8 +83,6 @@ public:
     double stack = 64;
 
 private:
-    static double count(const auto& items) { return static_cast<double>(items.size()); }
-
     double clamp() const { return layout_.options.constant_time ? 12 : core_.clamp; }
 
     /// A table, and the code that reads it.
@@ -109,7 +107,7 @@ private:
         if (layout_.kernels.formats.contains(target)) return;
         const Sum& sum = sum_for(datapath_, target);
         const double cost = plain_cost(core_, sum);
-        const double own = std::min(cost, 12 * count(sum.addends));
+        const double own = std::min(cost, 12 * size_of(sum.addends));
         written(own);
         instructions += cost - own;
     }
@@ -138,7 +136,7 @@ private:
         const auto width = static_cast<double>(layer.width());
         const bool is_words = layer.kind == DenseLayer::Kind::words;
         double lanes = 0;
-        for (const DenseLayer::Cut& cut : layer.rows) lanes += count(cut.lanes);
+        for (const DenseLayer::Cut& cut : layer.rows) lanes += size_of(cut.lanes);
         instructions += layer.cost;
         const double values = layer.line ? 0 : width;
         stored(lanes * (8 + width * (is_words ? 4 : 2)),
@@ -149,12 +147,12 @@ private:
     }
 
     void add_layer(const PackedLayer& layer) {
-        if (layer.is_written_out) return written(1.35 * layer.cost);
-        const double pieces = count(layer.columns) * static_cast<double>(layer.planes);
+        if (layer.is_written_out()) return written(1.35 * layer.cost);
+        const double pieces = size_of(layer.columns) * static_cast<double>(layer.planes);
         instructions += layer.cost;
         flash += 150 + 20 * pieces;
         for (const PackedLayer::Cut& cut : layer.rows)
-            stored(count(cut.lanes) * 2 * count(layer.columns), count(cut.lanes) * 20);
+            stored(size_of(cut.lanes) * 2 * size_of(layer.columns), size_of(cut.lanes) * 20);
         scratch_ = std::max(scratch_, 8 * pieces + 76 * static_cast<double>(layer.planes));
     }
 
@@ -194,9 +192,7 @@ std::string_view why_time_varies(const Datapath& datapath, const StateLayout& la
     if (!datapath.tails.empty()) return "it has stacks";
     if (has_quotient(datapath)) return "it divides";
     if (layout.can_stop) return "it can halt or run out of space";
-    const auto is_wide = [](const Variable& variable) { return variable.is_wide; };
-    if (!layout.working_arrays().empty() || std::ranges::any_of(layout.registers, is_wide) ||
-        layout.input_bits > 32)
+    if (layout.has_arrays() || layout.input_bits > 32)
         return "it has numbers that are too wide for a register";
     const std::vector<const CurveTable*> tables = tables_of(datapath);
     const auto has_products_over = [&](Bits bits) {

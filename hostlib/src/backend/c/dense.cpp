@@ -35,9 +35,11 @@ std::vector<DenseLayer::Column> shared_columns(const Datapath& datapath,
     return columns;
 }
 
+/// Lays rows out on one set of columns, for each kind of kernel in turn.
 class DenseCutter {
 public:
-    DenseCutter(const Datapath& datapath, const Core& core, DenseLayer layer)
+    DenseCutter(const Datapath& datapath, const Core& core, DenseLayer layer,
+                const std::vector<const Row*>& rows)
         : datapath_(datapath), core_(core), layer_(std::move(layer)) {
         for (const auto& [source, lift, centre] : layer_.columns) {
             const auto [low, high] = code_range(datapath, source);
@@ -46,40 +48,49 @@ public:
             has_short_values_ = has_short_values_ && least >= INT16_MIN && most <= INT16_MAX;
             reaches_.push_back(std::max(-least, most));
         }
+        for (const Row* row : rows) add_row(*row);
     }
 
-    /// With the rows that gain by it, and the instructions that it saves.
-    std::pair<DenseLayer, double> cut(const std::vector<const Row*>& rows) && {
-        const double each = layer_.kind == Kind::pairs   ? core_.pair
-                            : layer_.kind == Kind::words ? core_.word
-                                                         : core_.quad;
-        if (each == 0 || (layer_.kind == Kind::pairs && (!has_short_values_ || layer_.line)))
-            return {};
-        const double lane_cost = each * static_cast<double>(layer_.width()) + core_.dense_row;
-        layer_.cost = 10 + (layer_.line ? 0 : value_cost * static_cast<double>(reaches_.size()));
+    /// The layer of the rows that gain by this kernel, and the instructions that it saves.
+    std::pair<DenseLayer, double> cut(Kind kind) const {
+        const double each = kind == Kind::pairs   ? core_.pair
+                            : kind == Kind::words ? core_.word
+                                                  : core_.quad;
+        if (each == 0 || (kind == Kind::pairs && (!has_short_values_ || layer_.line))) return {};
+        DenseLayer layer = layer_;
+        layer.kind = kind;
+        layer.is_vectorised = kind == Kind::pairs && &core_ == &core_of(Cpu::generic);
+        const double lane_cost = each * static_cast<double>(layer.width()) + core_.dense_row;
+        layer.cost = 10 + (layer.line ? 0 : value_cost * size_of(reaches_));
         double alone = 0;
-        for (const Row* row : rows) {
-            DenseLayer::Cut cut = cut_row(*row);
-            if (cut.lanes.empty()) continue;
-            double cost =
-                (lane_cost + joining_cost) * static_cast<double>(cut.lanes.size()) - joining_cost;
+        for (const WholeRow& row : rows_) {
+            DenseLayer::Cut cut = row.cut;
+            cut.lanes = lanes_of(kind, row.weights, row.shift);
+            double cost = (lane_cost + joining_cost) * size_of(cut.lanes) - joining_cost;
             for (const auto& [source, weight] : cut.rest) {
                 cost += is_short_product(datapath_, source, weight) ? core_.product + joining_cost
                                                                     : core_.wide_product;
             }
-            if (cost >= row->cost) continue;
-            alone += row->cost;
-            layer_.cost += cost;
-            layer_.rows.push_back(std::move(cut));
+            if (cut.lanes.empty() || cost >= cut.row.cost) continue;
+            alone += cut.row.cost;
+            layer.cost += cost;
+            layer.rows.push_back(std::move(cut));
         }
-        const double saved = alone - layer_.cost;
-        return {std::move(layer_), saved};
+        const double saved = alone - layer.cost;
+        return {std::move(layer), saved};
     }
 
 private:
-    /// It has no lanes if it does not fit.
-    DenseLayer::Cut cut_row(const Row& row) const {
-        DenseLayer::Cut cut{row, row.exponent()};
+    /// A cut that has no lanes yet. Its weights on the columns are worth 2^shift each.
+    struct WholeRow {
+        DenseLayer::Cut cut;
+        std::vector<std::int64_t> weights;
+        Bits shift = 0;
+    };
+
+    /// Leaves out a row that does not fit 64 bits, or reads no column.
+    void add_row(const Row& row) {
+        DenseLayer::Cut cut{row.without_weights(), row.exponent()};
         std::map<Signal, Rational> rest = row.weights;
         std::vector<Rational> weights;
         Rational bias = row.bias;
@@ -91,35 +102,33 @@ private:
             bias += weight * centre;
             lowest = std::min(lowest_bit(weight), lowest.value_or(INT64_MAX));
         }
-        if (!lowest) return cut;
+        if (!lowest) return;
         cut.exponent = std::min(cut.exponent, *lowest);
-        if (row.format.width - cut.exponent > 64) return cut;
+        if (row.format.width - cut.exponent > 64) return;
         cut.constant = floor(scaled(bias, -cut.exponent));
         for (const auto& [source, weight] : rest)
             cut.rest[source] = scaled(weight, -cut.exponent).get_num();
         std::vector<std::int64_t> whole;
         for (const Rational& weight : weights) {
             const Integer code = scaled(weight, -*lowest).get_num();
-            if (bit_length(code) > most_packed_bits) return cut;
+            if (bit_length(code) > most_packed_bits) return;
             whole.push_back(code.get_si());
         }
-        cut.lanes = lanes_of(std::move(whole), *lowest - cut.exponent);
-        return cut;
+        const Bits shift = *lowest - cut.exponent;
+        rows_.push_back({std::move(cut), std::move(whole), shift});
     }
 
-    /// Digits have either sign, which keeps their sums small.
-    std::vector<DenseLayer::Lane> lanes_of(std::vector<std::int64_t> weights, Bits shift) const {
+    std::vector<DenseLayer::Lane> lanes_of(Kind kind, std::vector<std::int64_t> weights,
+                                           Bits shift) const {
         std::vector<DenseLayer::Lane> lanes;
         while (shift < 64 && std::ranges::count(weights, 0) < std::ssize(weights)) {
             std::vector<std::int32_t> digits(weights.size());
-            Bits bits = layer_.kind == Kind::words ? 32 : 16;
+            Bits bits = kind == Kind::words ? 32 : 16;
             for (;; --bits) {
                 if (bits < least_digit_bits) return {};
-                const std::int64_t half = std::int64_t{1} << (bits - 1);
                 for (std::size_t i = 0; i < digits.size(); ++i)
-                    digits[i] =
-                        static_cast<std::int32_t>(((weights[i] + half) & (2 * half - 1)) - half);
-                if (layer_.kind != Kind::quads || quads_fit(digits)) break;
+                    digits[i] = static_cast<std::int32_t>(low_digit(weights[i], bits));
+                if (kind != Kind::quads || quads_fit(digits)) break;
             }
             for (std::size_t i = 0; i < digits.size(); ++i)
                 weights[i] = (weights[i] - digits[i]) >> bits;
@@ -141,13 +150,14 @@ private:
     DenseLayer layer_;
     /// By column: a bound on the size of its value.
     std::vector<std::int64_t> reaches_;
+    std::vector<WholeRow> rows_;
     bool has_short_values_ = true;
 };
 
 }  // namespace
 
 std::size_t DenseLayer::width() const {
-    const std::size_t unit = kind == Kind::words ? 2 : 4;
+    const std::size_t unit = kind == Kind::words ? 2 : is_vectorised ? 8 : 4;
     return (columns.size() + unit - 1) / unit * unit;
 }
 
@@ -169,9 +179,9 @@ std::optional<DenseLayer> dense_layer(const Datapath& datapath, const Core& core
     double most_saved = 0;
     for (DenseLayer& shape : shapes) {
         if (shape.columns.size() < least_columns) continue;
+        const DenseCutter cutter(datapath, core, std::move(shape), long_rows);
         for (const Kind kind : {Kind::pairs, Kind::words, Kind::quads}) {
-            shape.kind = kind;
-            auto [layer, saved] = DenseCutter(datapath, core, shape).cut(long_rows);
+            auto [layer, saved] = cutter.cut(kind);
             if (saved <= most_saved) continue;
             most_saved = saved;
             best = std::move(layer);

@@ -68,8 +68,7 @@ constexpr std::string_view net_calls_text = R"(//     {0}_init(&state);
 )";
 
 /// What a user needs first: the calls, the guarantee, the memory and time, and the command.
-std::string lead(const StateLayout& layout, const CCost& cost, const std::string& calls,
-                 std::string_view rounding = "") {
+std::string lead(const StateLayout& layout, const CCost& cost, const std::string& calls) {
     const COptions& options = layout.options;
     const bool is_packed =
         !std::ranges::all_of(layout.kernels.packed, &c::PackedLayer::is_written_out);
@@ -88,7 +87,8 @@ std::string lead(const StateLayout& layout, const CCost& cost, const std::string
                "state;\n{}//\n",
                options.ports != nullptr ? "A model in fixed point" : "A saturated-linear net",
                layout.prefix, layout.prefix, calls) +
-           paragraph("Guarantee", options.promise + std::string(rounding)) +
+           paragraph("Guarantee",
+                     options.guarantee != nullptr ? to_string(*options.guarantee) : "") +
            paragraph(
                "Memory",
                fmt::format("{} bytes of state, about {} of stack, and about {} of flash. No heap.",
@@ -326,16 +326,12 @@ std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& nam
                     is_model ? "_model" : "", fmt::join(helpers, "\"\n#include \""),
                     init_function(datapath, layout), ticks, blocks.definitions,
                     read_functions(datapath, layout));
+    std::string calls = fmt::format(net_calls_text, layout.prefix);
+    if (is_model)
+        calls += fmt::format("//\n// {}_model.h has the calls in the model's own units.\n",
+                             layout.prefix);
     std::vector<EmittedFile> files{
-        {layout.prefix + ".h",
-         header(
-             datapath, layout,
-             lead(layout, cost,
-                  fmt::format(net_calls_text, layout.prefix) +
-                      (is_model ? fmt::format(
-                                      "//\n// {}_model.h has the calls in the model's own units.\n",
-                                      layout.prefix)
-                                : "")))},
+        {layout.prefix + ".h", header(datapath, layout, lead(layout, cost, calls))},
         {layout.prefix + ".c", source},
         library_file("firmware/net/satlin_net.h")};
     for (const std::string& helper : helpers)
@@ -343,8 +339,7 @@ std::vector<EmittedFile> emit_c(const Datapath& datapath, const std::string& nam
     if (is_model) {
         files.push_back(
             {layout.prefix + "_model.h",
-             c::model_header(datapath, layout, lead(layout, cost, blocks.summary, blocks.rounding),
-                             blocks)});
+             c::model_header(datapath, layout, lead(layout, cost, blocks.summary), blocks)});
     }
     return files;
 }

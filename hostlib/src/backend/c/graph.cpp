@@ -43,7 +43,7 @@ std::vector<Entry> entries_of(const Datapath& datapath, const TickGraph::Node& n
     return entries;
 }
 
-class GraphWriter {
+class GraphWriter : Statements {
 public:
     GraphWriter(const Datapath& datapath, const StateLayout& layout)
         : datapath_(datapath), graph_(*datapath.plan->graph), layout_(layout) {}
@@ -107,11 +107,6 @@ public:
     }
 
 private:
-    template <typename... Args>
-    void line(fmt::format_string<Args...> format, Args&&... args) {
-        text_ += "    " + fmt::format(format, std::forward<Args>(args)...) + '\n';
-    }
-
     std::string stack(std::size_t t) const { return "s->tails." + layout_.tails[t].member; }
     Bits bits(std::size_t t) const { return layout_.tails[t].stored_bits; }
 
@@ -243,7 +238,6 @@ private:
     const StateLayout& layout_;
     std::vector<bool> is_written_ = std::vector<bool>(graph_.branches.size());
     bool can_fill_up_ = false;
-    std::string text_;
 };
 
 }  // namespace

@@ -93,7 +93,7 @@ private:
     const DenseLayer& layer_;
     std::size_t number_;
     std::string table_;
-    /// Those that are in the table.
+    /// How many lanes the table has so far.
     std::size_t lanes_ = 0;
 };
 

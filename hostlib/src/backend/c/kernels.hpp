@@ -17,9 +17,6 @@ struct DelayLine {
     std::size_t length() const { return (taps.size() + 3) / 4 * 4; }
 };
 
-/// The lines that are long enough to gain by a ring.
-std::vector<DelayLine> delay_lines(const Datapath& datapath);
-
 /// Rows that read the same columns, for a kernel of firmware/net/satlin_dense.h.
 struct DenseLayer {
     enum class Kind : std::uint8_t { pairs, words, quads };
@@ -51,6 +48,8 @@ struct DenseLayer {
     std::size_t width() const;
 
     Kind kind = Kind::words;
+    /// At -O2 a compiler vectorises a row only if it fills whole vectors.
+    bool is_vectorised = false;
     std::vector<Column> columns;
     /// The ring that holds the values, if one does.
     std::optional<std::size_t> line;
@@ -67,13 +66,19 @@ inline constexpr std::size_t table_lanes = 8;
 
 /// Rows cut up as firmware/net/satlin_packed.h describes.
 struct PackedLayer {
+    enum class Form : std::uint8_t {
+        table,          ///< The weights are in a table, and products add up in 32 bits.
+        constants,      ///< The same, with the weights as constants in the code.
+        long_constants  ///< Those, with products that add up in 64 bits.
+    };
+
     /// One digit of each of a row's weights.
     struct Lane {
         /// By column.
         std::vector<std::int32_t> digits;
         /// The worth of a digit's last place is 2^exponent.
         Bits exponent = 0;
-        /// By plane: a bound on the size of the lane times the plane. It is below 2^31.
+        /// By plane: a bound on the size of the lane times the plane. It fits the form's integers.
         std::vector<std::int64_t> reach;
     };
     struct Cut {
@@ -86,13 +91,14 @@ struct PackedLayer {
     /// A bound on the size of the column's piece in a plane; 0 if it has none.
     Integer reach(const Format& column, std::size_t plane) const;
 
+    bool is_written_out() const { return form != Form::table; }
+
+    Form form = Form::table;
     std::vector<Signal> columns;
     /// By column. One that is unsigned is at most 1.
     std::vector<Format> formats;
     /// The most that any column has. Plane 0 begins at that place.
     Bits fraction = 0;
-    /// Whether the weights are constants in the code, with no table.
-    bool is_written_out = false;
     std::size_t planes = 1;
     /// The top plane has all the bits that are left.
     Bits plane_bits = 1;
@@ -102,8 +108,8 @@ struct PackedLayer {
 };
 
 /// The quickest way to cut up these rows, if they fit.
-std::optional<PackedLayer> packed_layer(const Datapath& datapath, std::span<const Row> rows,
-                                        bool is_written_out);
+std::optional<PackedLayer> packed_layer(const Datapath& datapath, const Core& core,
+                                        std::span<const Row> rows, PackedLayer::Form form);
 
 /// A row as products of 32 bits by 32, in a total whose last place is 2^exponent. At an exponent of
 /// -32 the result is the total's high word.

@@ -24,6 +24,16 @@ bool has_stop(const Datapath& datapath) {
            std::ranges::count(datapath.registers, LowBits::checked, &Register::low_bits) > 0;
 }
 
+/// A member of the state must not have the name of a macro that the emitted C defines.
+Identifiers member_identifiers(const std::string& prefix) {
+    Identifiers identifiers{"SATLIN_INLINE", "SATLIN_ARMV6M", "SATLIN_ARMV7EM",
+                            prefix + "_MAX_ROWS"};
+    for (const char* header :
+         {"NET", "ARITHMETIC", "PACKED", "DENSE", "OPERATIONS", "SAMPLES", "SECTIONS"})
+        identifiers.claim(fmt::format("SATLIN_{}_H", header));
+    return identifiers;
+}
+
 PackedTail packed(std::string member, Bits bits, std::uint64_t capacity) {
     bits = static_cast<Bits>(std::bit_ceil<std::uint64_t>(bits));
     return {std::move(member), bits, (capacity * bits + 7) / 8};
@@ -72,17 +82,7 @@ StateLayout::StateLayout(const Datapath& datapath, const std::string& name, COpt
                          "satlin_tail", "float", "stdint", "stddef"}
                  .claim(name)) {
     const Net& net = datapath.net();
-    Identifiers identifiers{"SATLIN_NET_H",
-                            "SATLIN_ARITHMETIC_H",
-                            "SATLIN_PACKED_H",
-                            "SATLIN_DENSE_H",
-                            "SATLIN_OPERATIONS_H",
-                            "SATLIN_SAMPLES_H",
-                            "SATLIN_SECTIONS_H",
-                            "SATLIN_INLINE",
-                            "SATLIN_ARMV6M",
-                            "SATLIN_ARMV7EM",
-                            fmt::format("SATLIN_{}_H", prefix)};
+    Identifiers identifiers = member_identifiers(prefix);
     const SignalNames names(net, identifiers);
     Bits state_bits = 0;
 
@@ -218,6 +218,10 @@ std::vector<Variable> StateLayout::working_arrays() const {
     arrays.insert(arrays.end(), sums.begin(), sums.end());
     std::erase_if(arrays, [](const Variable& variable) { return !variable.is_wide; });
     return arrays;
+}
+
+bool StateLayout::has_arrays() const {
+    return !working_arrays().empty() || std::ranges::any_of(registers, &Variable::is_wide);
 }
 
 std::string entry_checks(const Datapath& datapath) {

@@ -1,11 +1,24 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "backend/c/kernels.hpp"
 #include "backend/names.hpp"
 
 namespace satlin::c {
+
+/// The body of a C function, as it is being written.
+class Statements {
+protected:
+    template <typename... Args>
+    void line(fmt::format_string<Args...> format, Args&&... args) {
+        text_ += "    " + fmt::format(format, std::forward<Args>(args)...) + '\n';
+    }
+
+    std::string text_;
+};
 
 /// A number in C: an integer if it has up to 64 bits, or else an array of 32-bit words.
 struct Variable {
@@ -51,6 +64,8 @@ struct StateLayout {
     /// `value >> shift` clamped, as an expression of that many bits.
     std::string limited(const std::string& value, int word_bits, std::int64_t low,
                         std::int64_t high, Bits shift = 0) const;
+    /// Whether any number has more than 64 bits, and so is an array.
+    bool has_arrays() const;
     /// The sums and lets that need room in the state.
     std::vector<Variable> working_arrays() const;
 
@@ -96,8 +111,6 @@ struct BlockCalls {
     std::string definitions;
     /// For the header's first lines.
     std::string summary;
-    /// Sentences to follow the guarantee, on calls whose own rounding is not in its bound.
-    std::string rounding;
     bool has_sections = false;
 };
 BlockCalls block_calls(const Datapath& datapath, const StateLayout& layout, const CCost& cost);
@@ -107,10 +120,13 @@ std::string model_header(const Datapath& datapath, const StateLayout& layout,
 
 /// An output of a model is offset + step * its code, which is an expression of `bits` bits.
 struct OutputCode {
+    OutputCode(const Format& format, const Scaling& scaling);
     OutputCode(const Datapath& datapath, const StateLayout& layout, std::size_t output);
 
     std::string text;
     Bits bits = 0;
+    /// The greatest code.
+    Integer last;
     Rational offset;
     Rational step;
 };

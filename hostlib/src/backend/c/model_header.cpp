@@ -140,16 +140,21 @@ std::string c_double(const Rational& value) {
     return fmt::format("{:#}", std::strtod(format_decimal(value).c_str(), nullptr));
 }
 
-OutputCode::OutputCode(const Datapath& datapath, const StateLayout& layout, std::size_t output) {
+OutputCode::OutputCode(const Format& format, const Scaling& scaling)
+    // Only the top 64 bits of an array are read, which is more than a double holds.
+    : bits(std::min<Bits>(format.width, 64)), offset(scaling.offset) {
+    const Bits fraction = format.fraction - (format.width - bits);
+    last = std::min<Integer>((Integer(1) << bits) - 1, Integer(1) << fraction);
+    step = scaled(scaling.scale, -fraction);
+}
+
+OutputCode::OutputCode(const Datapath& datapath, const StateLayout& layout, std::size_t output)
+    : OutputCode(datapath.registers[datapath.net().outputs[output]].format,
+                 layout.options.ports->outputs[output]) {
     const Variable& neuron = layout.registers[datapath.net().outputs[output]];
-    const Scaling& scaling = layout.options.ports->outputs[output];
-    // A double holds fewer bits than are left of an array.
-    const Bits dropped = std::max<Bits>(0, neuron.format.width - 64);
-    text = neuron.is_wide ? fmt::format("satlin_bits_at({}, {})", neuron.array(), dropped)
-                          : neuron.text;
-    bits = neuron.format.width - dropped;
-    offset = scaling.offset;
-    step = scaled(scaling.scale, dropped - neuron.format.fraction);
+    text = neuron.is_wide
+               ? fmt::format("satlin_bits_at({}, {})", neuron.array(), neuron.format.width - bits)
+               : neuron.text;
 }
 
 std::string model_header(const Datapath& datapath, const StateLayout& layout,

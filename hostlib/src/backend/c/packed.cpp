@@ -8,6 +8,7 @@ namespace satlin::c {
 namespace {
 
 using Lane = PackedLayer::Lane;
+using PackedForm = PackedLayer::Form;
 
 constexpr Bits most_planes = 8;
 
@@ -43,11 +44,15 @@ std::optional<WholeWeights> whole_weights(const PackedLayer& layer, const Row& r
 class LaneCutter {
 public:
     explicit LaneCutter(const PackedLayer& layer)
-        : layer_(layer), digit_bits_(layer.is_written_out ? 24 : 16) {
+        : layer_(layer),
+          is_long_(layer.form == PackedForm::long_constants),
+          digit_bits_(is_long_                 ? 32
+                      : layer.is_written_out() ? 24
+                                               : 16) {
         for (const Format& format : layer.formats) {
             for (std::size_t plane = 0; plane < layer.planes; ++plane) {
                 const Integer reach = layer.reach(format, plane);
-                reaches_.push_back(std::min(reach, Integer(Integer(1) << 32)).get_si());
+                reaches_.push_back(std::min<Integer>(reach, Integer(1) << 31).get_si());
             }
         }
     }
@@ -80,15 +85,12 @@ public:
     }
 
 private:
-    /// Moves as many low bits as fit to a new lane, and returns how many. Digits have either sign,
-    /// which keeps their sums small.
+    /// Moves as many low bits as fit to a new lane, and returns how many.
     Bits take_low_lane(std::vector<std::int64_t>& weights, Bits exponent,
                        std::vector<Lane>& lanes) const {
         std::vector<std::int64_t> digits(weights.size());
         for (Bits bits = digit_bits_; bits > 1; --bits) {
-            const std::int64_t half = std::int64_t{1} << (bits - 1);
-            for (std::size_t i = 0; i < digits.size(); ++i)
-                digits[i] = ((weights[i] + half) & (2 * half - 1)) - half;
+            for (std::size_t i = 0; i < digits.size(); ++i) digits[i] = low_digit(weights[i], bits);
             std::optional<Lane> lane = lane_of(digits, exponent, spare_of_low_lanes);
             if (!lane) continue;
             for (std::size_t i = 0; i < digits.size(); ++i)
@@ -109,11 +111,14 @@ private:
         for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
             std::int64_t up = 0, down = 0;
             for (std::size_t i = 0; i < digits.size(); ++i) {
-                const std::int64_t size = std::abs(digits[i]) * reaches_[i * layer_.planes + plane];
+                const std::int64_t piece = reaches_[i * layer_.planes + plane];
+                if (piece > INT32_MAX && digits[i] != 0) return {};
+                const std::int64_t size = std::abs(digits[i]) * piece;
                 const bool either = layer_.formats[i].is_signed && plane + 1 == layer_.planes;
                 if (either || digits[i] > 0) up += size;
                 if (either || digits[i] < 0) down += size;
-                if (std::max(up, down) > INT32_MAX - spare) return {};
+                if (std::max(up, down) > (is_long_ ? most_long_reach : INT32_MAX - spare))
+                    return {};
             }
             lane.reach.push_back(std::max(up, down));
         }
@@ -123,15 +128,19 @@ private:
     /// Room for what is carried from the lanes below.
     static constexpr std::int64_t spare_of_low_lanes = 1 << 26;
 
+    /// A product from each of `most_planes` planes, and a carry, then add up in 63 bits.
+    static constexpr std::int64_t most_long_reach = std::int64_t{1} << 59;
+
     const PackedLayer& layer_;
+    bool is_long_;
     Bits digit_bits_;
     /// By column, and then by plane.
     std::vector<std::int64_t> reaches_;
 };
 
-/// Gives the layer its lanes and its cost, which is fitted to a Cortex-M0. False if they do not
-/// fit.
-bool add_lanes(const std::vector<WholeWeights>& rows, PackedLayer& layer) {
+/// Gives the layer its lanes and its cost. False if they do not fit. The costs of 32-bit products
+/// are fitted to a Cortex-M0.
+bool add_lanes(const Core& core, const std::vector<WholeWeights>& rows, PackedLayer& layer) {
     const LaneCutter cutter(layer);
     std::size_t lanes = 0, products = 0;
     for (const WholeWeights& row : rows) {
@@ -141,9 +150,14 @@ bool add_lanes(const std::vector<WholeWeights>& rows, PackedLayer& layer) {
         for (const Lane& lane : own) products += cutter.products(lane);
     }
     const std::size_t tables = (lanes + table_lanes - 1) / table_lanes;
-    layer.cost = static_cast<double>(layer.is_written_out ? 4 * products + 2 * lanes * layer.planes
-                                                          : (tables * 28 + 12) * cutter.pieces() +
-                                                                tables * 64 * layer.planes);
+    if (layer.form == PackedForm::long_constants) {
+        layer.cost = (core.long_product + 1) * static_cast<double>(products) +
+                     static_cast<double>(2 * lanes * layer.planes + cutter.pieces());
+        return true;
+    }
+    layer.cost = static_cast<double>(
+        layer.is_written_out() ? 4 * products + 2 * lanes * layer.planes
+                               : (tables * 28 + 12) * cutter.pieces() + tables * 64 * layer.planes);
     return true;
 }
 
@@ -164,14 +178,13 @@ Integer PackedLayer::reach(const Format& column, std::size_t plane) const {
     return is_top ? largest : std::min(largest, mask);
 }
 
-std::optional<PackedLayer> packed_layer(const Datapath& datapath, std::span<const Row> rows,
-                                        bool is_written_out) {
+std::optional<PackedLayer> packed_layer(const Datapath& datapath, const Core& core,
+                                        std::span<const Row> rows, PackedForm form) {
     std::set<Signal> columns;
     for (const Row& row : rows) {
         for (const auto& entry : row.weights) columns.insert(entry.first);
     }
-    PackedLayer shape{.columns = {columns.begin(), columns.end()},
-                      .is_written_out = is_written_out};
+    PackedLayer shape{.form = form, .columns = {columns.begin(), columns.end()}};
     Bits whole = 0;
     for (const Signal column : columns) {
         Format& format = shape.formats.emplace_back(datapath.format(column));
@@ -189,17 +202,21 @@ std::optional<PackedLayer> packed_layer(const Datapath& datapath, std::span<cons
     std::optional<PackedLayer> best;
     const Bits bits = std::max<Bits>(shape.fraction + whole, 1);
     for (Bits planes = 1; planes <= std::min(most_planes, bits); ++planes) {
+        // The cost falls with more planes while they save lanes, and then only rises.
+        if (best && static_cast<Bits>(best->planes) + 2 < planes) break;
         // A wider top plane may hold all of a short sample.
-        for (Bits fewer = 0; fewer <= (is_written_out && planes == 2 ? 4 : 0); ++fewer) {
+        for (Bits fewer = 0; fewer <= (form == PackedForm::constants && planes == 2 ? 4 : 0);
+             ++fewer) {
             PackedLayer layer = shape;
             layer.planes = planes;
             layer.plane_bits = (bits + planes - 1) / planes - fewer;
-            if (layer.plane_bits > 0 && layer.plane_bits < 31 && add_lanes(weights, layer) &&
+            if (layer.plane_bits > 0 && layer.plane_bits < 31 && add_lanes(core, weights, layer) &&
                 (!best || layer.cost < best->cost))
                 best = std::move(layer);
         }
     }
-    for (std::size_t i = 0; best && i < rows.size(); ++i) best->rows[i].row = rows[i];
+    for (std::size_t i = 0; best && i < rows.size(); ++i)
+        best->rows[i].row = rows[i].without_weights();
     return best;
 }
 

@@ -10,16 +10,31 @@ namespace {
 /// A lane times a plane, which is worth 2^exponent of its sum's last place.
 struct Product {
     Bits exponent = 0;
-    std::string text;
     std::int64_t reach = 0;
+    /// Its place among a table's results; or else its terms, each as "weight, piece".
+    std::string entry;
+    std::vector<std::string> terms;
+
+    /// Only 64-bit terms may be added onto a `sum`.
+    std::string text(bool is_long, std::string sum = "") const {
+        for (const std::string& term : terms) {
+            const char* const size = is_long ? "64" : "";
+            sum = sum.empty() ? fmt::format("satlin_mul{}({})", size, term)
+                              : fmt::format("satlin_mac{}({},\n            {})", size, sum, term);
+        }
+        return terms.empty() ? entry : sum;
+    }
 };
 
 /// Adds up products from the lowest, and drops the bits below the sum's last place on the way.
 /// That rounds down once, as if the sum had been whole, and mostly takes only 32 bits.
 class Total {
 public:
-    Total(std::vector<Product> products, const Row& row)
-        : products_(std::move(products)), word_(row.word_bits()), bias_(row.bias) {
+    Total(std::vector<Product> products, const Row& row, bool is_long)
+        : products_(std::move(products)),
+          is_long_(is_long),
+          word_(row.word_bits()),
+          bias_(row.bias) {
         std::ranges::stable_sort(products_, {}, &Product::exponent);
     }
 
@@ -27,7 +42,7 @@ public:
         std::string text = below_the_point();
         if (!text.empty()) text = fmt::format("(uint{}_t){} + ", word_, text);
         for (; next_ < products_.size() && products_[next_].exponent < word_; ++next_) {
-            text += fmt::format("((uint{}_t){} << {}) + ", word_, products_[next_].text,
+            text += fmt::format("((uint{}_t){} << {}) + ", word_, products_[next_].text(is_long_),
                                 products_[next_].exponent);
         }
         Integer whole = floor(bias_);
@@ -36,8 +51,6 @@ public:
     }
 
 private:
-    static constexpr Bits longest_shift = 24;
-
     Bits next_exponent() const {
         return next_ < products_.size() ? std::min<Bits>(products_[next_].exponent, 0) : 0;
     }
@@ -45,9 +58,13 @@ private:
     std::string below_the_point() {
         std::string text;
         for (Bits place = next_exponent(); place < 0;) {
-            for (; next_exponent() == place; ++next_)
-                add(text, products_[next_].text, products_[next_].reach);
-            const Bits shift = std::min(next_exponent() - place, longest_shift);
+            for (; next_exponent() == place; ++next_) {
+                const Product& product = products_[next_];
+                if (is_long_) text = product.text(true, text);
+                if (!is_long_) add(text, product.text(false), product.reach);
+            }
+            // The bias is added so many bits at a time that they fit beside a product.
+            const Bits shift = std::min(next_exponent() - place, Bits{is_long_ ? 56 : 24});
             const Rational low_bias = bias_ - rounded_down(bias_, -place - shift);
             const std::int64_t bias_bits = floor(scaled(low_bias, -place)).get_si();
             if (bias_bits != 0) add(text, std::to_string(bias_bits), bias_bits);
@@ -68,6 +85,7 @@ private:
     }
 
     std::vector<Product> products_;
+    bool is_long_;
     int word_;
     Rational bias_;
     std::size_t next_ = 0;
@@ -84,25 +102,26 @@ public:
     /// Returns the most pieces that the layer can have in memory.
     std::size_t write(KernelText& result) {
         std::string text;
-        if (!layer_.is_written_out) {
+        if (!layer_.is_written_out()) {
             result.locals += constant_array(table_, packed_weights(), 16);
             text = cut_values();
         }
         for (const auto& [row, lanes] : layer_.rows) {
             std::vector<Product> products;
             for (const PackedLayer::Lane& lane : lanes) {
-                if (!layer_.is_written_out && lanes_ % table_lanes == 0) text += multiply();
+                if (!layer_.is_written_out() && lanes_ % table_lanes == 0) text += multiply();
                 add_products(products, lane, row);
                 ++lanes_;
             }
             result.sums[row.target] =
                 std::exchange(text, "") +
-                definition(layout_, row, Total(std::move(products), row).text());
+                definition(layout_, row, Total(std::move(products), row, is_long()).text());
         }
         return pieces_;
     }
 
 private:
+    bool is_long() const { return layer_.form == PackedLayer::Form::long_constants; }
     std::size_t table_size() const { return table_lanes * layer_.columns.size(); }
 
     std::vector<std::uint32_t> packed_weights() const {
@@ -159,35 +178,27 @@ private:
         return text;
     }
 
-    std::string product_of(const PackedLayer::Lane& lane, std::size_t plane) const {
-        if (!layer_.is_written_out)
-            return fmt::format("products[{}][{}][{}]", plane, half(), lanes_ % table_lanes);
-        std::string sum;
-        for (std::size_t i = 0; i < layer_.columns.size(); ++i) {
-            const Variable value{layout_[layer_.columns[i]].text, "", layer_.formats[i]};
-            if (lane.digits[i] == 0 || layer_.reach(value.format, plane) == 0) continue;
-            const std::string factors =
-                fmt::format("{}, {}", lane.digits[i], piece_of(value, plane));
-            sum = sum.empty() ? fmt::format("satlin_mul({})", factors)
-                              : fmt::format("satlin_mac({},\n            {})", sum, factors);
-        }
-        return sum;
-    }
-
     void add_products(std::vector<Product>& products, const PackedLayer::Lane& lane,
                       const Row& row) const {
         for (std::size_t plane = 0; plane < layer_.planes; ++plane) {
             if (lane.reach[plane] == 0) continue;
             const Bits worth = static_cast<Bits>(plane) * layer_.plane_bits - layer_.fraction;
-            products.push_back({lane.exponent + worth + row.format.fraction,
-                                product_of(lane, plane), lane.reach[plane]});
+            Product& product = products.emplace_back(
+                Product{lane.exponent + worth + row.format.fraction, lane.reach[plane],
+                        fmt::format("products[{}][{}][{}]", plane, half(), lanes_ % table_lanes)});
+            for (std::size_t i = 0; layer_.is_written_out() && i < layer_.columns.size(); ++i) {
+                const Variable value{layout_[layer_.columns[i]].text, "", layer_.formats[i]};
+                if (lane.digits[i] == 0 || layer_.reach(value.format, plane) == 0) continue;
+                product.terms.push_back(signed_literal(lane.digits[i], 32) + ", " +
+                                        piece_of(value, plane));
+            }
         }
     }
 
     const PackedLayer& layer_;
     const StateLayout& layout_;
     std::string table_;
-    /// Those that have been written.
+    /// How many of each have been written.
     std::size_t lanes_ = 0, pieces_ = 0;
 };
 
@@ -198,7 +209,7 @@ void add_packed_text(const StateLayout& layout, KernelText& result) {
     std::size_t pieces = 0, planes = 1;
     for (std::size_t i = 0; i < layers.size(); ++i) {
         pieces = std::max(pieces, LayerWriter(layers[i], layout, i).write(result));
-        if (!layers[i].is_written_out) planes = std::max(planes, layers[i].planes);
+        if (!layers[i].is_written_out()) planes = std::max(planes, layers[i].planes);
     }
     if (pieces == 0) return;
     result.locals += fmt::format(

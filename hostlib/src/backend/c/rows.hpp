@@ -32,6 +32,11 @@ struct Core {
 
 const Core& core_of(Cpu cpu);
 
+/// For estimates, which are in doubles.
+double size_of(const auto& items) {
+    return static_cast<double>(items.size());
+}
+
 /// A sum without the low bits that its target drops: floor(bias + each weight * its source's code).
 struct Row {
     /// A let or a neuron.
@@ -44,6 +49,8 @@ struct Row {
 
     /// The place of the weights' lowest bit, or 0 if that is lower.
     Bits exponent() const;
+    /// For a table that holds the weights in its own form. Copying them is slow.
+    Row without_weights() const { return {target, format, bias, {}, cost}; }
     int word_bits() const { return format.width > 32 ? 64 : 32; }
 };
 
@@ -71,6 +78,12 @@ bool may_saturate(const Datapath& datapath, std::size_t neuron);
 
 /// The number from -2^(bits - 1) up that is equal to `value` modulo 2^bits.
 Integer wrapped(const Integer& value, Bits bits);
+
+/// The low digit of `value` in base 2^bits. It has either sign, which keeps sums of digits small.
+inline std::int64_t low_digit(std::int64_t value, Bits bits) {
+    const std::int64_t half = std::int64_t{1} << (bits - 1);
+    return ((value + half) & (2 * half - 1)) - half;
+}
 
 /// `value`, modulo 2^word_bits, as C writes a signed number.
 std::string signed_literal(const Integer& value, int word_bits);

@@ -85,7 +85,7 @@ std::vector<Signal> tick_order(const Datapath& datapath, const StateLayout& layo
     return lets;
 }
 
-class StepWriter {
+class StepWriter : Statements {
 public:
     StepWriter(const Datapath& datapath, const StateLayout& layout)
         : datapath_(datapath),
@@ -124,11 +124,6 @@ public:
     }
 
 private:
-    template <typename... Args>
-    void line(fmt::format_string<Args...> format, Args&&... args) {
-        text_ += "    " + fmt::format(format, std::forward<Args>(args)...) + '\n';
-    }
-
     void comment(const std::string& words) { text_ += '\n' + comment_lines(words, "    "); }
 
     std::string take_tick() {
@@ -153,7 +148,7 @@ private:
             for (const Signal output : head) store(output.index);
             line("}}");
         }
-        comment("The tick has room, so take it.");
+        comment("Nothing can stop the tick now, so store the new state.");
         for (std::size_t i = 0; i < net_.neurons.size(); ++i) {
             if (!layout_.is_in_line(i) && !head.contains(neuron_signal(i))) store(i);
         }
@@ -317,7 +312,6 @@ private:
     const KernelText kernels_;
     /// By tail.
     std::vector<std::vector<std::size_t>> copies_;
-    std::string text_;
 };
 
 }  // namespace

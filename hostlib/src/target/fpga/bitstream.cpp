@@ -146,6 +146,7 @@ private:
                      {"fmax_mhz", std::round(outcome.most_hertz / 1e4) / 100},
                      {"clock_mhz", outcome.clock->hertz / 1e6},
                      {"clocks_per_tick", clocks_per_tick}}};
+        image.pin_notes = wiring_.notes;
         if (const std::string wires = wiring_.pin_list(datapath_.net(), board_); !wires.empty())
             image.figures.emplace_back("wires", wires);
         if (wiring_.has_buttons) {

@@ -111,15 +111,18 @@ Wiring choose_wiring(const Datapath& datapath, const Board& board, const ImageOp
     if (!inputs_fit || !(outputs_fit || asks_for_lines || runs_alone)) {
         return spi_wiring(datapath, board, options.rate.has_value());
     }
+    const bool has_strobe = options.tick == TickSource::strobe;
+    if (has_strobe && board.pins_for("strobe").empty())
+        throw InputError("{} has no strobe pin", board.name);
+    Wiring wiring =
+        has_strobe ? Wiring{Wiring::Kind::strobe} : timer_wiring(datapath, board, options);
     if (!outputs_fit) {
-        note(fmt::format(
+        wiring.notes.push_back(fmt::format(
             "the pins show only whether each of the first {} outputs is at least 1/2; the link "
             "reads them in full",
             std::min(net.outputs.size(), board.pins_for("outputs").size())));
     }
-    if (options.tick != TickSource::strobe) return timer_wiring(datapath, board, options);
-    if (board.pins_for("strobe").empty()) throw InputError("{} has no strobe pin", board.name);
-    return {.kind = Wiring::Kind::strobe};
+    return wiring;
 }
 
 }  // namespace satlin::fpga

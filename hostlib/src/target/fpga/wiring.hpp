@@ -25,6 +25,8 @@ struct Wiring {
     bool overlaps = false;
     /// Whether the board's buttons can put a word on the first two inputs.
     bool has_buttons = false;
+    /// For the Image's `pin_notes`.
+    std::vector<std::string> notes;
 };
 
 /// Lines if they will do, and else SPI. Throws InputError if the options ask for what cannot be.

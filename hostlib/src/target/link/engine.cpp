@@ -5,6 +5,7 @@
 #include "backend/verilog/verilog.hpp"
 #include "ir/datapath/step.hpp"
 #include "ir/input_grid.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -108,7 +109,10 @@ private:
 
     /// Polls while the board is busy, and returns the first reply that is not.
     link::Frame wait_after(link::Frame reply) {
-        while ((reply.head & link::busy) != 0) reply = ask(Command::poll);
+        while ((reply.head & link::busy) != 0) {
+            report_progress("running on the board");
+            reply = ask(Command::poll);
+        }
         const auto has = [&](std::uint8_t flags) { return (reply.head & flags) == flags; };
         status_ = has(link::zero_denominator) ? Status::zero_denominator
                   : has(link::out_of_space)   ? Status::out_of_space

@@ -1,5 +1,6 @@
 #include "target/link/weights.hpp"
 
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "target/link/engine.hpp"
 
@@ -49,7 +50,7 @@ void for_each_number(FoldedShape& shape, Visit visit) {
     }
 }
 
-/// It tells this version's shapes from any other's.
+/// The word that tells this version's shapes from any other's.
 std::uint32_t shape_version() {
     return link_name(CacheKey().add("shape 2"));
 }
@@ -110,6 +111,7 @@ bool load_weights(LinkClient& client, const Datapath& datapath) {
     client.ask_linked(Command::rename, 0);
     std::optional<std::uint32_t> address;
     for (const WeightWrite& write : weight_image(array)) {
+        report_progress("loading weights into the board");
         if (address != write.address) client.ask_linked(Command::seek, write.address);
         client.ask_linked(Command::store, write.data);
         address = write.address + 1;

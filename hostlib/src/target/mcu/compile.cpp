@@ -6,13 +6,13 @@
 #include <sstream>
 
 #include "satlin/formats/text_file.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 #include "support/cache.hpp"
 #include "support/embedded.hpp"
 #include "support/files.hpp"
 #include "support/tools.hpp"
 #include "target/mcu/settings.hpp"
-#include "target/mcu/uf2.hpp"
 
 namespace satlin {
 namespace {
@@ -60,6 +60,7 @@ public:
                       const Arguments& cpp_level) const {
         Arguments objects;
         for (const std::string& source : sources) {
+            report_progress("compiling the firmware");
             Arguments arguments = source.ends_with(".cpp") ? cpp_flags_ : c_flags_;
             if (source.ends_with(".cpp")) append(arguments, cpp_level);
             objects.push_back(
@@ -75,7 +76,7 @@ private:
     std::string prefix_;
     Arguments flags_;
     Arguments cpp_flags_{"-std=c++20", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"};
-    /// The net is where the time goes.
+    /// The only C is the net, which is where the time goes.
     Arguments c_flags_{"-std=c99", "-O2"};
 };
 
@@ -134,11 +135,32 @@ Arguments link_settings(const Board& board) {
         "net.elf"};
 }
 
-/// The choices of what goes in RAM, as the linker names it, best first: all constants, all but the
+/// A word from serial flash takes 128 cycles on a HiFive1, so such a board keeps constants in RAM.
+/// These are the choices of what goes there, as the linker names it, best first: all constants, all but the
 /// net's weights, and none.
 Arguments ram_constants(const Board& board) {
     if (!board.settings.contains("constants")) return {""};
     return {"*(.rodata* .srodata*)", "EXCLUDE_FILE(*.c.o) *(.rodata* .srodata*)", ""};
+}
+
+/// The file from which a UF2 boot loader of this family writes `flash` at `address`.
+std::string uf2_of(const std::string& flash, std::uint32_t address, std::uint32_t family) {
+    constexpr std::uint32_t block_bytes = 512, page_bytes = 256, has_family = 0x2000;
+    const auto pages = static_cast<std::uint32_t>((flash.size() + page_bytes - 1) / page_bytes);
+    std::string file;
+    const auto put = [&](std::uint32_t word) {
+        for (int shift = 0; shift < 32; shift += 8) file += static_cast<char>(word >> shift);
+    };
+    for (std::uint32_t page = 0; page < pages; ++page) {
+        const std::uint32_t offset = page * page_bytes;
+        for (const std::uint32_t word : {0x0A32'4655U, 0x9E5D'5157U, has_family, address + offset,
+                                         page_bytes, page, pages, family})
+            put(word);
+        file += flash.substr(offset, page_bytes);
+        file.resize(std::size_t{page + 1} * block_bytes - sizeof family);
+        put(0x0AB1'6F30);
+    }
+    return file;
 }
 
 CompiledFirmware measure(const fs::path& folder, const fs::path& shared) {

@@ -21,6 +21,7 @@ public:
     std::string source() const;
     /// Which line is on which pin, for the user.
     std::string pin_list() const;
+    const std::vector<std::string>& pin_notes() const { return pin_notes_; }
 
 private:
     firmware::Wire connect(const Board& board, const std::string& role, std::size_t index,
@@ -34,7 +35,7 @@ private:
     std::vector<firmware::StackCopy> copies_;
     std::vector<firmware::StackShape> stacks_;
     std::vector<std::uint32_t> packed_inputs_;
-    std::vector<std::string> pins_;
+    std::vector<std::string> pins_, pin_notes_;
     firmware::Config config_;
 };
 

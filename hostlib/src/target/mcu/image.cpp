@@ -85,58 +85,49 @@ std::uint64_t least_cells(const Datapath& datapath) {
     return least;
 }
 
-/// Finds how many cells leave room in RAM for the rest of the firmware.
-class CellSearch {
-public:
-    CellSearch(const Datapath& datapath, const Board& board, const ImageOptions& options)
-        : datapath_(datapath), board_(board), options_{options.tick, options.rate} {}
-
-    /// A number is given only once its image has been built. 0 if there is none.
-    std::uint64_t most_cells() const {
-        if (!datapath_.plan->exact) return 0;
-        const std::uint64_t ram = board_.count("ram_bytes");
-        // The first build shows what the rest takes, and the second seldom differs.
-        for (std::uint64_t rest = 0, too_many = datapath_.plan->cells; rest < ram;) {
-            const std::uint64_t cells = most_cells_in(ram - rest, too_many);
-            if (cells == 0) break;
-            const Datapath smaller = with_cells(datapath_, cells);
-            const std::uint64_t needed =
-                compile_net(smaller, board_, {smaller, board_, options_}).ram_bytes();
-            if (needed <= ram) return cells;
-            rest = needed - state_bytes(smaller, board_);
-            too_many = cells;
-        }
-        return 0;
-    }
-
-private:
-    std::uint64_t most_cells_in(std::uint64_t bytes, std::uint64_t too_many) const {
-        std::uint64_t best = 0;
-        for (std::uint64_t low = least_cells(datapath_); low < too_many;) {
-            const std::uint64_t cells = low + (too_many - low) / 2;
-            try {
-                if (state_bytes(with_cells(datapath_, cells), board_) > bytes) {
-                    too_many = cells;
-                    continue;
-                }
-                best = cells;
-            } catch (const UnmetError&) {
-                // Too few to hold the initial state.
+/// The most cells, below `too_many`, whose state fits in `bytes`. 0 if there are none.
+std::uint64_t most_cells_in(const Datapath& datapath, const Board& board, std::uint64_t bytes,
+                            std::uint64_t too_many) {
+    std::uint64_t best = 0;
+    for (std::uint64_t low = least_cells(datapath); low < too_many;) {
+        const std::uint64_t cells = low + (too_many - low) / 2;
+        try {
+            if (state_bytes(with_cells(datapath, cells), board) > bytes) {
+                too_many = cells;
+                continue;
             }
-            low = cells + 1;
+            best = cells;
+        } catch (const UnmetError&) {
+            // They are too few to hold the initial state.
         }
-        return best;
+        low = cells + 1;
     }
+    return best;
+}
 
-    const Datapath& datapath_;
-    const Board& board_;
-    ImageOptions options_;
-};
+/// What to do about an image that needs too much RAM. It names a number of cells only once that
+/// image has been built.
+std::string ram_advice(const Datapath& datapath, const Board& board, const ImageOptions& options) {
+    const std::uint64_t ram = board.count("ram_bytes");
+    // The first build shows what the rest of the firmware takes, and the second seldom differs.
+    for (std::uint64_t rest = 0, cells = datapath.plan->cells;
+         datapath.plan->exact && rest < ram;) {
+        cells = most_cells_in(datapath, board, ram - rest, cells);
+        if (cells == 0) break;
+        const Datapath smaller = with_cells(datapath, cells);
+        const std::uint64_t needed =
+            compile_net(smaller, board, {smaller, board, options}).ram_bytes();
+        if (needed <= ram) return fmt::format("the most that fits is `cells={}`", cells);
+        rest = needed - state_bytes(smaller, board);
+    }
+    return "use a smaller net or a larger board";
+}
 
 void check_flash(const CompiledFirmware& compiled, const Board& board) {
     if (compiled.flash_bytes <= board.count("flash_bytes")) return;
-    throw LimitError("the image needs {} bytes of flash, and {} has {}; no `cells` makes it fit",
-                     compiled.flash_bytes, board.name, board.count("flash_bytes"));
+    throw LimitError(
+        "the image needs {} bytes of flash, and {} has {}; use a smaller net or a larger board",
+        compiled.flash_bytes, board.name, board.count("flash_bytes"));
 }
 
 Image image_of(const CompiledFirmware& compiled, const Board& board, const FirmwareTables& tables,
@@ -146,6 +137,7 @@ Image image_of(const CompiledFirmware& compiled, const Board& board, const Firmw
                 {{"flash_bytes", compiled.flash_bytes},
                  {"ram_bytes", compiled.ram_bytes()},
                  {"stack_bytes", compiled.stack_bytes}}};
+    image.pin_notes = tables.pin_notes();
     if (board.settings.contains("uf2_family"))
         image.companions.front() = std::exchange(image.file, compiled.folder / "net.uf2");
     if (has_rate) image.figures.emplace_back("rate", std::uint64_t{tables.config().pace.rate});
@@ -176,11 +168,9 @@ Image build_firmware(const Datapath& datapath, const Board& board, const ImageOp
         if (needed <= ram)
             return image_of(compiled, board, tables, options.tick == TickSource::timer);
     }
-    const std::uint64_t cells = CellSearch(datapath, board, options).most_cells();
     throw LimitError("the image needs {}{} bytes of RAM with its stack, and {} has {}; {}",
                      state_fits ? "" : "over ", needed, board.name, ram,
-                     cells == 0 ? "no `cells` makes it fit"
-                                : fmt::format("the most that fits is `cells={}`", cells));
+                     ram_advice(datapath, board, options));
 }
 
 std::uint64_t room_for_state(const Board& board) {

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
+#include <algorithm>
 #include <regex>
 #include <sstream>
 
+#include "frontend/text/text.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -36,6 +37,11 @@ std::vector<PinEntry> named_pins(const Board& board, const std::string& key) {
             throw InputError("{}: '{}' in '{}' is not NAME=BIT, with a bit from 0 to 31",
                              board.name, word, key);
         }
+        const auto clashes = [&](const PinEntry& other) {
+            return other.name == entry->name || other.first == entry->first;
+        };
+        if (std::ranges::any_of(entries, clashes))
+            throw InputError("{}: '{}' in '{}' repeats a name or a bit", board.name, word, key);
         entries.push_back(*entry);
     }
     return entries;
@@ -55,18 +61,28 @@ void check_microcontroller(const Board& board) {
     for (const auto& [role, pins] : board.pins) {
         for (const Pin& pin : pins) gpio_number(board, pin);
     }
+    for (const char* converter : {"adc", "pwm"}) {
+        for (const std::string& name : setting_words(board, converter)) gpio_number(board, {name});
+    }
+    for (const char* key : {"flash_start", "flash_bytes", "ram_start", "ram_bytes", "uf2_family"}) {
+        if (board.settings.contains(key) && board.count(key) > UINT32_MAX)
+            throw InputError("{}: '{}' has more than 32 bits", board.name, key);
+    }
     if (const std::size_t count = buttons_of(board).size(); count != 0 && count != 2)
         throw InputError("{}: 'buttons' must name two, or be left out", board.name);
     lights_of(board);
 }
 
 Cpu cpu_of(const Board& board) {
-    return board.settings.contains("cpu") ? cpu_named(board.setting("cpu")) : Cpu::generic;
+    if (!board.settings.contains("cpu")) return Cpu::generic;
+    return with_position([&] { return Position{board.name}; },
+                         [&] { return cpu_named(board.setting("cpu")); });
 }
 
 std::vector<std::string> setting_words(const Board& board, const std::string& key) {
-    std::istringstream text(board.settings.contains(key) ? board.setting(key) : "");
-    return {std::istream_iterator<std::string>(text), {}};
+    if (!board.settings.contains(key)) return {};
+    const std::vector<std::string_view> words = split_words(board.setting(key));
+    return {words.begin(), words.end()};
 }
 
 std::uint8_t gpio_number(const Board& board, const Pin& pin) {

@@ -22,7 +22,7 @@ std::uint8_t gpio_number(const Board& board, const Pin& pin);
 /// The chip's own number for the pin that has this bit.
 std::uint8_t chip_pin(const Board& board, std::uint8_t bit);
 
-/// It grounds its pin.
+/// A button that grounds its pin while it is pressed.
 struct Button {
     std::string name;
     std::uint8_t pin = 0;

@@ -16,10 +16,12 @@ namespace {
 
 using namespace firmware;
 
-/// A net with no inputs is there to be watched.
+/// The default rates: of a net with no inputs, which is there to be watched, of any other net, and
+/// of a feeder.
 constexpr std::uint64_t watching_rate = 4, sampling_rate = 1'000, feeding_rate = 10'000;
 constexpr std::uint64_t refreshes_a_second = 500;
-/// Enough that the loop around a burst costs little, and few enough to keep the lights steady.
+/// The ticks in a burst: enough that the main loop costs little, and few enough to keep the lights
+/// steady.
 constexpr std::uint32_t graph_burst = 512, sums_burst = 4;
 /// The same for ticks that each use the pins.
 constexpr std::uint32_t most_in_a_row = 32;
@@ -155,11 +157,12 @@ void FirmwareTables::add_lines(const Datapath& datapath, const Board& board) {
                             narrow(neuron), narrow(format.width), narrow(format.fraction)});
     }
     if (!unwired.empty()) {
-        note(fmt::format("the board has no pin left for {}, which only the link reaches",
-                         fmt::join(unwired, ", ")));
+        pin_notes_.push_back(
+            fmt::format("the board has no pin left for {}, which only the link reaches",
+                        fmt::join(unwired, ", ")));
     }
     if (!coarse.empty()) {
-        note(
+        pin_notes_.push_back(
             fmt::format("a pin with no converter is only low or high for {}; the link "
                         "carries every bit",
                         fmt::join(coarse, ", ")));
