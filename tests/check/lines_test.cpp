@@ -176,7 +176,7 @@ TEST_CASE("The off-line proof's counter undoes each step, and never wraps", "[li
     const Machine none = StackMachine{};
     const proof::RuleIndex rules;
     const proof::TailCode code({}, {.digits = {1, 3}}, {{1}, {3}});
-    const std::vector known(2, proof::Known(code, proof::Cells{}));
+    const std::vector known(2, proof::Known(code, proof::Tops{}));
     proof::SymbolicMachine stacks(none, rules, known);
     proof::Outcome at{.piles = std::vector<proof::Pile>(2)};
     std::uint32_t mode = proof::StepCounter::carry;

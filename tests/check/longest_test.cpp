@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "satlin/check/bits.hpp"
+#include "satlin/check/machine.hpp"
 #include "satlin/construct/lines.hpp"
 #include "satlin/engine/host.hpp"
 #include "satlin/formats/bbchallenge.hpp"
@@ -70,6 +71,25 @@ TEST_CASE("Bits that the machine's own run outgrows are only bounded", "[longest
     CHECK(check_bits(lines, 24, {.cells = 2}).verdict == Verdict::proved);
     lines.input.word = Word(9, 1);
     CHECK(check_bits(lines, 24, {.cells = 2}).verdict == Verdict::bounded);
+}
+
+TEST_CASE("A proof about one word is not taken for all, whatever stacks a file has", "[longest]") {
+    const CompiledMachine compiled = compiled_example("negate.yaml", {});
+    Net file = compiled.net;
+    file.stacks.resize(GENERATE(0, 1));
+    const CompiledMachine edited = with_weights(compiled, file);
+    CHECK(check_bits(edited, 40).verdict == Verdict::refuted);
+    CHECK(up_to(edited, 40, 100).verdict == Verdict::refuted);
+    CHECK(up_to(edited, 40, 5).verdict == Verdict::proved);
+
+    CompiledMachine unclaimed = compiled;
+    unclaimed.net.stacks.clear();
+    const BitsResult own = check_bits(unclaimed, 40);
+    CHECK(own.verdict == Verdict::bounded);
+    CHECK(own.conditions.contains("input"));
+    CHECK(up_to(unclaimed, 40, 100).verdict != Verdict::proved);
+    CHECK_THROWS_WITH(check_cells(make_plan(unclaimed.net), &edited, {.longest = 100}),
+                      Contains("no proved stacks"));
 }
 
 TEST_CASE("The bits that short words need are enough, and one fewer is not", "[longest]") {

@@ -207,6 +207,25 @@ TEST_CASE("The failing case leads the search to a long word", "[machine check]")
     CHECK(replays(compiled, net, found));
 }
 
+TEST_CASE("A streamed net whose output is neither 0 nor 1 is refuted", "[machine check]") {
+    const CompiledMachine compiled = compile(nth_from_end(GENERATE(2, 7)));
+    Net net = compiled.net;
+    equation(net, "accept").bias += ratio(1, 2);
+    CHECK(refuted(compiled, net).neuron == "accept");
+}
+
+TEST_CASE("A real-time net that must be two-level says so", "[machine check]") {
+    const Source source = read_source(
+        "satlin stack 1\nstacks 1\nstart a\nhalt h\na * guess 0 -> keep h\na * guess 1 -> keep b\n"
+        "b * guess 1 -> keep h\nb * guess 0 -> pop a\n",
+        "both.stack");
+    std::string notes;
+    const Context context{.on_note = [&](const std::string& text) { notes += text; }};
+    const ContextScope scope(context);
+    CHECK(compile(std::get<Machine>(source.content), {}, {Method::real_time}).ticks_per_step == 2);
+    CHECK_THAT(notes, Contains("two-level"));
+}
+
 TEST_CASE("A net that cannot take one of the choices is refuted", "[machine check]") {
     std::mt19937_64 random(3);
     const CompiledMachine compiled = compile(random_turing_machine(random, {.doubled = 1}));

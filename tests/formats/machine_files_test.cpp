@@ -178,7 +178,8 @@ TEST_CASE("random stack machines survive their format", "[formats]") {
         machine.states[0].name = "start";
         machine.states[1].name = "a -> b";
         const std::string text = write_stack_text(machine);
-        const StackMachine copy = read_stack_text(text, "f");
+        const StackMachine copy =
+            std::get<StackMachine>(std::get<Machine>(read_source(text, "f.stack").content));
         CHECK(write_stack_text(copy) == text);
         const MachineInput input = testing::random_input(random, machine, 4);
         CHECK(interpret(copy, input, 8) == interpret(machine, input, 8));

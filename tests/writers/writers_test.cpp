@@ -121,8 +121,8 @@ TEST_CASE("random nets compute what their machines and vector programs do", "[wr
             engine->set_inputs(row);
             engine->run(1);
         }
-        const StackMachine machine =
-            read_stack_text(write_stack_text(simulator_of(subject).machine.work), "net.stack");
+        const std::string text = write_stack_text(simulator_of(subject).machine.work);
+        const Machine machine = std::get<Machine>(read_source(text, "net.stack").content);
         const Snapshot end = trial % 15 == 0 ? run_machine(compile(machine, {word}), on_host).end
                                              : interpret(machine, {word}, ample_steps);
         const Integer result = vector_result(vector_text_of(subject), word);

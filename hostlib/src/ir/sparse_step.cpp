@@ -15,6 +15,9 @@ constexpr std::int64_t huge = std::int64_t{1} << 56;
 /// With this many terms for each signal that is not 0, a form is searched and not scanned.
 constexpr std::size_t long_form = 8;
 
+/// A signal with more readers than this may gate them.
+constexpr std::size_t many_readers = 32;
+
 using Division = void (*)(mpz_ptr, mpz_srcptr, mpz_srcptr);
 
 std::int64_t to_fixed(const Rational& value, Division divide, Integer& scratch) {
@@ -31,14 +34,38 @@ std::int32_t small_integer(const Rational& weight) {
 
 }  // namespace
 
-Readers::Readers(const Net& source) : net(source), neurons(net.slots()), lets(net.slots()) {
+Readers::Readers(const Net& source)
+    : net(source),
+      neurons(net.slots()),
+      lets(net.slots()),
+      gated(net.slots()),
+      gated_terms(net.neurons.size()) {
+    std::vector<std::size_t> counts(net.slots());
+    for (const Neuron& neuron : net.neurons) {
+        for (const Term& term : neuron.form.terms) ++counts[net.slot(term.source)];
+    }
     Integer scratch;
     for (std::uint32_t i = 0; i < net.neurons.size(); ++i) {
         const Form& form = net.neurons[i].form;
         biases.push_back(to_fixed(form.bias, mpz_cdiv_q, scratch));
         if (form.bias > 0) unprompted.push_back(i);
+        const auto common_weight = [&](const Term& term) -> std::int32_t {
+            const bool is_common = counts[net.slot(term.source)] > many_readers;
+            return is_common ? std::max(small_integer(term.weight), 0) : 0;
+        };
+        std::int64_t total = 0;
+        for (const Term& term : form.terms) total += common_weight(term);
+        // While none of the common signals is above this, they cannot overcome the bias.
+        const std::int64_t limit = total > 0 ? -biases[i] / total : 0;
         for (const Term& term : form.terms) {
-            neurons[net.slot(term.source)].push_back({i, small_integer(term.weight)});
+            const std::size_t slot = net.slot(term.source);
+            if (limit < std::int64_t{1} << point || common_weight(term) == 0) {
+                neurons[slot].push_back({i, small_integer(term.weight)});
+                continue;
+            }
+            gated[slot].neurons.push_back(i);
+            gated[slot].limit = std::min({gated[slot].limit, limit, huge - 1});
+            gated_terms[i].emplace_back(slot, common_weight(term));
         }
     }
     for (std::uint32_t i = 0; i < net.lets.size(); ++i) {
@@ -57,7 +84,11 @@ Summer::Summer(const Net& net)
 void Summer::clear() {
     for (const std::uint32_t neuron : visited_) is_visited_[neuron] = 0;
     visited_.clear();
-    for (; used_ > 0; --used_) places_[values_[used_ - 1].neuron] = 0;
+    for (; used_ > 0; --used_) {
+        const std::size_t slot = values_[used_ - 1].neuron;
+        places_[slot] = 0;
+        highs_[slot] = 0;
+    }
     let_is_read_ = readers_.let_is_unprompted;
 }
 
@@ -80,10 +111,16 @@ void Summer::visit(std::uint32_t neuron) {
 
 void Summer::spread(std::size_t slot, const Rational& low, const Rational& high) {
     for (const std::uint32_t let : readers_.lets[slot]) let_is_read_[let] = 1;
-    if (readers_.neurons[slot].empty()) return;
+    const Readers::Gated& gated = readers_.gated[slot];
+    if (readers_.neurons[slot].empty() && gated.neurons.empty()) return;
     const std::int64_t floor = to_fixed(low, mpz_fdiv_q, rounded_);
     const std::int64_t ceiling = to_fixed(high, mpz_cdiv_q, rounded_);
     const bool is_bounded = floor > -huge && ceiling < huge;
+    highs_[slot] = ceiling;
+    for (std::size_t i = 0; ceiling > gated.limit && i < gated.neurons.size(); ++i) {
+        visit(gated.neurons[i]);
+        if (!is_bounded) ceilings_[gated.neurons[i]] = Wide{1} << 120;
+    }
     for (const auto [neuron, weight] : readers_.neurons[slot]) {
         visit(neuron);
         if (weight == 0 || !is_bounded) {
@@ -147,8 +184,7 @@ void Summer::operate(const Let& let, Sum& sum) {
 
 void Summer::evaluate_lets(const std::vector<Varying>& varying) {
     Range range;
-    for (std::size_t i = 0; i < net_.lets.size(); ++i) {
-        if (let_is_read_[i] == 0) continue;
+    for (std::size_t i = 0; (i = let_is_read_.find('\1', i)) != std::string::npos; ++i) {
         const std::size_t slot = net_.slot(let_signal(i));
         Sum& value = fresh(slot);
         if (!varying.empty() && net_.lets[i].operation != Operation::sum)
@@ -188,7 +224,11 @@ std::vector<Sum> Summer::sums(const SparseState& constants, const std::vector<Va
     }
     evaluate_lets(varying);
 
-    for (const std::uint32_t neuron : visited_) is_visited_[neuron] = 0;
+    for (const std::uint32_t neuron : visited_) {
+        is_visited_[neuron] = 0;
+        for (const auto& [slot, weight] : readers_.gated_terms[neuron])
+            ceilings_[neuron] += Wide{weight} * highs_[slot];
+    }
     std::erase_if(visited_, [&](std::uint32_t neuron) { return ceilings_[neuron] <= 0; });
     std::ranges::sort(visited_);
     std::vector<Sum> found(visited_.size());
@@ -208,16 +248,6 @@ SparseState Summer::step(const SparseState& state, std::span<const Rational> inp
         if (sum.constant > 0) next.emplace_back(sum.neuron, std::move(sum.constant));
     }
     return next;
-}
-
-const State& Densifier::of(const SparseState& sparse) {
-    for (const std::size_t neuron : set_) state_[neuron] = 0;
-    set_.clear();
-    for (const auto& [neuron, value] : sparse) {
-        state_[neuron] = value;
-        set_.push_back(neuron);
-    }
-    return state_;
 }
 
 }  // namespace satlin::proof

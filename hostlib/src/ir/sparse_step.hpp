@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 
 #include "satlin/net/net.hpp"
 
@@ -48,12 +49,23 @@ struct Readers {
     /// By slot.
     std::vector<std::vector<Edge>> neurons;
     std::vector<std::vector<std::uint32_t>> lets;
+    /// Some signals, such as a stack, have thousands of readers whose biases keep them at 0 unless
+    /// another signal helps. These readers are left out of `neurons`, and are not visited while
+    /// the signal is at most its `limit`, in fixed point.
+    struct Gated {
+        std::vector<std::uint32_t> neurons;
+        std::int64_t limit = INT64_MAX;
+    };
+    /// By slot.
+    std::vector<Gated> gated;
+    /// By neuron: the slot and the weight of each term that was left out in that way.
+    std::vector<std::vector<std::pair<std::uint32_t, std::int32_t>>> gated_terms;
     /// Each neuron's bias, rounded up to a fixed point.
     std::vector<std::int64_t> biases;
     /// The neurons that can be above 0 while all that they read is 0.
     std::vector<std::uint32_t> unprompted;
     /// By let: whether it must be evaluated even when all that it reads is 0.
-    std::vector<std::uint8_t> let_is_unprompted;
+    std::string let_is_unprompted;
 };
 
 /// A tick's sums, for a net in which nearly every neuron is 0. It visits only the readers of the
@@ -93,25 +105,15 @@ private:
     /// The first `used_` are this tick's. Each has its slot in `neuron`.
     std::vector<Sum> values_;
     std::size_t used_ = 0;
-    std::vector<std::uint8_t> let_is_read_;
+    /// A string, so that finding the next 1 is a memchr.
+    std::string let_is_read_;
+    /// By slot: a fixed-point bound from above on a signal that has gated readers.
+    std::vector<std::int64_t> highs_ = std::vector<std::int64_t>(net_.slots());
     std::vector<std::uint8_t> is_visited_ = std::vector<std::uint8_t>(net_.neurons.size());
     std::vector<std::uint32_t> visited_;
     std::vector<Wide> ceilings_ = std::vector<Wide>(net_.neurons.size());
     Rational product_;
     Integer rounded_;
-};
-
-/// Turns sparse states into dense ones, without making a number for every neuron each time.
-class Densifier {
-public:
-    explicit Densifier(const Net& net) : state_(net.neurons.size()) {}
-
-    /// Valid until the next call.
-    const State& of(const SparseState& sparse);
-
-private:
-    State state_;
-    std::vector<std::size_t> set_;
 };
 
 }  // namespace proof

@@ -52,7 +52,7 @@ bool Chain::net_to_datapath(const Net& net, const Datapath& datapath, const Guar
             if (guarantee.kind == Guarantee::Kind::tested) result.verdict = Verdict::tested;
         }
         if (machine != nullptr && machine->feed == Feed::initial_state)
-            result.method += " It starts with its own word; `input` gives another.";
+            result.method += " The word is part of the design; `input` chooses another.";
         return result;
     });
 }

@@ -9,7 +9,7 @@ namespace satlin {
 /// No link is tried after one that is refuted.
 class Chain {
 public:
-    /// Yosys and ABC get this many times as long as another link, where each has its own time.
+    /// If each link has its own time limit, that of the RTL is this many times as long.
     static constexpr int rtl_time_factor = 30;
 
     /// With `each_link`, every link has `time` to itself, and an Error only makes it `unknown`.
@@ -28,13 +28,13 @@ public:
     bool datapath_to_rtl(const Datapath& datapath, const std::string& name,
                          const CheckRequest& request = {}, const ModelPorts* ports = nullptr);
 
-    /// The weakest link's, and `unknown` if there is none.
+    /// The weakest link's verdict, or `unknown` if there are no links.
     Verdict verdict() const;
-    /// Of the link that was refuted, if it has one.
+    /// Null unless a link was refuted with a counterexample.
     const Counterexample* counterexample() const;
-    /// Each one's `link`, `verdict` and `method`, and its `conditions` if it is bounded.
+    /// Each link's `link`, `verdict` and `method`, and its `conditions` if it is bounded.
     Json links() const;
-    /// Those of all the bounded links.
+    /// The conditions of all the bounded links together.
     Json conditions() const;
 
 private:

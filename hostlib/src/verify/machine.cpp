@@ -4,15 +4,14 @@
 
 #include "verify/machine/induction.hpp"
 #include "verify/machine/on_lines.hpp"
-#include "verify/machine/search.hpp"
-#include "verify/machine/streamed.hpp"
+#include "verify/machine/trial.hpp"
 
 namespace satlin {
 namespace {
 
 /// Holds at 0 each added neuron on which none of the first `own`, the halt neuron or an output
 /// depends. A probe or a counter would otherwise have to fit the invariant.
-void silence_onlookers(Net& net, std::size_t own) {
+void silence_unread(Net& net, std::size_t own) {
     if (net.neurons.size() == own) return;
     std::vector<bool> matters(net.slots());
     std::vector<Signal> pending;
@@ -38,8 +37,8 @@ void silence_onlookers(Net& net, std::size_t own) {
 
 CheckResult proved(const CompiledMachine& compiled, const proof::Induction& induction) {
     return {Verdict::proved,
-            fmt::format("The net runs the machine for all inputs{} and all time, by induction over "
-                        "symbolic tails: {} shapes, {} cases, {} obligations for Z3.",
+            fmt::format("The net runs the machine for all inputs{} and all time, by induction with "
+                        "the stacks as unknowns ({} shapes of state, {} cases, {} queries to Z3).",
                         compiled.guess ? ", all guesses" : "", induction.shapes, induction.cases,
                         induction.obligations)};
 }
@@ -49,7 +48,7 @@ CheckResult proved(const CompiledMachine& compiled, const proof::Induction& indu
 CheckResult check_machine(const CompiledMachine& compiled, const Net& net,
                           const CheckLimits& limits, std::uint64_t test_ticks) {
     CompiledMachine edited = with_weights(compiled, net);
-    silence_onlookers(edited.net, compiled.net.neurons.size());
+    silence_unread(edited.net, compiled.net.neurons.size());
     if (compiled.feed == Feed::stream) return proof::check_streamed({compiled, edited}, limits);
 
     const bool on_lines = compiled.feed == Feed::lines;
@@ -64,7 +63,7 @@ CheckResult check_machine(const CompiledMachine& compiled, const Net& net,
     proof::WordSearch search = proof::search_words(pair, induction.leads, test_ticks, limits);
     if (search.fault) return proof::refutation(pair, std::move(*search.fault));
     if (limits.expired()) return out_of_time();
-    return {Verdict::tested, fmt::format("The net ran the machine rightly in {} runs on short and "
+    return {Verdict::tested, fmt::format("The net agreed with the machine in {} runs on short and "
                                          "random words. There is no proof: {}.",
                                          search.runs, induction.failure)};
 }

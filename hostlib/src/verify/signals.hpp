@@ -14,8 +14,9 @@ using Row = std::vector<Rational>;
 /// Every row that a net's inputs can form. Nothing if there are more than `most`.
 std::optional<std::vector<Row>> all_rows(const Net& net, const Range& range, std::size_t most);
 
-/// Random inputs whose habits depend on the seed: each leans low, high or neither way, and changes
-/// often or seldom. Uniform noise would hardly ever fill a stack or drive a filter to its peak.
+/// Random inputs whose statistics depend on the seed: each leans low, high or neither way, and
+/// changes often or seldom. Uniform noise would hardly ever fill a stack or drive a filter to its
+/// peak.
 class RandomSignal {
 public:
     RandomSignal(const Net& net, const Range& range, std::uint64_t seed);

@@ -21,27 +21,28 @@ struct BitsResult : CheckResult {
 struct Words {
     /// Asks for every word of up to this length, in place of the budget's cells.
     std::optional<std::uint64_t> longest;
-    /// For a net on lines that is no compiled machine's: its letters, if they are not just
-    /// numbered, and its own word, if it has one.
+    /// For a net on lines that has no CompiledMachine: the names of its letters, which are
+    /// otherwise numbered, and its own word, if it has one.
     std::vector<std::string> letters;
     Word own;
 };
 
 /// Checks that truncating every neuron to `bits` fraction bits never changes one, within the
-/// budget's cells and ticks if it has any. That is `bounded` unless the bits also do for the net's
-/// own run, if it has one: if it has no inputs, or is given a word.
+/// budget's cells and ticks if it has any. A net that has no inputs, or is given a word, is also
+/// run, and the verdict is only `bounded` if that run needs more.
 BitsResult check_bits(const Net& net, Bits bits, const Budget& budget = {},
                       const CheckLimits& limits = {}, const Effort& effort = {},
                       const Words& words = {});
 
-/// The same for every word. Ticks alone stand for the cells that they can fill from the compiled
-/// word, as they do in a Plan.
+/// The same for every word of a machine. Ticks alone stand for the cells that they can fill from
+/// the compiled word, as they do in a Plan. If the net's stacks cannot be proved, only the compiled
+/// word is covered, and the verdict is at best `bounded`.
 BitsResult check_bits(const CompiledMachine& compiled, Bits bits, const Budget& budget = {},
                       const CheckLimits& limits = {}, const Effort& effort = {},
                       const Words& words = {});
 
 /// Checks that no word of up to `words.longest` symbols outgrows the cells of a plan for `net`,
-/// and is `bounded` if one does. `machine` is null for a net that is no compiled machine's.
+/// and is `bounded` if one does. `machine` is null if the net has no CompiledMachine.
 CheckResult check_cells(const Plan& plan, const CompiledMachine* machine, const Words& words,
                         const CheckLimits& limits = {});
 

@@ -4,7 +4,8 @@
 
 namespace satlin {
 
-/// The places of a formal net's lines among its inputs and its outputs.
+/// The indices of D and V among the inputs of a net on lines, and of data and valid among its
+/// outputs.
 inline constexpr std::size_t data_line = 0;
 inline constexpr std::size_t valid_line = 1;
 
@@ -13,7 +14,7 @@ inline constexpr std::size_t valid_line = 1;
 /// which the lines cannot carry, and for a symbol outside that alphabet.
 std::vector<bool> word_bits(const Machine& machine, const Word& word);
 
-/// What a formal net says: a recogniser's verdict, or another machine's tape or first stack.
+/// What a net on lines answers: a recogniser's verdict, or another machine's tape or first stack.
 struct Answer {
     bool accepted = false;
     Word word;

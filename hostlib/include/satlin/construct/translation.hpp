@@ -15,6 +15,9 @@ struct StackConfiguration {
     bool operator==(const StackConfiguration&) const = default;
 };
 
+/// The neurons of a State that are not 0, in order.
+using SparseState = std::vector<std::pair<std::size_t, Rational>>;
+
 /// How a constructed net's neurons stand for its machine's configurations.
 class Encoding {
 public:
@@ -27,8 +30,10 @@ public:
     /// differ in the copy that holds each stack; all have the same `decode`.
     virtual State encode(const StackConfiguration& configuration) const = 0;
 
-    /// Nothing if the state stands for no configuration.
-    virtual std::optional<StackConfiguration> decode(const State& state) const = 0;
+    /// Nothing if the state stands for no configuration. Neurons after the construction's own are
+    /// ignored. The time depends only on the neurons that are not 0.
+    virtual std::optional<StackConfiguration> decode(const SparseState& state) const = 0;
+    std::optional<StackConfiguration> decode(const State& state) const;
 };
 
 /// A net that runs a machine. The configuration after n steps is held at tick
@@ -45,7 +50,7 @@ using NodeId = std::uint32_t;
 /// The most actions in one program. Each costs about one neuron.
 inline constexpr std::size_t max_actions = 1'000'000;
 
-/// Endless zeros lie under its contents, so an empty stack reads as symbol 0.
+/// A stack of a StackProgram. Endless zeros lie under its contents, so an empty one reads as 0.
 struct ProgramStack {
     std::string name;
     Symbol symbols = 2;
@@ -91,7 +96,7 @@ struct Node {
     /// Need not be unique.
     std::string name;
     Read read;
-    /// One for each value that can be read. A port's last serves all higher values too.
+    /// One for each value that can be read. For a port, the last also serves all higher values.
     std::vector<Action> actions;
     /// A halting node reads nothing, and its one action leads back to it.
     bool halts = false;
@@ -99,20 +104,20 @@ struct Node {
     std::uint32_t outputs = 0;
 };
 
-/// What every kind of machine is translated to, and what every construction starts from. One
-/// *move* of it is a node's read and the action for the value read. In its StackConfiguration the
-/// state is a node, whose read is still to come, and no stack ends in a zero.
+/// The intermediate form between a machine and a net: a graph of nodes over stacks. One *move* is
+/// a node's read, and the action for the value read. In its StackConfiguration the state is a node
+/// whose read is still to come, and no stack ends in a zero.
 struct StackProgram {
     std::vector<ProgramStack> stacks;
     std::vector<Port> ports;
     std::vector<std::string> outputs;
     std::vector<Node> nodes;
-    /// It does not read a port, unless the program `rests`.
+    /// The start node does not read a port, unless the program `rests`.
     NodeId start = 0;
     /// Whether entering `start` empties every stack, and waiting there is the net's zero state.
     bool rests = false;
 
-    /// Every action of the new node leads back to it, until set. Throws LimitError past
+    /// Adds a node, whose actions all lead back to it until they are set. Throws LimitError past
     /// `max_actions`.
     NodeId add(std::string name, Read read = {});
     NodeId add_halting(std::string name);
@@ -125,6 +130,11 @@ private:
 
 /// The fewest bits that hold any index below `count`, and at least one.
 std::uint32_t index_bits(std::size_t count);
+
+/// The low `width` bits of a symbol, highest first.
+Word bits_of(Symbol symbol, std::uint32_t width);
+/// The symbols that a row of such blocks spells. Nothing if the last block is cut short.
+std::optional<Word> symbols_in(const Word& bits, std::uint32_t width);
 
 void drop_trailing_zeros(Word& stack);
 

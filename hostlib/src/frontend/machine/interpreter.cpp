@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "satlin/machine/reading.hpp"
+
 namespace satlin {
 namespace {
 
@@ -222,6 +224,35 @@ std::vector<Configuration> successors(const Machine& machine, const Configuratio
     };
     std::visit(expand, machine);
     return found;
+}
+
+ReadingRun interpret(const ReadingMachine& machine, const Word& word, std::uint64_t max_steps) {
+    validate(machine);
+    const StackMachine& work = machine.work;
+    Interpreter interpreter(work);
+    Working at{work.start, std::vector<Word>(work.stacks)};
+    // The letters are at 1 to n, between begin and end.
+    std::size_t position = 1;
+    for (ReadingRun run;; ++run.steps) {
+        const HeadPlace place = position == 0            ? HeadPlace::begin
+                                : position > word.size() ? HeadPlace::end
+                                                         : HeadPlace::letter;
+        const auto head_of = [&](const StackRule* rule) {
+            return machine.heads[rule - work.rules.data()];
+        };
+        const auto& choices = interpreter.choices(at);
+        const auto rule = std::ranges::find_if(choices, [&](const StackRule* choice) {
+            const HeadRule head = head_of(choice);
+            return head.place.value_or(place) == place &&
+                   (!head.letter || head.letter == word[position - 1]);
+        });
+        if (rule == choices.end()) return {true, interpreter.accepts(at), run.steps, run.cells};
+        if (run.steps == max_steps) return run;
+        if (head_of(*rule).move == Move::left && place != HeadPlace::begin) --position;
+        if (head_of(*rule).move == Move::right && place != HeadPlace::end) ++position;
+        at = interpreter.after(**rule, std::move(at));
+        for (const Word& stack : at.stacks) run.cells = std::max(run.cells, stack.size());
+    }
 }
 
 Snapshot interpret(const Machine& machine, const MachineInput& input, std::uint64_t max_steps) {

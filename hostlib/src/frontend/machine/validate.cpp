@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "satlin/machine/machine.hpp"
+#include "satlin/machine/reading.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -44,6 +44,16 @@ void check_rules(const Automaton& machine) {
     }
 }
 
+void validate_head(const ReadingMachine& machine, const HeadRule& head) {
+    if (head.letter && (head.place != HeadPlace::letter || *head.letter >= machine.letters.size()))
+        throw InputError("a rule reads a letter that does not exist");
+    if (machine.reading == Reading::off_line) return;
+    if (head.move == Move::left || head.place == HeadPlace::begin)
+        throw InputError("only an off-line machine can go left");
+    if (machine.reading == Reading::lr && head.move != Move::right)
+        throw InputError("an lr-machine moves right in every step");
+}
+
 }  // namespace
 
 void validate(const Machine& machine, const MachineInput& input) {
@@ -62,6 +72,19 @@ void validate(const Machine& machine, const MachineInput& input) {
     if (input.head > (std::holds_alternative<TuringMachine>(machine) ? input.word.size() : 0)) {
         throw InputError("the head cannot start at place {} of the input", input.head);
     }
+}
+
+void validate(const ReadingMachine& machine) {
+    validate(Machine(machine.work), {});
+    if (machine.letters.empty() || machine.letters.size() > max_letters)
+        throw InputError("an alphabet has from 1 to {} letters", max_letters);
+    if (machine.heads.size() != machine.work.rules.size())
+        throw InputError("every rule must say what the head does");
+    if (machine.is_compact && machine.reading == Reading::lr)
+        throw InputError("an lr-machine has one tick for a step, so its net cannot be compact");
+    for (const StackRule& rule : machine.work.rules)
+        if (rule.guess) throw InputError("a machine that reads its word cannot guess");
+    for (const HeadRule& head : machine.heads) validate_head(machine, head);
 }
 
 }  // namespace satlin

@@ -17,12 +17,13 @@
 namespace satlin {
 namespace {
 
-/// Other words can reach cases that the compiled one cannot, so its graph is no guide to how many.
+/// Other words can reach cases that are not in the compiled word's tick graph, so the induction is
+/// allowed this many more.
 constexpr std::size_t spare_cases = 200'000;
-/// Leaves two digits in a stack, which the induction takes to stand for any number.
+/// A word this long leaves two digits on a stack, which the induction generalises to any number.
 constexpr std::size_t long_word = 4;
 constexpr std::uint64_t greedy_factor = 32;
-/// Of a search's work, one word gets this share at most.
+/// A search spends at most its work divided by this on one word.
 constexpr std::uint64_t word_share = 16;
 
 /// The most ticks for which counting bits shows that `bits` are enough.
@@ -101,10 +102,20 @@ public:
         BitsResult result = result_.enough >= asked() && start_fits() ? proved() : search();
         if (result.verdict == Verdict::proved && result.enough != for_ever && budget_.cells)
             check_own_run(result, *budget_.cells);
+        if (result.verdict >= Verdict::bounded && is_of_own_word()) {
+            result.verdict = Verdict::bounded;
+            result.conditions["input"] = std::vector{own_word()};
+        }
         return result;
     }
 
 private:
+    /// Unless its stacks are proved, a bound for a machine's net holds only for its initial state.
+    bool is_of_own_word() const { return words_ != nullptr && !result_.counts_cells; }
+    std::string own_word() const {
+        return word_text(symbols_of(words_->machine), words_->input.word);
+    }
+
     checking::Pairing with_truncation() const {
         const Net& net = plan_.net;
         checking::Pairing pairing{
@@ -137,7 +148,8 @@ private:
     BitsResult check_words(std::uint64_t longest) {
         const checking::WordFeed feed =
             checking::WordFeed::up_to(plan_.net, machine_, asked_words_);
-        if (result_.enough == for_ever && plan_.net.stacks.empty()) return proved();
+        if (result_.enough == for_ever && plan_.net.stacks.empty() && words_ == nullptr)
+            return proved();
         std::vector<std::uint64_t> room;
         room.reserve(plan_.net.stacks.size());
         for (const StackClaim& claim : plan_.net.stacks) room.push_back(digits_in(claim, bits_));
@@ -152,7 +164,7 @@ private:
         return std::move(result_);
     }
 
-    /// Takes some words, of which the first to fail may not be a shortest.
+    /// Tries only some of the words, so the one that fails may not be a shortest.
     void search_words(const checking::SearchPlan& plan) {
         const checking::WordFeed feed = checking::WordFeed::up_to(plan_.net, words_, {});
         checking::WordRuns runs = runs_with(feed, plan.in_scope);
@@ -160,7 +172,7 @@ private:
         for (const Neuron& neuron : plan_.net.neurons) step_work += 1 + neuron.form.terms.size();
         runs.horizon = plan.ticks;
         runs.most_steps = plan.work / word_share / step_work;
-        // A symbol takes a bit at least.
+        // Each symbol takes at least one bit, so a word this long cannot fit.
         take_failure(runs.find_failure(bits_ + 2, limits_), feed);
     }
 
@@ -172,7 +184,7 @@ private:
             survey.failure->expected = value;
             survey.failure->actual = rounded_down(value, bits_);
         }
-        // A replay of a plain net takes a word or a signal, and the signal is the surer.
+        // A plain net's run is replayed from a word or a signal. Only the signal has the guesses.
         if (machine_ == nullptr && !survey.failure->signal.empty()) {
             result_.method = fmt::format(" It is the word '{}'.", *survey.failure->word);
             survey.failure->word.reset();
@@ -181,7 +193,7 @@ private:
         result_.counterexample = std::move(survey.failure);
     }
 
-    /// The cells are the user's own promise, so it is checked where there is a run to check it on.
+    /// That the net keeps within `cells` is only the user's claim, so its own run is checked.
     void check_own_run(BitsResult& result, std::uint64_t cells) const {
         const Net& net = plan_.net;
         const MachineInput own =
@@ -253,11 +265,12 @@ private:
 
     std::string space() const {
         if (!result_.enough) return "are not proved enough for any space";
-        if (*result_.enough == for_ever) return "are proved enough for ever";
-        return fmt::format("are proved enough for {} {}", *result_.enough,
-                           result_.counts_cells ? "cells a stack"
-                           : words_ != nullptr  ? "ticks on the given word"
-                                                : "ticks");
+        const std::string extent =
+            *result_.enough == for_ever
+                ? "ever"
+                : fmt::format("{} {}", *result_.enough,
+                              result_.counts_cells ? "cells a stack" : "ticks");
+        return "are proved enough for " + extent + (is_of_own_word() ? " on the given word" : "");
     }
 
     BitsResult finish(Verdict verdict, std::string_view more) {
@@ -292,7 +305,7 @@ private:
             search_words(plan);
         } else if (search_signals(pairing, plan, safe_cells)) {
             return finish(Verdict::proved,
-                          ". Trying every input shows that they are within what was asked.");
+                          ". Trying every input shows that they are enough for what was asked.");
         }
         if (!result_.counterexample) {
             return finish(Verdict::unknown, limits_.expired()
@@ -323,7 +336,7 @@ private:
         return false;
     }
 
-    /// After t ticks no stack has more digits than this and t.
+    /// After t ticks, no stack has more digits than this number plus t.
     std::uint64_t deepest_start() const {
         std::uint64_t depth = 0;
         for (std::size_t s = 0; plan_.graph && s < plan_.graph->stacks.size(); ++s) {

@@ -30,15 +30,18 @@ checking::StateTest checking::within_cells(const Net& net, std::uint64_t cells) 
 
 CheckResult check_cells(const Plan& plan, const CompiledMachine* machine, const Words& words,
                         const CheckLimits& limits) {
-    const checking::WordFeed feed = checking::WordFeed::up_to(plan.net, machine, words);
-    if (!plan.exact || (!plan.graph && some_grow(plan, Growth::per_tick)))
+    // The plan's net may list the same neurons and inputs in another order than the machine does.
+    const Net& net = machine != nullptr ? machine->net : plan.net;
+    const checking::WordFeed feed = checking::WordFeed::up_to(net, machine, words);
+    const bool needs_stacks = feed.holder != nullptr || some_grow(plan, Growth::per_tick);
+    if (!plan.exact || (!plan.graph && needs_stacks) || plan.net.stacks.size() != net.stacks.size())
         throw InputError("this net has no proved stacks, so `longest` needs `bits`");
-    if (plan.net.stacks.empty()) return {Verdict::proved, "The net has no stack to outgrow."};
+    if (net.stacks.empty()) return {Verdict::proved, "The net has no stack to outgrow."};
     const std::uint64_t longest = words.longest.value_or(max_cells);
-    const checking::WordRuns runs{plan.net, feed, checking::within_cells(plan.net, plan.cells),
+    const checking::WordRuns runs{net, feed, checking::within_cells(net, plan.cells),
                                   plan.ticks.value_or(for_ever)};
     const checking::WordsSurvey survey =
-        runs.run_all(longest, std::vector(plan.net.stacks.size(), plan.cells), limits);
+        runs.run_all(longest, std::vector(net.stacks.size(), plan.cells), limits);
     CheckResult result = runs.verdict(survey, longest, fmt::format("{} cells", plan.cells));
     if (const std::optional<Counterexample>& found = survey.failure) {
         result.method += fmt::format(" The word '{}' is out of space at tick {}.",

@@ -1,5 +1,5 @@
-// Bounds the stacks' heights over all words of a length at once. A stack is any digits under a
-// known top, so this suits machines whose space does not depend on what the digits are.
+// Bounds the stacks' heights over all words of a length at once. Only a stack's top digit and its
+// height are remembered, so this suits machines whose space does not depend on the symbols.
 
 #include <algorithm>
 #include <deque>
@@ -19,7 +19,7 @@ using proof::Joint;
 constexpr std::size_t most_height_shapes = 20'000;
 constexpr std::size_t most_heights = 2'000'000;
 constexpr std::size_t deepest_digit = 6;
-/// A start state depends on no more of the word than this, and on what its stacks hold.
+/// Apart from its stacks, an initial state depends on only this many symbols of the word.
 constexpr std::size_t start_symbols = 2;
 
 /// The most digits on each stack, and then the most rows of the word that are still to come.
@@ -30,7 +30,8 @@ struct Change {
     /// The case cannot arise with fewer digits than this.
     std::uint64_t least = 0;
     std::uint64_t popped = 0;
-    /// The digits that take their place, and those up to the last that is not 0.
+    /// How many digits replace the popped ones, and how many of those are left without the zeros
+    /// at their end.
     std::uint64_t pushed = 0;
     std::uint64_t marked = 0;
     bool keeps_rest = false;
@@ -53,12 +54,13 @@ public:
     HeightBounder(const WordRuns& runs, std::vector<proof::TailCode> codes)
         : runs_(runs), feed_(runs.feed), net_(runs.net, std::move(codes), deepest_digit) {}
 
-    /// Throws Failure.
+    /// Follows every reachable state. Throws Failure if a stack may outgrow its room.
     void close(std::uint64_t longest, const Heights& room, const CheckLimits& limits) {
         feed_.holder != nullptr ? add_starts(longest) : add_empty_start(longest);
         for (std::size_t work = 0; !pending_.empty(); ++work) {
             const auto [total, shape, heights] = pending_.top();
             pending_.pop();
+            report_progress("bounding the stacks' heights", work);
             if (work > most_heights || shapes_.size() > most_height_shapes || limits.expired() ||
                 !std::equal(room.begin(), room.end(), heights.begin(), std::greater_equal())) {
                 throw Failure{};
@@ -85,7 +87,7 @@ private:
             const Word& digits = content->symbols;
             edge.changes.push_back({marked(known.prefix(), s), known.prefix().size(), digits.size(),
                                     marked(digits, s), content->has_rest});
-            const proof::Cells rest = content->has_rest ? known.next() : proof::Cells{};
+            const proof::Tops rest = content->has_rest ? known.next() : proof::Tops{};
             digits.empty() ? net_.widen(path, s, {}, rest)
                            : net_.widen(path, s, {digits[0]}, net_.codes[s].all);
         }
@@ -130,7 +132,7 @@ private:
         reach(edge.to, std::move(heights));
     }
 
-    /// Heights stand for all lower ones too, and the highest are followed first.
+    /// A bound on the heights covers all lower ones, so the highest are followed first.
     void reach(std::size_t shape, Heights heights) {
         Heights others = heights;
         others[0] = shape;
@@ -158,7 +160,8 @@ private:
         reach(shape, std::move(heights));
     }
 
-    /// A word that goes on with the last symbol stands for all that start as it does.
+    /// All words with the same beginning are covered by the one that continues with the highest
+    /// symbol. Its heights grow linearly with its length.
     void add_starts(std::uint64_t longest) {
         for (std::size_t length = 0; length <= start_symbols; ++length) {
             for (Word word : all_words(feed_.alphabet, length)) {
@@ -168,7 +171,9 @@ private:
                 word.push_back(std::ranges::max(feed_.alphabet));
                 std::tie(shape, heights) = start_from(feed_.holder->start({word}));
                 word.push_back(word.back());
-                const Heights longer = start_from(feed_.holder->start({word})).second;
+                const auto [longer_shape, longer] = start_from(feed_.holder->start({word}));
+                // Otherwise part of the word is in a neuron that no stack claims.
+                if (longer_shape != shape) throw Failure{};
                 for (std::size_t s = 0; s < heights.size(); ++s)
                     heights[s] += (longer[s] - heights[s]) * (longest - start_symbols - 1);
                 reach(shape, std::move(heights));
@@ -182,7 +187,7 @@ private:
     std::deque<Joint> shapes_;
     std::unordered_map<std::string, std::size_t> places_;
     std::unordered_map<std::size_t, std::vector<Edge>> edges_;
-    /// By shape and the other heights: that of the first stack.
+    /// The first stack's greatest height so far, for each shape and heights of the other stacks.
     std::map<Heights, std::uint64_t> highest_;
     std::priority_queue<std::tuple<std::uint64_t, std::size_t, Heights>> pending_;
 };

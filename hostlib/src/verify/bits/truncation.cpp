@@ -22,9 +22,8 @@ State truncation_errors(Net net, Bits bits, const Budget& budget) {
     };
     if (errors.empty() || !std::ranges::all_of(net.lets, is_covered)) return errors;
 
-    // Truncating a value is taking up to a last place from its sum, which a new input stands for.
-    // So it does for what the sum gains from rounded weights, and at first from a cut initial
-    // state.
+    // Truncation subtracts up to one last place from a sum, so it is modelled as a new input of
+    // noise. The same noise covers the rounded weights and the truncated initial state.
     std::vector<Range> noises(net.neurons.size(), {0, 0});
     for (std::size_t i = 0; is_moved && i < noises.size(); ++i) {
         const auto allow = [&](const Rational& move) {
@@ -68,7 +67,7 @@ Guarantee truncation_guarantee(Program& program) {
     if (budget.cells) throw InputError("`bits` fixes every width, so it cannot go with `cells`");
     Plan plan = *program.datapath().plan;
     const Net net = with_input_bits(program.net(), budget.input_bits);
-    // A let that has a width rounds, which a check of the neurons does not see.
+    // A let that has a width is rounded, and `check_bits` looks only at the neurons.
     plan.exact = plan.lets.empty() && !net.first_non_dyadic() &&
                  check_bits(net, bits, budget, {}, brief).verdict == Verdict::proved;
     plan.output_errors =

@@ -4,12 +4,12 @@
 
 namespace satlin {
 
-/// By output: a bound on what truncating every neuron does to it, with its weights as they are or
-/// as hardware rounds them. It is from the error analysis, and is 1 if nothing better is proved.
+/// For each output, a bound on the error that truncating every neuron causes, whether the weights
+/// are exact or rounded as in hardware. It is 1 if the error analysis proves nothing better.
 State truncation_errors(Net net, Bits bits, const Budget& budget);
 
-/// What is proved of the design of a program whose `bits` are given. Throws UnmetError if that is
-/// not within the error that it allows.
+/// The guarantee of a program's design when its `bits` are given. Throws UnmetError if the bound is
+/// above the error that the program allows.
 Guarantee truncation_guarantee(Program& program);
 
 }  // namespace satlin

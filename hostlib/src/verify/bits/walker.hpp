@@ -13,19 +13,20 @@ inline constexpr std::size_t most_word_states = 200'000;
 
 /// One word's run so far.
 struct Walk {
+    /// An `open` run was given up before it halted, repeated itself or failed.
     enum class End : std::uint8_t { going, safe, failed, open };
 
-    /// Where some guesses have led.
+    /// The state that one sequence of guesses has led to.
     struct Branch {
         SparseState state;
-        /// For each tick, twice the row's place, plus the guess.
+        /// The inputs of each tick: twice the index in WordFeed::rows, plus the guess.
         Word rows;
 
         bool operator==(const Branch& other) const { return state == other.state; }
     };
 
     Word word;
-    /// Those that have not halted, in order. If the run has failed, the one that did.
+    /// The branches that have not halted, sorted. After a failure, only the one that failed.
     std::vector<Branch> branches;
     std::uint64_t ticks = 0;
     /// The ticks of all its branches.
@@ -40,7 +41,7 @@ struct Walk {
 /// Runs one word at a time, with all its guesses.
 class Walker {
 public:
-    /// One that is patient leaves long runs to `long_run`.
+    /// With `is_patient`, a long run is handed over to `runs.long_run` and not given up.
     Walker(const WordRuns& runs, const proof::Readers& readers, const CheckLimits& limits,
            bool is_patient = true)
         : runs_(runs),
@@ -80,7 +81,7 @@ public:
         }
     }
 
-    /// Returns whether it left a long run for `long_run`.
+    /// Runs on after the word has been sent. Returns whether `long_run` must take over.
     bool finish(Walk& walk) {
         repeat(walk, [&] {
             if (!feed_.is_cyclic) tick(walk, feed_.after);
@@ -99,7 +100,8 @@ private:
         return feed_.holder != nullptr ? feed_.holder->start(input) : runs_.net.initial_state();
     }
 
-    /// Goes on while `again` says so. By Brent's method, a run that repeats itself is safe.
+    /// Calls `again` until it returns false. A run that repeats a state is safe, and is found by
+    /// Brent's cycle detection.
     void repeat(Walk& walk, const std::function<bool()>& again) const {
         std::vector<Walk::Branch> earlier;
         for (std::uint64_t round = 1; walk.end == Walk::End::going && again(); ++round) {

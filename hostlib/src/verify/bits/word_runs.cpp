@@ -19,11 +19,11 @@ constexpr std::size_t random_samples = 4;
 /// A search for a failure lists this many words, or until this many runs have no end in sight.
 constexpr std::size_t most_listed_words = 512;
 constexpr std::size_t most_open_words = 4;
-/// Samples are tried once listing has taken this long, and get as long.
+/// Once listing has taken this long, some long words are sampled, for as long again.
 constexpr std::chrono::milliseconds listing_alone{1000};
 
-/// Words by length. Those that are sent share the runs of their beginnings, and a state that a
-/// shorter word has come to is not followed again.
+/// Runs words in order of length. Words that are sent on inputs share the runs of their prefixes,
+/// and a state that a shorter word has reached is not followed again.
 class WordLister {
 public:
     WordLister(const WordRuns& runs, const CheckLimits& limits)
@@ -40,6 +40,7 @@ public:
         bool has_sampled = false;
         std::uint64_t& length = survey_.safe_below;
         for (length = is_sent ? 0 : feed_.shortest; length <= longest; ++length) {
+            report_progress("running every word, by length", length, longest);
             if (alone.expired() && !std::exchange(has_sampled, true) && !sample(longest)) break;
             if (!(is_sent ? extend(length) : list(length))) break;
             if (feed_.alphabet.empty() || (is_sent && frontier_.empty())) length = longest;

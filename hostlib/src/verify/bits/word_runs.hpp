@@ -13,16 +13,16 @@ using StateTest = std::function<bool(const SparseState&)>;
 /// Whether a state has at most `cells` digits in every stack.
 StateTest within_cells(const Net& net, std::uint64_t cells);
 
-/// Whether runs keep to a space.
+/// What was found about whether the runs on some words fit in a space.
 struct WordsSurvey {
-    /// A run that does not, with the state that it comes to. It has no neuron or values yet.
+    /// A run that does not fit, and its last state. The caller fills in the neuron and its values.
     std::optional<Counterexample> failure;
     SparseState state;
-    /// Every run on a shorter word is known to.
+    /// Every word shorter than this is known to fit.
     std::uint64_t safe_below = 0;
     /// The length of the failure's word.
     std::size_t length = 0;
-    /// Whether no word had to be run.
+    /// Whether a bound on the stacks' heights decided it, so that no word was run.
     bool is_by_heights = false;
     /// Whether some word leaves the net in a state that the next word would start from.
     bool keeps_state = false;
@@ -44,16 +44,17 @@ struct WordRuns {
 
     /// Its `safe_below` is `for_ever` if the run keeps to the space.
     WordsSurvey run_one(const MachineInput& input, const CheckLimits& limits) const;
-    /// Every word of up to `longest` symbols. `room` has the digits of each stack that always fit.
-    /// If a bound on their heights does not show that, all are run, the shortest first.
+    /// Covers every word of up to `longest` symbols. `room` says how many digits of each stack
+    /// always fit. If a bound on the heights does not decide it, all are run, the shortest first.
     WordsSurvey run_all(std::uint64_t longest, const std::vector<std::uint64_t>& room,
                         const CheckLimits& limits) const;
-    /// Looks among some words that start in the net's state for a short one that fails. None of
+    /// Looks for a short word that fails, for a net whose word is in its initial state. No word of
     /// `too_long` symbols is expected to fit.
     WordsSurvey find_failure(std::size_t too_long, const CheckLimits& limits) const;
     /// What a survey from `run_all` proves of `space`, such as "8 cells".
     CheckResult verdict(const WordsSurvey& survey, std::uint64_t longest,
                         std::string_view space) const;
+    /// Whether induction shows that no stack outgrows its `room` on those words.
     bool bound_heights(std::uint64_t longest, const std::vector<std::uint64_t>& room,
                        const CheckLimits& limits) const;
 };

@@ -5,7 +5,7 @@
 
 namespace satlin::checking {
 
-/// Counts on in base `letters`. Returns false once it is back at all zeros.
+/// Adds one to the word as a number in base `letters`. Returns false if it wraps round to zero.
 bool next_word(Word& word, std::size_t letters);
 
 /// Every word of one length over an alphabet, in order.
@@ -28,12 +28,13 @@ struct WordFeed {
     std::size_t shortest = 0;
 
     std::vector<Row> rows;
-    /// By symbol: the places of the rows that send it. The row after each marks a cycle's start.
+    /// For each symbol, the indices of the rows that send it. In a cyclic feed, the next index is
+    /// the same row with the marker set.
     std::vector<Word> spellings;
     /// The row once the word has been sent.
     Symbol after = 0;
     bool is_cyclic = false;
-    /// Whether another word may follow, and no other proof has the net back in its initial state.
+    /// Whether this check must show that the net returns to its initial state for the next word.
     bool must_rest = false;
     std::optional<std::size_t> taken;
     /// An input that may be 0 or 1 in any tick.

@@ -4,10 +4,11 @@
 
 namespace satlin::proof {
 
-/// Counts ticks as the steps of a binary counter on two stacks. `high` has the number, low bit on
-/// top and with no 0 at the bottom, and `low` a mark for each bit that a carry has passed. From
-/// zero, where both are empty and the mode is `carry`, `down` undoes `up` and `up` never gives
-/// zero.
+/// Counts ticks as the steps of a binary counter on two stacks. `high` holds the number, with its
+/// low bit on top and no 0 at the bottom. `low` has a mark for each bit that a carry has passed. At
+/// zero both are empty and the mode is `carry`. `down` undoes `up`, and `up` never gives zero.
+///
+/// It is written apart from the net's own timer, so that the proof does not trust that.
 class StepCounter {
 public:
     enum Mode : std::uint8_t { carry, write, back };

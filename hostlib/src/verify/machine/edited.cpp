@@ -17,10 +17,7 @@ namespace {
 class EditedEncoding final : public Encoding {
 public:
     EditedEncoding(const CompiledMachine& compiled, std::size_t neurons, SparseState edits)
-        : inner_(compiled.encoding),
-          own_(compiled.net.neurons.size()),
-          neurons_(neurons),
-          edits_(std::move(edits)) {}
+        : inner_(compiled.encoding), neurons_(neurons), edits_(std::move(edits)) {}
 
     State start(const std::vector<Word>& stacks) const override {
         State state = inner_->start(stacks);
@@ -35,14 +32,12 @@ public:
         return state;
     }
 
-    std::optional<StackConfiguration> decode(const State& state) const override {
-        if (state.size() <= own_) return inner_->decode(state);
-        return inner_->decode({state.begin(), state.begin() + own_});
+    std::optional<StackConfiguration> decode(const SparseState& state) const override {
+        return inner_->decode(state);
     }
 
 private:
     std::shared_ptr<const Encoding> inner_;
-    std::size_t own_;
     std::size_t neurons_;
     SparseState edits_;
 };
@@ -129,6 +124,11 @@ Net reordered(const CompiledMachine& compiled, const Net& net) {
         renumber(claim.value);
         for (std::size_t& copy : claim.copies) copy = neurons[copy];
     }
+    // Each word is put on the construction's stacks, whichever stacks the file declares.
+    if (compiled.feed == Feed::initial_state) {
+        made.stacks = reference.stacks;
+        for (StackClaim& claim : made.stacks) claim.value = without_lets(reference, claim.value);
+    }
     for (const std::size_t output : net.outputs) made.outputs.push_back(neurons[output]);
     if (net.halt) made.halt = neurons[*net.halt];
     match_outputs(compiled, made);
@@ -154,7 +154,7 @@ MachineInput input_in(const CompiledMachine& compiled, const State& state) {
     return {std::move(word), head};
 }
 
-/// Where a start state is not the one that its own word gives.
+/// The neurons whose initial values differ from those that the state's own word gives them.
 SparseState edits_to_start(const CompiledMachine& compiled, const State& state) {
     State expected = compiled.start(input_in(compiled, state));
     expected.resize(state.size());
@@ -184,7 +184,7 @@ CompileOptions recognise_construction(const Machine& machine, const Net& net) {
     const auto has_input = [&](std::string_view name) {
         return std::ranges::count(net.inputs, name, &Input::name) > 0;
     };
-    // Two of three names are asked for, since one may have been edited out or be a state's.
+    // Two of the three names must be there: one may have been deleted, or be a state's name.
     const auto has = [&](std::initializer_list<std::string_view> names) {
         return std::ranges::count_if(net.neurons, [&](const Neuron& neuron) {
                    return std::ranges::any_of(

@@ -13,86 +13,36 @@ constexpr std::size_t max_memory = 2;
 constexpr std::size_t max_heard = 6;
 constexpr std::size_t max_owed = 24;
 
-class JointKey {
-public:
-    explicit JointKey(const Joint& joint) {
-        const Landmark& at = joint.machine.at;
-        for (const std::size_t number : std::initializer_list<std::size_t>{
-                 joint.phase, joint.code, joint.count, static_cast<std::size_t>(joint.driver),
-                 joint.is_done, joint.is_answering, joint.has_met, joint.waited, joint.pace,
-                 at.state, static_cast<std::size_t>(at.head), at.held, at.stuck, at.accepted}) {
-            add(number);
-        }
-        add(joint.heard);
-        add(joint.owed);
-        for (const Pile& pile : joint.machine.piles) {
-            add(pile.popped);
-            add(pile.pushed);
-        }
-        for (const Known& known : joint.net.known) {
-            add(known.prefix());
-            add(known.next().first);
-            add(known.next().last);
-        }
-        add(joint.net);
-        add(joint.other);
-    }
-
-    std::string text;
-
-private:
-    void add(std::size_t number) {
-        for (; number >= 128; number /= 128) text += static_cast<char>(128 + number % 128);
-        text += static_cast<char>(number);
-    }
-
-    void add(const Word& word) {
-        add(word.size());
-        for (const Symbol symbol : word) add(symbol);
-    }
-
-    void add_value(const Rational& value) { (text += value == 1 ? "" : value.get_str(32)) += ';'; }
-
-    void add(const Path& path) {
-        add(path.constants.size());
-        for (const auto& [neuron, value] : path.constants) {
-            add(neuron);
-            add_value(value);
-        }
-        add(path.flows.size());
-        for (const Flow& flow : path.flows) {
-            add(flow.neuron);
-            add(flow.stack);
-            add_value(flow.offset);
-            add_value(flow.slope);
-        }
-    }
-};
-
 }  // namespace
 
 std::string key_of(const Joint& joint) {
-    return JointKey(joint).text;
+    const Landmark& at = joint.machine.at;
+    Key key;
+    for (const std::size_t number : std::initializer_list<std::size_t>{
+             joint.phase, joint.code, joint.count, static_cast<std::size_t>(joint.driver),
+             joint.is_done, joint.is_answering, joint.has_met, joint.waited, joint.pace, at.state,
+             static_cast<std::size_t>(at.head), at.held, at.stuck, at.accepted}) {
+        key.add(number);
+    }
+    key.add(joint.heard).add(joint.owed);
+    for (const Pile& pile : joint.machine.piles) key.add(pile.popped).add(pile.pushed);
+    return std::move(key.add(joint.net.known).add(joint.net).add(joint.other).text);
 }
 
 bool has_same_neurons(const Path& one, const Path& other) {
-    return one.constants == other.constants && key_of({.other = one}) == key_of({.other = other});
+    return one.constants == other.constants && Key().add(one).text == Key().add(other).text;
 }
 
 CodedNet::CodedNet(const Net& weights, std::vector<TailCode> stack_codes, std::size_t max_depth)
     : net(weights),
       codes(std::move(stack_codes)),
       max_depth_(max_depth),
-      stack_in_(weights.neurons.size()),
-      readers_(weights) {
-    for (std::size_t stack = 0; stack < codes.size(); ++stack) {
-        for (const std::size_t copy : codes[stack].copies) stack_in_.at(copy) = stack;
-    }
-}
+      stack_in_(stack_of_each_neuron(weights, codes)),
+      readers_(weights) {}
 
 Path CodedNet::start() const {
     Path path{.constants = to_sparse(net.initial_state())};
-    for (const TailCode& code : codes) path.known.emplace_back(code, Cells{});
+    for (const TailCode& code : codes) path.known.emplace_back(code, Tops{});
     return path;
 }
 
@@ -151,7 +101,7 @@ std::optional<std::size_t> CodedNet::holder(const Path& path, std::size_t stack)
     return std::nullopt;
 }
 
-void CodedNet::widen(Path& path, std::size_t stack, const Word& prefix, Cells next) const {
+void CodedNet::widen(Path& path, std::size_t stack, const Word& prefix, Tops next) const {
     const std::optional<std::size_t> neuron = holder(path, stack);
     path.known[stack] = Known(codes[stack], prefix, next);
     if (!neuron) return;
@@ -166,7 +116,7 @@ Rational CodedNet::value(const Path& path, std::size_t neuron) const {
     if (flow == path.flows.end()) return value_in(path.constants, neuron);
     const Known& known = path.known[flow->stack];
     if (known.is_point()) return flow->offset + flow->slope * known.bounds().low;
-    throw Failure{fmt::format("a stack gets into {}", net.neurons[neuron].name)};
+    throw Failure{fmt::format("{} can depend on a stack's contents", net.neurons[neuron].name)};
 }
 
 bool CodedNet::line(const Path& path, std::size_t neuron) const {
@@ -184,7 +134,7 @@ void Follower::widen(Joint& joint, std::size_t stack, const Content& content,
     const TailCode& code = follower_.codes[stack];
     const std::optional<std::size_t> holder = follower_.holder(joint.net, stack);
     Word prefix = content.symbols;
-    Cells next = content.has_rest ? known.next() : Cells{};
+    Tops next = content.has_rest ? known.next() : Tops{};
     if (prefix.size() > memory_) {
         next = memory_ == 0 && holder ? code.alike(prefix[0] + 1, *holder) : code.all;
         prefix.resize(memory_);
@@ -245,11 +195,12 @@ std::vector<Joint> Follower::take_tick(const Joint& from) {
 }
 
 void Follower::close(Induction& result, const CheckLimits& limits) {
-    // Depth first, so that a net that has lost step soon runs out of patience.
+    // The search is depth first, so that a net that has fallen out of step is found out soon.
     std::vector<Joint> pending{start()};
     if (!observe(pending.back())) return;
     std::unordered_set<std::string> seen{key_of(pending.back())};
     while (!pending.empty() && !limits.expired()) {
+        report_progress(proving_states, seen.size());
         std::vector<Joint> next = take_tick(pending.back());
         pending.pop_back();
         for (Joint& joint : next) {
@@ -263,8 +214,8 @@ void Follower::close(Induction& result, const CheckLimits& limits) {
 }
 
 Induction Follower::prove(const CheckLimits& limits) {
-    // A net may act on a symbol some ticks after reading it, so a failure may be for want of
-    // memory.
+    // A net may act on a symbol some ticks after reading it. So a proof that fails is tried again,
+    // with more of each stack's top remembered.
     for (memory_ = 0;; ++memory_) {
         Induction result;
         try {
@@ -280,7 +231,7 @@ Induction Follower::prove(const CheckLimits& limits) {
 
 Joint MachineFollower::start() const {
     Joint joint{follower_.start()};
-    joint.machine.at.state = std::visit([](const auto& any) { return any.start; }, machine_);
+    joint.machine.at.state = start_configuration(machine_, {}).state;
     joint.machine.piles.resize(follower_.codes.size());
     return joint;
 }

@@ -18,7 +18,8 @@ struct Content {
     bool operator==(const Content&) const = default;
 };
 
-/// A net, and the codes in which its stacks are read. The codes only suggest the invariant.
+/// A net, and the codes in which its stacks are read. The codes are not trusted: a wrong one can
+/// make a proof fail, but not succeed.
 class CodedNet {
 public:
     CodedNet(const Net& weights, std::vector<TailCode> stack_codes, std::size_t max_depth);
@@ -27,14 +28,14 @@ public:
 
     Path start() const;
     std::vector<Path> tick(Path path, std::span<const Rational> inputs);
-    /// Nothing unless at most one neuron has the stack, and its value is the code of a content.
+    /// Gives nothing if several neurons hold the stack, or if the holder's value is not a code.
     std::optional<Content> content(const Path& path, std::size_t stack) const;
-    /// The neuron that has a stack which has a content.
+    /// The neuron that holds the stack, once `content` has shown that there is at most one.
     std::optional<std::size_t> holder(const Path& path, std::size_t stack) const;
-    /// Lets that neuron have the code of any stack that starts so.
-    void widen(Path& path, std::size_t stack, const Word& prefix, Cells next) const;
+    /// Generalises the case: the holder now has any stack that starts with `prefix` and `next`.
+    void widen(Path& path, std::size_t stack, const Word& prefix, Tops next) const;
 
-    /// These throw Failure for a neuron that follows a stack, and `line` unless it is 0 or 1.
+    /// These throw Failure if the neuron depends on a stack. `line` also does unless it is 0 or 1.
     Rational value(const Path& path, std::size_t neuron) const;
     bool line(const Path& path, std::size_t neuron) const;
     bool has_halted(const Path& path) const { return net.halt && value(path, *net.halt) == 1; }
@@ -50,8 +51,8 @@ private:
     Summer summer_{readers_};
 };
 
-/// A set of states of a net and its *leader*, which is a machine or another net. The two have the
-/// same unknown stacks.
+/// A set of states of a net and of its *leader*, the reference model that it must follow. The
+/// leader is a machine or another net, and the two have the same unknown stacks.
 struct Joint {
     /// How far whatever drives the lines has got.
     enum class Driver : std::uint8_t { idle, in_word, after_word };
@@ -61,7 +62,7 @@ struct Joint {
     Outcome machine;
     /// A leader that is a net.
     Path other;
-    /// The rest of the leader's control, as it sees fit.
+    /// The rest of the leader's state. Each kind of Follower gives these its own meaning.
     std::uint32_t phase = 0;
     std::uint32_t code = 0;
     std::uint32_t count = 0;
@@ -82,15 +83,15 @@ struct Joint {
     std::uint32_t pace = 0;
 };
 
-/// Equal for equal joints only.
+/// A string that is equal for equal joints only.
 std::string key_of(const Joint& joint);
 /// Whether each neuron is the same function of the stacks in both.
 bool has_same_neurons(const Path& one, const Path& other);
 
 /// Proves that a net on lines follows a leader for every input. The leader takes a step, and the
-/// net ticks until it has the same stacks; all but their tops are then forgotten, so that the list
-/// of joints closes. When the leader steps decides only whether the proof succeeds: its answer is
-/// its own, and it must go on within `patience` ticks.
+/// net has `patience` ticks to reach the same stacks. All but the stacks' tops are then forgotten,
+/// so that only finitely many joints are reachable. The leader's answer does not depend on when it
+/// steps, so a bad schedule can make the proof fail, but not succeed.
 class Follower {
 public:
     virtual ~Follower() = default;
@@ -106,7 +107,7 @@ protected:
         : follower_(net, std::move(codes), max_depth), patience_(patience) {}
 
     virtual Joint start() const = 0;
-    /// Each row of inputs that the protocol allows next, with the joint that has heard it.
+    /// Each row of inputs that the protocol allows next, with the joint once it is in `heard`.
     virtual std::vector<std::pair<Joint, Row>> drive(const Joint& joint) const = 0;
     /// Judges the net's outputs after a tick, and returns false if the run has ended.
     virtual bool observe(Joint& joint) const = 0;
@@ -130,7 +131,8 @@ private:
     void catch_up(Joint joint, std::vector<Joint>& next);
     std::vector<Joint> take_tick(const Joint& from);
 
-    /// How many symbols of a top are kept. With none, it is what a construction's neurons show.
+    /// How many symbols on top of a stack are remembered. With 0, only as much is remembered as a
+    /// construction's other neurons show.
     std::size_t memory_ = 0;
 };
 
@@ -147,7 +149,8 @@ protected:
     std::vector<Joint> step(Joint joint) final;
     bool meet(Joint& joint) const final;
 
-    /// One step, which is taken again if `stacks` wants more. False for a case that cannot arise.
+    /// Takes one step of the leader. If `stacks.wanted` is then set, the case is split and the step
+    /// is taken again. Returns false for a case that cannot arise.
     virtual bool advance(Joint& joint, SymbolicMachine& stacks) = 0;
     /// Where the leader may be, if the net is to meet it now.
     virtual std::vector<Outcome> targets(const Joint& joint) const { return {joint.machine}; }

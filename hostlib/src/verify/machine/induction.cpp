@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <set>
+#include <thread>
 #include <unordered_map>
 
 #include "support/parallel.hpp"
@@ -43,9 +46,13 @@ class Prover {
 public:
     Prover(const CompiledMachine& compiled, const CompiledMachine& edited,
            const CheckLimits& limits)
-        : setting_(compiled, edited, limits),
+        : setting_{edited, limits, {compiled, edited}},
+          readers_(edited.net),
           correspondence_(compiled.correspondence),
-          input_stack_(correspondence_.has_tapes ? 1 : 0) {}
+          input_stack_(correspondence_.has_tapes ? 1 : 0) {
+        do summers_.emplace_back(readers_);
+        while (summers_.size() < std::thread::hardware_concurrency());
+    }
 
     Induction run() && {
         std::vector<Visit> wave = advance(starts(), true);
@@ -99,13 +106,18 @@ private:
     std::vector<Visit> advance(const std::vector<Visit>& wave, bool is_lead) {
         std::vector<std::vector<Visit>> reached(wave.size());
         std::vector<std::optional<Failure>> failures(wave.size());
-        parallel_for(wave.size(), [&](std::size_t i) {
-            const Visit& visit = wave[i];
-            try {
-                const auto step = is_lead ? lead_in : take_step;
-                reached[i] = record(visit, step(setting_, visit.shape, visit.at));
-            } catch (Failure& failure) {
-                failures[i] = std::move(failure);
+        // A stepper's tables are as large as the net, so each thread keeps one.
+        std::atomic<std::size_t> taken = 0;
+        parallel_for(std::min(summers_.size(), wave.size()), [&](std::size_t thread) {
+            for (std::size_t i = taken++; i < wave.size(); i = taken++) {
+                report_progress(proving_states, seen_.size());
+                const Visit& visit = wave[i];
+                try {
+                    reached[i] = record(visit, take_step(setting_, summers_[thread], visit.shape,
+                                                         visit.at, is_lead));
+                } catch (Failure& failure) {
+                    failures[i] = std::move(failure);
+                }
             }
         });
         std::vector<Visit> next;
@@ -145,7 +157,7 @@ private:
     }
 
     void discharge() {
-        // A proof that has failed already needs no more leads.
+        // If the proof has failed already, Z3 could only add more leads.
         if (!result_.failure.empty()) return;
         std::vector<const std::string*> texts;
         texts.reserve(obligations_.size());
@@ -156,13 +168,15 @@ private:
             failed.emplace(origin.trail, origin.state);
         }
         for (const auto& [trail, state] : failed) {
-            note(fmt::format("in a step from state {} a stack is not the one that the rule gives",
+            note(fmt::format("in a step from state {}, a stack is not the one that the rule gives",
                              states_of(setting_.edited.machine)[state].name),
                  trail.read);
         }
     }
 
     Setting setting_;
+    Readers readers_;
+    std::vector<Summer> summers_;
     const Correspondence& correspondence_;
     std::size_t input_stack_;
     std::set<Shape> seen_;

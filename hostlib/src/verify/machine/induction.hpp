@@ -8,6 +8,9 @@ namespace satlin::proof {
 /// Past this many shapes, or states of a streamed net, a proof is given up.
 inline constexpr std::size_t max_shapes = 500'000;
 
+/// What these proofs report as their progress.
+inline constexpr std::string_view proving_states = "proving the net's states, one by one";
+
 struct Induction {
     /// Why the proof did not go through; empty if it did.
     std::string failure;

@@ -29,7 +29,7 @@ std::vector<Task> tasks_for(const Machine& machine, std::size_t stacks, bool in_
         in_bits ? add({{pack, near, bits}, {send_bits, bits}}) : add({{send, near}});
     }
     add({{finish}});
-    // For bits that are no word.
+    // These tasks are reached only if the bits do not spell a word.
     if (in_bits) add({{clear, bits}, {finish}});
     return tasks;
 }
@@ -44,9 +44,8 @@ std::map<std::size_t, Landmark> marks_in(const CompiledMachine& compiled, bool i
     };
     if (!in_bits) {
         const auto encoding = compact_net(line_program(compiled.machine)).encoding;
-        Densifier dense(net);
         for (std::size_t i = 0; i < net.neurons.size(); ++i) {
-            if (const auto found = encoding->decode(dense.of({{i, 1}}))) mark(i, found->state);
+            if (const auto found = encoding->decode(SparseState{{i, 1}})) mark(i, found->state);
         }
         return marks;
     }
@@ -66,12 +65,6 @@ std::map<std::size_t, Landmark> marks_in(const CompiledMachine& compiled, bool i
 }
 
 }  // namespace
-
-Word bits_of(Symbol symbol, std::uint32_t width) {
-    Word bits;
-    while (width-- > 0) bits.push_back(symbol >> width & 1U);
-    return bits;
-}
 
 LineLayout line_layout(const CompiledMachine& compiled) {
     const Machine& machine = compiled.machine;

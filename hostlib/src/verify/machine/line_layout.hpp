@@ -6,7 +6,8 @@
 
 namespace satlin::proof {
 
-/// Each of these goes on until its word or its stack has ended.
+/// One stage of the reference model of a net on lines. It repeats until its word or its `from`
+/// stack has ended.
 struct Task {
     enum class Kind : std::uint8_t {
         follow,        ///< Takes a DFA along the word.
@@ -33,17 +34,14 @@ struct LineLayout {
     /// The machine's stacks come first.
     std::vector<TailCode> codes;
     std::vector<Task> tasks;
-    /// The neurons that are 1 just as a step ends, and whether one is as the run begins.
+    /// The neurons that are 1 just as a step ends, and whether one of them is 1 as the run begins.
     std::map<std::size_t, Landmark> marks;
     bool marks_start = true;
-    /// Time for a step, for what comes between two tasks, and for some delay that an edit has
-    /// added.
+    /// Enough ticks for a step, for passing from one task to the next, and for a delay that an
+    /// edit may have added.
     std::uint64_t patience = 0;
 };
 
 LineLayout line_layout(const CompiledMachine& compiled);
-
-/// The highest bit first.
-Word bits_of(Symbol symbol, std::uint32_t width);
 
 }  // namespace satlin::proof

@@ -83,6 +83,7 @@ std::vector<std::size_t> undischarged(const std::vector<const std::string*>& obl
     parallel_for(threads, [&](std::size_t) {
         Solver solver;
         for (std::size_t i = next++; i < fails.size() && !limits.expired(); i = next++) {
+            report_progress("proving the net's steps with Z3", i, fails.size());
             fails[i] = solver.refutes(*obligations[i]) ? 0 : 1;
         }
     });

@@ -13,6 +13,10 @@ std::string smt(const Rational& value);
 /// What a case asks of Z3 about one stack: the neurons that the stack passes through, with the
 /// net's weights and clamps, and the sums that read it. Variable v0 is the stack's code at the
 /// start of the step. Neurons' names are left out, so that cases which do the same share one text.
+///
+/// Z3 alone shows that the holder ends with the machine's next stack, and it confirms each clamp
+/// that reads one stack. Clamps that read several, as real-time detectors do, are decided only by
+/// exact intervals. That the cases cover a shape is not put to Z3 either.
 class Ledger {
 public:
     /// Defines the next variable as the clamp of `sum`, and returns its number.

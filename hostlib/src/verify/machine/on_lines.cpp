@@ -84,7 +84,7 @@ private:
         return nullptr;
     }
 
-    /// In the run, the net's mark says which of the rules that apply it is to have taken.
+    /// While the machine runs, the net's state says which of the applicable rules it has taken.
     std::vector<Outcome> targets(const Joint& joint) const override {
         if (tasks_[joint.phase].kind != Kind::run || (joint.count == 0 && !layout_.marks_start))
             return {joint.machine};
@@ -144,7 +144,8 @@ private:
         return true;
     }
 
-    /// `code` has the `count` bits so far of a symbol. It stays past the alphabet once it is.
+    /// `code` collects the `count` bits of a symbol. If they are no symbol's, the rest of the word
+    /// is ignored.
     void listen(Joint& joint, const Task& task) const {
         const Symbol row = joint.heard.front();
         joint.heard.erase(joint.heard.begin());
@@ -170,7 +171,7 @@ private:
         }
     }
 
-    /// A DFA that has had no rule is in a state past its own.
+    /// A DFA that has found no rule is in a dead state, which is numbered after its own.
     StateId after(StateId state, Symbol symbol) const {
         const auto& dfa = std::get<Automaton>(machine_);
         for (std::size_t i = 0; state < dfa.states.size() && i < rules_[state].size(); ++i) {
@@ -195,7 +196,7 @@ private:
         joint.code = joint.count = 0;
     }
 
-    /// Bits that are no word get no answer.
+    /// Bits that do not spell a word get no answer.
     void give_up(Joint& joint) const {
         joint.phase = tasks_.size() - (tasks_[0].kind == Kind::receive_bits ? 2 : 1);
         joint.code = joint.count = 0;
@@ -275,7 +276,7 @@ Induction prove_on_lines(const CompiledMachine& compiled, const Net& net,
 CheckResult proved_on_lines(const Induction& induction, bool guesses) {
     return {Verdict::proved,
             fmt::format("The net gives the machine's answer to every word on its lines{}, by "
-                        "induction over symbolic tails: {} shapes, {} cases.",
+                        "induction with the stacks as unknowns ({} shapes of state, {} cases).",
                         guesses ? ", for all guesses" : "", induction.shapes, induction.cases)};
 }
 

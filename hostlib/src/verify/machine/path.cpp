@@ -13,7 +13,7 @@ struct Affine {
     Rational offset;
     /// By stack, where not 0.
     std::vector<std::pair<std::size_t, Rational>> slopes;
-    /// The sum in terms of the neurons, for the ledger of the one stack that it reads, if so.
+    /// If the sum reads only one stack: that stack, and the sum in SMT-LIB for its ledger.
     std::optional<std::size_t> ledger;
     std::string text;
 };
@@ -88,13 +88,13 @@ private:
         return true;
     }
 
-    /// The stack that leaves the sum most in doubt.
+    /// The stack that adds the most to the width of the sum's range.
     std::size_t widest_stack(const Path& path, std::size_t neuron, const Affine& sum) const {
-        const auto doubt = [&](const auto& slope) -> Rational {
+        const auto width = [&](const auto& slope) -> Rational {
             const Range& bounds = path.known[slope.first].bounds();
             return abs(slope.second) * (bounds.high - bounds.low);
         };
-        const std::size_t stack = std::ranges::max_element(sum.slopes, {}, doubt)->first;
+        const std::size_t stack = std::ranges::max_element(sum.slopes, {}, width)->first;
         if (path.known[stack].prefix().size() < max_depth_) return stack;
         throw Failure{fmt::format("the tops of the stacks do not decide the clamp of {}",
                                   net_.neurons[neuron].name),
@@ -166,22 +166,40 @@ Turns turns_of(const std::vector<Known>& known) {
     return turns;
 }
 
+Key& Key::add(std::size_t number) {
+    for (; number >= 128; number /= 128) text += static_cast<char>(128 + number % 128);
+    text += static_cast<char>(number);
+    return *this;
+}
+
+Key& Key::add(const Word& word) {
+    add(word.size());
+    for (const Symbol symbol : word) add(symbol);
+    return *this;
+}
+
+Key& Key::add(const std::vector<Known>& stacks) {
+    for (const Known& known : stacks)
+        add(known.prefix()).add(known.next().first).add(known.next().last);
+    return *this;
+}
+
+Key& Key::add(const Path& path) {
+    const auto digits = [](const Rational& value) { return value == 1 ? "" : value.get_str(32); };
+    add(path.constants.size());
+    for (const auto& [neuron, value] : path.constants) add(neuron).text += digits(value) + ';';
+    add(path.flows.size());
+    for (const Flow& flow : path.flows)
+        add(flow.neuron).add(flow.stack).text +=
+            digits(flow.offset) + ';' + digits(flow.slope) + ';';
+    return *this;
+}
+
 void merge_equal(std::vector<Path>& paths) {
     std::unordered_set<std::string> seen;
-    std::vector<Path> kept;
-    for (Path& path : paths) {
-        std::string key;
-        for (const Known& known : path.known) key += known.turns() + ";";
-        for (const auto& [neuron, value] : path.constants) {
-            key += fmt::format("{}={};", neuron, value.get_str());
-        }
-        for (const Flow& flow : path.flows) {
-            key += fmt::format("{}={}+{}t{};", flow.neuron, flow.offset.get_str(),
-                               flow.slope.get_str(), flow.stack);
-        }
-        if (seen.insert(std::move(key)).second) kept.push_back(std::move(path));
-    }
-    paths = std::move(kept);
+    std::erase_if(paths, [&](const Path& path) {
+        return !seen.insert(Key().add(path.known).add(path).text).second;
+    });
 }
 
 }  // namespace satlin::proof

@@ -21,12 +21,12 @@ struct Flow {
 struct Path {
     /// By stack.
     std::vector<Known> known;
-    /// None if Z3 is not to be asked.
+    /// By stack. It is empty in the proofs that do not use Z3.
     std::vector<Ledger> ledgers;
     SparseState constants;
     std::vector<Flow> flows;
 
-    /// Keeps one half of the cases, by what comes next on a stack, and returns the other.
+    /// Splits the case on a stack's next symbol. It keeps one half, and returns the other.
     Path split(std::size_t stack);
 };
 
@@ -41,7 +41,18 @@ struct Failure {
 void tick(Path path, Summer& summer, const Net& net, std::span<const Rational> inputs,
           std::size_t max_depth, std::vector<Path>& next);
 
-/// A case, as its turns for each stack.
+/// Builds a string that identifies a case, for hash tables.
+struct Key {
+    Key& add(std::size_t number);
+    Key& add(const Word& word);
+    Key& add(const std::vector<Known>& stacks);
+    /// Adds only the neurons' values.
+    Key& add(const Path& path);
+
+    std::string text;
+};
+
+/// A case, as the `Known::turns` of each stack.
 using Turns = std::vector<std::string>;
 Turns turns_of(const std::vector<Known>& known);
 

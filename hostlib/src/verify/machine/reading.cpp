@@ -73,7 +73,7 @@ protected:
     Symbol letters_;
 };
 
-/// The first thing heard is under the head, and the number of letters stands for the end. While
+/// `heard` starts with the letter under the head; the number of letters stands for the end. While
 /// `count` is 1 the driver holds the letter `code`.
 class OnLineFollower final : public ReadingFollower {
 public:
@@ -153,7 +153,7 @@ private:
         return joint;
     }
 
-    /// Any letters and any markers, of which the cycles of a word are some.
+    /// Allows any letters and any markers, which covers every word that is sent in cycles.
     std::vector<std::pair<Joint, Row>> drive(const Joint& joint) const override {
         std::vector<std::pair<Joint, Row>> driven;
         for (Symbol heard = 0; heard < 2 * letters_; ++heard) {

@@ -14,7 +14,7 @@ struct Pile {
 /// The symbols of a pile that are known, top first.
 Word known_symbols(const Pile& pile, const Known& known);
 
-/// Whether both have the same state, and have ended alike.
+/// Whether both have the same state, and agree on whether and how the run has ended.
 bool is_same_place(const Landmark& net, const Landmark& machine);
 
 /// Where one of the machine's rules leads from a case, or its stopping there for want of a rule.
@@ -48,10 +48,11 @@ public:
     /// Moves each scanned cell to where `head` keeps it.
     void align(Outcome& outcome, Landmark::Head head);
 
-    /// A stack of which too little was known. Until it is split, the results above mean nothing.
+    /// Set if too little was known of this stack. The results then mean nothing, and the caller
+    /// must split the case on it and try again.
     std::optional<std::size_t> wanted;
 
-    /// Nothing past the end.
+    /// These give nothing past the end of the stack.
     std::optional<Symbol> peek(const Outcome& at, std::size_t stack, std::size_t depth = 0);
     std::optional<Symbol> pop(Outcome& at, std::size_t stack);
     bool applies(const StackRule& rule, const Outcome& at);

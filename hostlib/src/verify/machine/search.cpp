@@ -1,10 +1,9 @@
-#include "verify/machine/search.hpp"
-
 #include <algorithm>
 #include <atomic>
 #include <random>
 
 #include "support/parallel.hpp"
+#include "verify/machine/trial.hpp"
 
 namespace satlin::proof {
 namespace {
@@ -51,7 +50,7 @@ private:
             word, [&](Symbol symbol) { return std::ranges::count(alphabet_, symbol) > 0; });
     }
 
-    /// In order of length.
+    /// Words are numbered in order of length.
     Word nth_word(std::size_t n) const {
         Word word;
         for (; n > 0 && !alphabet_.empty(); n = (n - 1) / alphabet_.size()) {
@@ -60,8 +59,8 @@ private:
         return word;
     }
 
-    /// Half are a seed with a few changes, since most machines soon reject a word of the wrong
-    /// form.
+    /// Most machines soon reject a word of the wrong form, so half of these words are a seed with
+    /// a few changes.
     Word random_word(const std::vector<Word>& seeds) {
         if (alphabet_.empty()) return {};
         const bool is_variant = !seeds.empty() && random_() % 2 == 0;
@@ -98,6 +97,7 @@ private:
 
     void try_words(const std::vector<Word>& words, std::uint64_t ticks) {
         if (is_over()) return;
+        report_progress("looking for a word that shows a fault", result_.runs);
         std::vector<TrialResult> results(words.size(), {std::nullopt, 1});
         std::atomic<std::size_t> first_fault = words.size();
         parallel_for(words.size(), [&](std::size_t i) {

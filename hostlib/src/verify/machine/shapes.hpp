@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "verify/machine/path.hpp"
 
 namespace satlin::proof {
@@ -12,8 +9,8 @@ struct Shape {
     struct Stack {
         /// The neuron whose value is the stack's code. With none, the stack is empty.
         std::optional<std::size_t> holder;
-        /// The stack is any that starts in these.
-        Cells top;
+        /// The stack is any that has one of these tops.
+        Tops top;
 
         auto operator<=>(const Stack&) const = default;
     };
@@ -27,7 +24,7 @@ struct Shape {
     }
 };
 
-/// Reads shapes with the construction's own encoding. Any number of threads may share one.
+/// Reads shapes with the construction's own encoding, which the proof trusts.
 class Shapes {
 public:
     /// `edited` is `compiled` with the weights that are being checked.
@@ -40,31 +37,25 @@ public:
     std::vector<Shape> at_start() const;
     /// The case that is the whole of a shape.
     Path open(const Shape& shape) const;
-    /// Nothing if its states stand for no configuration.
-    std::optional<Landmark> landmark(const Shape& shape);
-    /// By stack: the holder's value over the stack's code. It is 1 unless the net has halted.
-    std::vector<Rational> factors(const SparseState& constants);
+    /// The holder's value divided by the stack's code. It is 1, except where a compact net has
+    /// pushed an extra zero on halting. `landmark` confirms it.
+    Rational factor(const SparseState& constants, std::size_t stack,
+                    std::optional<std::size_t> holder) const;
+    /// The machine's state in a shape, given each stack's factor. Nothing if it does not decode.
+    std::optional<Landmark> landmark(const Shape& shape,
+                                     const std::vector<Rational>& factors) const;
 
 private:
     std::vector<Word> examples(const Shape& shape) const;
-    std::vector<Cells> start_tops(std::size_t stack, const Word& content) const;
+    std::vector<Tops> start_tops(std::size_t stack, const Word& content) const;
     Shape start_shape(Shape shape) const;
-    std::vector<Rational> measure_factors(const SparseState& constants);
-    std::optional<Landmark> read(const Shape& shape);
-    std::optional<StackConfiguration> decode(const SparseState& state);
-    template <typename Key, typename Value>
-    Value remembered(std::map<Key, Value>& table, const Key& key,
-                     Value (Shapes::*compute)(const Key&));
+    /// Decodes `state` once the stacks' holders, which are at its end, have been sorted into it.
+    std::optional<StackConfiguration> decode(SparseState state) const;
 
     const CompiledMachine& compiled_;
     const CompiledMachine& edited_;
     std::vector<TailCode> codes_;
     std::vector<std::optional<std::size_t>> stack_in_;
-    std::mutex mutex_;
-    std::map<Shape, std::optional<Landmark>> landmarks_;
-    std::map<SparseState, std::vector<Rational>> factors_;
-    /// Those that no thread is using.
-    std::vector<Densifier> spare_;
 };
 
 }  // namespace satlin::proof

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <map>
 
 namespace satlin::proof {
 namespace {
@@ -24,13 +24,13 @@ struct Parts {
 
 class Step {
 public:
-    Step(Setting& setting, const Landmark& from, bool is_lead)
+    Step(const Setting& setting, Summer& summer, const Landmark& from, bool is_lead)
         : setting_(setting),
           edited_(setting.edited),
           codes_(setting.shapes.codes()),
           from_(from),
           is_lead_(is_lead),
-          summer_(setting.readers) {}
+          summer_(summer) {}
 
     std::vector<Arrival> run(const Shape& shape) && {
         const std::uint64_t ticks = is_lead_ ? edited_.lead_ticks : edited_.ticks_per_step;
@@ -55,8 +55,8 @@ public:
 private:
     [[noreturn]] void fail(const Path& path, std::string_view what) const {
         const std::string& state = states_of(edited_.machine)[from_.state].name;
-        throw Failure{is_lead_ ? fmt::format("at the start {}", what)
-                               : fmt::format("in a step from state {} {}", state, what),
+        throw Failure{is_lead_ ? fmt::format("at the start, {}", what)
+                               : fmt::format("in a step from state {}, {}", state, what),
                       path.known};
     }
 
@@ -81,7 +81,8 @@ private:
 
     bool has_halted(const Path& path) const {
         for (const Flow& flow : path.flows) {
-            if (flow.neuron == edited_.net.halt) fail(path, "the halt neuron follows a stack");
+            if (flow.neuron == edited_.net.halt)
+                fail(path, "the halt neuron depends on a stack's contents");
         }
         return is_set(path.constants, edited_.net.halt);
     }
@@ -94,7 +95,8 @@ private:
                 parts.constants.emplace_back(neuron, offset);
             } else if (!stack || (flow != nullptr && flow->stack != *stack) ||
                        parts.stacks[*stack].neuron) {
-                fail(path, fmt::format("a stack gets into {}", edited_.net.neurons[neuron].name));
+                fail(path, fmt::format("{} can hold a stack that it should not",
+                                       edited_.net.neurons[neuron].name));
             } else if (flow == nullptr) {
                 parts.stacks[*stack] = {neuron, offset, 0, smt(offset)};
             } else {
@@ -116,25 +118,25 @@ private:
         return parts;
     }
 
-    /// The cells in which the stack that a neuron holds may start, or else the stack to split.
-    /// They are read off the value, and the obligation then shows that it is the machine's stack.
-    std::optional<Cells> top_of(const Path& path, std::size_t stack, const Held& held,
-                                const Rational& factor) const {
-        if (!held.neuron) return Cells{};
+    /// The tops that the held stack may have, or nothing if the case must first be split. They are
+    /// read from the holder's value, which the obligation then shows to be the machine's stack.
+    std::optional<Tops> top_of(const Path& path, std::size_t stack, const Held& held,
+                               const Rational& factor) const {
+        if (!held.neuron) return Tops{};
         const TailCode& code = codes_[stack];
-        const auto cell_at = [&](const Rational& start) {
+        const auto top_at = [&](const Rational& start) {
             const Rational value = (held.offset + held.slope * start) / factor;
             const auto above = std::ranges::upper_bound(code.offsets, value);
             return static_cast<std::uint32_t>(above - code.offsets.begin());
         };
         const Known& known = path.known[stack];
-        const Cells top = code.alike(cell_at(known.bounds().low), *held.neuron);
-        if (top == code.alike(cell_at(known.bounds().high), *held.neuron)) return top;
+        const Tops top = code.alike(top_at(known.bounds().low), *held.neuron);
+        if (top == code.alike(top_at(known.bounds().high), *held.neuron)) return top;
         if (known.prefix().size() < setting_.max_depth) return std::nullopt;
-        fail(path, "a stack is left with no top");
+        fail(path, "the top of a stack cannot be read from its neuron");
     }
 
-    /// Whether the holder has the machine's stack, by our own reckoning, and that claim for Z3.
+    /// Whether the holder has the machine's stack, and the same claim as a formula for Z3.
     std::pair<bool, std::string> compare(const Known& known, const TailCode& code, const Held& held,
                                          const Rational& factor, const Pile& pile) const {
         if (known.is_point()) {
@@ -172,15 +174,16 @@ private:
     /// Returns a stack of which more must be known first, if there is one.
     std::optional<std::size_t> try_to_arrive(const Path& path, bool on_time) {
         Parts parts = take_apart(path);
-        const std::vector<Rational> factors = setting_.shapes.factors(parts.constants);
+        std::vector<Rational> factors;
         Shape shape{std::move(parts.constants), {}};
         for (std::size_t i = 0; i < codes_.size(); ++i) {
-            const std::optional<Cells> top = top_of(path, i, parts.stacks[i], factors[i]);
+            factors.push_back(setting_.shapes.factor(shape.constants, i, parts.stacks[i].neuron));
+            const std::optional<Tops> top = top_of(path, i, parts.stacks[i], factors[i]);
             if (!top) return i;
             shape.stacks.push_back({parts.stacks[i].neuron, *top});
         }
-        const std::optional<Landmark> at = setting_.shapes.landmark(shape);
-        if (!at) fail(path, "the neurons come to stand for no configuration");
+        const std::optional<Landmark> at = setting_.shapes.landmark(shape, factors);
+        if (!at) fail(path, "the neurons may encode no configuration of the machine");
         if (at->halted != has_halted(path) || !(on_time || at->stuck)) {
             fail(path, "the halt neuron does not rise just when the machine halts");
         }
@@ -196,8 +199,8 @@ private:
         return std::nullopt;
     }
 
-    /// Where the machine has a choice we find the rule that the net took. Z3 then judges the
-    /// stacks.
+    /// If the machine has a choice, `compare` picks the rule that the net took and Z3 confirms it.
+    /// Otherwise Z3 alone judges the stacks.
     void outcomes_to_arrival(const Path& path, Arrival arrival, const std::vector<Held>& held,
                              const std::vector<Rational>& factors,
                              const std::vector<Outcome>& outcomes) {
@@ -218,7 +221,7 @@ private:
             arrival.obligations = std::move(obligations);
             arrival.outcome = outcome;
         }
-        if (choice.taken.empty()) fail(path, "the net goes where no rule leads");
+        if (choice.taken.empty()) fail(path, "the net reaches a configuration that no rule gives");
         arrival.outcome.at = at;
         arrival.known = path.known;
         arrivals_.push_back(std::move(arrival));
@@ -248,33 +251,21 @@ private:
         std::vector<std::size_t> missed;
     };
 
-    Setting& setting_;
+    const Setting& setting_;
     const CompiledMachine& edited_;
     const std::vector<TailCode>& codes_;
     Landmark from_;
     bool is_lead_;
-    Summer summer_;
+    Summer& summer_;
     std::vector<Arrival> arrivals_;
     std::vector<Choice> choices_;
 };
 
 }  // namespace
 
-Setting::Setting(const CompiledMachine& reference, const CompiledMachine& checked,
-                 const CheckLimits& time)
-    : edited(checked),
-      limits(time),
-      readers(checked.net),
-      rules(index_rules(checked.machine)),
-      shapes(reference, checked),
-      max_depth(deepest_look(checked.machine)) {}
-
-std::vector<Arrival> lead_in(Setting& setting, const Shape& shape, const Landmark& start) {
-    return Step(setting, start, true).run(shape);
-}
-
-std::vector<Arrival> take_step(Setting& setting, const Shape& shape, const Landmark& from) {
-    return Step(setting, from, false).run(shape);
+std::vector<Arrival> take_step(const Setting& setting, Summer& summer, const Shape& shape,
+                               const Landmark& from, bool is_lead) {
+    return Step(setting, summer, from, is_lead).run(shape);
 }
 
 }  // namespace satlin::proof

@@ -17,22 +17,17 @@ struct Arrival {
 
 /// What all steps of one proof share.
 struct Setting {
-    Setting(const CompiledMachine& reference, const CompiledMachine& checked,
-            const CheckLimits& time);
-
     const CompiledMachine& edited;
     const CheckLimits& limits;
-    Readers readers;
-    RuleIndex rules;
     Shapes shapes;
-    std::size_t max_depth;
+    RuleIndex rules = index_rules(edited.machine);
+    std::size_t max_depth = deepest_look(edited.machine);
 };
 
-/// The base case: the lead ticks, from a start shape. Throws Failure.
-std::vector<Arrival> lead_in(Setting& setting, const Shape& shape, const Landmark& start);
-
-/// One step of the net and of the machine, from every state of a shape and for all guesses.
+/// One step of the net and of the machine, from every state of a shape and for all guesses. With
+/// `is_lead` it is the base case instead: the net's lead ticks, in which the machine does nothing.
 /// Throws Failure. If the deadline passes, the result is incomplete.
-std::vector<Arrival> take_step(Setting& setting, const Shape& shape, const Landmark& from);
+std::vector<Arrival> take_step(const Setting& setting, Summer& summer, const Shape& shape,
+                               const Landmark& from, bool is_lead);
 
 }  // namespace satlin::proof

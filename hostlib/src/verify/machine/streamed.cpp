@@ -1,5 +1,3 @@
-#include "verify/machine/streamed.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "frontend/machine/determinise.hpp"
 #include "verify/machine/induction.hpp"
+#include "verify/machine/trial.hpp"
 
 namespace satlin::proof {
 namespace {
@@ -16,7 +15,7 @@ namespace {
 struct Place {
     /// Ascending.
     std::vector<StateId> states;
-    /// The number of symbols stands for the end of the word.
+    /// The index after the last symbol's stands for the end of the word.
     std::optional<Symbol> sampled;
     bool halted = false;
     bool accepted = false;
@@ -41,6 +40,7 @@ public:
         add({{automaton_.start}}, to_sparse(edited_.net.initial_state()), 0);
         for (std::size_t i = 0; i < visits_.size(); ++i) {
             if (limits.expired()) return out_of_time();
+            report_progress(proving_states, i);
             const auto& [place, state] = *visits_[i].pair;
             if (!agrees(place, state)) return refutation(pair_, fault_at(i));
             if (place.halted || visits_.size() > max_shapes) continue;
@@ -97,14 +97,18 @@ private:
     }
 
     bool agrees(const Place& place, const SparseState& state) {
-        const std::optional<Snapshot> seen = edited_.decode(dense_.of(state), 1);
+        // The decoder takes any value but 1 for 0, which would let a fraction reach an output.
+        for (const std::size_t output : edited_.net.outputs) {
+            const bool is_high = output == pair_.compiled.net.halt ? place.halted : place.accepted;
+            if (value_in(state, output) != (is_high ? 1 : 0)) return false;
+        }
+        const std::optional<Snapshot> seen = edited_.decode(state, 1);
         return seen && seen->state == set_name(automaton_, place.states) &&
-               seen->halted == place.halted && seen->accepted == place.accepted &&
-               is_set(state, edited_.net.halt) == place.halted;
+               seen->halted == place.halted && is_set(state, edited_.net.halt) == place.halted;
     }
 
     Fault fault_at(std::size_t visit) const {
-        Fault fault{.what = "it is not where the automaton is"};
+        Fault fault{.what = "its state or its outputs are not the automaton's"};
         for (; visit != 0; visit = visits_[visit].parent) {
             const Symbol symbol = visits_[visit].pair->first.sampled.value_or(end_);
             if (symbol != end_) fault.word.push_back(symbol);
@@ -120,7 +124,6 @@ private:
     const Automaton& automaton_;
     Symbol end_;
     Summer summer_;
-    Densifier dense_{edited_.net};
     std::map<std::pair<StateId, Symbol>, std::vector<StateId>> targets_;
     std::set<std::pair<Place, SparseState>, std::less<>> seen_;
     std::vector<Visit> visits_;

@@ -47,8 +47,8 @@ void TailCode::complete(const Net& net, const StackClaim& claim) {
     }
     all = {most != 0 && offsets[0] == 0 ? 1U : 0U, static_cast<std::uint32_t>(offsets.size())};
 
-    const bool is_compact = claim.digits[0] == 0;
-    if (is_compact) {
+    // Only the compact construction has the digit 0.
+    if (claim.digits[0] == 0) {
         for (const auto& [source, weight] : without_lets(net, claim.value).terms) {
             if (weight == claim.base) to_pop_ = source.index;
         }
@@ -87,36 +87,36 @@ std::optional<Word> TailCode::word(const Rational& value) const {
     return symbols;
 }
 
-Range TailCode::hull(Cells cells) const {
+Range TailCode::hull(Tops tops) const {
     Range range{0, 0};
-    if (cells.first > 0) range.low = offsets[cells.first - 1];
-    if (cells.last > 0) range.high = offsets[cells.last - 1] + scale * most;
+    if (tops.first > 0) range.low = offsets[tops.first - 1];
+    if (tops.last > 0) range.high = offsets[tops.last - 1] + scale * most;
     return range;
 }
 
-std::pair<Cells, Cells> TailCode::halves(Cells cells) const {
-    if (cells.first == 0) return {{0, 0}, {1, cells.last}};
-    const auto gap_after = [&](std::uint32_t cell) -> Rational {
-        return offsets[cell] - offsets[cell - 1];
+std::pair<Tops, Tops> TailCode::halves(Tops tops) const {
+    if (tops.first == 0) return {{0, 0}, {1, tops.last}};
+    const auto gap_after = [&](std::uint32_t top) -> Rational {
+        return offsets[top] - offsets[top - 1];
     };
-    std::uint32_t cut = (cells.first + cells.last) / 2;
+    std::uint32_t cut = (tops.first + tops.last) / 2;
     // A compact net's gaps are all alike.
-    for (std::uint32_t cell = cells.first; !top_digits_.empty() && cell < cells.last; ++cell) {
-        if (gap_after(cell) > gap_after(cut)) cut = cell;
+    for (std::uint32_t top = tops.first; !is_compact() && top < tops.last; ++top) {
+        if (gap_after(top) > gap_after(cut)) cut = top;
     }
-    return {{cells.first, cut}, {cut + 1, cells.last}};
+    return {{tops.first, cut}, {cut + 1, tops.last}};
 }
 
-Cells TailCode::alike(std::uint32_t cell, std::size_t holder) const {
-    if (top_digits_.empty()) return holder == to_pop_ ? Cells{cell, cell} : all;
-    const auto same = std::equal_range(top_digits_.begin(), top_digits_.end(), top_digits_[cell]);
+Tops TailCode::alike(std::uint32_t top, std::size_t holder) const {
+    if (is_compact()) return holder == to_pop_ ? Tops{top, top} : all;
+    const auto same = std::equal_range(top_digits_.begin(), top_digits_.end(), top_digits_[top]);
     return {static_cast<std::uint32_t>(same.first - top_digits_.begin()),
             static_cast<std::uint32_t>(same.second - top_digits_.begin() - 1)};
 }
 
-Word TailCode::example(Cells cells) const {
-    if (cells.last == 0 || most == 0) return {};
-    return {cells.last - 1, all.last - 1};
+Word TailCode::example(Tops tops) const {
+    if (tops.last == 0 || most == 0) return {};
+    return {tops.last - 1, all.last - 1};
 }
 
 TailCode digit_code(const Net& net, const StackClaim& claim, bool has_zero) {
@@ -134,6 +134,15 @@ std::vector<TailCode> tail_codes(const CompiledMachine& compiled) {
     return codes;
 }
 
+std::vector<std::optional<std::size_t>> stack_of_each_neuron(const Net& net,
+                                                             const std::vector<TailCode>& codes) {
+    std::vector<std::optional<std::size_t>> stacks(net.neurons.size());
+    for (std::size_t stack = 0; stack < codes.size(); ++stack) {
+        for (const std::size_t copy : codes[stack].copies) stacks.at(copy) = stack;
+    }
+    return stacks;
+}
+
 std::vector<Word> as_encoded(const CompiledMachine& compiled, std::vector<Word> stacks) {
     for (Word& stack : stacks) {
         for (Symbol& symbol : stack) symbol += compiled.correspondence.offset;
@@ -141,15 +150,15 @@ std::vector<Word> as_encoded(const CompiledMachine& compiled, std::vector<Word> 
     return stacks;
 }
 
-Known::Known(const TailCode& code, const Word& prefix, Cells next) : code_(&code) {
+Known::Known(const TailCode& code, const Word& prefix, Tops next) : code_(&code) {
     for (const Symbol symbol : prefix) narrow({symbol + 1, symbol + 1});
     narrow(next);
 }
 
-void Known::narrow(Cells cells) {
-    next_ = cells;
-    if (cells.first == cells.last && cells.last > 0) {
-        prefix_.push_back(cells.last - 1);
+void Known::narrow(Tops tops) {
+    next_ = tops;
+    if (tops.first == tops.last && tops.last > 0) {
+        prefix_.push_back(tops.last - 1);
         floor_ += unit_ * code_->offsets[prefix_.back()];
         unit_ *= code_->scale;
         next_ = code_->all;

@@ -11,13 +11,14 @@
 namespace satlin::proof {
 namespace {
 
-/// Decoding this many neurons costs about as much as a tick.
+/// The search's budget charges a decoding as one tick, and one more for this many neurons.
 constexpr std::size_t neurons_a_tick = 100;
 /// A net on lines may take this many times as long as the construction's.
 constexpr std::uint64_t slowest = 16;
 
-/// Both nets on one word. The construction's is stepped only where the interpreter cannot say what
-/// is right: which rule a guess takes, and when an answer comes.
+/// A run of the checked net on one word. The construction's net, its twin, runs beside it only
+/// where the interpreter cannot say what is right: which rule a guess takes, and when an answer
+/// comes.
 class Trial {
 public:
     Trial(const Pair& pair, const Word& word, std::uint64_t seed)
@@ -120,17 +121,15 @@ private:
         const bool is_start = tick() <= edited_.lead_ticks;
         const std::vector<Configuration> next =
             is_start ? std::vector{now} : successors(machine, now);
-        const std::optional<Snapshot> seen = edited_.decode(dense_.of(state_), tick());
+        const std::optional<Snapshot> seen = edited_.decode(state_, tick());
         cost_ += 1 + edited_.net.neurons.size() / neurons_a_tick;
         if (!seen) {
-            run_.what = "its neurons stand for no configuration";
+            run_.what = "its neurons encode no configuration of the machine";
         } else if (seen->halted != halted) {
             run_.what = halted ? "it halts too soon" : "it fails to halt";
         } else if (!is_allowed(*seen, now, next, on_time)) {
-            run_.what = "it is not where the machine is";
-        } else if (twin_summer_ && state_ != twin_ &&
-                   seen !=
-                       compiled_.decode(to_dense(twin_, compiled_.net.neurons.size()), tick())) {
+            run_.what = "its configuration is not the machine's";
+        } else if (twin_summer_ && state_ != twin_ && seen != compiled_.decode(twin_, tick())) {
             run_.what = "it takes another rule than the guesses choose";
         } else {
             now = seen->configuration;
@@ -173,7 +172,6 @@ private:
     const CompiledMachine& compiled_;
     const CompiledMachine& edited_;
     Summer summer_;
-    Densifier dense_{edited_.net};
     SparseState state_;
     std::optional<Summer> twin_summer_;
     SparseState twin_;

@@ -43,15 +43,15 @@ public:
     Bit constant_where(Bit care, Bit bit);
 
     enum class Operator : std::uint8_t { add, subtract, multiply, none };
-    /// Modulo 2 to the words' length, which is the same.
+    /// The words are equally long, and the result wraps to that length.
     Word calculate(Operator operation, const Word& left, const Word& right);
     /// The sum as logic, by a chain of carries.
     Word ripple(const Word& left, const Word& right, bool subtracts = false);
 
-    /// Of a signed word.
+    /// The value of a signed word.
     Exact value(const Word& word);
-    /// Its signed word. Its bounds are taken on trust, here and in any later calculation that comes
-    /// to the same polynomial, so that a circuit may hold it in fewer bits than intervals allow.
+    /// The signed word of a value. Its bounds are trusted, here and in any later calculation with
+    /// the same polynomial, so that a circuit may hold it in fewer bits than intervals would allow.
     Word promise(Exact value);
 
 private:
@@ -60,12 +60,12 @@ private:
         Operator operation = Operator::none;
         Word left, right;
         Polynomial polynomial;
-        /// Its own bits are `width` from `first` on. Unless it is exact, it has more.
+        /// It owns `width` bits from `first` on. Unless it is exact, those are only its low bits.
         Bit first = 0;
         Bits width = 0;
         bool is_signed = false;
         bool is_exact = true;
-        /// Once they are needed: a calculation's bits in normal form, or a polynomial's variables.
+        /// A calculation's bits in normal form, or a polynomial's variables. Made on first use.
         Word normal;
 
         Word word() const;

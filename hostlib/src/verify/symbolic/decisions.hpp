@@ -20,7 +20,7 @@ using Word = std::vector<Bit>;
 /// `value` modulo 2^width.
 Word word_of(const Integer& value, Bits width);
 bool is_constant(const Word& word);
-/// Of a constant word, without a sign.
+/// The unsigned value of a constant word.
 Integer number_of(const Word& word);
 /// `count` bits from `first` on. There are zeros below the word, and copies of its top bit above.
 Word slice(const Word& word, Bits first, Bits count);

@@ -13,7 +13,7 @@ using checking::Gap;
 
 constexpr Bits port_bits = 32;
 
-/// The kinds of rest between ticks.
+/// The array's control state between ticks: the RAM bank that holds the neurons, and its status.
 struct Rest {
     Bit bank = low;
     Bit halted = low;
@@ -26,7 +26,7 @@ struct Rest {
 /// of the real netlist, on a symbolic state and symbolic inputs.
 ///
 /// The invariant has a case for each Rest: the array holds the Datapath's state, and has some
-/// constants in its other flip-flops and words. Those are found by widening until they stay.
+/// constants in its other flip-flops and words. Those are found by widening to a fixed point.
 class FoldedProof {
 public:
     explicit FoldedProof(const Design& design)
@@ -59,7 +59,7 @@ private:
         return inputs;
     }
 
-    /// Leaves the memories with only what the write port put there, which power-on must give too.
+    /// Loads the program through the write port. The memories must have the same at power-on.
     void write(std::span<const WeightWrite> weights) {
         const Snapshot at_power_on = run_.simulator.constants();
         Snapshot blank = at_power_on;
@@ -77,7 +77,7 @@ private:
             run_.expect("o_ready", low);
             run_.simulator.clock();
         }
-        // Whatever the array then does, the program must last.
+        // The program must stay in the memories, whatever the array does next.
         run_.disturb();
         run_.force("i_rst", unknown);
         Snapshot written = run_.simulator.constants();
@@ -161,7 +161,8 @@ private:
         }
     }
 
-    /// A flag may be a bit of a sum, which the simulator does not try for a constant.
+    /// The state's constant bits. A flag may be a bit of a sum, which the simulator would not
+    /// recognise as constant, so the flags are tested here.
     Snapshot constants(FoldedRun& run, Bit care) const {
         std::map<std::string, Word> flags;
         for (const char* flag :
@@ -246,7 +247,7 @@ private:
         for (std::size_t t = 0; t < held.tops.size(); ++t) {
             run.force(FoldedRun::tail(t, "o_top"), held.tops[t]);
             run.force(FoldedRun::tail(t, "full"), held.full[t]);
-            // The last digit spilled is any digit, but one that a later spill can replace.
+            // The last digit spilled is a variable, not `unknown`, so that a spill can replace it.
             run.simulator.set(design_.array + FoldedRun::tail(t, "i_digit"),
                               run.logic.variables(std::ssize(held.tops[t])));
         }

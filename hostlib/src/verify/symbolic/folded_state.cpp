@@ -74,7 +74,8 @@ Held Held::any(Algebra& algebra, const Datapath& datapath) {
 Word broken_conditions(Algebra& algebra, const Datapath& datapath, const Held& held,
                        const std::vector<Word>& inputs) {
     Word broken{low, low};
-    // The count stops at the horizon, and so has all of its bits no sooner.
+    // The horizon is the first count that has all of the horizon's 1 bits, and the count stops
+    // there.
     if (const std::optional<std::uint64_t> horizon = datapath.plan->horizon()) {
         broken[0] = high;
         for (std::size_t k = 0; k < held.ticks.size(); ++k) {

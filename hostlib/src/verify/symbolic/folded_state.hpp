@@ -7,7 +7,7 @@ namespace satlin::symbolic {
 
 /// What the Datapath holds between ticks, but for the tails' deeper digits.
 struct Held {
-    /// In their formats.
+    /// Each register's bits, in its own format.
     std::vector<Word> registers;
     /// By register; `low` for one that is not a copy.
     Word live;
@@ -38,8 +38,8 @@ struct Outcome {
     Held next;
     std::vector<Move> moves;
     Bit halts = low;
-    /// The Datapath's promises: that each stack has one live copy at most, and by register that a
-    /// sum which has no integer bit to go to stays below 1.
+    /// What the link before this one proves, and this one assumes. Each stack has at most one live
+    /// copy; and the sum of each register that has no integer bit stays below 1.
     Bit one_copy = high;
     Word fits;
 };
@@ -48,7 +48,7 @@ struct Outcome {
 Word broken_conditions(Algebra& algebra, const Datapath& datapath, const Held& held,
                        const std::vector<Word>& inputs);
 
-/// It holds where no condition is broken.
+/// The result is valid only where no condition is broken.
 Outcome outcome_of(Algebra& algebra, const Datapath& datapath, const Held& held,
                    const std::vector<Word>& inputs);
 

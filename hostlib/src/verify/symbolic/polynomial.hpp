@@ -19,7 +19,7 @@ bool are_congruent(const Polynomial& left, const Polynomial& right, Bits width);
 /// Divides by the power of two that all but the constant term share, and returns the bits that
 /// fall off.
 Word remove_low_bits(Polynomial& polynomial);
-/// Its signed word, if it takes no carries to work out.
+/// The polynomial's signed word, if its terms can be added without any carry.
 std::optional<Word> as_wiring(const Polynomial& polynomial);
 
 /// A closed interval of integers.
@@ -27,7 +27,7 @@ struct Bounds {
     Integer least;
     Integer most;
 
-    /// Of a signed word.
+    /// The word is signed.
     static Bounds of(const Word& word);
     static Bounds of(const Polynomial& polynomial);
 

@@ -16,25 +16,26 @@ struct Design {
     const CheckLimits& limits;
     /// What the paths of the array's wires begin with. It is empty if there is no core around it.
     std::string array;
-    /// Of a folded array. It says where the neurons are kept, and is not trusted.
+    /// Null unless the array is folded. It says where the neurons are kept, and is not trusted.
     const FoldedShape* shape = nullptr;
 };
 
-/// The core gives the array's ports as they are, but for a handshake that is the documented one.
+/// Proves that the core's handshake is the documented one, and that its other ports are the
+/// array's.
 void prove_core(const Design& design);
 
 /// The wire of a parallel array that has a neuron's sum.
 struct SumWire {
     std::string name;
-    /// Otherwise it is only wired to registers, inputs and constants.
+    /// False if it is only wired to registers, inputs and constants.
     bool has_logic = false;
 };
 
-/// Each of these wires has the Datapath's sum, for the array's own inputs and registers.
+/// Proves that each neuron's wire has the Datapath's sum of the array's own inputs and registers.
 std::vector<SumWire> prove_sums(const Design& design);
 
-/// The folded array, with these words in its memories, does what the Datapath does, provided that
-/// its tails are stacks.
+/// Proves that the folded array, with these words in its memories, does what the Datapath does,
+/// provided that its tails are stacks.
 void prove_folded(const Design& design, std::span<const WeightWrite> weights);
 
 /// The instance of a folded array's tail, as its own module names it.

@@ -51,7 +51,7 @@ public:
         std::vector<Word> all;
         all.reserve(datapath_.registers.size());
         for (const Register& neuron : datapath_.registers) all.push_back(total(neuron.sum));
-        // They come last, so that a sum with one addend has its own bounds.
+        // The products are promised last, so that a sum of one addend keeps its own bounds.
         for (Exact& product : products_) algebra_.promise(std::move(product));
         return all;
     }
@@ -109,7 +109,7 @@ private:
         }
     }
 
-    /// CurveTable::code.
+    /// The same arithmetic as CurveTable::code, on symbolic bits.
     Word curve(const CurveTable& table, const Word& argument) {
         const Bits index_bits = std::max<Bits>(bit_length(table.segments - 1), 1);
         const Word whole = cut(argument, table.offset_bits);
@@ -163,7 +163,7 @@ private:
     Rounding rounding_;
     /// By the net's slots.
     std::vector<Exact> signals_;
-    /// What a multiplier may hold.
+    /// The products that a multiplier may hold by themselves.
     std::vector<Exact> products_;
 };
 

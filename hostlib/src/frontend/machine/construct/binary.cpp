@@ -27,15 +27,13 @@ struct BlockCode {
     }
 
     std::optional<Word> decode(const Word& bits) const {
-        if (bits.size() % width != 0) return std::nullopt;
-        Word stack(bits.size() / width);
-        for (std::size_t i = 0; i < bits.size(); ++i)
-            stack[i / width] += stack[i / width] + bits[i];
-        for (Symbol& symbol : stack) {
+        std::optional<Word> stack = symbols_in(bits, width);
+        if (!stack) return std::nullopt;
+        for (Symbol& symbol : *stack) {
             symbol += least;
             if (symbol >= symbols) return std::nullopt;
         }
-        drop_trailing_zeros(stack);
+        drop_trailing_zeros(*stack);
         return stack;
     }
 };
@@ -68,7 +66,7 @@ public:
                 continue;
             }
             for (Symbol value = 0; value < node.actions.size(); ++value) {
-                StackRule rule = idle_rule(id);
+                StackRule rule = idle(id);
                 if (node.read.from == Read::From::port) rule.guess = value == 1;
                 act(std::move(rule), node.actions[value], 1);
             }
@@ -92,12 +90,7 @@ private:
         return (pops ? codes_[node.read.index].width : 1) + after;
     }
 
-    StackRule idle_rule(StateId from) const {
-        StackRule rule{from};
-        rule.tops.resize(codes_.size());
-        rule.ops.resize(codes_.size(), StackOp::keep);
-        return rule;
-    }
+    StackRule idle(StateId from) const { return idle_rule(from, from, codes_.size()); }
 
     StateId add_state(std::string name) {
         made_.machine.states.push_back({std::move(name)});
@@ -111,7 +104,7 @@ private:
         const std::uint32_t remaining = code.width - done - 1;
         std::map<Symbol, StateId> children;
         for (const Top top : {Top::empty, Top::zero, Top::one}) {
-            StackRule rule = idle_rule(state);
+            StackRule rule = idle(state);
             rule.tops[stack] = top;
             rule.ops[stack] = StackOp::pop;
             // A block that stands for no symbol is never there, but the machine must be total.
@@ -156,7 +149,7 @@ private:
             if (is_new) {
                 place->second =
                     add_state(program_.nodes[next].name + "_t" + std::to_string(tails_.size()));
-                push_bits(idle_rule(place->second), std::move(pending), next, steps_left - 1);
+                push_bits(idle(place->second), std::move(pending), next, steps_left - 1);
             }
             rule.to = place->second;
         }
@@ -183,7 +176,7 @@ public:
         return bits_->encode({configuration.state, in_bits(configuration.stacks)});
     }
 
-    std::optional<StackConfiguration> decode(const State& state) const override {
+    std::optional<StackConfiguration> decode(const SparseState& state) const override {
         std::optional<StackConfiguration> found = bits_->decode(state);
         if (!found || found->state >= nodes_) return std::nullopt;
         for (std::size_t i = 0; i < codes_.size(); ++i) {

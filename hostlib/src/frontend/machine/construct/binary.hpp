@@ -18,6 +18,11 @@ BinaryProgram to_binary(const StackProgram& program);
 Construction through_blocks(const StackProgram& program, std::uint64_t steps_per_move,
                             Construction binary);
 
+/// A rule that applies whatever the stacks hold, and keeps them as they are.
+inline StackRule idle_rule(StateId from, StateId to, std::size_t stacks) {
+    return {from, std::vector<std::optional<Top>>(stacks), {}, {stacks, StackOp::keep}, to};
+}
+
 /// A machine that always has a rule to apply, and the state that each added state stands for.
 struct TotalMachine {
     StackMachine machine;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frontend/machine/construct/compact_layout.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/net/stack_code.hpp"
 
 namespace satlin {
@@ -9,7 +10,11 @@ namespace {
 class CompactEncoding final : public Encoding {
 public:
     explicit CompactEncoding(CompactLayout layout)
-        : layout_(std::move(layout)), is_copy_(layout_.neurons) {
+        : layout_(std::move(layout)), is_copy_(layout_.neurons), node_of_(layout_.neurons) {
+        for (NodeId id = 0; id < layout_.nodes.size(); ++id) {
+            const Signal at_node = layout_.nodes[id].levels[0].signal;
+            if (at_node.kind == Signal::Kind::neuron) node_of_[at_node.index] = id;
+        }
         for (const auto& stack : layout_.stacks) {
             for (const Signal copy : stack.copies()) is_copy_[copy.index] = true;
         }
@@ -32,9 +37,15 @@ public:
         return state;
     }
 
-    std::optional<StackConfiguration> decode(const State& state) const override {
-        if (state.size() != layout_.neurons) return std::nullopt;
-        StackConfiguration configuration{active_node(state), {}};
+    std::optional<StackConfiguration> decode(const SparseState& state) const override {
+        StackConfiguration configuration{layout_.start, {}};
+        std::vector<std::size_t> ones;
+        for (const auto& [neuron, value] : state) {
+            if (neuron >= layout_.neurons || is_copy_[neuron]) continue;
+            if (value != 1) return std::nullopt;
+            ones.push_back(neuron);
+            configuration.state = node_of_[neuron].value_or(configuration.state);
+        }
         const auto& node = layout_.nodes[configuration.state];
         for (std::uint32_t i = 0; i < layout_.stacks.size(); ++i) {
             std::optional<Word> stack = decode_stack(state, node, i);
@@ -43,26 +54,22 @@ public:
         }
         const bool samples = node.read.from == Read::From::port;
         const Symbol value = samples ? sampled(state, node) : top_read(configuration);
-        if (!has_control(state, control(node, value))) return std::nullopt;
+        if (ones != control(node, value)) return std::nullopt;
         return configuration;
     }
 
 private:
     using NodeNeurons = CompactLayout::NodeNeurons;
 
-    static bool is_set(const State& state, Signal signal) {
-        return signal.kind == Signal::Kind::neuron && state[signal.index] == 1;
-    }
-
-    static Symbol sampled(const State& state, const NodeNeurons& node) {
+    static Symbol sampled(const SparseState& state, const NodeNeurons& node) {
         Symbol value = 0;
         for (const auto& level : node.levels) {
-            if (is_set(state, level.signal)) value = level.value;
+            if (level.value > 0 && is_set(state, level.signal.index)) value = level.value;
         }
         return value;
     }
 
-    /// The neurons that are 1 at a node that has read `value`.
+    /// The neurons that are 1 at a node that has read `value`, in order.
     static std::vector<std::size_t> control(const NodeNeurons& node, Symbol value) {
         std::vector<std::size_t> ones;
         ones.reserve(node.flags.size() + node.levels.size());
@@ -70,14 +77,8 @@ private:
         for (const auto& [least, signal] : node.levels) {
             if (least <= value && signal.kind == Signal::Kind::neuron) ones.push_back(signal.index);
         }
+        std::ranges::sort(ones);
         return ones;
-    }
-
-    bool has_control(const State& state, const std::vector<std::size_t>& ones) const {
-        std::size_t set = 0;
-        for (std::size_t i = 0; i < state.size(); ++i) set += !is_copy_[i] && state[i] != 0;
-        return set == ones.size() &&
-               std::ranges::all_of(ones, [&](std::size_t neuron) { return state[neuron] == 1; });
     }
 
     Symbol top_read(const StackConfiguration& configuration) const {
@@ -87,25 +88,18 @@ private:
         return stack.empty() ? 0 : stack[0];
     }
 
-    NodeId active_node(const State& state) const {
-        for (NodeId id = 0; id < layout_.nodes.size(); ++id) {
-            if (is_set(state, layout_.nodes[id].levels[0].signal)) return id;
-        }
-        return layout_.start;
-    }
-
-    std::optional<Word> decode_stack(const State& state, const NodeNeurons& node,
+    std::optional<Word> decode_stack(const SparseState& state, const NodeNeurons& node,
                                      std::uint32_t index) const {
         const auto& stack = layout_.stacks[index];
         std::optional<Signal> holder;
         for (const Signal copy : stack.copies()) {
-            if (state[copy.index] == 0) continue;
+            if (value_in(state, copy.index) == 0) continue;
             if (holder) return std::nullopt;
             holder = copy;
         }
         if (!holder) return Word{};
         if ((holder == stack.popped) != (node.read == Read::stack(index))) return std::nullopt;
-        std::optional<Digits> digits = stack_digits(state[holder->index], stack.base);
+        std::optional<Digits> digits = stack_digits(value_in(state, holder->index), stack.base);
         if (!digits) return std::nullopt;
         for (std::uint32_t& digit : *digits) {
             if (digit % 2 != 0 || digit >= 2 * stack.symbols) return std::nullopt;
@@ -120,6 +114,7 @@ private:
 
     CompactLayout layout_;
     std::vector<bool> is_copy_;
+    std::vector<std::optional<NodeId>> node_of_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace satlin {
 
 /// Which neuron of a compact net plays which part.
 struct CompactLayout {
-    /// "At this node, having read at least `value`".
+    /// The signal that is 1 if the program is at a node and has read at least `value` there.
     struct Level {
         Symbol value = 0;
         Signal signal;

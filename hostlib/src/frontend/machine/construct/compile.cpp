@@ -7,9 +7,10 @@
 #include "frontend/machine/construct/compact.hpp"
 #include "frontend/machine/construct/parallel.hpp"
 #include "frontend/machine/determinise.hpp"
+#include "ir/sparse_step.hpp"
 #include "satlin/construct/lines.hpp"
 #include "satlin/construct/paper.hpp"
-#include "satlin/net/step.hpp"
+#include "satlin/support/context.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -44,22 +45,23 @@ Word unread(const CompiledMachine& compiled, std::uint64_t steps) {
     return {word.begin() + std::min<std::uint64_t>(steps, word.size()), word.end()};
 }
 
-Snapshot decode_parallel(const CompiledMachine& compiled, const State& state, std::uint64_t tick) {
-    const auto is_set = [&](std::size_t neuron) { return state.at(neuron) == 1; };
+Snapshot decode_parallel(const CompiledMachine& compiled, const SparseState& state,
+                         std::uint64_t tick) {
+    const auto is_one = [&](std::size_t neuron) { return is_set(state, neuron); };
     std::vector<StateId> active;
     for (StateId id = 0; id < compiled.members.size(); ++id) {
-        if (std::ranges::any_of(compiled.members[id], is_set)) active.push_back(id);
+        if (std::ranges::any_of(compiled.members[id], is_one)) active.push_back(id);
     }
-    const bool halted = is_halted(compiled.net, state);
+    const bool halted = is_set(state, compiled.net.halt);
     const std::uint64_t steps = compiled.steps_at(halted ? tick - 1 : tick);
     const Configuration first{active.empty() ? 0 : active[0], {}, {unread(compiled, steps)}};
     Snapshot snapshot = make_snapshot(compiled.machine, first, steps, halted);
     snapshot.state = set_name(std::get<Automaton>(compiled.machine), active);
-    snapshot.accepted = is_set(compiled.net.outputs.back());
+    snapshot.accepted = is_one(compiled.net.outputs.back());
     return snapshot;
 }
 
-void build_formal(CompiledMachine& compiled, const CompileOptions& options) {
+void build_on_lines(CompiledMachine& compiled, const CompileOptions& options) {
     compiled.feed = Feed::lines;
     if (options.method == Method::compact) {
         compiled.net = compact_net(line_program(compiled.machine)).net;
@@ -123,6 +125,11 @@ std::uint64_t CompiledMachine::steps_at(std::uint64_t tick) const {
 }
 
 std::optional<Snapshot> CompiledMachine::decode(const State& state, std::uint64_t tick) const {
+    return decode(to_sparse(state), tick);
+}
+
+std::optional<Snapshot> CompiledMachine::decode(const SparseState& state,
+                                                std::uint64_t tick) const {
     if (!members.empty()) return decode_parallel(*this, state, tick);
     if (!encoding) return std::nullopt;
     std::optional<StackConfiguration> stacks = encoding->decode(state);
@@ -161,6 +168,7 @@ State CompiledMachine::start(const MachineInput& other) const {
 
 CompiledMachine compile(const Machine& machine, const MachineInput& input,
                         const CompileOptions& options) {
+    report_progress("compiling the machine");
     validate(machine, input);
     if (options.printed_base && options.method != Method::real_time) {
         throw InputError("only the real-time construction has a printed base");
@@ -175,7 +183,7 @@ CompiledMachine compile(const Machine& machine, const MachineInput& input,
     if (streamed && automaton != nullptr && is_letterwise(*automaton)) compiled.feed = Feed::stream;
     const auto* stack_machine = std::get_if<StackMachine>(&compiled.machine);
     if (options.lines) {
-        build_formal(compiled, options);
+        build_on_lines(compiled, options);
     } else if (compiled.feed == Feed::stream && !is_dfa(*automaton)) {
         build_parallel(compiled, *automaton);
     } else if (stack_machine != nullptr && options.method != Method::compact) {

@@ -8,11 +8,24 @@
 namespace satlin {
 namespace {
 
-/// Node i is state i.
+/// Node i is state i. A stack gives the end of the word as value 0, and a port as the last value.
 void add_states(const Automaton& dfa, Draft& draft, Read read) {
     for (StateId state = 0; state < dfa.states.size(); ++state) {
         draft.mark(draft.program().add(dfa.states[state].name, read, dfa.symbols.size() + 1),
                    {state});
+    }
+    const bool pops = read.from == Read::From::stack;
+    const Transitions table = transitions_of(dfa);
+    for (StateId state = 0; state < dfa.states.size(); ++state) {
+        std::vector<Action> actions;
+        if (pops) actions.push_back({draft.stop(state, dfa.states[state].accepts)});
+        for (const std::optional<StateId> next : table[state]) {
+            const Push unread{0, static_cast<Symbol>(actions.size())};
+            actions.push_back({next ? *next : draft.stop(state, false)});
+            if (pops && !next) actions.back().pushes = {unread};
+        }
+        if (!pops) actions.push_back({draft.stop(state, dfa.states[state].accepts)});
+        draft.program().nodes[state].actions = std::move(actions);
     }
 }
 
@@ -25,15 +38,6 @@ Input symbol_input(const Automaton& automaton) {
 
 Translation translate_dfa(const Automaton& dfa, Draft draft) {
     add_states(dfa, draft, Read::stack(0));
-    const Transitions table = transitions_of(dfa);
-    for (StateId state = 0; state < dfa.states.size(); ++state) {
-        std::vector<Action> actions{{draft.stop(state, dfa.states[state].accepts)}};
-        for (const std::optional<StateId> next : table[state]) {
-            const Push unread{0, static_cast<Symbol>(actions.size())};
-            actions.push_back(next ? Action{*next} : Action{draft.stop(state, false), {unread}});
-        }
-        draft.program().nodes[state].actions = std::move(actions);
-    }
     return std::move(draft).finish(dfa.start);
 }
 
@@ -42,15 +46,6 @@ Translation translate_streamed(const Automaton& dfa) {
     draft.program().stacks.clear();
     draft.program().ports = {{symbol_input(dfa)}};
     add_states(dfa, draft, Read::port(0));
-    const Transitions table = transitions_of(dfa);
-    for (StateId state = 0; state < dfa.states.size(); ++state) {
-        std::vector<Action> actions;
-        for (const std::optional<StateId> next : table[state]) {
-            actions.push_back({next ? *next : draft.stop(state, false)});
-        }
-        actions.push_back({draft.stop(state, dfa.states[state].accepts)});
-        draft.program().nodes[state].actions = std::move(actions);
-    }
     // Nothing has been sampled at tick 0, so the first move only enters the start state.
     const NodeId start = draft.mark(draft.program().add("begin"), {dfa.start});
     draft.program().nodes[start].actions = {{dfa.start}};

@@ -14,7 +14,8 @@ namespace {
 using Kind = StackChange::Kind;
 using Changes = std::vector<StackChange>;
 
-/// A place in a state's tree.
+/// A node of a state's decision tree: what has been read so far, and the rules that may still
+/// apply.
 struct Choice {
     StateId state = 0;
     std::vector<const GeneralRule*> rules;
@@ -35,7 +36,7 @@ struct Target {
     auto operator<=>(const Target&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
-/// An action, by its place, and the moves of its step up to and including it.
+/// One action of a node, and how many moves its step has taken once it is done.
 struct Slot {
     NodeId node = 0;
     Symbol value = 0;
@@ -65,7 +66,7 @@ public:
         : machine_(machine), rules_(general_rules(machine)), draft_(machine) {}
 
     Translation run() && {
-        const StateId start = std::visit([](const auto& any) { return any.start; }, machine_);
+        const StateId start = start_configuration(machine_, {}).state;
         for (reach(start); !pending_.empty(); pending_.pop_front()) add_state(pending_.front());
         draft_.correspondence().moves_per_step = join_steps();
         return std::move(draft_).finish(roots_.at(start));

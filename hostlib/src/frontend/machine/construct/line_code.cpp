@@ -15,9 +15,8 @@ std::vector<bool> word_bits(const Machine& machine, const Word& word) {
             throw InputError("'{}' is not in the input alphabet, so the lines have no code for it",
                              symbols_of(machine).at(symbol));
         }
-        for (std::uint32_t i = index_bits(alphabet.size()); i-- > 0;) {
-            bits.push_back(((place - alphabet.begin()) >> i & 1) != 0);
-        }
+        const Word code = bits_of(place - alphabet.begin(), index_bits(alphabet.size()));
+        bits.insert(bits.end(), code.begin(), code.end());
     }
     return bits;
 }
@@ -29,15 +28,12 @@ Answer read_answer(const Machine& machine, const std::vector<bool>& bits) {
     }
     const std::size_t symbols = symbols_of(machine).size();
     const std::uint32_t width = index_bits(symbols);
-    if (bits.size() % width != 0) {
-        throw InputError("an answer has {} bits a symbol, but {} came", width, bits.size());
+    std::optional<Word> word = symbols_in({bits.begin(), bits.end()}, width);
+    if (!word) throw InputError("an answer has {} bits a symbol, but {} came", width, bits.size());
+    if (!word->empty() && std::ranges::max(*word) >= symbols) {
+        throw InputError("the answer has code {}, which no symbol has", std::ranges::max(*word));
     }
-    Word word(bits.size() / width);
-    for (std::size_t i = 0; i < bits.size(); ++i) word[i / width] += word[i / width] + bits[i];
-    if (!word.empty() && std::ranges::max(word) >= symbols) {
-        throw InputError("the answer has code {}, which is no symbol's", std::ranges::max(word));
-    }
-    return {false, std::move(word)};
+    return {false, std::move(*word)};
 }
 
 }  // namespace satlin

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ir/sparse_step.hpp"
 #include "satlin/support/error.hpp"
 
 namespace satlin {
@@ -39,6 +40,24 @@ NodeId StackProgram::add_halting(std::string name) {
 
 std::uint32_t index_bits(std::size_t count) {
     return count < 2 ? 1 : static_cast<std::uint32_t>(std::bit_width(count - 1));
+}
+
+Word bits_of(Symbol symbol, std::uint32_t width) {
+    Word bits;
+    while (width-- > 0) bits.push_back(symbol >> width & 1U);
+    return bits;
+}
+
+std::optional<Word> symbols_in(const Word& bits, std::uint32_t width) {
+    if (bits.size() % width != 0) return std::nullopt;
+    Word symbols(bits.size() / width);
+    for (std::size_t i = 0; i < bits.size(); ++i)
+        symbols[i / width] += symbols[i / width] + bits[i];
+    return symbols;
+}
+
+std::optional<StackConfiguration> Encoding::decode(const State& state) const {
+    return decode(to_sparse(state));
 }
 
 void drop_trailing_zeros(Word& stack) {

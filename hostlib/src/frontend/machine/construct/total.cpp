@@ -45,11 +45,9 @@ TotalMachine make_total(StackMachine machine) {
     std::vector<StackRule> gaps;
     for (StateId state = 0; state < rules.size(); ++state) {
         if (machine.states[state].halts) continue;
-        StackRule anywhere{.from = state, .to = static_cast<StateId>(machine.states.size())};
-        anywhere.tops.resize(machine.stacks);
-        anywhere.ops.resize(machine.stacks, StackOp::keep);
+        const auto stops = static_cast<StateId>(machine.states.size());
         const std::size_t before = gaps.size();
-        find_gaps(rules[state], anywhere, 0, gaps);
+        find_gaps(rules[state], idle_rule(state, stops, machine.stacks), 0, gaps);
         if (gaps.size() == before) continue;
         stuck_in.push_back(state);
         const MachineState stuck = machine.states[state];

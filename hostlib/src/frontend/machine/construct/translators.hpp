@@ -7,7 +7,7 @@
 
 namespace satlin {
 
-/// A Translation in the making, which keeps the landmarks in step with the nodes.
+/// Builds a Translation, and keeps its list of landmarks as long as its list of nodes.
 class Draft {
 public:
     /// Declares the machine's stacks and outputs.
@@ -34,7 +34,7 @@ private:
 /// The input on which a streamed automaton reads. Its value 1 is past every symbol's index.
 Input symbol_input(const Automaton& automaton);
 
-/// For a deterministic machine.
+/// The first two are for deterministic machines.
 Translation translate_one_tape(const TuringMachine& machine, Draft draft);
 Translation translate_dfa(const Automaton& dfa, Draft draft);
 Translation translate_general(const Machine& machine);

@@ -23,7 +23,7 @@ public:
 
     /// What a value of the state register stands for.
     struct Place {
-        /// Past `at`, the head is one cell right of where the machine has it.
+        /// With `staying` or `stuck`, the net's head is one cell right of the machine's.
         enum class Kind : std::uint8_t { at, staying, stuck };
 
         StateId state = 0;

@@ -36,7 +36,7 @@ using Spelling = std::vector<std::string>;
 /// A symbol for each character of `text`.
 Spelling spelling_of(std::string_view text);
 
-/// The same for the text of --input, which a fault is blamed on.
+/// The same for the word that replaces the file's own input. An error names that option.
 std::optional<Spelling> given_spelling(const std::optional<std::string>& input);
 
 /// Numbers the symbols, and adds those that are new.
@@ -48,7 +48,7 @@ std::string single_symbol(std::string_view text);
 /// The symbols that a Turing machine's file names.
 struct NamedSymbols {
     std::string blank;
-    /// By a rule that reads the first tape.
+    /// Those that a rule reads from the first tape.
     SymbolSet read;
     SymbolSet others;
     Spelling own_input;

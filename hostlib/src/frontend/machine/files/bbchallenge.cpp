@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "satlin/support/error.hpp"
+#include "frontend/text/text.hpp"
 
 namespace satlin {
 namespace {
@@ -31,10 +31,9 @@ struct Line {
 Line machine_line(std::string_view text, const std::string& file) {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     Line found{{file}, {}};
-    for (std::size_t number = 1; !text.empty(); ++number) {
-        const std::size_t end = std::min(text.find('\n'), text.size());
-        std::string_view line = text.substr(0, end);
-        text.remove_prefix(std::min(end + 1, text.size()));
+    std::size_t number = 0;
+    for (std::string_view line : split(text, '\n')) {
+        ++number;
         line = line.substr(0, line.find('#'));
         line = line.substr(0, line.find_last_not_of(spaces) + 1);
         if (line.empty()) continue;

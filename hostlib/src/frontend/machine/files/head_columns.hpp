@@ -5,7 +5,7 @@
 
 namespace satlin {
 
-// What the file of an lr, on-line or off-line machine has and that of a stack machine lacks.
+// The parts of a .stack file that only an lr, on-line or off-line machine has.
 
 /// A name, or a number as it is written.
 std::string take_label(Lexer& lexer);

@@ -279,13 +279,13 @@ private:
     StackMachine machine_;
     /// Set if the rules have columns for a head.
     std::optional<ReadingMachine> head_;
-    /// Of its `input` line, which may come before its alphabet.
+    /// Where the `input` line is. It is read last, since the alphabet may come after it.
     std::optional<std::size_t> word_offset_;
     Word input_;
     Notes notes_;
 };
 
-/// `reader` is the machine again, if it has a head.
+/// `reader` is null unless `machine` is the `work` of a ReadingMachine.
 std::string rule_line(const StackMachine& machine, std::size_t index, const ReadingMachine* reader,
                       const std::vector<std::string>& names) {
     const StackRule& rule = machine.rules[index];
@@ -333,10 +333,6 @@ Source read_stack_source(const MachineFile& file) {
 ReadingSource read_reading_text(std::string_view text, const std::string& file) {
     const MachineFile source{text, file};
     return StackReader(source, true).read_with_head();
-}
-
-StackMachine read_stack_text(std::string_view text, const std::string& file) {
-    return std::get<StackMachine>(std::get<Machine>(read_stack_source({text, file}).content));
 }
 
 std::string write_stack_text(const StackMachine& machine) {

@@ -1,7 +1,6 @@
 #include "frontend/machine/files/tag_text.hpp"
 
-#include <map>
-
+#include "frontend/machine/files/alphabet.hpp"
 #include "frontend/text/text.hpp"
 #include "satlin/formats/text_file.hpp"
 
@@ -46,6 +45,7 @@ public:
         if (productions_.empty()) throw InputError("{}: there are no productions", file);
         if (!word_) throw InputError("{}: there is no word; add 'input: WORD' or `input`", file);
         add_letter(halting_letter);
+        system_.letters = letters_.names();
         for (const Written& production : productions_) {
             system_.productions.push_back(resolve(production));
         }
@@ -86,27 +86,25 @@ private:
     }
 
     void add_letter(std::string_view letter) {
-        if (!numbers_.emplace(letter, system_.letters.size()).second) {
-            throw InputError("{} has two productions", in_quotes(letter));
-        }
-        system_.letters.emplace_back(letter);
+        if (letters_.find(letter)) throw InputError("{} has two productions", in_quotes(letter));
+        letters_.add(letter);
     }
 
     Word resolve(const Written& written) const {
         Word word;
         for (const std::string_view letter : written.letters) {
-            const auto found = numbers_.find(letter);
-            if (found == numbers_.end()) {
+            const auto found = letters_.find(letter);
+            if (!found) {
                 throw InputError("{}: {} has no production, and only H halts",
                                  to_string(written.position), in_quotes(letter));
             }
-            word.push_back(found->second);
+            word.push_back(*found);
         }
         return word;
     }
 
     TagSystem system_;
-    std::map<std::string_view, Symbol> numbers_;
+    NameTable letters_;
     std::vector<Written> productions_;
     std::optional<Written> word_;
 };

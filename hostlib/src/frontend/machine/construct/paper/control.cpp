@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/machine/construct/binary.hpp"
 #include "satlin/construct/paper.hpp"
 #include "satlin/support/error.hpp"
 
@@ -68,9 +69,7 @@ Control::Control(const StackMachine& machine, const DetectorStyle& style, bool h
         if (!machine.states[rule.from].halts) rules_.push_back(rule);
     }
     for (StateId k = 0; k < states_; ++k) {
-        if (!halt_idles || !machine.states[k].halts) continue;
-        rules_.push_back({k, std::vector<std::optional<Top>>(stacks_), std::nullopt,
-                          std::vector(stacks_, StackOp::keep), k});
+        if (halt_idles && machine.states[k].halts) rules_.push_back(idle_rule(k, k, stacks_));
     }
     add_needed_products(reads_guess(machine) && !style.guess_is_factor ? 2 : 1);
     if (static_cast<double>(states_) * power(1 + 2 * style.copies, stacks_) <= max_full_detectors) {

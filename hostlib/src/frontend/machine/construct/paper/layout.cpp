@@ -1,7 +1,9 @@
 #include "frontend/machine/construct/paper/layout.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "ir/sparse_step.hpp"
 #include "satlin/net/stack_code.hpp"
 #include "satlin/support/error.hpp"
 
@@ -17,7 +19,16 @@ public:
           code_(code),
           least_with_top_(ratio(code.one, code.base)),
           layout_(std::move(layout)),
-          neurons_(neurons) {}
+          roles_(neurons) {
+        for (StateId k = 0; k < layout_.states.size(); ++k) {
+            for (const Signal mark : layout_.states[k]) roles_[mark.index].state = k;
+        }
+        for (std::size_t i = 0; i < layout_.stacks.size(); ++i) {
+            for (const Signal copy : layout_.stacks[i]) roles_[copy.index].stack = i;
+        }
+        for (const Flag& flag : layout_.flags)
+            roles_[flag.conditions.front().source.index].flags.push_back(&flag);
+    }
 
     State start(const std::vector<Word>& stacks) const override {
         if (layout_.starts_bare) return with_stacks(stacks);
@@ -32,49 +43,52 @@ public:
         if (!marks.empty()) state[marks.front().index] = 1;
         if (layout_.stepped) state[layout_.stepped->index] = 1;
         if (layout_.halt && states_[configuration.state].halts) state[layout_.halt->index] = 1;
-        for (const Flag& flag : layout_.flags) {
-            if (is_raised(flag, state)) state[flag.neuron.index] = 1;
-        }
+        for (const std::size_t flag : raised_flags(to_sparse(state))) state[flag] = 1;
         return state;
     }
 
-    std::optional<StackConfiguration> decode(const State& state) const override {
-        if (state.size() != neurons_) return std::nullopt;
-        // The neurons that the configuration accounts for. All others must be 0.
-        std::vector<bool> is_one(neurons_), holds_stack(neurons_);
-        const std::optional<StateId> control = read_control(state, is_one);
-        if (!control) return std::nullopt;
-        StackConfiguration configuration{*control, {}};
-        for (const std::vector<Signal>& copies : layout_.stacks) {
-            const Signal holder = first_active(copies, state).value_or(copies.front());
-            std::optional<Word> word = read_stack(state[holder.index]);
-            if (!word) return std::nullopt;
-            holds_stack[holder.index] = true;
-            configuration.stacks.push_back(std::move(*word));
+    std::optional<StackConfiguration> decode(const SparseState& state) const override {
+        StackConfiguration configuration{start_, std::vector<Word>(layout_.stacks.size())};
+        // The neurons that are 1, and those that the configuration accounts for.
+        std::set<std::size_t> ones, expected = raised_flags(state);
+        bool has_state = false;
+        for (const auto& [neuron, value] : state) {
+            if (neuron >= roles_.size()) break;
+            const Role& role = roles_[neuron];
+            if (role.stack) {
+                std::optional<Word> word = read_stack(value);
+                if (!word || !configuration.stacks[*role.stack].empty()) return std::nullopt;
+                configuration.stacks[*role.stack] = std::move(*word);
+                continue;
+            }
+            if (value != 1) return std::nullopt;
+            ones.insert(neuron);
+            if (neuron_signal(neuron) == layout_.stepped) expected.insert(neuron);
+            if (!role.state || std::exchange(has_state, true)) continue;
+            configuration.state = *role.state;
+            expected.insert(neuron);
         }
-        if (layout_.stepped) is_one[layout_.stepped->index] = state[layout_.stepped->index] == 1;
-        if (layout_.halt) is_one[layout_.halt->index] = states_[*control].halts;
-        for (const Flag& flag : layout_.flags) is_one[flag.neuron.index] = is_raised(flag, state);
-        for (std::size_t n = 0; n < neurons_; ++n) {
-            if (!holds_stack[n] && state[n] != (is_one[n] ? 1 : 0)) return std::nullopt;
-        }
+        if (!has_state && !layout_.states[start_].empty()) return std::nullopt;
+        if (layout_.halt && states_[configuration.state].halts)
+            expected.insert(layout_.halt->index);
+        if (ones != expected) return std::nullopt;
         return configuration;
     }
 
 private:
-    static std::optional<Signal> first_active(const std::vector<Signal>& neurons,
-                                              const State& state) {
-        const auto found =
-            std::ranges::find_if(neurons, [&](Signal neuron) { return state[neuron.index] != 0; });
-        return found == neurons.end() ? std::nullopt : std::optional(*found);
-    }
+    /// What a neuron marks or holds, and the flags that can be raised only while it is not 0.
+    struct Role {
+        std::optional<StateId> state;
+        std::optional<std::size_t> stack;
+        std::vector<const Flag*> flags;
+    };
 
     State with_stacks(const std::vector<Word>& stacks) const {
         if (stacks.size() > layout_.stacks.size()) {
             throw InputError("the machine has {} stacks, but {} were given", layout_.stacks.size(),
                              stacks.size());
         }
-        State state(neurons_);
+        State state(roles_.size());
         for (std::size_t i = 0; i < stacks.size(); ++i) {
             Digits digits;
             for (const Symbol bit : stacks[i]) {
@@ -86,21 +100,21 @@ private:
         return state;
     }
 
-    bool is_raised(const Flag& flag, const State& state) const {
-        return std::ranges::all_of(flag.conditions, [&](const Flag::Condition& condition) {
-            const Rational& value = state[condition.source.index];
-            return condition.reading == Reading::top ? value >= least_with_top_ : value != 0;
-        });
-    }
-
-    std::optional<StateId> read_control(const State& state, std::vector<bool>& is_one) const {
-        for (StateId k = 0; k < layout_.states.size(); ++k) {
-            if (const std::optional<Signal> mark = first_active(layout_.states[k], state)) {
-                is_one[mark->index] = true;
-                return k;
+    std::set<std::size_t> raised_flags(const SparseState& state) const {
+        const auto holds = [&](const Flag::Condition& condition) {
+            const auto found = std::ranges::lower_bound(state, condition.source.index, {},
+                                                        &SparseState::value_type::first);
+            return found != state.end() && found->first == condition.source.index &&
+                   (condition.reading != Reading::top || found->second >= least_with_top_);
+        };
+        std::set<std::size_t> raised;
+        for (const auto& entry : state) {
+            if (entry.first >= roles_.size()) break;
+            for (const Flag* flag : roles_[entry.first].flags) {
+                if (std::ranges::all_of(flag->conditions, holds)) raised.insert(flag->neuron.index);
             }
         }
-        return layout_.states[start_].empty() ? std::optional(start_) : std::nullopt;
+        return raised;
     }
 
     std::optional<Word> read_stack(const Rational& value) const {
@@ -118,7 +132,7 @@ private:
     CantorCode code_;
     Rational least_with_top_;
     Layout layout_;
-    std::size_t neurons_;
+    std::vector<Role> roles_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "satlin/construct/paper.hpp"
 
 #include "frontend/machine/construct/paper/lines.hpp"
+#include "satlin/support/context.hpp"
 
 namespace satlin {
 namespace {
@@ -21,7 +22,7 @@ Core add_core(const Site& site, PaperNet kind) {
     return kind == PaperNet::two_level ? two_level_core(site) : real_time_core(site);
 }
 
-// The halting state's own neuron serves, if there is just one.
+// If there is just one halting state, and one neuron marks it, that is the halt neuron.
 void add_halt(const Site& site, Core& core) {
     const auto marks = [&](StateId k) { return sum(core.layout.states[k]); };
     const Form neurons = sum_over_halting(site.machine, marks);
@@ -39,6 +40,10 @@ void add_halt(const Site& site, Core& core) {
 
 Construction paper_net(const StackMachine& machine, const PaperOptions& options) {
     if (options.net == PaperNet::real_time && !can_halt_in_real_time(machine)) {
+        note(
+            "the two-level construction is used, because a real-time net cannot halt on a guess of "
+            "0 "
+            "in one rule and on a guess of 1 in another");
         return paper_net(machine, {.net = PaperNet::two_level});
     }
     NetBuilder builder;

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "frontend/machine/construct/binary.hpp"
 #include "frontend/machine/construct/compact.hpp"
 #include "frontend/machine/construct/reading/control.hpp"
 #include "frontend/machine/construct/receiver.hpp"
@@ -63,13 +64,7 @@ public:
     }
 
 private:
-    StackRule idle(StateId from, StateId to) const {
-        return {from,
-                std::vector<std::optional<Top>>(plain_.stacks),
-                {},
-                std::vector(plain_.stacks, StackOp::keep),
-                to};
-    }
+    StackRule idle(StateId from, StateId to) const { return idle_rule(from, to, plain_.stacks); }
 
     /// Makes the rule need this letter on one bank of stacks, and move it to any other.
     StackRule with_letter(StackRule rule, Symbol letter, std::size_t from,
@@ -179,7 +174,7 @@ private:
         for (NodeId id = 0; id < correspondence.landmarks.size(); ++id) {
             const std::optional<Landmark>& end = correspondence.landmarks[id];
             if (!end || !end->halted) continue;
-            // A verdict waits for the end of the word, lest the rest start a new one.
+            // A verdict waits for the end of the word, or else the rest would start a new word.
             const NodeId drain = program.add("drain", Read::port(0));
             const NodeId answer = pause(program, program.start, Receiver::sending(end->accepted));
             const NodeId skip = pause(program, drain, taken);
@@ -193,7 +188,9 @@ private:
     const ReadingMachine& source_;
     bool is_off_line_;
     std::uint32_t bits_;
-    /// The first stacks of the letters from the head on and of those before it, and a flag's stack.
+    /// A letter takes one stack for each bit. Those from the head on are in the stacks that start
+    /// at `ahead_`, and earlier ones at `behind_`. `at_begin_` is not empty while the head is at
+    /// begin.
     std::size_t ahead_, behind_, at_begin_;
     StackMachine plain_;
     std::map<StateId, StateId> moving_;

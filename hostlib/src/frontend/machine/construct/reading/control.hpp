@@ -44,7 +44,7 @@ public:
     const std::vector<Case>& cases() const { return cases_; }
     /// 1 after the tick that applied the case.
     Signal applied(std::size_t index) const { return bank_.taken(index); }
-    /// The condition for that. `connect` makes it.
+    /// The form that is 0 when the case applies. It exists once `connect` has been called.
     Signal unmet(std::size_t index) const { return unmet_[index]; }
 
     /// `begun` enters the start state. `head_unmet` must not be 0 unless `ready` is 1, which for

@@ -53,7 +53,7 @@ public:
     }
     Form ready() const { return on_letter_ + on_begin_ + on_end_; }
 
-    /// Once the control has its conditions.
+    /// Call this after Control::connect, which makes the conditions that it needs.
     void finish() {
         for (const Exit& exit : exits_)
             wiring_.net.update(exit.neuron, sat(exit.marker - control_.unmet(exit.index)));

@@ -29,7 +29,7 @@ Net on_line_net(const ReadingMachine& machine) {
         return unmet;
     });
 
-    // A verdict that comes early waits for the end of the word, lest the rest start a new one.
+    // An early verdict waits for the end of the word, or else the rest would start a new word.
     const Signal will_accept = wiring.neuron("will_accept");
     const Signal will_reject = wiring.neuron("will_reject");
     const Form yes = progress.accepted + will_accept;

@@ -65,8 +65,8 @@ void look_up(Assembler& code, std::vector<Column> columns) {
     for (const Column& column : columns) code.orient(column.cell);
 }
 
-// Makes the left edge right for either move. To the right, the pivot's cell joins the tape and
-// the next cell is the pivot. To the left, the tape's nearest cell is.
+// Prepares the workspace's left edge for either move. After a move right, the pivot's cell joins
+// the tape and the next cell is the pivot. After a move left, the tape's nearest cell is the pivot.
 void prepare_left_edge(Assembler& code, const Workspace& cells) {
     constexpr Cell next_pivot = Workspace::pivot + 1, inner_pivot = Workspace::term;
     code.use_trash(Workspace::row);
