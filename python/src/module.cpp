@@ -107,7 +107,8 @@ public:
             return made;
         });
         py::dict bounds;
-        for (const auto& [name, bound] : promise.outputs) bounds[py::str(name)] = fraction(bound);
+        for (const auto& output : promise.outputs)
+            bounds[py::str(output.name)] = fraction(output.bound);
         return py::make_tuple(loaded(fields), bounds);
     }
 
