@@ -16,8 +16,9 @@ set_target_properties(satlin_cli PROPERTIES OUTPUT_NAME satlin EXPORT_NAME comma
 target_link_libraries(satlin_cli PRIVATE satlin_commands)
 
 # Exact arithmetic allocates all the time, and mimalloc takes up to a quarter off it. The sanitizers
-# need their own allocator.
+# need their own allocator. The C++ library comes first, since mimalloc's `new` aborts in place of
+# throwing when memory runs out.
 find_library(SATLIN_MIMALLOC mimalloc)
 if(SATLIN_MIMALLOC AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES fsanitize)
-  target_link_libraries(satlin_cli PRIVATE ${SATLIN_MIMALLOC})
+  target_link_libraries(satlin_cli PRIVATE stdc++ ${SATLIN_MIMALLOC})
 endif()

@@ -17,4 +17,13 @@ TEST_CASE("a file past a limit is refused under a memory cap") {
         CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
     }
 }
+
+TEST_CASE("running out of memory is reported") {
+    const ScratchDir folder;
+    const Oversized large{"", "f.sos", [] { return numbered_lines(1'000'000, "1,0,0,1,0,0\n"); }};
+    large.write_in(folder.path());
+    const ProcessResult result = large.run_in(folder.path(), 250);
+    CHECK(result.status == 3);
+    CHECK_THAT(result.output, Catch::Contains("out of memory"));
+}
 #endif

@@ -25,9 +25,10 @@ struct Oversized {
         if (size != 0) std::filesystem::resize_file(folder / file, size);
     }
 
-    /// In 512 MB of address space.
-    ProcessResult run_in(const std::filesystem::path& folder) const {
-        std::vector<std::string> words{"--as=536870912", satlin_tool().program};
+    /// Runs the command with a cap on its address space.
+    ProcessResult run_in(const std::filesystem::path& folder, std::size_t megabytes = 512) const {
+        std::vector<std::string> words{fmt::format("--as={}", megabytes << 20),
+                                       satlin_tool().program};
         words.insert(words.end(), arguments.begin(), arguments.end());
         words.push_back(file);
         return run_process({"prlimit", "util-linux"}, words, {folder});

@@ -33,6 +33,8 @@ public:
         : text_(plain_text(text)), rest_(text_), where_{file, 1} {}
 
     std::vector<MatrixToken> scan() && {
+        // Growing by doubling would take twice the memory.
+        tokens_.reserve(std::min(text_.size(), max_tokens));
         with_position([this] { return where_; },
                       [this] {
                           while (!rest_.empty()) scan_one();
@@ -149,8 +151,7 @@ private:
         if (line_.has_inner_comma && !line_.has_point && line_.may_be_rows) {
             throw InputError(
                 "the commas may mark decimals, or separate the columns of rows that end in ';'; "
-                "put a "
-                "matrix in brackets");
+                "put a matrix in brackets");
         }
         if (line_.has_inner_comma && line_.has_other_separator && !line_.has_point)
             decimal_comma_line_ = where_.line;

@@ -136,8 +136,8 @@ Arguments link_settings(const Board& board) {
 }
 
 /// A word from serial flash takes 128 cycles on a HiFive1, so such a board keeps constants in RAM.
-/// These are the choices of what goes there, as the linker names it, best first: all constants, all but the
-/// net's weights, and none.
+/// These are the choices of what goes there, as the linker names it, best first: all constants, all
+/// but the net's weights, and none.
 Arguments ram_constants(const Board& board) {
     if (!board.settings.contains("constants")) return {""};
     return {"*(.rodata* .srodata*)", "EXCLUDE_FILE(*.c.o) *(.rodata* .srodata*)", ""};
