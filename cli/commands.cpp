@@ -55,11 +55,10 @@ Action compile_command(Options& options, Console& console) {
         ->required();
     auto& source = SourceOptions::declare(
         options, "A model's longest sequence (default its own, or for ever)");
-    options.add(
-        "--bits", "N", source.settings.bits,
-        "For an automaton, machine or vector program: truncate every neuron to N fraction bits");
+    options.heading("Writing a net as an automaton, a machine or a vector program");
+    options.add("--bits", "N", source.settings.bits, "Truncate every neuron to N fraction bits");
     options.add("--cells", "N", source.settings.cells,
-                "For those: give each stack this capacity (default as needed)");
+                "Give each stack this capacity (default as needed)");
     options.examples(
         {"satlin compile 1RB1LB_1LA1RZ -o beaver.net",
          "satlin compile adder.yaml --input 101+11 --construction real-time -o adder.json",
@@ -102,10 +101,12 @@ Action analyze_command(Options& options, Console& console) {
     options.writes(options.add("--worst-input", "FILE.csv", request.worst_input,
                                "Save the signal with the largest error found, for run --signal"));
     declare_word_sample(options, request.words);
-    options.examples({"satlin analyze pytorch/digits.onnx --input-range 0:1 --error 0.01",
-                      "satlin analyze lowpass.sos --error 2^-15",
-                      "satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289 --neurons",
-                      "satlin analyze space/anbn.stack --longest 4096"});
+    options.examples(
+        {"satlin analyze pytorch/digits.onnx --input-range 0:1 --error 0.01",
+         "satlin analyze pytorch/digits.onnx --calibrate pytorch/digits_test.csv --error 0.05",
+         "satlin analyze lowpass.sos --error 2^-15",
+         "satlin analyze 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA --cells 12289 --neurons",
+         "satlin analyze space/anbn.stack --longest 4096"});
     return [&] {
         console.hidden = {"cells", "ticks", "horizon"};
         if (!lists) {
@@ -173,7 +174,8 @@ Action emit_command(Options& options, Console& console) {
         options.add("-o,--output", "DIR", request.output, "The folder to write in")->required());
     options.add("--name", "NAME", request.name,
                 "What to call the module or functions (default the file's name)");
-    options.add("--lanes", "N", request.lanes, "Fold the array onto this many multipliers");
+    options.add("--lanes", "N", request.lanes,
+                "In RTL, share this many multipliers among the neurons");
     options.add("--shape", "FILE", request.shape, "Fit the net to the folded array of this shape");
     options.add("--cpu", "CPU", request.cpu,
                 "Tune the C for generic, cortex-m0, cortex-m4 or rv32 (default generic)");
@@ -183,8 +185,11 @@ Action emit_command(Options& options, Console& console) {
     auto& source = SourceOptions::declare(options).with_cells(options).with_layout(options);
     options.add("--bits", "N", source.settings.bits,
                 "Truncate every neuron to N fraction bits, in place of derived widths");
-    options.examples({"satlin emit 1RB1LB_1LA1RZ --to verilog --cells 1024 -o beaver",
-                      "satlin emit adder.yaml --lines --to c -o adder"});
+    options.examples(
+        {"satlin emit follower.onnx --input-range -1:1 --error 0.001 --to c -o follower",
+         "satlin emit lowpass.sos --error 2^-12 --to verilog -o lowpass",
+         "satlin emit 1RB1LB_1LA1RZ --to verilog --cells 1024 -o beaver",
+         "satlin emit adder.yaml --lines --to c -o adder"});
     return [&] { return source.compile(console).emit(request); };
 }
 
@@ -234,13 +239,16 @@ Action report_command(Options& options, Console& console) {
         options.add("-o,--output", "PAGE.html", request.output, "The page to write")->required());
     options.add("--signal", "IN", request.signal,
                 "Run on this signal, in place of the word or a random one");
+    options.add("--sample-rate", "N", request.sample_rate,
+                "Show a filter's frequency response in hertz, for this rate");
     options.add("--time-limit", "SECONDS", request.time_limit,
                 "For each check; the run gets half, and --rtl 30 times as long (default 2)");
     options.add("--rtl", request.rtl, "Also check the emitted RTL, with Yosys and ABC");
     options.add("--board", "BOARD", request.board, "Show only this board, or board file");
     options.add("--build", request.build, "Build for each board, besides estimating");
-    auto& source = SourceOptions::declare(
-        options, "How many ticks to cover and to run (default for ever, and a run of up to 1e8)");
+    auto& source = SourceOptions::declare(options,
+                                          "How many ticks to cover and to run (default an ONNX "
+                                          "file's length, or for ever with a run of up to 1e8)");
     source.with_cells(options).with_layout(options);
     declare_word_sample(options, request.words);
     options.examples({"satlin report 1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA -o beaver.html",

@@ -20,9 +20,10 @@ extern const std::vector<Command> commands;
 class SourceOptions {
 public:
     /// SRC, the precision that a model's net depends on, and the options of each kind of source.
-    static SourceOptions& declare(
-        Options& options,
-        const std::string& ticks_help = "How many ticks to cover (default for ever)");
+    static SourceOptions& declare(Options& options,
+                                  const std::string& ticks_help =
+                                      "How many ticks, or rows of a model, to cover (default an "
+                                      "ONNX file's length, or for ever)");
     SourceOptions& with_inputs(Options& options, const std::string& ticks_help);
     SourceOptions& with_cells(Options& options);
     SourceOptions& with_layout(Options& options);

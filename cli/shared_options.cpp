@@ -36,10 +36,10 @@ SourceOptions& SourceOptions::declare(Options& options, const std::string& ticks
     options.add("--lines", settings.lines,
                 "Take words on inputs D and V, and answer on outputs data and valid");
     options.add("--universal", settings.universal, "Load the machine into a fixed universal net");
-    options.heading("Vector machines");
+    options.heading("Vector programs (.vec)");
     options.add("--register-bits", "N", settings.register_bits,
                 "Every register's length, a power of two (default what the input needs)");
-    options.heading("Real weights");
+    options.heading("Weights with infinitely many digits");
     options.add("--digits", "N", settings.digits,
                 "Read this many digits of each (default the fewest that keep the error)");
     return self;
@@ -49,7 +49,7 @@ SourceOptions& SourceOptions::with_inputs(Options& options, const std::string& t
     options.heading("Precision");
     options.add("--error", "E", settings.error,
                 "Quantize so that each output is within E of the source's, in the source's units "
-                "(default exact, or else 2^-16)");
+                "(default exact if possible, and otherwise 2^-16)");
     options.add("--ticks", "N", settings.ticks, ticks_help);
     options.add("--input-range", "LO:HI,...", settings.input_range,
                 "One range for all inputs, or one each (default 0:1; a filter's -1:1)");
@@ -62,8 +62,7 @@ SourceOptions& SourceOptions::with_cells(Options& options) {
     options.heading("Precision");
     options.add("--cells", "N", settings.cells,
                 fmt::format("How many tape cells each stack has room for (default {}, or what "
-                            "--ticks can fill; on the "
-                            "host, as needed)",
+                            "--ticks can fill; on the host, as needed)",
                             default_cells));
     return *this;
 }
@@ -74,7 +73,7 @@ SourceOptions& SourceOptions::with_layout(Options& options) {
 }
 
 void declare_board_setup(Options& options, BoardSetup& setup) {
-    options.add("--pins", "FILE", setup.pins, "Move lines to other pins");
+    options.add("--pins", "FILE", setup.pins, "Put the net's inputs and outputs on other pins");
     options.add("--tick", "SOURCE", setup.tick,
                 "What makes the board tick: timer (default), strobe, or an FPGA's clock");
     options.add("--rate", "N", setup.rate, "The timer's ticks a second");
@@ -99,9 +98,10 @@ void declare_build(Options& options, BuildRequest& request) {
              fmt::format("{}, or a board file", fmt::join(built_in_boards(), ", ")))
         ->required();
     options.add("--feeder", request.feeder,
-                "A microcontroller that puts words to the net on another board");
+                "Build the firmware that sends words to a machine's net on another board");
     declare_board_setup(options, request.setup);
-    options.add("--lanes", "N", request.lanes, "Fold an FPGA's array onto this many multipliers");
+    options.add("--lanes", "N", request.lanes,
+                "On an FPGA, share this many multipliers among the neurons");
 }
 
 void declare_target(Options& options, RunRequest& request, SourceOptions& source) {
@@ -112,7 +112,8 @@ void declare_target(Options& options, RunRequest& request, SourceOptions& source
     options.add("--port", "DEVICE", request.port,
                 "A real board's serial port (default an emulator)");
     declare_board_setup(options, request.setup);
-    options.add("--lanes", "N", request.lanes, "Fold the array onto this many multipliers");
+    options.add("--lanes", "N", request.lanes,
+                "In RTL, share this many multipliers among the neurons");
     options.add("--cosim", request.cosim,
                 "Compare every neuron with the exact net's at every tick");
     options.writes(options.add("--vcd", "FILE", request.vcd, "Write a waveform of every neuron"));

@@ -4,6 +4,7 @@
 #include "satlin/formats/text_file.hpp"
 #include "support/command.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/scratch_dir.hpp"
 
 namespace satlin {
@@ -76,6 +77,40 @@ TEST_CASE("calibrate: ranges come from the data, and the error is measured on he
     CHECK(report["held_out"]["coverage"] == Approx(std::pow(0.025, 0.1)));
     // The search keeps to the inputs' grid, and the data does not.
     CHECK(report["error_found"] >= report["error_on_data"].get<double>() / 2);
+}
+
+TEST_CASE("a calibrated guarantee states an error that only a search finds") {
+    const ScratchDir scratch;
+    const std::string model = scratch.path() / "leak.sos", data = scratch.path() / "data.csv",
+                      worst = scratch.path() / "worst.csv", output = scratch.path() / "out.csv";
+    write_file(model, "1,0,0,1,-0.9,0\n");
+    std::string alternating = "x\n";
+    for (int row = 0; row < 400; ++row) alternating += row % 2 == 0 ? "1\n" : "-1\n";
+    write_file(data, alternating);
+    const auto command = [&](std::vector<std::string> words, int status = 0) {
+        words.insert(words.end(), {model, "--calibrate", data, "--error", "0.01"});
+        return testing::command_json(words, status);
+    };
+    const auto analysed = command({"analyze", "--worst-input", worst});
+    CHECK(analysed["error_found"] > 0.1);
+    CHECK_THAT(analysed["evidence"],
+               Catch::Contains("which is above the 0.01 asked for and is flagged as saturated"));
+    CHECK(command({"run", "--signal", worst, "-o", output}, 1)["saturated_rows"] > 0);
+    CHECK(command({"emit", "--to", "c", "-o", scratch.path()})["evidence"] == analysed["evidence"]);
+    CHECK_THAT(read_bytes(scratch.path() / "leak_model.h"),
+               Catch::Contains("the model's 1, and then the flag `saturated`"));
+}
+
+TEST_CASE("the length that a refusal advises can be proved") {
+    const std::string model = testing::source_dir() / "tests/model/data/tanh16.onnx";
+    const auto refusal =
+        testing::command_json({"analyze", model, "--error", "0.01", "--ticks", "200"}, 1);
+    const std::string ticks = refusal["advice"]["ticks"];
+    const auto proved =
+        testing::command_json({"analyze", model, "--error", "0.01", "--ticks", ticks});
+    CHECK(std::stoi(ticks) > 10);
+    CHECK(proved["guarantee"] == "proved");
+    CHECK(proved["widest_fraction_bits"] == Approx(30).margin(4));
 }
 
 /// The bits of the widest weight, sign included, with each form's on a grid of its own.

@@ -127,7 +127,7 @@ TEST_CASE("onnx: padding that is worked out from the length fixes it") {
     const ModelNet made = translate(model);
     ExactEngine engine(made.net);
     CHECK_THROWS_WITH(run_model(engine, made, Signals(13, {0})),
-                      Contains("Unless the model depends on its length"));
+                      Contains("unless the model depends on its length"));
 }
 
 TEST_CASE("onnx: an index from the start, or a sum over time, fixes the length") {

@@ -45,6 +45,20 @@ TEST_CASE("a filter's page is in its own units, with waveforms and its response"
     }
 }
 
+TEST_CASE("with a sample rate, a filter's response is in hertz", "[page]") {
+    const json response =
+        data_by_command({example_file("lowpass.sos"), "--sample-rate", "48000"})["response"];
+    CHECK(response["x"] == "Hz");
+    CHECK(response["series"][0]["points"].back()[0] == 24000);
+}
+
+TEST_CASE("no layer of a GRU is blamed for much more than the whole error", "[page]") {
+    const json data =
+        data_by_command({example_file("follower.onnx"), "--input-range=-1:1", "--error", "0.001"});
+    for (const json& row : data["layers"]["rows"])
+        CHECK(row.value("error", 0.0) < 1.5 * data["errors"]["observed"].get<double>());
+}
+
 TEST_CASE("a filter with a low corner also has its response on a logarithmic axis", "[page]") {
     const ScratchDir folder;
     write_file(folder.path() / "slow.ba", "0.001\n1 -0.999\n");
@@ -108,6 +122,7 @@ TEST_CASE("the page warns when a calibrated model saturates, and gives its true 
     CHECK(errors["observed"] > 80);
     CHECK(errors["observedAt"] == 1500);
     CHECK(errors["saturated"] > 250);
+    CHECK(errors["outputs"][0]["found"] > 1);
     CHECK_THAT(in_browser(page, R"(return texts("#warning")[0];)"),
                Contains("left the calibrated ranges"));
 }

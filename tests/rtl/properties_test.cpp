@@ -40,7 +40,7 @@ TEST_CASE("Proved: a tail, with its RAM and loader, is a stack") {
     const FormalModule paired{files, "-set CAPACITY 6"};
     require_proved(paired);
     require_proved({files, "-set WIDTH 2 -set CAPACITY 4 -set INIT_DIGITS 3 -set INIT 45"});
-    require_refuted(paired, "was_write ? written : o_digit", "o_digit");
+    require_refuted(paired, "was_write ? written : read_word[0]", "read_word[0]");
 }
 
 TEST_CASE("Proved: the folded array obeys each row once") {

@@ -76,7 +76,8 @@ public:
     const Datapath& datapath();
     Guarantee guarantee();
 
-    /// Writes the papers' plain net: equations to a .net file, or weights to a .json file.
+    /// Writes the exact net, with no clamps or curves inside a tick: its equations to a .net file,
+    /// or its weights to a .json file.
     Result save(const std::filesystem::path& file);
     Result analyze(const AnalyzeRequest& request = {});
     /// Its guarantee is that of the engine that ran, and covers samples that were off the grid.
@@ -84,7 +85,7 @@ public:
     /// The same with no files, on any target. Each sequence starts from the initial state.
     ArrayResult run_array(const SignalArray& signal, const RunRequest& request = {});
     /// Starts the target. Each call of the result takes the next rows of one sequence there, and
-    /// reports to the caller's ContextScope.
+    /// reports to the Context that the calling thread has set with a ContextScope, if any.
     std::function<ArrayResult(const SignalArray&)> stream(const RunRequest& request = {});
     /// The quickest way to run a model on the host. Throws LimitError if it is past that class's
     /// limits, or if doubles cannot hold its outputs within the bound.

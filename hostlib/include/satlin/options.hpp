@@ -23,9 +23,9 @@ inline constexpr Bits default_error_bits = 16;
 struct Settings {
     /// How far each output may be from the source's.
     std::optional<Rational> error;
-    /// The horizon, in a model's steps or a net's ticks. A run stops there. A design that is
-    /// rounded, or is of a model or real weights, refuses later ticks; an exact net's runs until
-    /// out of space.
+    /// The horizon: how many of a model's rows, or a net's ticks, the guarantee covers. A run stops
+    /// there, and so does emitted code. Only the code of an exact net or machine goes on, for as
+    /// long as its values fit.
     std::optional<std::uint64_t> ticks;
     /// Each stack's capacity.
     std::optional<std::uint64_t> cells;
@@ -187,7 +187,7 @@ struct BuildRequest {
     std::string board;
     BoardSetup setup;
     std::optional<std::uint64_t> lanes;
-    /// Builds the firmware that puts words to the net on another board.
+    /// Builds the firmware that sends words to a machine's net on another board.
     bool feeder = false;
 };
 
@@ -220,6 +220,8 @@ struct ReportRequest {
     /// Builds for each board, besides estimating.
     bool build = false;
     WordSample words;
+    /// In hertz, for a filter's frequency response. Without it, the unit is cycles a sample.
+    std::optional<int> sample_rate;
 };
 
 /// A microcontroller that feeds words to a machine's array.

@@ -6,6 +6,7 @@
 #include "report/layer_widths.hpp"
 #include "satlin/compilation.hpp"
 #include "satlin/formats/signal_csv.hpp"
+#include "satlin/model/calibrate.hpp"
 #include "satlin/precision/worst_input.hpp"
 #include "support/files.hpp"
 #include "theory/front_ends.hpp"
@@ -64,9 +65,11 @@ void add_errors(Json& fields, const Guarantee& guarantee, const MeasuredError& f
                            {"error_bound", rounded_up(guarantee.outputs[i].bound)},
                            {"error_found", error}});
     }
-    fields.update({{"error_found", largest},
-                   {"error_found_at_tick", found.inputs.size()},
-                   {"outputs", outputs}});
+    fields.update({{"error_found", largest}, {"error_found_at_tick", found.inputs.size()}});
+    const Rational rounding =
+        std::ranges::max(guarantee.outputs, {}, &Guarantee::Output::rounding).rounding;
+    if (rounding > 0) fields["bound_kept_for_rounding_outputs"] = rounded_up(rounding);
+    fields["outputs"] = outputs;
 }
 
 }  // namespace
@@ -97,19 +100,21 @@ Result Compilation::analyze(const AnalyzeRequest& request) {
     if (ticks) fields["ticks"] = *ticks;
 
     const bool can_search = promise.bound && !plan.exact && !net().outputs.empty();
-    if (request.worst_input && (!can_search || net().inputs.empty())) {
-        throw InputError(
-            "`worst_input` needs a net that has inputs and outputs and is rounded, with a bound");
-    }
+    const FoundError* const on_calibrated = program().calibration_search();
+    if (request.worst_input && (!(can_search || on_calibrated != nullptr) || net().inputs.empty()))
+        throw InputError("`worst_input` needs a design that rounds, and has inputs and outputs");
+    const auto write_worst = [&](const InputSequence& inputs) {
+        if (!request.worst_input) return;
+        OutputFile file(*request.worst_input);
+        write_signal(file.stream(), net(), inputs, ports(), *request.worst_input);
+        file.commit();
+    };
+    if (on_calibrated != nullptr) write_worst(on_calibrated->inputs);
     if (can_search) {
         report_progress("searching for the worst input");
         const MeasuredError found = find_worst_input(net(), plan);
         add_errors(fields, promise, found, ports());
-        if (request.worst_input) {
-            OutputFile file(*request.worst_input);
-            write_signal(file.stream(), net(), found.inputs, ports(), *request.worst_input);
-            file.commit();
-        }
+        write_worst(found.inputs);
         if (found.refutes(plan)) {
             note("the input found breaks the bound, which is a fault in satlin");
             result.outcome = Outcome::refuted;

@@ -199,7 +199,11 @@ Result Compilation::report(const ReportRequest& request) {
     PageOptions options{.curve = measure_curve(*shown, request.words, result.fields),
                         .time_limit = request.time_limit,
                         .checks_rtl = request.rtl,
-                        .builds = request.build};
+                        .builds = request.build,
+                        .sample_rate = request.sample_rate};
+    if (request.sample_rate && (shown->model_net() == nullptr || !shown->model_net()->is_filter))
+        throw InputError("`sample_rate` is for a filter's frequency response");
+    if (request.sample_rate.value_or(1) < 1) throw InputError("`sample_rate` must be at least 1");
     if (request.board) options.boards = {load_board(*request.board)};
     Json findings = Json::object();
     if (const auto& signal = request.signal) {

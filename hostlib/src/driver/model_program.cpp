@@ -50,7 +50,7 @@ public:
         const Settings& asked = request.settings;
         ModelOptions options{.input_bits = asked.input_bits,
                              .steps = asked.ticks,
-                             .error = error_allowed(),
+                             .error = error_asked_,
                              .keep_dyadic = asked.error.value_or(0) == 0 || bits};
         // Truncating at a width that the user chose has no error to pick a grid for.
         if (bits && !asked.error && !asked.input_bits) options.input_bits = exact_model_input_bits;
@@ -70,6 +70,8 @@ public:
                     : SignalReader(*asked.calibrate, model.inputs, Columns::by_name_or_order);
             std::ranges::for_each(data.notes(), note);
             calibration_ = calibrate(model, data, options);
+            report_progress("searching for the worst input");
+            found_ = search_for_error(*calibration_);
         }
         if (options.error == 0 || options.input_bits)
             declared_bits_ = options.input_bits.value_or(exact_model_input_bits);
@@ -99,6 +101,9 @@ public:
     const Calibration* calibration() const override {
         return calibration_ ? &*calibration_ : nullptr;
     }
+    const FoundError* calibration_search() const override {
+        return calibration_ ? &found_ : nullptr;
+    }
 
     Plan plan(const Net& net) const override {
         if (calibration_) return calibration_->plan;
@@ -118,7 +123,7 @@ public:
         Guarantee made = guarantee_of(plan, ports());
         made.conditions.input_bits = declared_bits_;
         const bool stays_exact = made.kind == Guarantee::Kind::exact && !allows_error_;
-        cover_sample_rounding(made, plan, *ports(), stays_exact ? 0 : error_allowed());
+        cover_sample_rounding(made, plan, *ports(), stays_exact ? 0 : error_asked_);
         if (!calibration_) return made;
         const HeldOut& held = calibration_->held_out;
         std::string evidence =
@@ -134,6 +139,13 @@ public:
                 "within that",
                 100 * held_out_confidence, std::floor(1000 * held.coverage) / 10);
         }
+        evidence += fmt::format("; a search of the whole input range found an error of {:.3g}",
+                                found_.error);
+        if (found_.error > error_asked_) {
+            evidence +=
+                fmt::format(", which is above the {:.3g} asked for and is {}flagged as saturated",
+                            error_asked_.get_d(), found_.is_flagged ? "" : "not ");
+        }
         return {
             .kind = Guarantee::Kind::tested, .conditions = made.conditions, .evidence = evidence};
     }
@@ -144,10 +156,8 @@ public:
                 fields["limit_cycle"] = rounded_up(*cycle);
         }
         if (!calibration_) return;
-        report_progress("searching for the worst input");
-        const FoundError found = search_for_error(*calibration_);
-        fields["error_found"] = found.error;
-        fields["error_found_is_flagged"] = found.is_flagged;
+        fields["error_found"] = found_.error;
+        fields["error_found_is_flagged"] = found_.is_flagged;
     }
 
     void describe(Json& fields, const Datapath* datapath) const override {
@@ -224,10 +234,13 @@ private:
         return (*made_.ports.steps + plain.delay) * plain.ticks_per_step;
     }
 
+    /// In the user's units. The budget's error is in the net's, once the model is translated.
+    Rational error_asked_ = error_allowed();
     /// Whether the user gave an error, so that rounding to floats may cost a design its exactness.
     bool allows_error_ = false;
     std::optional<Bits> declared_bits_;
     std::optional<Calibration> calibration_;
+    FoundError found_;
     ModelNet made_;
 };
 

@@ -163,6 +163,10 @@ private:
     }
 
     std::vector<Rational> search() {
+        if (study_.calibration() != nullptr) {
+            const auto& errors = study_.subject.program->calibration_search()->output_errors;
+            return {errors.begin(), errors.end()};
+        }
         if (!has_bounds() || source_.inputs.empty() || source_.outputs.empty()) return {};
         const MeasuredError found = find_worst_input(study_.subject.net, plan_);
         const Recording recording = recording_of(found.inputs);

@@ -26,11 +26,15 @@ FloatEngine with_layer_quantized(const Plan& plan, FloatGraph graph, const Float
             const bool is_let = row.kind == Signal::Kind::let;
             const std::size_t slot = is_let ? plan.net.slot(row) : graph.next_slot(row.index);
             graph.at(slot) = quantized.at(slot);
+            // Only a sum that is truncated has half a place in its bias.
+            const auto round = [&](const auto& own, bool is_sum) {
+                if (is_sum && own.low_bits == LowBits::zero) return;
+                rounding[slot] = {std::exp2(-own.fraction_bits), is_sum ? 0 : 0.5};
+            };
             if (!is_let) {
-                rounding[slot].step = std::exp2(-plan.neurons[row.index].fraction_bits);
+                round(plan.neurons[row.index], true);
             } else if (const auto own = plan.lets.find(row.index); own != plan.lets.end()) {
-                const bool is_cut = plan.net.lets[row.index].operation == Operation::clamp;
-                rounding[slot] = {std::exp2(-own->second.fraction_bits), is_cut ? 0 : 0.5};
+                round(own->second, plan.net.lets[row.index].operation == Operation::clamp);
             }
         }
     }

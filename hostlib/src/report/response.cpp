@@ -59,9 +59,10 @@ std::complex<double> gain_at(std::size_t bin, const std::vector<double>& impulse
 }
 
 Chart gain_chart(std::string title, const std::set<std::size_t>& shown,
-                 const std::vector<double>& before, const std::vector<double>& after) {
+                 const std::vector<double>& before, const std::vector<double>& after,
+                 std::optional<int> sample_rate) {
     Chart chart{std::move(title),
-                "cycles a sample",
+                sample_rate ? "Hz" : "cycles a sample",
                 "dB",
                 {{"As designed", "proved"},
                  {"With quantized coefficients", "measured"},
@@ -72,8 +73,9 @@ Chart gain_chart(std::string title, const std::set<std::size_t>& shown,
         for (std::size_t i = 0; i < gains.size(); ++i) {
             const double decibels = std::max(20 * std::log10(std::abs(gains[i])), least_decibels);
             // Digits past these are the noise of doubles.
-            chart.series[i].points.emplace_back(static_cast<double>(bin) / bins,
-                                                std::round(decibels * 1e9) / 1e9);
+            chart.series[i].points.emplace_back(
+                static_cast<double>(bin) / bins * sample_rate.value_or(1),
+                std::round(decibels * 1e9) / 1e9);
         }
     }
     return chart;
@@ -92,7 +94,7 @@ json response_section(const Study& study) {
     for (std::size_t bin = 0; bin <= bins / 2; bin += bins / linear_points) even.insert(bin);
     Chart chart = gain_chart(fmt::format("Gain from {} to {}", model->net.inputs[0].name,
                                          model->net.neurons[model->net.outputs[0]].name),
-                             even, before, after);
+                             even, before, after, study.options.sample_rate);
     chart.note = fmt::format(
         "Gains are drawn no lower than {} dB. The rounding of values is not in this chart, but is "
         "in the error bound.",
@@ -102,8 +104,8 @@ json response_section(const Study& study) {
     if (before.size() <= linear_points) return section;
     for (int point = 0; point <= points_an_octave * std::log2(bins / 2); ++point)
         logarithmic.insert(std::lround(std::exp2(point / points_an_octave)));
-    section["logarithmic"] =
-        gain_chart("The same, with the low frequencies spread out", logarithmic, before, after);
+    section["logarithmic"] = gain_chart("The same, with the low frequencies spread out",
+                                        logarithmic, before, after, study.options.sample_rate);
     return section;
 }
 

@@ -2,6 +2,7 @@
 
 #include "satlin/formats/signal_csv.hpp"
 #include "satlin/model/translate.hpp"
+#include "satlin/precision/worst_input.hpp"
 
 namespace satlin {
 
@@ -51,6 +52,10 @@ struct FoundError {
     double error = 0;
     /// Whether the net's last output marks it.
     bool is_flagged = false;
+    /// The sequence that gives it, in the net's units.
+    InputSequence inputs;
+    /// Each output's own largest error.
+    std::vector<double> output_errors;
 };
 
 /// The largest error that a search over all inputs in range finds.

@@ -47,6 +47,8 @@ struct PageOptions {
     std::vector<Board> boards;
     /// Whether to build for each board, besides estimating.
     bool builds = false;
+    /// In hertz, for a filter's frequency response.
+    std::optional<int> sample_rate;
 };
 
 struct Page {

@@ -24,6 +24,9 @@ constexpr double term_cost = 32 * 32;
 constexpr Bits register_bits = 31;
 /// Once one of a filter's structures has a plan, those with more terms than this are not tried.
 constexpr std::size_t most_terms_to_compare = 400;
+/// A refusal advises a length of less than this, whose samples need this many bits.
+constexpr std::uint64_t longest_advised = 1001;
+constexpr Bits advised_bits = 30;
 
 /// Puts constants in place of the units that never leave a limit, of which training leaves many.
 Model without_stuck_units(Model model, const models::Sums& sums) {
@@ -95,15 +98,39 @@ bool has_plan_on_grid(const ModelNet& made, const Rational& error) {
     }
 }
 
-/// Refines the inputs' grid until rounding onto it takes only its share of the error. The bound is
-/// linear in the grid's step, so one analysis is enough.
-void pick_grid(ModelNet& made, const Rational& error) {
-    report_progress("choosing the inputs' fraction bits");
-    std::vector<double> errors = sample_errors(made.net, made.budget, rounding_moves(made));
+/// How many times too large the errors are that rounding the samples causes, or 1 if they are not.
+double excess_of(const ModelNet& made, const std::vector<double>& errors, const Rational& error) {
     double excess = 1;
     for (std::size_t i = 0; i < errors.size(); ++i)
         excess =
             std::max(excess, errors[i] * above(sample_share * made.ports.outputs[i].scale / error));
+    return excess;
+}
+
+/// Advice that names the longest sequence whose samples need only `spare` more bits, if there is
+/// one.
+std::string shorter_sequence(const ModelNet& made, const Rational& error, Bits spare) {
+    std::uint64_t met = 0,
+                  unmet = std::min(made.ports.steps.value_or(longest_advised), longest_advised);
+    while (met + 1 < unmet) {
+        const std::uint64_t steps = std::min(2 * met + 1, (met + unmet) / 2);
+        Budget budget = made.budget;
+        budget.ticks = steps + made.ports.delay;
+        const double excess =
+            excess_of(made, sample_errors(made.net, budget, rounding_moves(made)), error);
+        (std::log2(excess) <= static_cast<double>(spare) ? met : unmet) = steps;
+    }
+    if (met <= made.ports.first_row) return "";
+    return fmt::format(", or prove a shorter sequence, such as `ticks={}` in about {} bits", met,
+                       advised_bits);
+}
+
+/// Refines the inputs' grid until rounding onto it takes only its share of the error. The bound is
+/// linear in the grid's step, so one analysis is enough.
+void pick_grid(ModelNet& made, const Rational& error, bool may_be_shorter) {
+    report_progress("choosing the inputs' fraction bits");
+    std::vector<double> errors = sample_errors(made.net, made.budget, rounding_moves(made));
+    const double excess = excess_of(made, errors, error);
     Bits coarse = 0;
     for (const Input& input : made.net.inputs) coarse = std::max(coarse, input.fraction_bits);
     if (!(std::log2(excess) <= static_cast<double>(max_input_bits - coarse))) {
@@ -118,8 +145,9 @@ void pick_grid(ModelNet& made, const Rational& error) {
         throw UnmetError(
             "the model's worst-case error cannot be proved to stay within {:.3g} {}, since a "
             "rounding error may grow at every step; give sample data to `calibrate`, which tests "
-            "the error in place of proving it, or prove fewer `ticks`{}",
+            "the error in place of proving it{}{}",
             error.get_d(), length,
+            may_be_shorter ? shorter_sequence(made, error, advised_bits - coarse) : "",
             made.is_filter ? "" : ", or train the model for a proof as docs/pytorch.md shows");
     }
     const int finer = static_cast<int>(std::ceil(std::log2(excess)));
@@ -207,7 +235,7 @@ ModelNet translate_as_it_is(const Model& model, const ModelOptions& asked) {
     ModelNet made = wiring.model_net(scalings);
     made.origin = std::make_shared<models::Origin>(origin_of(whole, all, wiring, scalings));
     made.budget.faithful_outputs = made.is_filter && can_fall_silent(wiring);
-    if (!options.input_bits) pick_grid(made, options.error);
+    if (!options.input_bits) pick_grid(made, options.error, !model.needs_all_steps);
     made.ports.fits_doubles = std::ranges::all_of(made.ports.outputs, [&](const Scaling& output) {
         return conversion_share * output.conversion_error() <= options.error || options.error == 0;
     });

@@ -19,7 +19,8 @@ constexpr std::string_view model_header_text =
 
 #include "{name}.h"
 {arithmetic}
-// The outputs for a row are there DELAY ticks after its own.
+// A row has OUTPUTS values{flag}.
+// They are there DELAY ticks after the row's inputs.
 enum {{ {name}_OUTPUTS = {output_count}, {name}_DELAY = {delay} }};
 // The most rows in a sequence.
 #define {name}_MAX_ROWS {rows}
@@ -185,9 +186,18 @@ std::string model_header(const Datapath& datapath, const StateLayout& layout,
     // Padding at the end comes after the file's own length, and nowhere else.
     const std::uint64_t least_rows =
         ports.fixed_length && ports.delay > 0 ? ports.steps.value_or(1) : ports.first_row + 1;
+    const Guarantee* const guarantee = layout.options.guarantee;
+    const std::string flag =
+        guarantee != nullptr && guarantee->kind == Guarantee::Kind::tested
+            ? fmt::format(
+                  ": the model's {}, and then the flag `saturated`, which is 1 once a\n"
+                  "// value has left its calibrated range",
+                  net.outputs.size() - 1)
+            : "";
     using fmt::arg;
     return fmt::format(
-        model_header_text, arg("name", layout.prefix), arg("delay", ports.delay), arg("lead", lead),
+        model_header_text, arg("flag", flag), arg("name", layout.prefix), arg("delay", ports.delay),
+        arg("lead", lead),
         arg("finish", layout.holds_inputs()
                           ? fmt::format("{0}_run(s, s->held, {0}_DELAY)", layout.prefix)
                           : "s->status"),

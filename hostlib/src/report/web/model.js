@@ -22,7 +22,8 @@ function showLayers() {
   fill(section, {}, [
     worst?.error > 0 && lead("The most error comes from the layer ", html("b", {}, worst.name), ", all of its operations together."),
     html("div", { class: "scroller", tabindex: 0 },
-      numberTable(["Layer", "Operation", "Rows", "Weights", "Weight bits", "Value bits", "Error"], rows)),
-    worst && note("A layer's error is the largest in any output when only that layer's weights and values are quantized. ",
+      numberTable(["Layer", "Operation", "Units", "Weights", "Weight bits", "Value bits", "Error"], rows)),
+    worst && note("A layer's error is the largest in any output when only that layer's weights and values are quantized, ",
+      "and stands in the layer's first row. ",
       `It is measured in double precision over ${counted(layers.ticks, "tick")} of the run, and leaves out saturation.`)]);
 }

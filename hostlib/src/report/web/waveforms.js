@@ -65,6 +65,8 @@ function showWaveforms() {
     const showInput = showChart(section, valueWave(inputs[0]),
       { ...options, heading: waveHeading("Input", inputs, (wave) => showInput(valueWave(wave))) });
   }
+  // The bars and the section on errors already show the one result of a single sequence.
+  if (oneResult && outputs.length > 1 && outputs[0].values.filter((value) => value !== null).length === 1) return;
   const showOutput = showChart(section, valueWave(outputs[0]), {
     ...options,
     heading: waveHeading("Output", outputs, (wave) => {

@@ -319,7 +319,7 @@ FoundError search_for_error(const Calibration& calibration) {
     const std::size_t length = std::min(plan.ticks.value_or(models::longest_search),
                                         is_whole ? for_ever : models::longest_search);
     HostEngine engine(plan);
-    FoundError worst;
+    FoundError worst{.output_errors = std::vector<double>(targets.size())};
     for (const InputSequence& signal :
          error_bounds::bad_inputs({model, lower(plan)}, plan, targets, length, {})) {
         engine.reset();
@@ -336,8 +336,11 @@ FoundError search_for_error(const Calibration& calibration) {
                 const double error =
                     std::abs(engine.value(neuron).get_d() - values[model.inputs + neuron]) *
                     ports.outputs[i].scale.get_d();
-                if (error > worst.error)
-                    worst = {error, engine.value(plan.net.outputs.back()) != 0};
+                worst.output_errors[i] = std::max(worst.output_errors[i], error);
+                if (error <= worst.error) continue;
+                worst.error = error;
+                worst.is_flagged = engine.value(plan.net.outputs.back()) != 0;
+                if (worst.inputs != signal) worst.inputs = signal;
             }
         }
     }

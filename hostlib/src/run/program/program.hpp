@@ -13,6 +13,7 @@
 namespace satlin {
 
 struct Calibration;
+struct FoundError;
 struct ModelNet;
 
 /// What a source's net is wanted for.
@@ -83,6 +84,7 @@ public:
     virtual const ModelPorts* ports() const { return nullptr; }
     virtual const ModelNet* model_net() const { return nullptr; }
     virtual const Calibration* calibration() const { return nullptr; }
+    virtual const FoundError* calibration_search() const { return nullptr; }
     /// The length of the word that a run is on, if it is on one.
     virtual std::optional<std::size_t> word_length() const { return std::nullopt; }
     /// That word, if the net takes it on lines and is no compiled machine's.
