@@ -92,6 +92,25 @@ TEST_CASE("A proof about one word is not taken for all, whatever stacks a file h
                       Contains("no proved stacks"));
 }
 
+TEST_CASE("Only the first word is covered unless a net waits in its initial state", "[longest]") {
+    // A word needs 10 bits if it comes while `late` is 1.
+    const auto check = [](const std::string& equations, std::uint64_t longest) {
+        const std::string text =
+            "satlin 1\ninput D V\nr' = sat(V)\nvalid' = sat(r - V - D)\ndata' = sat(0)\n"
+            "tiny' = sat(V + late - 2 + 1/1024)\noutput data valid\n";
+        const Net net = std::get<Net>(read_source(text + equations, "late.net").content);
+        return check_bits(net, 4, {}, {}, {}, {.longest = longest});
+    };
+    const std::uint64_t longest = GENERATE(2, 5);
+    CHECK(check("late' = sat(0)\n", longest).verdict == Verdict::proved);
+    for (const char* equations : {"late' = sat(late + 1 - V - r)\nstop' = sat(valid)\nhalt stop\n",
+                                  "late' = sat(late + valid)\nodd' = sat(late - odd)\n"}) {
+        const BitsResult result = check(equations, longest);
+        CHECK(result.verdict == Verdict::bounded);
+        CHECK(result.conditions.contains("words"));
+    }
+}
+
 TEST_CASE("The bits that short words need are enough, and one fewer is not", "[longest]") {
     for (const CompiledMachine& compiled :
          {compiled_example("negate.yaml", {}), compiled_example("negate.yaml", {.lines = true}),

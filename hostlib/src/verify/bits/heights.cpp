@@ -99,20 +99,34 @@ private:
         return edge;
     }
 
+    bool is_spelled(Symbol row) const {
+        return std::ranges::any_of(feed_.spellings, [&](const Word& spelling) {
+            return std::ranges::count(spelling, row) > 0;
+        });
+    }
+
+    /// Whether the next word may start after this tick: an answer has ended, or the net has
+    /// settled.
+    bool awaits_word(const proof::Path& from, const proof::Path& to, bool is_sent) const {
+        if (net_.has_halted(to)) return false;
+        return net_.value(from, feed_.valid) > net_.value(to, feed_.valid) ||
+               (!is_sent && proof::has_same_neurons(to, from));
+    }
+
     std::vector<Edge> edges_from(const Joint& from) {
         std::vector<Edge> edges;
         if (net_.has_halted(from.net)) return edges;
         for (Symbol place = 0; place < feed_.rows.size(); ++place) {
             const bool is_sent = place != feed_.after;
-            if (is_sent && from.driver == Joint::Driver::after_word) continue;
+            if (is_sent && (from.driver == Joint::Driver::after_word || !is_spelled(place)))
+                continue;
             Row row = feed_.rows[place];
             for (int guess = 0; guess <= (feed_.guess ? 1 : 0); ++guess) {
                 if (feed_.guess) row[*feed_.guess] = guess;
                 for (proof::Path& path : net_.tick(from.net, row)) {
                     const auto driver = is_sent ? from.driver : Joint::Driver::after_word;
-                    const bool keeps_state = feed_.must_rest && !is_sent &&
-                                             proof::has_same_neurons(path, from.net) &&
-                                             !net_.is_initial(path);
+                    const bool keeps_state = feed_.must_rest && !net_.is_initial(path) &&
+                                             awaits_word(from.net, path, is_sent);
                     edges.emplace_back(arrive(std::move(path), driver)).takes_row = is_sent;
                     edges.back().keeps_state = keeps_state;
                 }

@@ -9,6 +9,7 @@
 
 #include "support/parallel.hpp"
 #include "verify/bits/walker.hpp"
+#include "verify/nets/answers.hpp"
 
 namespace satlin::checking {
 namespace {
@@ -199,9 +200,11 @@ WordsSurvey WordRuns::run_one(const MachineInput& input, const CheckLimits& limi
 
 WordsSurvey WordRuns::run_all(std::uint64_t longest, const std::vector<std::uint64_t>& room,
                               const CheckLimits& limits) const {
-    if (bound_heights(longest, room, limits))
-        return {.safe_below = longest + 1, .is_by_heights = true};
-    return WordLister(*this, limits).all(longest);
+    WordsSurvey survey = bound_heights(longest, room, limits)
+                             ? WordsSurvey{.safe_below = longest + 1, .is_by_heights = true}
+                             : WordLister(*this, limits).all(longest);
+    if (feed.must_rest && !waits_at_rest(net)) survey.keeps_state = true;
+    return survey;
 }
 
 WordsSurvey WordRuns::find_failure(std::size_t too_long, const CheckLimits& limits) const {
@@ -227,8 +230,8 @@ CheckResult WordRuns::verdict(const WordsSurvey& survey, std::uint64_t longest,
     if (survey.keeps_state) {
         result.conditions["words"] = std::uint64_t{1};
         result.method +=
-            " That is for the first word after a reset, since the net does not always "
-            "come back to its initial state.";
+            " That is for one word, sent right after a reset, since the net does not always come "
+            "back to its initial state and stay there.";
     }
     if (!result.conditions.empty()) result.verdict = Verdict::bounded;
     return result;

@@ -24,7 +24,7 @@ struct WordsSurvey {
     std::size_t length = 0;
     /// Whether a bound on the stacks' heights decided it, so that no word was run.
     bool is_by_heights = false;
-    /// Whether some word leaves the net in a state that the next word would start from.
+    /// Whether a later word may find the net in another state than its initial one.
     bool keeps_state = false;
 };
 

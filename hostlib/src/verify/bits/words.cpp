@@ -67,6 +67,7 @@ std::optional<WordFeed> WordFeed::of(const Net& net, const CompiledMachine* mach
                   .shortest = 1,
                   .is_cyclic = lines->is_cyclic,
                   .must_rest = !lines->is_cyclic,
+                  .valid = lines->valid,
                   .taken = lines->taken};
     for (Symbol letter = 0; letters.empty() && letter >> lines->letter.size() == 0; ++letter)
         feed.names.push_back(Integer(letter).get_str(32));

@@ -36,6 +36,8 @@ struct WordFeed {
     bool is_cyclic = false;
     /// Whether this check must show that the net returns to its initial state for the next word.
     bool must_rest = false;
+    /// Only with `must_rest`: the neuron after whose fall the next word may start.
+    std::size_t valid = 0;
     std::optional<std::size_t> taken;
     /// An input that may be 0 or 1 in any tick.
     std::optional<std::size_t> guess;

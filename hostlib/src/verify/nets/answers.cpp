@@ -28,6 +28,11 @@ Row sent_row(const WordLines& lines, const Word& word, std::uint64_t pause, std:
 
 }  // namespace
 
+bool waits_at_rest(const Net& net) {
+    const SparseState initial = to_sparse(net.initial_state());
+    return SparseStepper(net).step(initial, Row(net.inputs.size())) == initial;
+}
+
 LineReply reply_to(const proof::Readers& net, const WordLines& lines, const Word& word,
                    std::uint64_t limit, std::uint64_t pause) {
     proof::Summer summer(net);
@@ -75,13 +80,6 @@ WordLines answer_lines(const Net& net) {
     return *lines;
 }
 
-/// Whether the net stays in its initial state while the lines are low, so that a word gets the same
-/// answer whenever it comes.
-bool waits_at_rest(const proof::Readers& net, const WordLines& lines) {
-    const SparseState initial = to_sparse(net.net.initial_state());
-    return proof::Summer(net).step(initial, checking::line_row(lines, 0, false)) == initial;
-}
-
 class AnswerCheck {
 public:
     AnswerCheck(const Net& reference, const Net& net, const CheckLimits& limits)
@@ -91,7 +89,7 @@ public:
           lines_(answer_lines(net)),
           limits_(limits),
           letters_(std::size_t{1} << lines_.letter.size()),
-          both_wait_(waits_at_rest(reference_, its_lines_) && waits_at_rest(net_, lines_)) {
+          both_wait_(checking::waits_at_rest(reference) && checking::waits_at_rest(net)) {
         matching_inputs(reference, net);
     }
 

@@ -10,6 +10,10 @@ namespace satlin::checking {
 /// The inputs that carry a letter, with V or M high or low.
 Row line_row(const WordLines& lines, Symbol letter, bool control);
 
+/// Whether the net stays in its initial state while the lines are low, so that a word has the same
+/// run whenever it comes.
+bool waits_at_rest(const Net& net);
+
 /// What a net says to a word: its first run of ticks in which `valid` is not 0.
 struct LineReply {
     /// `valid` and `data` in each of those ticks.
