@@ -304,3 +304,11 @@ TEST_CASE("A net that remembers one word in the next is not proved for every wor
     CHECK(command_json({"check", hoard, "--bits", "8", "--longest", "4"}, 3)["bounded_by"] ==
           first);
 }
+
+TEST_CASE("emit says which bits stand for a machine's symbols on its lines") {
+    const ScratchDir dir;
+    const auto emitted = command_json({"emit", example("negate.yaml"), "--lines", "--cells", "8",
+                                       "--to", "verilog", "-o", dir.path()});
+    CHECK(emitted["word_codes"].dump() == R"(["0 is '0'","1 is '1'"])");
+    CHECK(emitted["answer_codes"].dump() == R"(["00 is ' '","01 is '0'","10 is '1'"])");
+}

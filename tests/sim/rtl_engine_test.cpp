@@ -1,4 +1,5 @@
 #include "satlin/sim/rtl_engine.hpp"
+
 #include <regex>
 
 #include "backend/verilog/verilog.hpp"

@@ -42,8 +42,7 @@ Construction paper_net(const StackMachine& machine, const PaperOptions& options)
     if (options.net == PaperNet::real_time && !can_halt_in_real_time(machine)) {
         note(
             "the two-level construction is used, because a real-time net cannot halt on a guess of "
-            "0 "
-            "in one rule and on a guess of 1 in another");
+            "0 in one rule and on a guess of 1 in another");
         return paper_net(machine, {.net = PaperNet::two_level});
     }
     NetBuilder builder;
