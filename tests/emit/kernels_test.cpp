@@ -302,7 +302,11 @@ TEST_CASE("a large layer of wide numbers gets a table on every core") {
         lower(random_graph_plan({.cell = Cell::relu, .units = 30, .bits = 30}, 5));
     for (const Cpu cpu : {Cpu::cortex_m0, Cpu::rv32}) {
         CAPTURE(to_string(cpu));
-        CHECK_THAT(emit_c(datapath, "net", {cpu})[1].text, !Catch::Contains("satlin_mac"));
+        // Only the two rows of the output layer, which comes last, may be written out.
+        const std::string text = emit_c(datapath, "net", {cpu})[1].text;
+        const std::size_t outputs = text.find(" y0_ =");
+        REQUIRE(outputs != text.npos);
+        CHECK(text.find("satlin_mac") > outputs);
     }
 }
 

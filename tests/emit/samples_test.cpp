@@ -84,13 +84,19 @@ struct Trial {
 };
 
 TEST_CASE("the bound covers the rounding of outputs to floats") {
-    // The design rounds nothing but its output, so floats give most of the error.
-    Trial wide("gain.fir", "0.75\n", {"--input-bits", "27", "--bits", "32", "--error", "2^-20"});
-    std::vector<long double> input = hard_input(1);
-    for (long double& value : input) value = std::ldexp(std::round(std::ldexp(value, 24)), -24);
-    wide.run<float>([](long double x) { return 0.75L * x; }, input);
-    CHECK(wide.reported == 0);
-    CHECK(wide.worst > wide.bound / 4);
+    // The design rounds nothing, so floats give all of the error.
+    Trial wide("gain.fir", "0.75\n", {"--input-bits", "24", "--error", "2^-26"});
+    CHECK(wide.bound == 0x1p-26);
+    for (const long double peak : {0.625L, 1.0L}) {
+        std::vector<long double> input = hard_input(peak);
+        for (long double& value : input) value = std::ldexp(std::round(std::ldexp(value, 24)), -24);
+        wide.run<float>([](long double x) { return 0.75L * x; }, input);
+        CHECK(wide.worst == wide.bound);
+        // From 1/2 on, floats are 2^-24 apart.
+        CHECK(wide.reported == std::ranges::count_if(input, [](long double x) {
+                  return std::abs(0.75L * x) >= 0.5L;
+              }));
+    }
 
     Trial filter("f.sos", section, {"--error", "2^-23"});
     filter.run<float>(section_in_long_doubles(), hard_input(1));
@@ -123,6 +129,23 @@ TEST_CASE("the bound covers the rounding of outputs to 16 bits, unless the error
     filter.run<std::int16_t>(section_in_long_doubles(), hard_input(8000));
     CHECK((filter.reported == 0) == has_room);
     CHECK((filter.worst > 0.49) == has_room);
+}
+
+TEST_CASE("an exact output that is always between two integers is reported") {
+    Trial halves("halves.eq", "satlin 1\ninput x\ny' = clamp(x + 0.5, -0.5, 65535.5)\noutput y\n",
+                 {"--input-range", "-65536:65536", "--input-bits", "0", "--error", "0"});
+    halves.run<std::int16_t>([](long double x) { return x + 0.5L; }, {0, 1, 2, 3, 1000});
+    CHECK(halves.reported == 5);
+}
+
+TEST_CASE("constant time is refused where 16-bit outputs would need the compiler's library") {
+    const ScratchDir dir;
+    write_file(dir.path() / "gain.eq", clamped_gain);
+    const ProcessResult result =
+        command({"emit", dir.path() / "gain.eq", "--input-range", "-32768:32767", "--input-bits",
+                 "0", "--error", "1", "--to", "c", "--constant-time", "-o", dir.path() / "c"});
+    CHECK(result.status != 0);
+    CHECK_THAT(result.output, Catch::Contains("converts them to 16-bit samples"));
 }
 
 }  // namespace satlin::sample_tests

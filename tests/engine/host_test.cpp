@@ -189,6 +189,19 @@ TEST_CASE("the host skips to the tick at which a neuron is 1") {
     }
 }
 
+TEST_CASE("the host does not skip past a plan's horizon") {
+    Plan plan = make_plan(machine_net(five_state_beaver));
+    plan.ticks = 50;
+    plan.is_scaled_for_ticks = true;
+    HostEngine host(plan);
+    REQUIRE(host.path() == Path::graph);
+    for (int round = 0; round < 2; ++round) {
+        host.skip_while_low(plan.net.halt.value(), 1000);
+        CHECK(host.ticks() == 50);
+    }
+    CHECK(host.run(1) == Status::past_horizon);
+}
+
 TEST_CASE("the host's state can be read, set and reset") {
     const Net net = machine_net("1RB1LB_1LA0LC_1RZ1LD_1RD0RA");
     HostEngine first(net);

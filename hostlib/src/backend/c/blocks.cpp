@@ -39,6 +39,9 @@ public:
     }
 
 private:
+    /// Whether the call that takes the last row goes on through the delay, holding that row.
+    bool drains() const { return ports_.delay > 0 && ports_.steps; }
+
     /// The rows that the call may take.
     std::string count_rows() const {
         const std::optional<std::uint64_t> horizon = datapath_.plan->horizon();
@@ -67,7 +70,6 @@ private:
     }
 
     std::string stepping_loop(const Samples& samples) const {
-        const bool drains = ports_.delay > 0 && ports_.steps;
         const std::uint64_t first = ports_.first_row + ports_.delay;
         std::string skip;
         if (ports_.one_result) {
@@ -81,10 +83,10 @@ private:
         return fmt::format(
             "    const size_t ticks = count{}{};\n    for (size_t t = 0; t < ticks; ++t) {{\n{}"
             "        {}\n{}{}    }}\n",
-            drains ? " + " : "",
-            drains ? fmt::format("(count > 0 && count == left ? {}_DELAY : 0)", name_) : "",
-            drains ? fmt::format("        if (t < count) {{\n{}        }}\n", samples.read)
-                   : samples.read,
+            drains() ? " + " : "",
+            drains() ? fmt::format("(count > 0 && count == left ? {}_DELAY : 0)", name_) : "",
+            drains() ? fmt::format("        if (t < count) {{\n{}        }}\n", samples.read)
+                     : samples.read,
             layout_.head.empty()
                 ? fmt::format("if ({}_step(s, inputs) != SATLIN_RUNNING) return s->status;", name_)
                 : fmt::format("{}_tick_(s, inputs, t + 1 == ticks);\n        ++s->ticks;", name_),
@@ -107,17 +109,18 @@ private:
             calls_.definitions += sections->kernel;
             loop = fmt::format("#ifdef SATLIN_ARMV7EM\n{}#else\n{}#endif\n", sections->loop, loop);
         }
+        // A compiler cannot see that a call which drains has read a row first, and would warn.
         calls_.definitions += fmt::format(
             R"(
 {0} {{
-{1}    {2}_input inputs[{2}_INPUTS];
+{1}    {2}_input inputs[{2}_INPUTS]{5};
     uint32_t moved = 0, spilled = 0;
     if (s->status != SATLIN_RUNNING) return s->status;
 {3}{4}    if (count < rows) return SATLIN_PAST_HORIZON;
     return satlin_block_status(moved, spilled);
 }}
 )",
-            head, samples.tables, name_, count_rows(), loop);
+            head, samples.tables, name_, count_rows(), loop, drains() ? " = {0}" : "");
     }
 
     const Datapath& datapath_;

@@ -52,7 +52,7 @@ struct WholeOutput {
     WholeOutput(const OutputCode& code, const Rational& added) {
         const Rational offset = code.offset + added;
         if (!is_dyadic(offset) || !is_dyadic(code.step)) return;
-        places = std::max(fraction_bits(offset), fraction_bits(code.step));
+        places = std::max({fraction_bits(offset), fraction_bits(code.step), fraction_bits(added)});
         const Integer start = scaled(offset, places).get_num();
         const Integer step = scaled(code.step, places).get_num();
         const Bits bits = bit_length(abs(start) + (abs(step) << code.bits));
