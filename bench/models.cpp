@@ -4,7 +4,7 @@
 //
 // A signal has inputs in sixteenths from 0 to 1. It is both timed and calibrated on.
 // With no files it takes the corpus, and GRUs and LSTMs of many sizes with seeded weights.
-// docs/running-models.md says how to build this with ONNX Runtime.
+// docs/performance.md says how to build this with ONNX Runtime.
 
 #include <algorithm>
 #include <cmath>

@@ -133,6 +133,13 @@ TEST_CASE("a mistake in weights gets its line and cause", "[formats]") {
     CHECK_THROWS_WITH(json_net(neurons), Contains("f:3:") && Contains(message));
 }
 
+TEST_CASE("a clamp within the tick is not written as weights", "[formats]") {
+    NetBuilder builder;
+    const Signal x = builder.neuron("x");
+    builder.update(x, sat(builder.clamp("c", 2 * x - 1) / 4));
+    CHECK_THROWS_WITH(write_net_json(std::move(builder).build()), Contains("clamp or curve 'c'"));
+}
+
 TEST_CASE("other versions, deep nesting and huge numbers are refused", "[formats]") {
     CHECK_THROWS_WITH(read_net_text("satlin 2\n", "f"), Contains("f:1:8: unknown format version"));
     CHECK_THROWS_WITH(read_net_json(R"({"new": 0, "satlin": 2})", "f"), Contains("version '2'"));
