@@ -74,12 +74,16 @@ private:
     }
 
     void index_tables() {
+        bool follows_numbers = false;
         for (NumberTable& table : list_) {
             where_.line = table.line;
-            // A title may be a label's word, as "Sections" is. At the end, the file was cut short.
-            if (table.rows.empty() && table.label.size() > 1 && &table != &list_.back()) continue;
+            // A title may be a label's word, as "Sections" is.
+            if (table.rows.empty() && table.label.size() > 1 && !follows_numbers &&
+                !table.is_assigned && &table != &list_.back())
+                continue;
             if (table.rows.empty()) throw InputError("{} has no numbers", in_quotes(table.label));
             const std::string_view name = table.label.empty() ? "" : labels.at(table.label);
+            follows_numbers |= name != "fs";
             const bool is_one_number = table.rows[0].size() == 1;
             if (name == "fs" && (!is_one_number || table.rows[0][0] == 0))
                 throw InputError("a filter must be in discrete time, with one sample rate");

@@ -120,8 +120,10 @@ private:
                    (peek(end).is(",;=:") && peek(end + 1).kind == Kind::word)) {
             return false;
         }
+        const bool is_assigned = peek(end).is("=");
         next_ += end + (peek(end).is(",;=:") ? 1 : 0);
         start_table(std::move(label));
+        tables_.back().is_assigned = is_assigned;
         if (!at_line_end() && !peek().is(",;")) parse_values();
         return true;
     }
@@ -229,6 +231,8 @@ private:
             factor_ = take_number();
             take();
             if (at_line_end()) return;
+            if (!peek().is("["))
+                throw InputError("put brackets around the numbers that the factor multiplies");
         }
         if (!table.rows.empty() && (leaves_ > 0) != peek().is("[")) {
             throw InputError(

@@ -24,6 +24,8 @@ struct NumberTable {
     bool may_be_decimal = false;
     /// Whether a header names the columns b0, b1, b2, a0, a1, a2.
     bool has_section_header = false;
+    /// Whether `=` follows the label.
+    bool is_assigned = false;
 };
 
 /// Reads matrices as NumPy prints and saves them, and as MATLAB, C and spreadsheets write them:
