@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <deque>
@@ -60,6 +61,10 @@ Outcome dispatch(CLI::App& app, int argc, char** argv) {
 }  // namespace satlin::cli
 
 int main(int argc, char** argv) {
+    // An output file would take a closed stream's descriptor, and so receive its messages.
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) == -1) open("/dev/null", O_RDONLY);
+    }
     satlin::remove_drafts_on_signals();
     CLI::App app(
         "Quantizes trained recurrent networks (ONNX), filters and machines for microcontrollers "

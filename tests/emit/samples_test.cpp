@@ -140,7 +140,8 @@ TEST_CASE("an exact output that is always between two integers is reported") {
 
 TEST_CASE("constant time is refused where 16-bit outputs would need the compiler's library") {
     const ScratchDir dir;
-    write_file(dir.path() / "gain.eq", clamped_gain);
+    write_file(dir.path() / "gain.eq",
+               "satlin 1\ninput x\ny' = clamp(2.7*x, -30000.3, 30000.7)\noutput y\n");
     const ProcessResult result =
         command({"emit", dir.path() / "gain.eq", "--input-range", "-32768:32767", "--input-bits",
                  "0", "--error", "1", "--to", "c", "--constant-time", "-o", dir.path() / "c"});

@@ -57,9 +57,11 @@ public:
         if (asked.input_range.size() == 1) options.input_range = asked.input_range.front();
         if (asked.input_range.size() > 1) options.input_ranges = asked.input_range;
         // 16-bit samples come with a function that rounds the outputs to 16 bits.
+        const auto is_16_bits = [](const Range& range) { return range == Range{-32768, 32767}; };
         const bool rounds_outputs = asked.error.value_or(1) > ratio(1, 2) && !asked.calibrate &&
                                     (asked.error || options.input_bits == 0) &&
-                                    asked.input_range == std::vector{Range{-32768, 32767}};
+                                    !asked.input_range.empty() &&
+                                    std::ranges::all_of(asked.input_range, is_16_bits);
         if (rounds_outputs && asked.error) options.error -= ratio(1, 2);
         allows_error_ = asked.error.has_value();
         if (asked.calibrate) {
