@@ -101,13 +101,20 @@ def test_a_module_that_depends_on_its_length_takes_no_shorter_sequence() -> None
         lambda rows, scores: scores.sum(1) / rows.size(1),
         lambda rows, scores: scores[:, -1] / len(rows[0]),
         lambda rows, scores: scores[:, 4],
+        lambda rows, scores: scores[:, -1] / rows.size(1),
+        lambda rows, scores: scores[:, -1] / (len(rows[0]) // 2 + 1),
+        lambda rows, scores: scores[:, -1] / min(len(rows[0]), 4),
+        lambda rows, scores: scores / len(rows[0]),
     ):
         model = Adjusted(adjust)
-        proved = satlin.compile(model, error=ERROR, ticks=5)
-        assert abs(proved(rows) - model(rows).detach().numpy()).max() <= ERROR
-        with pytest.raises(satlin.InputError, match="sequences of 5 rows"):
-            proved(rows[:, :3])
+        for example in (None, rows[:1]):
+            proved = satlin.compile(model, error=ERROR, ticks=5, example=example)
+            assert abs(proved(rows) - model(rows).detach().numpy()).max() <= ERROR
+            with pytest.raises(satlin.InputError, match="sequences of 5 rows"):
+                proved(rows[:, :3])
     assert satlin.compile(Reader(nn.GRU), error=ERROR, ticks=5)(rows[:, :3]).shape == (3, 3)
+    plain = satlin.compile(Reader(nn.GRU, 0.2), error=ERROR, ticks=9, example=rows[:1])
+    assert plain(rows[:, :3]).shape == (3, 3)
 
 
 def test_spare_precision_keeps_new_data_from_saturating() -> None:
@@ -186,6 +193,7 @@ def test_a_module_that_its_trace_would_change_is_refused() -> None:
         "'bool'": lambda rows, scores: -scores if rows.max() > 5 else scores,
         "'item'": lambda rows, scores: scores - scores.mean().item(),
         "`ticks`": lambda rows, scores: scores / len(rows[0]),
+        "another length": lambda rows, scores: scores / min(len(rows[0]), 4),
     }
     for message, adjust in faults.items():
         with pytest.raises(satlin.InputError, match=message):

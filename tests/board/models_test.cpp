@@ -185,6 +185,7 @@ TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {
         if (net_predict(&s, x + 64, 8, y) != SATLIN_RUNNING) return 1;
         for (int i = 0; i < net_OUTPUTS; ++i) printf("%.17g ", y[i]);
         if (net_predict(&s, x, 9, y) != SATLIN_PAST_HORIZON) return 2;
+        if (net_predict(&s, x, 7, y) != SATLIN_BAD_INPUT) return 4;
         x[3] = 1.001;
         if (net_predict(&s, x, 8, y) != SATLIN_BAD_INPUT) return 3;)");
     CHECK(printed == Numbers{reader.scores("host")[1]});

@@ -97,10 +97,33 @@ TEST_CASE("analyze shows the error found beside the bound, and run replays it") 
     };
     CHECK(Rational(abs(replay("host") - replay("exact"))).get_d() == found);
 
-    require_refusal({"analyze", beaver, "--worst-input", worst}, 2, "is rounded");
+    require_refusal({"analyze", beaver, "--worst-input", worst}, 2, "a design that rounds");
     const std::string wild =
         saved(dir, "wild.net", "satlin 1\ninput u\nx' = sat(3*x + u/3 - 0.2)\noutput x\n");
     require_refusal({"analyze", wild, "--error", "0.01"}, 1, "ticks can be met");
+}
+
+TEST_CASE("the worst input of a model is a whole sequence, and its error is in the result") {
+    const ScratchDir dir;
+    const std::string model = source_dir() / "examples/pytorch/digits.onnx";
+    const std::string worst = dir.path() / "worst.csv";
+    const json result = command_json(
+        {"analyze", model, "--input-bits", "4", "--error", "0.01", "--worst-input", worst});
+    CHECK(result["error_found_at_tick"] == 8);
+    CHECK(command_json({"run", model, "--input-bits", "4", "--error", "0.01", "--signal", worst,
+                        "-o", dir.path() / "out.csv"})["ticks"] == 8);
+}
+
+TEST_CASE("a range for each input leaves the same room for 16-bit outputs as one for all") {
+    const ScratchDir dir;
+    const std::string mix =
+        saved(dir, "mix.ss", "A = [0.5]\nB = [0.1 0.2]\nC = [1]\nD = [0.3 0.1]");
+    const auto bound = [&](const std::string& range) {
+        return command_json({"analyze", mix, "--input-range=" + range, "--input-bits", "0",
+                             "--error", "0.75"})["error_bound"];
+    };
+    CHECK(bound("-32768:32767") > 0.5);
+    CHECK(bound("-32768:32767,-32768:32767") == bound("-32768:32767"));
 }
 
 TEST_CASE("a net that is not exact in binary is never rounded silently") {

@@ -78,6 +78,8 @@ void write_signal(std::ostream& out, const Net& net, InputSequence signal, const
                   const std::string& file) {
     // The last rows have not yet reached the outputs.
     signal.resize(signal.size() - std::min<std::size_t>(signal.size(), ports.delay));
+    if (!signal.empty() && signal.size() < ports.least_rows())
+        signal.resize(ports.least_rows(), std::vector(signal.back()));
     SignalWriter writer(out, input_names(net), {file});
     for (std::vector<Rational>& row : signal) {
         for (std::size_t i = 0; i < row.size(); ++i) row[i] = ports.inputs[i].to_user(row[i]);
@@ -112,7 +114,8 @@ Result Compilation::analyze(const AnalyzeRequest& request) {
     if (on_calibrated != nullptr) write_worst(on_calibrated->inputs);
     if (can_search) {
         report_progress("searching for the worst input");
-        const MeasuredError found = find_worst_input(net(), plan);
+        const MeasuredError found =
+            find_worst_input(net(), plan, {.first_tick = ports().first_output_tick()});
         add_errors(fields, promise, found, ports());
         write_worst(found.inputs);
         if (found.refutes(plan)) {

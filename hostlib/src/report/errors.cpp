@@ -168,7 +168,8 @@ private:
             return {errors.begin(), errors.end()};
         }
         if (!has_bounds() || source_.inputs.empty() || source_.outputs.empty()) return {};
-        const MeasuredError found = find_worst_input(study_.subject.net, plan_);
+        const MeasuredError found =
+            find_worst_input(study_.subject.net, plan_, {.first_tick = ports_.first_output_tick()});
         const Recording recording = recording_of(found.inputs);
         compare(recording, reference(recording), "Worst input found", "searched");
         return in_user_units(found.output_errors);

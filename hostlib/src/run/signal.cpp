@@ -256,8 +256,7 @@ private:
 
     /// Lets the last row reach the outputs. False if a tick could not be taken.
     bool end_sequence() {
-        if (ports_.fixed_length && !options_.goes_on && (ports_.one_result || ports_.delay > 0) &&
-            feeder_->ticks() != ports_.steps)
+        if (ports_.takes_whole_sequences() && !options_.goes_on && feeder_->ticks() != ports_.steps)
             fail_length(std::to_string(feeder_->ticks()));
         if (ports_.one_result && feeder_->ticks() <= ports_.first_row) {
             throw InputError("{}: the model needs at least {} rows, and this sequence has {}",

@@ -6,6 +6,7 @@ import functools
 import inspect
 import io
 import warnings
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +15,8 @@ from .._errors import InputError
 from ._example import evaluating, example_for, takes_states
 
 LEAVING = {"allclose", "array", "bool", "equal", "float", "index", "int", "item", "numpy", "tolist"}
+FAILURES = (AssertionError, IndexError, RuntimeError, ValueError, ZeroDivisionError)
+LONGEST_TRIAL = 1024
 # A ModelProto with only this key in its `metadata_props`, which tells the importer to take no other
 # length than the file's. Protobuf merges messages that are concatenated.
 FIXED_LENGTH = b"\x72\x15\x0a\x13satlin.fixed_length"
@@ -52,17 +55,45 @@ def checked_trace(module: torch.nn.Module, arguments: Any) -> Any:
         return torch.jit.trace(module, arguments, check_trace=False, strict=False)
 
 
-def agree(trace: Any, module: Any, arguments: Any, time_axis: int | None, more: int) -> bool:
-    """Whether both give the same for a random signal, which has `more` steps than the traced one."""
+def agree(trace: Any, module: Any, arguments: Any, shape: Sequence[int]) -> bool:
+    """Whether both give the same for a random signal. The module may refuse another shape."""
     signal, *states = arguments
-    shape = [length + more * (axis == time_axis) for axis, length in enumerate(signal.shape)]
     other = torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(signal)
-    try:
-        with torch.jit.optimized_execution(False):
-            torch.testing.assert_close(trace(other, *states), module(other, *states))
-    except (AssertionError, RuntimeError, IndexError):
-        return False
+    with torch.no_grad(), torch.jit.optimized_execution(False):
+        try:
+            wanted = module(other, *states)
+        except FAILURES:
+            return shape != signal.shape
+        try:
+            torch.testing.assert_close(trace(other, *states), wanted)
+        except FAILURES:
+            return False
     return True
+
+
+def other_shapes(shape: torch.Size, time_axis: int | None, longest: int) -> Iterator[list[int]]:
+    """The shape with other lengths along time, or along each long axis if that one is not known."""
+    for axis, own in enumerate(shape):
+        if axis == time_axis or (time_axis is None and own > 1):
+            most = min(max(own, longest), LONGEST_TRIAL)
+            for length in {*range(1, 9), *(most >> k for k in range(9)), own - 1, own + 1}:
+                if 0 < length <= most and length != own:
+                    yield [*shape[:axis], length, *shape[axis + 1 :]]
+
+
+def computes_with_a_size(trace: Any) -> bool:
+    """As `y / x.size(1)` does. A trace follows that size, but an export of one shape freezes it."""
+    sizes: set[int] = set()
+    for node in trace.inlined_graph.nodes():
+        inputs = {value.unique() for value in node.inputs() if value.type().kind() == "TensorType"}
+        if node.kind() == "prim::NumToTensor" or inputs & sizes:
+            for value in node.outputs():
+                if value.type().kind() != "TensorType":
+                    continue
+                if value.type().scalarType() != "Long":
+                    return True
+                sizes.add(value.unique())
+    return False
 
 
 def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
@@ -92,11 +123,19 @@ def exported(module: torch.nn.Module, example: Any, ticks: Any) -> bytes:
             raise InputError(f"PyTorch cannot export the module: {failure}") from failure
         if isinstance(whole, torch.jit.ScriptModule):
             return file.getvalue()
-        holds = functools.partial(agree, checked_trace(whole, arguments), whole, arguments, time_axis)
-        if not holds(5 if is_open else 0):
-            message = "the module's export differs from it on another input"
-            advice = "; if it depends on the length, as by `len` or a loop, fix that with `ticks`"
-            raise InputError(message + advice, {"ticks": None}) if is_open else InputError(message)
-        if not is_open and steps and steps > 1 and not holds(-1):
+        trace = checked_trace(whole, arguments)
+        holds = functools.partial(agree, trace, whole, arguments)
+        shape = arguments[0].shape
+        if not holds(shape):
+            raise InputError("the module's export differs from it on another input")
+        longest = steps or (LONGEST_TRIAL if is_open else 0)
+        suits_others = all(map(holds, other_shapes(shape, time_axis, longest)))
+        if is_open and not suits_others:
+            raise InputError(
+                "the module's export differs from it at another length; if it depends on the "
+                "length, as by `len` or a loop, fix that with `ticks`",
+                {"ticks": None},
+            )
+        if not is_open and (not suits_others or computes_with_a_size(trace)):
             file.write(FIXED_LENGTH)
     return file.getvalue()

@@ -46,6 +46,21 @@ struct ModelPorts {
     /// Whether the guarantee's bound includes 1/2 for `process_i16`, which rounds outputs to
     /// integers.
     bool has_room_for_integers = false;
+    /// Whether the model depends on its length, as Model::needs_all_steps says.
+    bool needs_all_steps = false;
+
+    /// Whether a sequence with fewer than `steps` rows is refused.
+    bool takes_whole_sequences() const {
+        return needs_all_steps || (fixed_length && (one_result || delay > 0));
+    }
+    /// The fewest rows of a sequence that gives an output.
+    std::uint64_t least_rows() const {
+        return takes_whole_sequences() ? steps.value_or(1) : first_row + 1;
+    }
+    /// The number of ticks after which a sequence's first output is there.
+    std::uint64_t first_output_tick() const {
+        return delay + (one_result ? least_rows() : first_row + 1);
+    }
 
     /// The error that the net's outputs may have, for this one in the user's units.
     Rational net_error(const Rational& error) const;

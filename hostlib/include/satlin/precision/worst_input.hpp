@@ -23,13 +23,18 @@ struct MeasuredError {
     bool refutes(const Plan& plan) const;
 };
 
-/// Runs the source net and the plan's side by side, until the inputs end or either halts.
-MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence inputs);
+/// Runs the source net and the plan's side by side, until the inputs end or either halts. Errors
+/// count from `first_tick` on.
+MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence inputs,
+                            std::uint64_t first_tick = 0);
 
 struct SearchOptions {
     std::uint64_t seed = 1;
     /// Scales the work. At 1 a search takes a fraction of a second.
     double effort = 1;
+    /// Errors before this tick are not looked for, as a model gives no output until then. If it is
+    /// past the longest search, that search's last tick counts.
+    std::uint64_t first_tick = 0;
 };
 
 /// Searches, on all cores, for the input sequence within the plan's horizon and range that makes

@@ -80,9 +80,11 @@ std::size_t useful_length(const Twins& twins, const Net& source, std::size_t lon
 /// then steers each tick's rounding to the sign that adds to the error, then climbs on the error.
 class Climber {
 public:
-    Climber(const Twins& twins, const Plan& plan, std::size_t length, std::uint64_t seed)
+    Climber(const Twins& twins, const Plan& plan, std::size_t length, std::size_t first_tick,
+            std::uint64_t seed)
         : twins_(twins),
           net_(plan.net),
+          first_tick_(std::max<std::size_t>(std::min(first_tick, length), 1)),
           random_(seed),
           codes_(length, Codes(net_.inputs.size())),
           states_(length + 1, twins.start()),
@@ -164,7 +166,7 @@ private:
 
     double largest_error() {
         double largest = 0;
-        for (std::size_t tick = run(); tick > 0; --tick) {
+        for (std::size_t tick = run(); tick >= first_tick_; --tick) {
             const Twins::State& state = states_[tick];
             largest = std::max(largest, std::abs(state.rounded[target_] - state.source[target_]));
         }
@@ -246,6 +248,7 @@ private:
 
     const Twins& twins_;
     const Net& net_;
+    std::size_t first_tick_;
     std::mt19937_64 random_;
     std::vector<InputGrid> limits_;
     Numbers places_;
@@ -303,7 +306,8 @@ bool MeasuredError::refutes(const Plan& plan) const {
             !std::ranges::equal(output_errors, plan.output_errors, std::less_equal{}));
 }
 
-MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence inputs) {
+MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence inputs,
+                            std::uint64_t first_tick) {
     MeasuredError found{.output_errors = std::vector<Rational>(source.outputs.size())};
     State exact = source.initial_state();
     const Datapath datapath = lower(plan, Layout::flat);
@@ -311,7 +315,7 @@ MeasuredError measure_error(const Net& source, const Plan& plan, InputSequence i
     std::size_t worst_tick = 0;
     for (std::size_t tick = 0;; ++tick) {
         const State rounded = neuron_values(datapath, state);
-        for (std::size_t i = 0; i < source.outputs.size(); ++i) {
+        for (std::size_t i = 0; tick >= first_tick && i < source.outputs.size(); ++i) {
             const Rational error = abs(exact[source.outputs[i]] - rounded[source.outputs[i]]);
             if (error > found.output_errors[i]) found.output_errors[i] = error;
             if (error <= found.error) continue;
@@ -352,7 +356,7 @@ std::vector<InputSequence> error_bounds::bad_inputs(const Twins& twins, const Pl
 
     std::vector<std::pair<double, InputSequence>> results(restarts);
     parallel_for(restarts, [&](std::size_t i) {
-        Climber climber(twins, plan, length, options.seed * most_restarts + i);
+        Climber climber(twins, plan, length, options.first_tick, options.seed * most_restarts + i);
         // With more inputs, these two corners are too few to be worth half the restarts.
         if (plan.net.inputs.size() == 1 && i % 2 == 1) climber.start_steady(i % 4 == 1);
         const double score = climber.search(targets[i % targets.size()], runs, visible);
@@ -368,13 +372,16 @@ MeasuredError find_worst_input(const Net& exact, const Plan& plan, const SearchO
     if (exact.outputs.empty()) return {};
     const Net source = with_shorter_weights(exact, plan);
     const Twins twins({source, plan.input_range}, lower(plan, Layout::flat));
-    const std::size_t length =
-        useful_length(twins, source, search_length(source, plan, twins.work(), options.effort));
+    const std::size_t first_tick =
+        std::min({options.first_tick, longest_search, plan.ticks.value_or(longest_search)});
+    const std::size_t length = std::max(
+        first_tick,
+        useful_length(twins, source, search_length(source, plan, twins.work(), options.effort)));
     std::vector<InputSequence> found = bad_inputs(twins, plan, targets(plan), length, options);
     const bool is_slow = twins.work() * static_cast<double>(length + 1) > measuring_work;
     std::vector<MeasuredError> measured(is_slow ? 1 : finalists);
     parallel_for(measured.size(), [&](std::size_t i) {
-        measured[i] = measure_error(source, plan, std::move(found[i]));
+        measured[i] = measure_error(source, plan, std::move(found[i]), first_tick);
     });
     return *std::ranges::max_element(measured, [&](const auto& a, const auto& b) {
         return a.refutes(plan) != b.refutes(plan) ? b.refutes(plan) : a.error < b.error;

@@ -321,7 +321,8 @@ ModelNet Wiring::model_net(const std::vector<Scaling>& scalings) const {
                    .one_result = model.one_result,
                    .first_row = model.first_row,
                    .row_stride = model.row_stride,
-                   .has_declared_grid = declared_bits_.has_value()}};
+                   .has_declared_grid = declared_bits_.has_value(),
+                   .needs_all_steps = model.needs_all_steps}};
     for (const std::size_t i : neuron_units_)
         made.neurons.push_back(place_of(i, scalings[i]).scaling);
     for (const std::size_t neuron : made.net.outputs)

@@ -183,9 +183,6 @@ std::string model_header(const Datapath& datapath, const StateLayout& layout,
         first.push_back(fmt::format("{}u", grid.first));
         last.push_back(fmt::format("{}u", grid.last));
     }
-    // Padding at the end comes after the file's own length, and nowhere else.
-    const std::uint64_t least_rows =
-        ports.fixed_length && ports.delay > 0 ? ports.steps.value_or(1) : ports.first_row + 1;
     const Guarantee* const guarantee = layout.options.guarantee;
     const std::string flag =
         guarantee != nullptr && guarantee->kind == Guarantee::Kind::tested
@@ -206,7 +203,7 @@ std::string model_header(const Datapath& datapath, const StateLayout& layout,
                              : "Each is rounded to the nearest step."),
         arg("grid_check",
             ports.has_declared_grid ? fmt::format(grid_check_text, layout.prefix) : ""),
-        arg("least_rows", least_rows), arg("output_count", net.outputs.size()),
+        arg("least_rows", ports.least_rows()), arg("output_count", net.outputs.size()),
         arg("arithmetic", widest > 64 ? "#include \"satlin_arithmetic.h\"\n" : ""),
         arg("rows", ports.steps ? fmt::format("{}u", *ports.steps) : "UINT64_MAX"),
         arg("first_row", ports.first_row), arg("row_stride", ports.row_stride),

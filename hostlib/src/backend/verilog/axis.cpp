@@ -190,9 +190,7 @@ std::vector<EmittedFile> emit_axis(const Datapath& datapath, const ArrayNames& n
         wires.pins.emplace_back(".o_busy, .i_write, .i_write_address, .i_write_data");
     wires.pins.emplace_back(".i_peek(1'b0), .i_peek_item(0), .i_peek_index(0), .o_peek_data()");
 
-    // A model that reads or pads the end of a sequence of a fixed length takes no shorter one.
-    const std::uint64_t least_rows =
-        ports.fixed_length && (ports.one_result || ports.delay > 0) ? ports.steps.value_or(1) : 1;
+    const std::uint64_t least_rows = ports.takes_whole_sequences() ? ports.least_rows() : 1;
     const std::uint64_t stride = ports.one_result ? 1 : ports.row_stride;
     const std::uint64_t longest = std::max(least_rows, ports.first_row + ports.delay + stride);
     if (longest >= std::numeric_limits<std::int32_t>::max())

@@ -27,8 +27,6 @@ struct Clock {
     auto operator<=>(const Clock&) const = default;
 };
 
-struct Tensor;
-
 /// An arbitrary total order, so that forms can be the keys of a map.
 struct FormOrder {
     bool operator()(const Form& left, const Form& right) const;
@@ -46,8 +44,6 @@ public:
     /// confirms that guess.
     bool recurs = false;
     bool convolves = false;
-    /// For each sequence, the steps that are picked from it by an index from its start.
-    std::map<const Tensor*, std::set<std::int64_t>> picked_steps;
 
     bool is_open() const { return steps == open_length; }
     bool has_memory() const { return has_memory_; }

@@ -101,11 +101,7 @@ public:
             ++progress_;
         }
         evaluator_.settle_states();
-        // An unrolled layer picks every step of its input. If only one is picked, as by y[:, 9] of
-        // 10, the file cannot say whether the last step or the tenth is meant at another length.
-        for (const auto& [sequence, steps] : builder_.picked_steps)
-            builder_.model.needs_all_steps |= steps.size() == 1;
-        builder_.model.needs_all_steps |= graph_.needs_all_steps;
+        builder_.model.needs_all_steps |= graph_.needs_all_steps || evaluator_.singles_out_steps();
         add_outputs();
         renew_states();
         builder_.finish();

@@ -21,8 +21,10 @@ Tensor picked(Call& call, const Tensor& source, std::size_t place, Ints indices)
     for (std::int64_t& index : indices) {
         if (index < -axis.length || index >= axis.length)
             throw InputError("the index {} is outside an axis of length {}", index, axis.length);
-        if (index >= 0 && axis.role == Role::time && axis.length > 1)
-            call.builder.picked_steps[call.inputs[0]].insert(index);
+        if (axis.role == Role::time && axis.length > 1) {
+            if (index >= 0) call.picked_step = index;
+            if (index < -1) call.builder.model.needs_all_steps = true;
+        }
         if (index < 0) index += axis.length;
     }
     if (axis.role == Role::time && indices.size() != 1)
@@ -62,6 +64,9 @@ Tensor sliced(Call& call, const Tensor& source, std::size_t place, std::int64_t 
         return std::max(least, std::min(index < 0 ? index + length : index, length - (step < 0)));
     };
     const std::int64_t origin = start < 0 ? length : 0;
+    // Only x[:] and x[:-n] keep the same steps of a longer sequence, even where x[-n:] or x[:n] is
+    // all of this one.
+    const bool suits_any_length = start == 0 && (end < 0 || end >= open_length);
     start = placed(start, 0);
     end = placed(end, step < 0 ? -1 : 0);
     step = std::clamp(step, -length - 1, length + 1);
@@ -69,7 +74,7 @@ Tensor sliced(Call& call, const Tensor& source, std::size_t place, std::int64_t 
         throw InputError("it reverses a sequence, which cannot stream; use one direction only");
     if (role == Role::time && step > 0 && (end - start > step || end - start == length)) {
         for (const std::int64_t dropped : {start, length - end, step}) call.require_fixed(dropped);
-        if (start > 0 && !call.builder.is_open()) call.builder.model.needs_all_steps = true;
+        if (!suits_any_length && length > 1) call.builder.model.needs_all_steps = true;
         Clock& clock = call.clock;
         clock = {clock.first + start * clock.stride, clock.stride * step,
                  clock.end - (length - end) * clock.stride};

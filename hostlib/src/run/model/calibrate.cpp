@@ -315,13 +315,14 @@ FoundError search_for_error(const Calibration& calibration) {
     const error_bounds::FloatGraph& model = *calibration.reference;
     std::vector<std::size_t> targets(plan.net.outputs.size() - 1);
     std::iota(targets.begin(), targets.end(), 0);
-    const bool is_whole = ports.fixed_length && ports.one_result;
-    const std::size_t length = std::min(plan.ticks.value_or(models::longest_search),
-                                        is_whole ? for_ever : models::longest_search);
+    const std::size_t length = std::min<std::uint64_t>(
+        plan.ticks.value_or(for_ever),
+        std::max<std::uint64_t>(models::longest_search, ports.first_output_tick()));
     HostEngine engine(plan);
     FoundError worst{.output_errors = std::vector<double>(targets.size())};
     for (const InputSequence& signal :
-         error_bounds::bad_inputs({model, lower(plan)}, plan, targets, length, {})) {
+         error_bounds::bad_inputs({model, lower(plan)}, plan, targets, length,
+                                  {.first_tick = ports.first_output_tick()})) {
         engine.reset();
         std::vector<double> values = model.initial_values();
         for (const std::vector<Rational>& row : signal) {
@@ -330,7 +331,8 @@ FoundError search_for_error(const Calibration& calibration) {
             model.advance(values, values);
             engine.set_inputs(row);
             engine.run(1);
-            if (engine.ticks() <= ports.delay || (is_whole && &row != &signal.back())) continue;
+            if (engine.ticks() < std::min<std::uint64_t>(ports.first_output_tick(), length))
+                continue;
             for (const std::size_t i : targets) {
                 const std::size_t neuron = plan.net.outputs[i];
                 const double error =

@@ -247,8 +247,7 @@ public:
         if (rows == 0 || rows > SIZE_MAX / net->inputs())
             throw InputError("a sequence cannot have {} rows", rows);
         require_length(rows);
-        if (ports.fixed_length && (ports.one_result || ports.delay > 0) && rows != ports.steps)
-            fail_length(rows);
+        if (ports.takes_whole_sequences() && rows != ports.steps) fail_length(rows);
         if (ports.one_result && rows <= ports.first_row)
             throw InputError("the model needs at least {} rows, and a sequence has {}",
                              ports.first_row + 1, rows);
