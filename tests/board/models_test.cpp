@@ -185,7 +185,6 @@ TEST_CASE("a model's C header gives what run gives, and refuses a bad row") {
         if (net_predict(&s, x + 64, 8, y) != SATLIN_RUNNING) return 1;
         for (int i = 0; i < net_OUTPUTS; ++i) printf("%.17g ", y[i]);
         if (net_predict(&s, x, 9, y) != SATLIN_PAST_HORIZON) return 2;
-        if (net_predict(&s, x, 7, y) != SATLIN_BAD_INPUT) return 4;
         x[3] = 1.001;
         if (net_predict(&s, x, 8, y) != SATLIN_BAD_INPUT) return 3;)");
     CHECK(printed == Numbers{reader.scores("host")[1]});
@@ -296,6 +295,17 @@ TEST_CASE("a model's C header predicts run's last row, with a stride or with pad
         if (net_process_f32(&s, in, out, 8) != SATLIN_RUNNING) return 4;
         if (out[2 * ((7 - net_FIRST_ROW) / net_ROW_STRIDE) + 1] != (float)y[1]) return 5;
         printf("%.17g %.17g", y[0], y[1]);)"));
+}
+
+TEST_CASE("a model's C header refuses a short sequence for a mean over a fixed length") {
+    const ScratchDir dir;
+    model_tests::OnnxFile file({1, 1, 4});
+    write_file(dir.path() / "m.onnx", file.node("GlobalAveragePool", {"x"}, {"y"}).bytes());
+    CHECK(printed_by_c({dir.path() / "m.onnx", "--error", "0.001", "--time-axis", "2"}, R"(
+        const double x[] = {1, 1, 0, 1};
+        if (net_predict(&s, x, 2, y) != SATLIN_BAD_INPUT) return 1;
+        if (net_predict(&s, x, 4, y) != SATLIN_RUNNING) return 2;
+        printf("%.2f", y[0]);)") == Numbers{{0.75}});
 }
 
 TEST_CASE("a model's C header has each input's own range") {

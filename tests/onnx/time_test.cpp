@@ -160,30 +160,15 @@ TEST_CASE("onnx: a loop, a slice or a window that suits only the file's length f
     const auto largest = [&](std::int64_t start, std::int64_t end) {
         return file.op("GlobalMaxPool", {file.slice("x", 2, start, end)});
     };
-    const Dims all{0, 1, 2, 3, 4, 5};
     for (const std::string& fixed :
-         {loop({-3, -2, -1}), loop({3, 4, 5}), loop({-6, -5, -4, -3, -2, -1}),
-          file.op("Mul", {loop(all), step(5)}), largest(-6, INT64_MAX), largest(0, 6),
-          file.op("MaxPool", {"x"}, {{"kernel_shape", {6}}})}) {
+         {loop({-3, -2, -1}), loop({3, 4, 5}), loop({0, 1, 2, 3, 4, 5}), largest(-6, INT64_MAX),
+          largest(0, 6), file.op("MaxPool", {"x"}, {{"kernel_shape", {6}}})}) {
         CAPTURE(fixed);
         const Model model = file.read_as(fixed, {.time_axis = 2});
         CHECK_THROWS_WITH(translate(model, {.steps = 9}), Contains("all 6 steps"));
     }
-    for (const std::string& open : {loop(all), largest(0, INT64_MAX)})
-        CHECK(translate(file.read_as(open, {.time_axis = 2}), {.steps = 9}).ports.steps == 9U);
-}
-
-TEST_CASE("onnx: a model that depends on its length refuses the first rows of a sequence") {
-    OnnxFile file({1, 1, 12});
-    const std::string sums =
-        file.op("Conv", {"x", file.reals({1, 1, 3}, {1, 2, 4})}, {{"strides", {2}}});
-    file.attribute("auto_pad").set_s("SAME_LOWER");
-    const Model model = file.read_as(sums);
-    const ModelNet made = translate(model);
-    ExactEngine engine(made.net);
-    CHECK_THROWS_WITH(run_model(engine, made, Signals(7, {0})), Contains("sequences of 12 rows"));
-    Values outputs(3);
-    CHECK_THROWS_WITH(ModelRunner(model).run(Values(7), 7, outputs), Contains("12 rows"));
+    const Model whole = file.read_as(largest(0, INT64_MAX), {.time_axis = 2});
+    CHECK(translate(whole, {.steps = 9}).ports.steps == 9U);
 }
 
 TEST_CASE("onnx: an open length is never taken for a number") {

@@ -73,6 +73,9 @@ struct Model {
     /// row_stride, and so on.
     std::uint64_t first_row = 0;
     std::uint64_t row_stride = 1;
+    /// With `needs_all_steps`: whether the source gives a shorter sequence other outputs than the
+    /// first rows of a full one, as y / len(x) does.
+    bool first_rows_need_all_steps = false;
     /// Other structures with exactly these outputs. `translate` takes the cheapest.
     std::vector<Model> alternatives;
     /// If the file gives a filter as a product of transfer functions: each numerator and

@@ -46,12 +46,12 @@ struct ModelPorts {
     /// Whether the guarantee's bound includes 1/2 for `process_i16`, which rounds outputs to
     /// integers.
     bool has_room_for_integers = false;
-    /// Whether the model depends on its length, as Model::needs_all_steps says.
-    bool needs_all_steps = false;
+    /// Whether the net would give a sequence of fewer than `steps` rows the wrong outputs.
+    bool misreads_short_sequences = false;
 
     /// Whether a sequence with fewer than `steps` rows is refused.
     bool takes_whole_sequences() const {
-        return needs_all_steps || (fixed_length && (one_result || delay > 0));
+        return misreads_short_sequences || (fixed_length && (one_result || delay > 0));
     }
     /// The fewest rows of a sequence that gives an output.
     std::uint64_t least_rows() const {

@@ -106,7 +106,8 @@ Wiring::Wiring(const Model& source, const ModelOptions& options)
     if (steps > max_steps) throw LimitError("a sequence may have at most 2^62 steps, or no limit");
     if (source.needs_all_steps && steps != source.steps) {
         throw InputError(
-            "the model depends on having all {} steps, as through a sum over time or an index from "
+            "the model depends on having all {} steps, as through a sum over time, an unrolled "
+            "loop or an index from "
             "the start, so `ticks` cannot differ; export it with the length that you need, or with "
             "a dynamic one",
             source.steps.value_or(0));
@@ -313,16 +314,19 @@ Net Wiring::net(const std::vector<Scaling>& scalings) const {
 }
 
 ModelNet Wiring::model_net(const std::vector<Scaling>& scalings) const {
-    ModelNet made{net(scalings),
-                  {.inputs = inputs,
-                   .delay = model.delay,
-                   .steps = steps,
-                   .fixed_length = fixed_length,
-                   .one_result = model.one_result,
-                   .first_row = model.first_row,
-                   .row_stride = model.row_stride,
-                   .has_declared_grid = declared_bits_.has_value(),
-                   .needs_all_steps = model.needs_all_steps}};
+    ModelNet made{
+        net(scalings),
+        {.inputs = inputs,
+         .delay = model.delay,
+         .steps = steps,
+         .fixed_length = fixed_length,
+         .one_result = model.one_result,
+         .first_row = model.first_row,
+         .row_stride = model.row_stride,
+         .has_declared_grid = declared_bits_.has_value(),
+         .misreads_short_sequences =
+             (fixed_length && model.delay > 0) ||
+             (model.needs_all_steps && (model.one_result || model.first_rows_need_all_steps))}};
     for (const std::size_t i : neuron_units_)
         made.neurons.push_back(place_of(i, scalings[i]).scaling);
     for (const std::size_t neuron : made.net.outputs)

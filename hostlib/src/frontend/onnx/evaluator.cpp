@@ -124,7 +124,7 @@ const Evaluator::Result& Evaluator::result(const Node& node, const Tensors& inpu
     }
     if (call.clock.stride > max_stride)
         throw LimitError("strides along time may multiply to at most {}", max_stride);
-    Result made{{}, call.clock, call.picked_step};
+    Result made{{}, call.clock};
     for (Tensor& tensor : results) {
         const bool is_shared = tensor.is_constant() || (had_time && !tensor.has_time());
         const bool is_same = is_one_of(node.op, {"Cast", "Identity"}) && !is_shared;
@@ -186,7 +186,6 @@ void Evaluator::run(const Node& node) {
     }
     const Result& made = has_time || !clock ? result(node, inputs, clock.value_or(Clock{}))
                                             : result_of_step(node, given, *clock);
-    if (made.picked_step) ++picks_[given[0].tensor][*made.picked_step];
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i].empty()) continue;
         if (i >= made.tensors.size()) throw InputError("its output {} is not supported", i + 1);
@@ -196,16 +195,6 @@ void Evaluator::run(const Node& node) {
                          : Value{tensor, tensor->is_constant() ? std::nullopt : clock};
         if (!named.clock) timeless_.insert(tensor);
     }
-}
-
-bool Evaluator::singles_out_steps() const {
-    for (const auto& [sequence, counts] : picks_) {
-        const auto time = std::ranges::find(sequence->shape, Role::time, &Axis::role);
-        const auto alike = std::ranges::count(counts, counts.begin()->second,
-                                              [](const auto& count) { return count.second; });
-        if (alike != time->length) return true;
-    }
-    return false;
 }
 
 void Evaluator::renew(State& state, const Tensor* renewal) {

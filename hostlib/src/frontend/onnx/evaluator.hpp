@@ -35,9 +35,6 @@ public:
     const Value& value(const std::string& name) const;
     /// The step by which every sequence has begun. A shorter input leaves one empty.
     std::int64_t latest_start() const { return latest_start_; }
-    /// An unrolled layer picks all the steps of its input equally often. After any other picks, as
-    /// y[:, 9] of 10, the file cannot say which steps are meant at another length.
-    bool singles_out_steps() const;
 
 private:
     using Tensors = std::vector<const Tensor*>;
@@ -45,7 +42,6 @@ private:
     struct Result {
         Tensors tensors;
         Clock clock;
-        std::optional<std::int64_t> picked_step;
     };
     /// The results of one kind of node, by its inputs, and by their clock if one has a time axis.
     using Runs = std::map<std::pair<Tensors, Clock>, Result>;
@@ -86,8 +82,6 @@ private:
     /// By Node::signature.
     std::map<std::string, Runs> runs_;
     std::int64_t latest_start_ = 0;
-    /// For each sequence, how many nodes pick each step by an index from the start.
-    std::map<const Tensor*, std::map<std::int64_t, std::size_t>> picks_;
     std::vector<State> states_;
     /// A tensor of an unrolled step, with the one that it equals at the first step, and that step.
     std::map<const Tensor*, std::pair<const Tensor*, std::int64_t>> twins_;

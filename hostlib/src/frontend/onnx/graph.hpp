@@ -152,8 +152,6 @@ struct Call {
     Clock clock;
     /// The attributes that were read. A node with any other is refused.
     std::set<std::string> honoured;
-    /// The step of its first input that the operator picked by an index from the start.
-    std::optional<std::int64_t> picked_step;
 
     const Tensor& input(std::size_t index) const;
     const Tensor* optional_input(std::size_t index) const;

@@ -101,7 +101,8 @@ public:
             ++progress_;
         }
         evaluator_.settle_states();
-        builder_.model.needs_all_steps |= graph_.needs_all_steps || evaluator_.singles_out_steps();
+        builder_.model.needs_all_steps |= graph_.needs_all_steps;
+        builder_.model.first_rows_need_all_steps = graph_.needs_all_steps;
         add_outputs();
         renew_states();
         builder_.finish();

@@ -21,10 +21,10 @@ Tensor picked(Call& call, const Tensor& source, std::size_t place, Ints indices)
     for (std::int64_t& index : indices) {
         if (index < -axis.length || index >= axis.length)
             throw InputError("the index {} is outside an axis of length {}", index, axis.length);
-        if (axis.role == Role::time && axis.length > 1) {
-            if (index >= 0) call.picked_step = index;
-            if (index < -1) call.builder.model.needs_all_steps = true;
-        }
+        // After y[:, 9] of 10, or an unrolled loop, the file cannot say which steps are meant at
+        // another length.
+        if (axis.role == Role::time && axis.length > 1 && index != -1)
+            call.builder.model.needs_all_steps = true;
         if (index < 0) index += axis.length;
     }
     if (axis.role == Role::time && indices.size() != 1)
