@@ -21,4 +21,6 @@ if(SATLIN_ONNXRUNTIME)
   target_include_directories(bench_models SYSTEM PRIVATE
                              ${SATLIN_ONNXRUNTIME}/include/onnxruntime/core/session)
   target_link_libraries(bench_models PRIVATE ${SATLIN_ONNXRUNTIME}/lib/libonnxruntime.so)
+  # It may bring a newer C++ library than the compiler's, which is found beside it at run time.
+  target_link_options(bench_models PRIVATE LINKER:--allow-shlib-undefined)
 endif()
