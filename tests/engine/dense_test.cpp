@@ -370,6 +370,31 @@ TEST_CASE("dense: a sum that doubles put on the wrong side of a place is taken a
     CHECK_FALSE(streamed(faulty, codes, 32) == on_datapath(datapath, codes));
 }
 
+TEST_CASE("dense: a row of huge gain is taken again only by itself, and only inside its clamp") {
+    std::mt19937_64 random(6);
+    Net net = layered_net(random, 40, 30);
+    for (Input& input : net.inputs) input.fraction_bits = 0;
+    // Its sum is far outside [0, 1] unless the two inputs cancel.
+    net.neurons[7].form += Rational(scaled(1, 40)) * (input_form(0) - input_form(1));
+    net.neurons[7].form.normalise();
+    const Plan plan = truncating_plan(net, 24);
+    require_like_datapath(plan, 5, random);
+    CHECK(HostEngine(plan).path() == HostEngine::Path::dense);
+
+    const auto dense = DenseNet::make(plan);
+    const auto doubts_with = [&](const Codes& codes) {
+        const Job& job = dense->schedule.jobs[std::size_t(host::Stage::tick)].front();
+        host::Cells cells{.wide = host::Doubles(1024),
+                          .live_columns = std::vector<host::Strand>(job.columns.size())};
+        for (std::size_t i = 0; i < codes.size(); ++i)
+            cells.wide[dense->schedule.wide_sources[i][0]] = codes[i];
+        job.kernels[0](job, cells, 0);
+        return cells.doubts;
+    };
+    CHECK(doubts_with({1, 1, 0}) == std::vector<std::size_t>{7});
+    CHECK(doubts_with({0, 1, 0}).empty());
+}
+
 TEST_CASE("dense: cascades equal the Datapath, in blocks of any size") {
     std::mt19937_64 random(4);
     for (std::size_t trial = 0; trial < 24; ++trial) {

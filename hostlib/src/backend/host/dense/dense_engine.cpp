@@ -12,6 +12,14 @@ constexpr std::size_t block_gain = 1 << 12;
 /// If a larger share of sums must be taken again in integers, machine words are quicker.
 constexpr double max_doubt = 0.25;
 
+double doubtful_share(const DenseRows& rows) {
+    double sum = 0;
+    for (const auto* list : {&rows.lets, &rows.neurons}) {
+        for (const DenseRow& row : *list) sum += std::min(row.doubt, 1.0);
+    }
+    return sum / static_cast<double>(rows.lets.size() + rows.neurons.size());
+}
+
 std::size_t weights_in(const Net& net) {
     std::size_t count = 0;
     for (const Let& let : net.lets) count += let.form.terms.size();
@@ -56,7 +64,7 @@ std::unique_ptr<DenseEngine> make_dense_engine(const Plan& plan) {
     const std::size_t most_work =
         (has_rival ? 1 : vector_gain) * vector_gain * weights + block_gain;
     const auto net = DenseNet::make(plan, supported_kernels().front(), most_work);
-    if (!net || (has_rival && net->rows.doubt > max_doubt)) return nullptr;
+    if (!net || (has_rival && doubtful_share(net->rows) > max_doubt)) return nullptr;
     return std::make_unique<DenseEngine>(net);
 }
 

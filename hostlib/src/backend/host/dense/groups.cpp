@@ -94,7 +94,8 @@ void fill_wide(Job& job, const GroupRows& given) {
         const DenseRow& row = given.rows[r];
         job.groups[0].biases[r] = row.bias;
         job.groups[0].tops[r] = row.top;
-        job.certain = std::min(job.certain, 1 - row.doubt);
+        job.groups[0].doubts[r] = row.doubt;
+        job.has_doubts = job.has_doubts || row.doubt > 0;
         for (std::size_t i = 0; i < row.weights.size(); ++i)
             job.weights[strands.find(given.sources[r][i], r).first + r] = row.weights[i].amount;
     }
@@ -244,7 +245,7 @@ bool merge(Job& job, const Job& next, bool is_same_layer) {
     job.weights.insert(job.weights.end(), next.weights.begin(), next.weights.end());
     job.weight_pairs.insert(job.weight_pairs.end(), next.weight_pairs.begin(),
                             next.weight_pairs.end());
-    job.certain = std::min(job.certain, next.certain);
+    job.has_doubts = job.has_doubts || next.has_doubts;
     job.fits_word = job.fits_word && next.fits_word;
     job.row_cells.clear();
     return true;

@@ -65,6 +65,8 @@ struct alignas(64) Group {
     // the table's offset bits and its guard bits.
     double biases[group_rows] = {};
     double tops[group_rows] = {};
+    /// A wide sum's floor is certain if its fraction and this add up to less than 1.
+    double doubts[group_rows] = {};
     // A narrow row is a NarrowSum, clamped. These are in `narrow_order`.
     std::int32_t highs[group_rows] = {};
     std::int32_t lows[group_rows] = {};
@@ -132,8 +134,8 @@ struct Job {
     std::size_t stride = 0;
     Doubles weights;
     Aligned<std::int32_t> weight_pairs;
-    /// A wide sum's floor is certain if its fraction is below this. At 1, the sums are exact.
-    double certain = 1;
+    /// Whether any wide sum may be inexact.
+    bool has_doubts = false;
     /// Whether every narrow sum fits 32 bits, constant and all.
     bool fits_word = true;
     std::vector<NarrowCurve> curve;

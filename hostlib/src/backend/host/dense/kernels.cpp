@@ -37,12 +37,14 @@ namespace satlin::host::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Stores the code for a sum, and returns the fraction that was cut.
+/// Stores the code for a sum, and returns the fraction that was cut. That is 0 above the clamp and
+/// negative below it, where a small error does not change the code.
 template <typename Tag>
 HWY_INLINE hn::Vec<Tag> store_code(Tag tag, hn::Vec<Tag> sum, hn::Vec<Tag> top, double* code) {
-    const auto whole = hn::Floor(sum);
-    hn::StoreU(hn::Min(hn::Max(whole, hn::Zero(tag)), top), tag, code);
-    return hn::Sub(sum, whole);
+    const auto capped = hn::Min(sum, top);
+    const auto whole = hn::Max(hn::Floor(capped), hn::Zero(tag));
+    hn::StoreU(whole, tag, code);
+    return hn::Sub(capped, whole);
 }
 
 template <typename Tag>

@@ -45,27 +45,38 @@ HWY_INLINE void list_live_columns(const Job& job, Cells& cells) {
     cells.live_count = end - first;
 }
 
-HWY_NOINLINE void add_doubts(const Job& job, Cells& cells, Vector fraction, std::size_t first) {
-    HWY_ALIGN double fractions[lanes];
-    hn::Store(fraction, d, fractions);
+/// What a list by row has for the vector at this index among a group's values.
+template <std::size_t Lanes>
+HWY_INLINE Vector by_row(const double* list, std::size_t index) {
+    return Lanes == 1 ? hn::Load(d, list + index) : hn::Set(d, list[index / Lanes]);
+}
+
+HWY_NOINLINE void add_doubts(Cells& cells, Vector reach, std::size_t first) {
+    HWY_ALIGN double reaches[lanes];
+    hn::Store(reach, d, reaches);
     for (std::size_t i = 0; i < lanes; ++i) {
-        if (fractions[i] >= job.certain) cells.doubts.push_back(first + i);
+        if (reaches[i] >= 1) cells.doubts.push_back(first + i);
     }
 }
 
-/// Notes the doubts of sums that seldom have any. `first` numbers the first lane of each vector.
-template <std::size_t Count, typename First>
+/// Notes the doubts of sums that seldom have any. For each vector, `doubt` points to its first
+/// row's doubt, and `first` numbers its first lane.
+template <std::size_t Lanes, std::size_t Count, typename Doubt, typename First>
 HWY_INLINE void find_doubts(const Job& job, Cells& cells, const Vector (&fractions)[Count],
-                            const First& first) {
-    if (job.certain == 1) return;
-    Vector largest = fractions[0];
+                            const Doubt& doubt, const First& first) {
+    if (!job.has_doubts) return;
+    Vector reaches[Count];
+    Vector largest = hn::Zero(d);
     SATLIN_UNROLLED
-    for (std::size_t i = 1; i < Count; ++i) largest = hn::Max(largest, fractions[i]);
-    if (HWY_LIKELY(is_certain(d, largest, job.certain))) return;
+    for (std::size_t i = 0; i < Count; ++i) {
+        reaches[i] = hn::Add(fractions[i], by_row<Lanes>(doubt(i), 0));
+        largest = hn::Max(largest, reaches[i]);
+    }
+    if (HWY_LIKELY(is_certain(d, largest, 1))) return;
     Vector kept[Count];
     SATLIN_UNROLLED
-    for (std::size_t i = 0; i < Count; ++i) kept[i] = fractions[i];
-    for (std::size_t i = 0; i < Count; ++i) add_doubts(job, cells, kept[i], first(i));
+    for (std::size_t i = 0; i < Count; ++i) kept[i] = reaches[i];
+    for (std::size_t i = 0; i < Count; ++i) add_doubts(cells, kept[i], first(i));
 }
 
 /// Whether the rows are so many that skipping repays the list.
@@ -134,7 +145,10 @@ struct RowTile {
             sums[0][v] = store_code(d, sums[0][v], hn::Load(d, group.tops + at),
                                     codes + group.first[parity] + at);
         }
-        find_doubts(job, cells, sums[0], [first](std::size_t v) { return (first + v) * lanes; });
+        find_doubts<1>(
+            job, cells, sums[0],
+            [=](std::size_t v) { return groups[v / parts].doubts + row + v % parts * lanes; },
+            [first](std::size_t v) { return (first + v) * lanes; });
     }
 };
 
@@ -190,9 +204,9 @@ HWY_INLINE void run_batch_tile(const Job& job, Cells& cells, std::size_t first, 
         sums[i] = store_code(d, sums[i], hn::Set(d, group.tops[row + i / side]),
                              results + i / side * batch_lanes + i % side * lanes);
     }
-    find_doubts(job, cells, sums, [=](std::size_t i) {
-        return (first + i / side) * batch_lanes + lane + i % side * lanes;
-    });
+    find_doubts<batch_lanes>(
+        job, cells, sums, [&](std::size_t i) { return group.doubts + row + i / side; },
+        [=](std::size_t i) { return (first + i / side) * batch_lanes + lane + i % side * lanes; });
 }
 
 void run_batch(const Job& job, Cells& cells, std::size_t /*first*/) {
@@ -207,12 +221,6 @@ void run_batch(const Job& job, Cells& cells, std::size_t /*first*/) {
 
 std::array<JobKernel, 2> kernels_for(const Job& job) {
     return {skips_zeros(job) ? run_skipping : Tiles::kernel(job), run_batch};
-}
-
-/// What a list by row has for the vector at this index among a group's values.
-template <std::size_t Lanes>
-HWY_INLINE Vector by_row(const double* list, std::size_t index) {
-    return Lanes == 1 ? hn::Load(d, list + index) : hn::Set(d, list[index / Lanes]);
 }
 
 template <std::size_t Lanes>
