@@ -375,8 +375,12 @@ TEST_CASE("dense: a row of huge gain is taken again only by itself, and only ins
     Net net = layered_net(random, 40, 30);
     for (Input& input : net.inputs) input.fraction_bits = 0;
     // Its sum is far outside [0, 1] unless the two inputs cancel.
-    net.neurons[7].form += Rational(scaled(1, 40)) * (input_form(0) - input_form(1));
-    net.neurons[7].form.normalise();
+    Form& form = net.neurons[7].form;
+    std::erase_if(form.terms,
+                  [](const Term& term) { return term.source.kind == Signal::Kind::input; });
+    form.bias = ratio(1, 2);
+    form += Rational(scaled(1, 40)) * (input_form(0) - input_form(1));
+    form.normalise();
     const Plan plan = truncating_plan(net, 24);
     require_like_datapath(plan, 5, random);
     CHECK(HostEngine(plan).path() == HostEngine::Path::dense);

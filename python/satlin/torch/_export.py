@@ -63,7 +63,7 @@ def agree(trace: Any, module: Any, arguments: Any, shape: Sequence[int]) -> bool
         try:
             wanted = module(other, *states)
         except FAILURES:
-            return shape != signal.shape
+            return tuple(shape) != tuple(signal.shape)
         try:
             torch.testing.assert_close(trace(other, *states), wanted)
         except FAILURES:
