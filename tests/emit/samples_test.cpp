@@ -33,9 +33,9 @@ Reference section_in_long_doubles() {
 
 /// The input that drives the section furthest, and then noise of every size.
 std::vector<long double> hard_input(long double peak) {
-    std::vector<long double> input;
+    std::vector<long double> input(100);
     const Reference impulse = section_in_long_doubles();
-    for (int t = 0; t < 100; ++t) input.push_back(std::copysign(peak, impulse(t == 0 ? 1 : 0)));
+    for (int t = 0; t < 100; ++t) input[t] = std::copysign(peak, impulse(t == 0 ? 1 : 0));
     std::ranges::reverse(input);
     std::mt19937 random(1);
     std::uniform_real_distribution<long double> noise(-peak, peak);
