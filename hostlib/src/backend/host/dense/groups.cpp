@@ -136,8 +136,8 @@ NarrowCurve narrowed(const CurveTable& table) {
             curve.coefficients[power][i] = static_cast<std::int16_t>(
                 table.coefficient(i, power) - (power == 0 ? narrow_half : 0));
         }
-        curve.words[0][i] = curve.coefficients[0][i];
-        curve.words[1][i] = pair_of(curve.coefficients[1][i], curve.coefficients[2][i]);
+        curve.words[i][0] = curve.coefficients[0][i];
+        curve.words[i][1] = pair_of(curve.coefficients[1][i], curve.coefficients[2][i]);
     }
     return curve;
 }

@@ -100,8 +100,8 @@ struct alignas(64) NarrowCurve {
 
     /// By power. The first are less a half.
     std::int16_t coefficients[3][segments] = {};
-    /// For gathers: the first, and the other two together.
-    std::int32_t words[2][segments] = {};
+    /// By segment, in two words: the first, and the other two together.
+    std::int32_t words[segments][2] = {};
 };
 
 struct Job;

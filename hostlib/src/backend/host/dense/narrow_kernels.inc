@@ -58,6 +58,35 @@ HWY_INLINE Ints clamped(Ints value, std::int32_t low, std::int32_t high) {
     return hn::Min(hn::Max(value, hn::Set(d32, low)), hn::Set(d32, high));
 }
 
+/// Both words of each lane's segment.
+HWY_INLINE void look_up(const NarrowCurve& curve, Ints segments, Ints (&words)[2]) {
+#if HWY_TARGET == HWY_AVX2
+    // Plain loads are quicker than gathers, if the compiler is made to leave the indices in memory.
+    HWY_ALIGN std::uint32_t at[8];
+    hn::Store(segments, d32, reinterpret_cast<std::int32_t*>(at));
+    asm("" : "+m"(at));
+    __m256 both[8];
+    SATLIN_UNROLLED
+    for (std::size_t i = 0; i < 8; ++i) {
+        std::int64_t entry = 0;
+        std::memcpy(&entry, curve.words[at[i]], sizeof entry);
+        both[i] = _mm256_castsi256_ps(_mm256_set1_epi64x(entry));
+    }
+    __m256 fours[2];
+    SATLIN_UNROLLED
+    for (std::size_t i = 0; i < 2; ++i) {
+        const __m256* const from = both + 2 * i;
+        fours[i] = _mm256_blend_ps(_mm256_blend_ps(from[0], from[1], 0x0c),
+                                   _mm256_blend_ps(from[4], from[5], 0xc0), 0xf0);
+    }
+    words[0].raw = _mm256_castps_si256(_mm256_shuffle_ps(fours[0], fours[1], 0x88));
+    words[1].raw = _mm256_castps_si256(_mm256_shuffle_ps(fours[0], fours[1], 0xdd));
+#else
+    words[0] = hn::GatherIndex(d32, &curve.words[0][0], hn::Add(segments, segments));
+    words[1] = hn::GatherIndex(d32, &curve.words[0][1], hn::Add(segments, segments));
+#endif
+}
+
 /// CurveTable::code, of arguments that count from the table's first.
 HWY_INLINE Shorts curve_at(const NarrowCurve& curve, Ints even, Ints odd) {
     constexpr int bits = NarrowCurve::offset_bits;
@@ -79,15 +108,13 @@ HWY_INLINE Shorts curve_at(const NarrowCurve& curve, Ints even, Ints odd) {
         terms[power] = hn::IfThenElse(is_late, Shorts{late}, Shorts{early});
     }
 #else
-    Ints words[2][2];
-    SATLIN_UNROLLED
-    for (std::size_t i = 0; i < 4; ++i) {
-        words[i / 2][i % 2] =
-            hn::GatherIndex(d32, curve.words[i / 2], hn::ShiftRight<bits>(i % 2 == 0 ? even : odd));
-    }
-    terms[0] = halves_of(words[0][0], hn::ShiftLeft<16>(words[0][1]));
-    terms[1] = halves_of(words[1][0], hn::ShiftLeft<16>(words[1][1]));
-    terms[2] = halves_of(hn::ShiftRight<16>(words[1][0]), words[1][1]);
+    Ints evens[2];
+    Ints odds[2];
+    look_up(curve, hn::ShiftRight<bits>(even), evens);
+    look_up(curve, hn::ShiftRight<bits>(odd), odds);
+    terms[0] = halves_of(evens[0], hn::ShiftLeft<16>(odds[0]));
+    terms[1] = halves_of(evens[1], hn::ShiftLeft<16>(odds[1]));
+    terms[2] = halves_of(hn::ShiftRight<16>(evens[1]), odds[1]);
 #endif
     const Shorts slope =
         hn::Add(terms[1], hn::MulFixedPoint15(terms[2], hn::ShiftLeft<15 - bits>(offset)));
