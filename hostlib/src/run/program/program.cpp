@@ -37,8 +37,9 @@ void LoadRequest::allow_only(std::initializer_list<std::string_view> names) cons
         {"digits", settings.digits.has_value()},
         {"register_bits", settings.register_bits.has_value()}};
     for (const auto& [name, is_given] : given) {
-        if (is_given && std::ranges::count(names, name) == 0)
-            throw InputError("{}: `{}` does not apply to this kind of source", source, name);
+        if (!is_given || std::ranges::count(names, name) > 0) continue;
+        throw InputError("{}: `{}` does not apply to this kind of source{}", source, name,
+                         name == "input" ? "; a file of samples goes in `signal`" : "");
     }
 }
 
