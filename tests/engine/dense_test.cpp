@@ -417,6 +417,19 @@ TEST_CASE("dense: cascades equal the Datapath, in blocks of any size") {
     }
 }
 
+TEST_CASE("dense: a sparse Boolean net, which would leave its vectors nearly empty, takes words") {
+    std::mt19937_64 random(7);
+    Net net = with_signals(1, 1000, 0);
+    for (Neuron& neuron : net.neurons) {
+        neuron = {neuron.name, input_form(0)};
+        for (int i = 0; i < 4; ++i)
+            neuron.form += Rational(long(random() % 5) - 2) * Form(neuron_signal(random() % 1000));
+        neuron.form.normalise();
+    }
+    net.outputs = {0};
+    CHECK(HostEngine(net, {.cells = 1}).path() == HostEngine::Path::words);
+}
+
 TEST_CASE("dense: the host engine takes the path only where it gives the plan's values") {
     std::mt19937_64 random(5);
     Net net = layered_net(random, 20, 30);

@@ -243,8 +243,9 @@ private:
         Job job = group_job(kind, given);
         const std::size_t slot = job.groups[0].slot = tier.first_slot + first;
         job.groups[0].first = cell_of(slot, is_narrow(tier.kind));
-        made_.work +=
-            std::max<std::size_t>(job.stride / group_rows, 1) * ((given.rows.size() + 7) / 8 * 8);
+        const std::size_t vector = is_narrow(kind) ? 16 : 8;
+        made_.work += std::max<std::size_t>(job.stride / group_rows, 1) *
+                      ((given.rows.size() + vector - 1) / vector * vector);
         made_.most_columns = std::max(made_.most_columns, job.columns.size());
         std::vector<Job>& jobs = made_.jobs[std::size_t(tier.stage)];
         if (jobs.empty() ||
