@@ -370,7 +370,7 @@ TEST_CASE("dense: a sum that doubles put on the wrong side of a place is taken a
     CHECK_FALSE(streamed(faulty, codes, 32) == on_datapath(datapath, codes));
 }
 
-TEST_CASE("dense: a row of huge gain is taken again only by itself, and only inside its clamp") {
+TEST_CASE("dense: a row of huge gain is taken again only by itself, and not far below its clamp") {
     std::mt19937_64 random(6);
     Net net = layered_net(random, 40, 30);
     for (Input& input : net.inputs) input.fraction_bits = 0;
